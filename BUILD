@@ -1,0 +1,28 @@
+# Programs under their installed names in bazel-bin/bin, where each finds the others beside it.
+
+genrule(
+    name = "quernd_and_cli",
+    srcs = [
+        "//clients/cli:quern",
+        "//service:quernd",
+    ],
+    outs = [
+        "bin/quern",
+        "bin/quernd",
+    ],
+    cmd = "cp $(SRCS) $(RULEDIR)/bin/",
+)
+
+genrule(
+    name = "checks",
+    testonly = True,
+    srcs = [
+        "//benchmarks:quern-bench",
+        "//tests/selftest:quern-selftest",
+    ],
+    outs = [
+        "bin/quern-bench",
+        "bin/quern-selftest",
+    ],
+    cmd = "cp $(SRCS) $(RULEDIR)/bin/",
+)

@@ -1,0 +1,66 @@
+#include "backends/buffer.h"
+
+#include <algorithm>
+
+namespace quern {
+namespace {
+
+constexpr size_t kMaxIdleBlocks = 128;
+
+}  // namespace
+
+Buffer& Buffer::operator=(Buffer&& other) noexcept {
+  std::swap(pool_, other.pool_);
+  std::swap(handle_, other.handle_);
+  std::swap(size_, other.size_);
+  return *this;
+}
+
+Buffer::~Buffer() {
+  if (pool_ != nullptr) pool_->Release({handle_, size_});
+}
+
+BufferPool::~BufferPool() {
+  const absl::MutexLock lock(mutex_);
+  TrimTo(0);
+}
+
+absl::StatusOr<Buffer> BufferPool::Allocate(size_t bytes) {
+  bytes = std::max<size_t>(bytes, 1);  // Drivers refuse empty buffers.
+  const absl::MutexLock lock(mutex_);
+  absl::StatusOr<MemoryHandle> handle;
+  if (const auto block = std::ranges::find(idle_, bytes, &Block::size); block != idle_.end()) {
+    handle = block->handle;
+    idle_.erase(block);
+    idle_bytes_ -= bytes;
+  } else if (handle = allocator_->Allocate(bytes); !handle.ok()) {
+    TrimTo(0);
+    handle = allocator_->Allocate(bytes);
+  }
+  if (!handle.ok()) return handle.status();
+  bytes_in_use_ += bytes;
+  return Buffer(this, *handle, bytes);
+}
+
+size_t BufferPool::bytes_in_use() const {
+  const absl::MutexLock lock(mutex_);
+  return bytes_in_use_;
+}
+
+void BufferPool::Release(Block block) {
+  const absl::MutexLock lock(mutex_);
+  bytes_in_use_ -= block.size;
+  idle_bytes_ += block.size;
+  idle_.push_front(block);
+  TrimTo(max_idle_bytes_);
+}
+
+void BufferPool::TrimTo(size_t idle_bytes) {
+  while (idle_bytes_ > idle_bytes || idle_.size() > kMaxIdleBlocks) {
+    allocator_->Free(idle_.back().handle);
+    idle_bytes_ -= idle_.back().size;
+    idle_.pop_back();
+  }
+}
+
+}  // namespace quern

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <cstddef>
+#include <cstring>
+#include <memory>
+#include <ranges>
+#include <span>
+
+#include "absl/status/statusor.h"
+#include "base/status_macros.h"
+
+namespace quern {
+
+// The machine's memory, or the container's limit if that is lower.
+size_t HostMemoryBytes();
+
+// Zeroed host memory, aligned for any vector, for data whose size a request decides.
+//
+// Linux promises memory that it does not have, and kills the process that then touches it. So all
+// buffers together may take three quarters of HostMemoryBytes(), and past that allocation fails
+// with RESOURCE_EXHAUSTED.
+class HostBuffer {
+ public:
+  HostBuffer() = default;
+
+  static absl::StatusOr<HostBuffer> Allocate(size_t bytes);
+
+  template <std::ranges::contiguous_range Range>
+  static absl::StatusOr<HostBuffer> CopyOf(const Range& values) {
+    const auto bytes = std::as_bytes(std::span(values));
+    ASSIGN_OR_RETURN(HostBuffer buffer, Allocate(bytes.size()));
+    std::ranges::copy(bytes, buffer.memory_.get());
+    return buffer;
+  }
+
+  size_t size() const { return memory_ ? memory_.get_deleter().size : 0; }
+
+  template <typename T>
+  std::span<T> As() {
+    return {reinterpret_cast<T*>(memory_.get()), size() / sizeof(T)};
+  }
+
+  template <typename T>
+  std::span<const T> As() const {
+    return {reinterpret_cast<const T*>(memory_.get()), size() / sizeof(T)};
+  }
+
+ private:
+  struct Release {
+    size_t size;
+    void operator()(std::byte* memory) const;
+  };
+
+  std::unique_ptr<std::byte, Release> memory_;
+};
+
+}  // namespace quern

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <memory>
+
+#include "absl/status/statusor.h"
+#include "backends/cuda/driver.h"
+#include "backends/cuda/nvrtc_compiler.h"
+#include "backends/gpu.h"
+
+namespace quern::cuda {
+
+// An allocator, a compiler and a stream on the device's primary context.
+absl::StatusOr<Gpu::Parts> MakeParts(std::shared_ptr<const Driver> driver, CUdevice device,
+                                     const DeviceInfo& info, NvrtcCompiler nvrtc);
+
+}  // namespace quern::cuda

@@ -1,0 +1,40 @@
+#pragma once
+
+// The part of the kernel dialect that also compiles as C++, so that one definition of a structure
+// or a function serves kernels and host code alike. Such a header includes this file and opens its
+// namespace only #ifndef KERNEL_DIALECT.
+
+#include <math.h>  // NOLINT(modernize-deprecated-headers): kernels call these without std::.
+
+#include <algorithm>
+#include <bit>
+#include <cstdint>
+
+#define FUNCTION inline
+#define GLOBAL
+#define ALIGNED(bytes) alignas(bytes)
+#define UNROLL
+#define UNUSED [[maybe_unused]]
+
+namespace quern {
+
+using u8 = uint8_t;
+using u16 = uint16_t;
+using u32 = uint32_t;
+using u64 = uint64_t;
+using i32 = int32_t;
+using i64 = int64_t;
+
+using std::max;
+using std::min;
+
+inline u32 count_ones_u64(u64 bits) { return std::popcount(bits); }
+inline u32 highest_one_u64(u64 bits) { return 63 - std::countl_zero(bits); }
+inline u64 bits_of(double value) { return std::bit_cast<u64>(value); }
+inline double double_of(u64 bits) { return std::bit_cast<double>(bits); }
+
+inline u32 funnel_right(u32 low, u32 high, u32 shift) {
+  return static_cast<u32>((u64{high} << 32 | low) >> (shift % 32));
+}
+
+}  // namespace quern

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <memory>
+#include <ranges>
+#include <span>
+
+#include "absl/status/statusor.h"
+#include "backends/buffer.h"
+#include "backends/device.h"
+#include "backends/program_cache.h"
+#include "backends/stream.h"
+#include "base/status_macros.h"
+
+namespace quern {
+
+// A CUDA or OpenCL device. A back end supplies the three parts; everything else is common.
+// Thread-safe.
+class Gpu final : public Device {
+ public:
+  struct Parts {
+    std::unique_ptr<Allocator> allocator;
+    std::unique_ptr<Compiler> compiler;
+    std::unique_ptr<Stream> stream;
+  };
+
+  Gpu(DeviceInfo info, Parts parts, ProgramCache::Options cache_options);
+
+  Gpu* AsGpu() override { return this; }
+
+  // RESOURCE_EXHAUSTED if the device has no room.
+  absl::StatusOr<Buffer> Allocate(size_t bytes);
+
+  template <std::ranges::contiguous_range Range>
+  absl::StatusOr<Buffer> Upload(const Range& values) {
+    ASSIGN_OR_RETURN(Buffer buffer, Allocate(std::span(values).size_bytes()));
+    RETURN_IF_ERROR(stream().Write(values, buffer));
+    return buffer;
+  }
+
+  Stream& stream() { return *stream_; }
+  ProgramCache& programs() { return programs_; }
+  size_t bytes_in_use() const { return buffers_.bytes_in_use(); }
+
+ private:
+  BufferPool buffers_;
+  ProgramCache programs_;
+  std::unique_ptr<Stream> stream_;
+};
+
+}  // namespace quern

@@ -1,0 +1,17 @@
+load("@rules_cc//cc:defs.bzl", "cc_library")
+
+cc_library(
+    name = "opencl",
+    srcs = [
+        "opencl_devices.cc",
+        "opencl_parts.cc",
+        "opencl_parts.h",
+    ],
+    hdrs = ["opencl_devices.h"],
+    visibility = ["//backends:__pkg__"],
+    deps = [
+        "//backends:gpu",
+        "//backends/dialect:opencl_prelude",
+        "@env//:opencl",
+    ],
+)

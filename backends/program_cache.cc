@@ -1,0 +1,128 @@
+#include "backends/program_cache.h"
+
+#include <openssl/sha.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <fstream>
+#include <iterator>
+#include <optional>
+#include <vector>
+
+#include "absl/log/log.h"
+#include "absl/strings/escaping.h"
+#include "absl/strings/str_cat.h"
+#include "base/status_macros.h"
+
+namespace quern {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view kExtension = ".quern-program";
+
+std::string Sha256(std::string_view data) {
+  std::string digest(SHA256_DIGEST_LENGTH, '\0');
+  SHA256(reinterpret_cast<const unsigned char*>(data.data()), data.size(),
+         reinterpret_cast<unsigned char*>(digest.data()));
+  return digest;
+}
+
+std::optional<std::string> ReadIntact(const fs::path& path) {
+  std::ifstream file(path, std::ios::binary);
+  std::string digest(SHA256_DIGEST_LENGTH, '\0');
+  if (!file.read(digest.data(), SHA256_DIGEST_LENGTH)) return std::nullopt;
+  std::string binary(std::istreambuf_iterator<char>(file), {});
+  if (Sha256(binary) != digest) return std::nullopt;
+  std::error_code ignored;
+  fs::last_write_time(path, fs::file_time_type::clock::now(), ignored);
+  return binary;
+}
+
+void WriteAtomically(const fs::path& path, std::string_view binary) {
+  std::error_code error;
+  fs::create_directories(path.parent_path(), error);
+  const fs::path draft = absl::StrCat(path.string(), ".", ::syscall(SYS_gettid));
+  std::ofstream file(draft, std::ios::binary);
+  file << Sha256(binary) << binary;
+  file.close();
+  if (file) fs::rename(draft, path, error);
+  if (!file || error) {
+    LOG_FIRST_N(WARNING, 1) << "cannot write the program cache in " << path.parent_path();
+    fs::remove(draft, error);
+  }
+}
+
+void Prune(const fs::path& folder, uintmax_t max_bytes) {
+  std::error_code ignored;  // Another process may be pruning too.
+  std::vector<std::pair<fs::file_time_type, fs::path>> files;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder, ignored)) {
+    if (entry.path().extension() == kExtension) {
+      files.emplace_back(entry.last_write_time(ignored), entry.path());
+    }
+  }
+  std::ranges::sort(files, std::greater());
+  uintmax_t bytes = 0;
+  for (const auto& [time, path] : files) {
+    std::error_code gone;
+    if (const uintmax_t size = fs::file_size(path, gone); !gone) bytes += size;
+    if (bytes > max_bytes) fs::remove(path, ignored);
+  }
+}
+
+}  // namespace
+
+ProgramCache::ProgramCache(std::unique_ptr<Compiler> compiler, Options options)
+    : compiler_(std::move(compiler)), options_(std::move(options)) {}
+
+absl::StatusOr<std::shared_ptr<Program>> ProgramCache::Get(const ProgramSource& source) {
+  std::string text;
+  for (const auto& [name, value] : source.defines) {
+    absl::StrAppend(&text, "#define ", name, " ", value, "\n");
+  }
+  text += source.text;
+
+  const std::shared_ptr<Entry> entry = FindOrAddEntry(text);
+  const absl::MutexLock lock(entry->building);
+  if (entry->program) {
+    ++counters_.memory_hits;
+  } else {
+    ASSIGN_OR_RETURN(entry->program, LoadOrCompile(text));
+  }
+  return entry->program;
+}
+
+std::shared_ptr<ProgramCache::Entry> ProgramCache::FindOrAddEntry(const std::string& text) {
+  const absl::MutexLock lock(mutex_);
+  if (entries_.size() >= options_.max_loaded_programs && !entries_.contains(text)) {
+    entries_.erase(std::ranges::min_element(
+        entries_, {}, [](const auto& item) { return item.second->last_use; }));
+  }
+  std::shared_ptr<Entry>& entry = entries_[text];
+  if (!entry) entry = std::make_shared<Entry>();
+  entry->last_use = ++uses_;
+  return entry;
+}
+
+absl::StatusOr<std::shared_ptr<Program>> ProgramCache::LoadOrCompile(const std::string& text) {
+  const bool uses_disk = !options_.folder.empty();
+  const std::string key = Sha256(Sha256(compiler_->Identity()) + text);
+  const fs::path path = options_.folder / absl::StrCat(absl::BytesToHexString(key), kExtension);
+
+  if (const std::optional<std::string> stored = uses_disk ? ReadIntact(path) : std::nullopt) {
+    if (absl::StatusOr<std::shared_ptr<Program>> program = compiler_->Load(*stored); program.ok()) {
+      ++counters_.disk_hits;
+      return program;
+    }
+  }
+  ASSIGN_OR_RETURN(const std::string binary, compiler_->Compile(text));
+  ++counters_.compilations;
+  if (uses_disk) {
+    WriteAtomically(path, binary);
+    Prune(options_.folder, options_.max_disk_bytes);
+  }
+  return compiler_->Load(binary);
+}
+
+}  // namespace quern

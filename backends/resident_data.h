@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstddef>
+#include <map>
+#include <optional>
+#include <span>
+
+#include "absl/status/statusor.h"
+#include "absl/synchronization/mutex.h"
+#include "backends/cpu/host_buffer.h"
+#include "backends/gpu.h"
+
+namespace quern {
+
+// Unchanging bytes that stay wherever they have been needed. The first use on another device copies
+// them there; later uses cost nothing. Thread-safe.
+class ResidentData {
+ public:
+  explicit ResidentData(HostBuffer bytes) : size_(bytes.size()), host_(std::move(bytes)) {}
+  ResidentData(Gpu& gpu, Buffer buffer, size_t size);
+
+  size_t size() const { return size_; }
+
+  // The results live as long as this object.
+  absl::StatusOr<const Buffer*> On(Gpu& gpu) const;
+
+  template <typename T>
+  absl::StatusOr<std::span<const T>> OnHost() const {
+    const absl::MutexLock lock(mutex_);
+    ASSIGN_OR_RETURN(const HostBuffer* host, HostCopy());
+    return host->As<T>();
+  }
+
+ private:
+  absl::StatusOr<const HostBuffer*> HostCopy() const ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+
+  const size_t size_;
+  mutable absl::Mutex mutex_;
+  mutable std::optional<HostBuffer> host_ ABSL_GUARDED_BY(mutex_);
+  mutable std::map<Gpu*, Buffer> copies_ ABSL_GUARDED_BY(mutex_);
+};
+
+}  // namespace quern

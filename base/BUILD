@@ -1,0 +1,72 @@
+load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
+
+package(default_visibility = ["//visibility:public"])
+
+cc_library(
+    name = "status",
+    srcs = ["errors.cc"],
+    hdrs = [
+        "errors.h",
+        "status_macros.h",
+    ],
+    deps = ["@env//:absl"],
+)
+
+cc_library(
+    name = "text",
+    srcs = [
+        "scanner.cc",
+        "text.cc",
+    ],
+    hdrs = [
+        "scanner.h",
+        "text.h",
+    ],
+    deps = [
+        ":status",
+        "@env//:icu",
+    ],
+)
+
+cc_library(
+    name = "big_integer",
+    srcs = ["big_integer.cc"],
+    hdrs = ["big_integer.h"],
+    deps = [
+        ":text",
+        "@env//:gmp",
+    ],
+)
+
+cc_library(
+    name = "arithmetic",
+    hdrs = ["arithmetic.h"],
+)
+
+cc_library(
+    name = "testing",
+    testonly = True,
+    hdrs = ["testing.h"],
+    deps = [
+        ":status",
+        "@env//:gtest",
+        "@env//:gtest_main",
+        "@env//:rapidcheck",
+    ],
+)
+
+cc_test(
+    name = "text_test",
+    size = "small",
+    srcs = ["text_test.cc"],
+    deps = [
+        ":big_integer",
+        ":testing",
+        ":text",
+    ],
+)
+
+cc_library(
+    name = "version",
+    hdrs = ["version.h"],
+)

@@ -1,0 +1,93 @@
+#include "base/errors.h"
+
+#include <array>
+#include <utility>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/cord.h"
+#include "absl/strings/escaping.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_replace.h"
+#include "absl/strings/str_split.h"
+
+namespace quern {
+namespace {
+
+constexpr std::string_view kReasonPayload = "quern/reason";
+constexpr std::string_view kPositionPayload = "quern/position";
+
+absl::Status Invalid(std::string_view subject, std::string_view message) {
+  const std::string name = absl::StrReplaceAll(absl::AsciiStrToUpper(subject), {{" ", "_"}});
+  return WithReason(absl::InvalidArgumentError(message), absl::StrCat("INVALID_", name));
+}
+
+}  // namespace
+
+absl::Status InvalidInput(std::string_view subject, std::string_view problem) {
+  return Invalid(subject, absl::StrCat(subject, ": ", problem));
+}
+
+absl::Status InvalidInput(std::string_view subject, TextPosition position,
+                          std::string_view problem) {
+  absl::Status status = Invalid(subject, absl::StrFormat("%s, line %d, column %d: %s", subject,
+                                                         position.line, position.column, problem));
+  status.SetPayload(kPositionPayload,
+                    absl::Cord(absl::StrCat(position.line, ":", position.column)));
+  return status;
+}
+
+absl::Status OutOfMemory(std::string_view where, double needed_bytes, double limit_bytes) {
+  return WithReason(absl::ResourceExhaustedError(
+                        absl::StrFormat("%s: cannot allocate %s; there is room for %s", where,
+                                        FormatBytes(needed_bytes), FormatBytes(limit_bytes))),
+                    "OUT_OF_MEMORY");
+}
+
+absl::Status WithReason(absl::Status status, std::string_view reason) {
+  status.SetPayload(kReasonPayload, absl::Cord(reason));
+  return status;
+}
+
+absl::Status WithContext(const absl::Status& status, std::string_view context) {
+  absl::Status result(status.code(), absl::StrCat(status.message(), " (", context, ")"));
+  status.ForEachPayload(
+      [&](std::string_view key, const absl::Cord& value) { result.SetPayload(key, value); });
+  return result;
+}
+
+std::string ReasonOf(const absl::Status& status) {
+  const std::optional<absl::Cord> reason = status.GetPayload(kReasonPayload);
+  return reason ? std::string(*reason) : absl::StatusCodeToString(status.code());
+}
+
+std::optional<TextPosition> PositionOf(const absl::Status& status) {
+  const std::string payload(status.GetPayload(kPositionPayload).value_or(absl::Cord()));
+  const std::pair<std::string_view, std::string_view> parts = absl::StrSplit(payload, ':');
+  TextPosition position;
+  if (absl::SimpleAtoi(parts.first, &position.line) &&
+      absl::SimpleAtoi(parts.second, &position.column)) {
+    return position;
+  }
+  return std::nullopt;
+}
+
+std::string Shorten(std::string_view text, size_t max_bytes) {
+  if (text.size() <= max_bytes) return std::string(text);
+  while (max_bytes > 0 && (text[max_bytes] & 0xC0) == 0x80) --max_bytes;
+  return absl::StrCat(text.substr(0, max_bytes), "...");
+}
+
+std::string Quote(std::string_view text) {
+  return absl::StrCat("\"", absl::Utf8SafeCHexEscape(Shorten(text, 80)), "\"");
+}
+
+std::string FormatBytes(double bytes) {
+  constexpr std::array kUnits = {"bytes", "KiB", "MiB", "GiB", "TiB", "PiB"};
+  size_t unit = 0;
+  for (; bytes >= 1024 && unit + 1 < kUnits.size(); ++unit) bytes /= 1024;
+  return absl::StrFormat("%.4g %s", bytes, kUnits[unit]);
+}
+
+}  // namespace quern

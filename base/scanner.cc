@@ -1,0 +1,76 @@
+#include "base/scanner.h"
+
+#include <unicode/utf8.h>
+
+#include <algorithm>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "base/errors.h"
+#include "base/text.h"
+
+namespace quern {
+
+bool Scanner::Consume(char expected) {
+  if (AtEnd() || text_[offset_] != expected) return false;
+  ++offset_;
+  return true;
+}
+
+bool Scanner::ConsumeIgnoringCase(std::string_view expected) {
+  if (!absl::StartsWithIgnoreCase(rest(), expected)) return false;
+  offset_ += expected.size();
+  return true;
+}
+
+void Scanner::SkipWhitespace() { TakeWhile(absl::ascii_isspace); }
+
+std::string_view Scanner::TakeLine() {
+  const std::string_view line = rest().substr(0, rest().find('\n'));
+  offset_ += line.size();
+  Consume('\n');
+  return line;
+}
+
+std::optional<double> Scanner::TakeNumber() {
+  const size_t start = offset_;
+  const auto skip_sign = [&] { return Consume('+') || Consume('-'); };
+  skip_sign();
+  TakeWhile([](char c) { return absl::ascii_isdigit(c) || c == '.'; });
+  if (const size_t mantissa_end = offset_; ConsumeIgnoringCase("e")) {
+    skip_sign();
+    if (TakeWhile(absl::ascii_isdigit).empty()) offset_ = mantissa_end;
+  }
+  const std::optional<double> value = ParseNumber(text_.substr(start, offset_ - start));
+  if (!value) offset_ = start;
+  return value;
+}
+
+absl::StatusOr<std::string> Scanner::TakeQuoted(char quote) {
+  const size_t start = offset_++;
+  std::string content;
+  while (true) {
+    content += TakeWhile([&](char c) { return c != quote; });
+    if (!Consume(quote)) return ErrorAt(start, "this quotation mark is never closed");
+    if (!Consume(quote)) return content;
+    content += quote;
+  }
+}
+
+absl::Status Scanner::ErrorAt(size_t offset, std::string_view problem) const {
+  const std::string_view before = text_.substr(0, offset);
+  const std::string_view line = before.substr(before.rfind('\n') + 1);
+  TextPosition position;
+  position.line += std::ranges::count(before, '\n');
+  position.column += std::ranges::count_if(line, [](char c) { return !U8_IS_TRAIL(c); });
+  return InvalidInput(subject_, position, problem);
+}
+
+absl::Status Scanner::Expected(std::string_view what) const {
+  if (AtEnd()) return Error(absl::StrCat("expected ", what, ", found the end"));
+  const size_t length = 1 + U8_COUNT_TRAIL_BYTES(Peek());
+  return Error(absl::StrCat("expected ", what, ", found ", Quote(rest().substr(0, length))));
+}
+
+}  // namespace quern

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "absl/status/statusor.h"
+
+namespace quern {
+
+// The text of a UTF-8 file, without a byte-order mark and with every line ending as "\n".
+// `subject` names the file in errors.
+absl::StatusOr<std::string> DecodeText(std::string_view subject, std::string_view bytes);
+
+// A finite decimal number that takes up all of `text`.
+std::optional<double> ParseNumber(std::string_view text);
+
+// The shortest decimal that reads back as `value`.
+std::string FormatNumber(double value);
+
+}  // namespace quern

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <CLI/CLI.hpp>
+#include <functional>
+
+#include "absl/status/status.h"
+#include "clients/cli/invocation.h"
+
+namespace quern::cli {
+
+// What to do if the user chose `parser`.
+struct Command {
+  CLI::App* parser;
+  std::function<absl::Status(const Invocation&)> run;
+};
+
+Command AddLikelihoodCommand(CLI::App& app);
+Command AddLifeCommand(CLI::App& app);
+Command AddCollatzCommand(CLI::App& app);
+Command AddFormulaCommand(CLI::App& app);
+Command AddDevicesCommand(CLI::App& app);
+
+}  // namespace quern::cli

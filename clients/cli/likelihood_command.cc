@@ -1,0 +1,69 @@
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "base/status_macros.h"
+#include "clients/cli/commands.h"
+
+namespace quern::cli {
+namespace {
+
+struct Arguments {
+  std::string alignment;
+  std::string trees;
+  std::string model;
+  bool sites = false;
+};
+
+void PrintSites(const v1::ComputeLikelihoodResponse& response) {
+  absl::PrintF("\nsite");
+  for (int tree = 1; tree <= response.results_size(); ++tree) absl::PrintF("\ttree %d", tree);
+  for (int site = 0; site < response.alignment().site_count(); ++site) {
+    absl::PrintF("\n%d", site + 1);
+    for (const v1::TreeLikelihood& tree : response.results())
+      absl::PrintF("\t%.6f", tree.site_log_likelihoods(site));
+  }
+  absl::PrintF("\n");
+}
+
+absl::Status Compute(const Invocation& invocation, const Arguments& arguments) {
+  v1::ComputeLikelihoodRequest request;
+  request.set_device(invocation.device);
+  request.set_model(arguments.model);
+  request.set_include_sites(arguments.sites);
+  ASSIGN_OR_RETURN(*request.mutable_alignment()->mutable_data(), ReadInput(arguments.alignment));
+  ASSIGN_OR_RETURN(*request.mutable_trees()->mutable_data(), ReadInput(arguments.trees));
+  ASSIGN_OR_RETURN(const client::Client client, invocation.Connect());
+  ASSIGN_OR_RETURN(const v1::ComputeLikelihoodResponse response,
+                   client.ComputeLikelihood(std::move(request)));
+  if (invocation.json) return PrintJson(response);
+
+  const v1::AlignmentSummary& alignment = response.alignment();
+  PrintField("alignment", absl::StrFormat("%d taxa, %d sites, %d patterns", alignment.taxon_count(),
+                                          alignment.site_count(), alignment.pattern_count()));
+  for (int tree = 0; tree < response.results_size(); ++tree) {
+    PrintField(absl::StrCat("tree ", tree + 1),
+               absl::StrFormat("lnL %.6f", response.results(tree).log_likelihood()));
+  }
+  PrintExecution(response.execution());
+  if (arguments.sites) PrintSites(response);
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+Command AddLikelihoodCommand(CLI::App& app) {
+  const auto arguments = std::make_shared<Arguments>();
+  CLI::App* parser =
+      app.add_subcommand("likelihood", "Compute the likelihood of trees for a DNA alignment");
+  parser->add_option("ALIGNMENT", arguments->alignment, "A FASTA, PHYLIP or NEXUS file")
+      ->required();
+  parser->add_option("TREES", arguments->trees, "A file of Newick trees")->required();
+  parser
+      ->add_option("-m,--model", arguments->model,
+                   "As IQ-TREE spells it, such as 'HKY{4}+F+G4{0.5}'")
+      ->required();
+  parser->add_flag("--sites", arguments->sites, "Also print the log-likelihood of each site");
+  return {parser,
+          [arguments](const Invocation& invocation) { return Compute(invocation, *arguments); }};
+}
+
+}  // namespace quern::cli

@@ -1,0 +1,40 @@
+load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
+load("//tools/bazel:copts.bzl", "LIGHTLY_OPTIMISED", "UNOPTIMISED")
+
+cc_library(
+    name = "local_daemon",
+    srcs = ["local_daemon.cc"],
+    hdrs = ["local_daemon.h"],
+    deps = ["//base:status"],
+)
+
+cc_library(
+    name = "client",
+    srcs = ["client.cc"],
+    hdrs = ["client.h"],
+    copts = LIGHTLY_OPTIMISED,
+    visibility = ["//visibility:public"],
+    deps = [
+        ":local_daemon",
+        "//proto:collatz_grpc",
+        "//proto:data_grpc",
+        "//proto:devices_grpc",
+        "//proto:error_details",
+        "//proto:formula_grpc",
+        "//proto:life_grpc",
+        "//proto:likelihood_grpc",
+        "//proto:rpc_status",
+    ],
+)
+
+cc_test(
+    name = "client_test",
+    size = "medium",
+    srcs = ["client_test.cc"],
+    copts = UNOPTIMISED,
+    data = ["//service:quernd"],
+    deps = [
+        ":client",
+        "//base:testing",
+    ],
+)

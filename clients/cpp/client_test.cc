@@ -1,0 +1,109 @@
+#include "clients/cpp/client.h"
+
+#include <cmath>
+#include <numeric>
+
+#include "base/errors.h"
+#include "base/testing.h"
+#include "google/protobuf/text_format.h"
+
+namespace quern::client {
+namespace {
+
+template <typename Message>
+Message Proto(const std::string& text) {
+  Message message;
+  EXPECT_TRUE(google::protobuf::TextFormat::ParseFromString(text, &message));
+  return message;
+}
+
+class ClientTest : public testing::TestWithParam<std::string> {
+ protected:
+  template <typename Message>
+  static Message Request(const std::string& text) {
+    return Proto<Message>("device: '" + GetParam() + "' " + text);
+  }
+
+  const Client client =
+      Unwrap(Client::StartLocal({"service/quernd", {"--state-dir=" + testing::TempDir()}}));
+};
+
+INSTANTIATE_TEST_SUITE_P(Devices, ClientTest, testing::Values("cpu", "opencl:0"));
+
+TEST_P(ClientTest, AResidentAlignmentServesManyTreesUntilItsHandleGoes) {
+  auto request =
+      Request<v1::ComputeLikelihoodRequest>("model: 'JC' trees {text: '(a:0,b:0);(a:99,b:99);'}");
+  {
+    const Handle alignment =
+        client.Adopt(Unwrap(client.CreateAlignment(Proto<v1::CreateAlignmentRequest>(
+                                R"(alignment {text: '>a\nAC\n>b\nAC'})")))
+                         .handle());
+    request.set_alignment_handle(alignment.name());
+    const v1::ComputeLikelihoodResponse response = Unwrap(client.ComputeLikelihood(request));
+    EXPECT_NEAR(response.results(0).log_likelihood(), 2 * std::log(0.25), 1e-12);
+    EXPECT_NEAR(response.results(1).log_likelihood(), 4 * std::log(0.25), 1e-12);
+    EXPECT_EQ(response.execution().device(), GetParam());
+  }
+  EXPECT_EQ(ReasonOf(client.ComputeLikelihood(request).status()), "UNKNOWN_HANDLE");
+}
+
+TEST_P(ClientTest, ColumnsStayResidentBetweenCalls) {
+  std::vector<double> numbers(300'000);  // More than one chunk.
+  std::iota(numbers.begin(), numbers.end(), 0);
+  const Handle input = Unwrap(client.UploadArray(numbers));
+  const auto apply = [&](const Handle& column, const std::string& formula) {
+    const auto request = Request<v1::EvaluateRequest>(
+        "table {columns {array_handle: '" + column.name() +
+        "'}} output_format: COLUMN_FORMAT_RESIDENT formulas: '" + formula + "'");
+    return client.Adopt(Unwrap(client.Evaluate(request)).results(0).array_handle());
+  };
+  const Handle sums = apply(apply(input, "B2=2*A2+1"), "B2=SUM(A$2:A2)");
+  for (double& number : numbers) number = (number + 1) * (number + 1);
+  EXPECT_EQ(Unwrap(client.DownloadArray(sums.name())), numbers);
+}
+
+TEST_P(ClientTest, TextsFromDifferentColumnsCompareByContent) {
+  const v1::EvaluateResponse response = Unwrap(client.Evaluate(Request<v1::EvaluateRequest>(R"(
+      table { columns { cells [{text: "x"}, {text: "Y"}, {error: "#n/a"}] }
+              columns { cells [{text: "y"}, {text: "y"}] } }
+      formulas: ["C2=A2=B2", "D2=B2"])")));
+  EXPECT_FALSE(response.results(0).cells(0).logical());
+  EXPECT_TRUE(response.results(0).cells(1).logical());
+  EXPECT_EQ(response.results(0).cells(2).error(), "#N/A");
+  EXPECT_EQ(response.results(1).cells(0).text(), "y");
+}
+
+TEST_P(ClientTest, LargePatternsTravelInChunksAndBoardsCanBeKept) {
+  const v1::StepResponse soup = Unwrap(
+      client.Step(Request<v1::StepRequest>("random {seed: 1} rule: 'B3/S23:T4000,4000' "
+                                           "output_format: PATTERN_FORMAT_RLE keep_board: true")));
+  ASSERT_GT(soup.pattern().text().size(), 8 << 20);
+
+  auto request = Request<v1::StepRequest>("generations: '3'");
+  *request.mutable_pattern() = soup.pattern();
+  const v1::StepResponse from_file = Unwrap(client.Step(request));
+  request.set_board_handle(soup.board_handle());
+  request.set_device("cpu");
+  EXPECT_EQ(Unwrap(client.Step(request)).population(), from_file.population());
+  EXPECT_NE(from_file.population(), soup.population());
+}
+
+TEST_P(ClientTest, ATimeoutEndsAnEndlessCall) {
+  const auto request = Request<v1::VerifyRequest>("start: '2^71' end: '2^71+2^90' step_limit: 299");
+  EXPECT_EQ(client.WithTimeout(absl::Milliseconds(50)).Verify(request).status().code(),
+            absl::StatusCode::kDeadlineExceeded);
+  EXPECT_EQ(Unwrap(client.Verify(Request<v1::VerifyRequest>("start: '27' end: '28'")))
+                .glide_peak()
+                .value(),
+            "9232");
+}
+
+TEST(LocalDaemon, SaysWhyItDidNotStart) {
+  EXPECT_THAT(Client::StartLocal({"no-such-quernd"}),
+              FailsWith(absl::StatusCode::kNotFound, "no-such-quernd"));
+  EXPECT_THAT(Client::StartLocal({"service/quernd", {"--no-such-flag"}}),
+              FailsWith(absl::StatusCode::kUnavailable, "ended before it was ready"));
+}
+
+}  // namespace
+}  // namespace quern::client

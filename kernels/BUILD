@@ -1,0 +1,36 @@
+load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
+
+package(default_visibility = [":users"])
+
+package_group(
+    name = "users",
+    packages = [
+        "//benchmarks/...",
+        "//kernels/...",
+        "//service/...",
+        "//tests/...",
+    ],
+)
+
+cc_library(
+    name = "task",
+    hdrs = ["task.h"],
+    deps = ["//base:status"],
+)
+
+cc_library(
+    name = "slice_pacer",
+    srcs = ["slice_pacer.cc"],
+    hdrs = ["slice_pacer.h"],
+    deps = ["//base:status"],
+)
+
+cc_test(
+    name = "slice_pacer_test",
+    size = "small",
+    srcs = ["slice_pacer_test.cc"],
+    deps = [
+        ":slice_pacer",
+        "//base:testing",
+    ],
+)

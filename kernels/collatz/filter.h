@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "backends/cpu/cpu.h"
+#include "backends/gpu.h"
+#include "kernels/collatz/tables.h"
+
+namespace quern::collatz {
+
+// Every filter may take this many shortcut steps before it looks at a window's max_steps.
+inline constexpr int kUncheckedSteps = 150;
+
+// So that 32 bits can name any number of a run.
+inline constexpr size_t kMaxRunClasses = size_t{1} << (32 - LINE_BITS);
+
+// One device's tables for one SieveShape, and the code that passes windows through them.
+//
+// A filter reports nothing of its own. It proves that nearly every number ends its walk soon and
+// low, and hands back the few for which it cannot, to be walked exactly.
+class Filter {
+ public:
+  virtual ~Filter() = default;
+
+  virtual size_t class_count() const = 0;
+
+  // Compiles what numbers of this many bits need. Thread-safe, unlike the rest.
+  virtual absl::Status Prepare(int number_bits) = 0;
+
+  // Fills in look-ahead words [first, first + count). All of them come before the first Run.
+  virtual absl::Status BuildLookahead(size_t first, size_t count) = 0;
+
+  // The suspects on the lines of `count` classes, in any order. No result if there
+  // are too many to hold, which never happens for a single class.
+  virtual absl::StatusOr<std::optional<std::vector<Suspect>>> Run(const Window& window,
+                                                                  int number_bits,
+                                                                  size_t first_class,
+                                                                  size_t count) = 0;
+};
+
+absl::StatusOr<std::unique_ptr<Filter>> MakeGpuFilter(Gpu& gpu, const SieveShape& shape);
+absl::StatusOr<std::unique_ptr<Filter>> MakeCpuFilter(Cpu& cpu, const SieveShape& shape);
+
+}  // namespace quern::collatz

@@ -1,0 +1,47 @@
+#include "kernels/collatz/filter_cache.h"
+
+#include <algorithm>
+
+namespace quern::collatz {
+namespace {
+
+constexpr size_t kMaxFilters = 4;
+
+SieveShape ShapeFor(const DeviceInfo& device, int size_bits, bool merges) {
+  const int depth = size_bits - LINE_BITS;
+  if (!device.is_accelerator) {
+    // Vectors that stay in cache, and that take a small share of the run to build.
+    return MakeShape(std::min(depth, 28), std::min(size_bits - 17, 22), merges);
+  }
+  // Ten vectors of 2^29 bits and the classes of depth 30 stay under 1 GB.
+  const bool is_roomy = device.memory_bytes >= size_t{8} << 30;
+  return MakeShape(std::min(depth, is_roomy ? int{MAX_DEPTH} : 28),
+                   std::min(size_bits - 11, is_roomy ? 29 : 26), merges);
+}
+
+}  // namespace
+
+absl::StatusOr<std::shared_ptr<CachedFilter>> FilterCache::Get(int size_bits, bool merges) {
+  const SieveShape shape = ShapeFor(device_.info(), size_bits, merges);
+  const auto key = [](const SieveShape& of) {
+    return std::tie(of.depth, of.lookahead_steps, of.lookahead_vectors, of.merges);
+  };
+  const absl::MutexLock lock(mutex_);
+  const auto found = std::ranges::find_if(
+      recent_, [&](const auto& cached) { return key(cached->shape) == key(shape); });
+  if (found != recent_.end()) {
+    recent_.splice(recent_.begin(), recent_, found);
+    return recent_.front();
+  }
+
+  if (recent_.size() == kMaxFilters) recent_.pop_back();
+  Gpu* gpu = device_.AsGpu();
+  ASSIGN_OR_RETURN(std::unique_ptr<Filter> filter, gpu != nullptr
+                                                       ? MakeGpuFilter(*gpu, shape)
+                                                       : MakeCpuFilter(*device_.AsCpu(), shape));
+  const SlicePacer cautious(1024.0 * device_.info().compute_units);
+  return recent_.emplace_front(
+      std::make_shared<CachedFilter>(shape, std::move(filter), 0, cautious, cautious));
+}
+
+}  // namespace quern::collatz

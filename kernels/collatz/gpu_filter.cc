@@ -1,0 +1,150 @@
+#include <algorithm>
+
+#include "backends/resident_data.h"
+#include "base/arithmetic.h"
+#include "kernels/collatz/filter.h"
+#include "kernels/collatz/filter_source.h"
+
+namespace quern::collatz {
+namespace {
+
+constexpr size_t kWarpSize = 32;
+constexpr u32 kStrayCapacity = 1 << 18;
+
+struct Counters {
+  u32 next_class, strays, suspects;
+};
+
+// Enough that only about one number in 2^22 climbs out of them.
+int LimbsFor(int number_bits) { return std::max(3, DivideRoundingUp(number_bits + 22, 32)); }
+
+// These two give sizeof(SharedMemory) in filter.cl.
+size_t TableBytes(int jump_steps) { return (sizeof(Jump) << jump_steps) + sizeof(Mod9Masks); }
+
+size_t QueueBytes(int limbs) {
+  const size_t position = RoundUp((limbs + 1) * sizeof(u32), 16);
+  return kWarpSize * (position + sizeof(u64) + 2 * (limbs + 2) * sizeof(u32) + sizeof(u16)) +
+         LINE_LENGTH * sizeof(u16);
+}
+
+// How far a walk can get above both ends of a jump.
+int HiddenRise(std::span<const Jump> jumps, int jump_steps) {
+  int most = 0;
+  for (const Jump jump : jumps) {
+    most =
+        std::max(most, rise_of(jump) - std::max(0, height_after(jump_steps, odd_steps_of(jump))));
+  }
+  return most;
+}
+
+class GpuFilter final : public Filter {
+ public:
+  GpuFilter(Gpu& gpu, const SieveShape& shape, HostBuffer classes)
+      : gpu_(gpu),
+        shape_(shape),
+        // Longer jumps are faster, if the table leaves shared memory for enough warps.
+        jump_steps_(gpu.info().block_shared_bytes >= 2 * TableBytes(13) ? 13 : 11),
+        classes_(std::move(classes)) {}
+
+  absl::Status Allocate() {
+    const std::vector<Jump> jumps = JumpTable(jump_steps_, shape_.merges);
+    hidden_rise_ = HiddenRise(jumps, jump_steps_);
+    ASSIGN_OR_RETURN(jumps_, gpu_.Upload(jumps));
+    ASSIGN_OR_RETURN(mod9_masks_, gpu_.Upload(MakeMod9Masks(shape_)));
+    ASSIGN_OR_RETURN(vectors_, gpu_.Allocate(LookaheadWords(shape_) * sizeof(u32)));
+    ASSIGN_OR_RETURN(strays_, gpu_.Allocate(kStrayCapacity * sizeof(u32)));
+    ASSIGN_OR_RETURN(suspects_, gpu_.Allocate(kStrayCapacity * sizeof(Suspect)));
+    ASSIGN_OR_RETURN(counters_, gpu_.Allocate(sizeof(Counters)));
+    return classes_.On(gpu_).status();
+  }
+
+  size_t class_count() const override { return classes_.size() / sizeof(ResidueClass); }
+
+  absl::Status Prepare(int number_bits) override {
+    RETURN_IF_ERROR(ProgramFor(LimbsFor(0)).status());  // It builds the look-ahead vectors.
+    return ProgramFor(LimbsFor(number_bits)).status();
+  }
+
+  absl::Status BuildLookahead(size_t first, size_t count) override {
+    constexpr size_t kThreads = 256;
+    ASSIGN_OR_RETURN(const std::shared_ptr<Program> program, ProgramFor(LimbsFor(0)));
+    ASSIGN_OR_RETURN(const Buffer shape, gpu_.Upload(std::span(&shape_, 1)));
+    RETURN_IF_ERROR(
+        gpu_.stream().Launch(*program, "build_lookahead",
+                             {.blocks = DivideRoundingUp(count, kThreads), .threads = kThreads},
+                             {shape, vectors_, static_cast<u32>(first), static_cast<u32>(count)}));
+    return gpu_.stream().Synchronize();
+  }
+
+  absl::StatusOr<std::optional<std::vector<Suspect>>> Run(const Window& window, int number_bits,
+                                                          size_t first_class,
+                                                          size_t count) override {
+    const int limbs = LimbsFor(number_bits);
+    const i32 ceiling =
+        std::min((32 * limbs - number_bits) * HALVING, window.safe_height - hidden_rise_);
+    const size_t warps = WarpsFor(limbs);
+    const size_t units = gpu_.info().compute_units;
+    ASSIGN_OR_RETURN(const std::shared_ptr<Program> program, ProgramFor(limbs));
+    ASSIGN_OR_RETURN(const Buffer* classes, classes_.On(gpu_));
+    ASSIGN_OR_RETURN(const Buffer parameters, gpu_.Upload(std::span(&window, 1)));
+
+    Stream& stream = gpu_.stream();
+    RETURN_IF_ERROR(stream.Zero(counters_));
+    const size_t blocks = std::min(units * DivideRoundingUp<size_t>(32, warps),
+                                   DivideRoundingUp(count, warps * kWarpSize));
+    RETURN_IF_ERROR(stream.Launch(
+        *program, "filter_lines",
+        {.blocks = blocks,
+         .threads = warps * kWarpSize,
+         .shared_bytes = TableBytes(jump_steps_) + warps * QueueBytes(limbs)},
+        {parameters, *classes, static_cast<u32>(first_class), static_cast<u32>(count), vectors_,
+         mod9_masks_, jumps_, ceiling, counters_, strays_, kStrayCapacity}));
+    RETURN_IF_ERROR(stream.Launch(*program, "examine_strays", {.blocks = 4 * units, .threads = 128},
+                                  {parameters, *classes, static_cast<u32>(first_class), jumps_,
+                                   counters_, strays_, kStrayCapacity, suspects_}));
+    Counters counters{};
+    RETURN_IF_ERROR(stream.Read(counters_, std::span(&counters, 1)));
+    if (counters.strays > kStrayCapacity) return std::nullopt;
+    std::vector<Suspect> suspects(counters.suspects);
+    RETURN_IF_ERROR(stream.Read(suspects_, suspects));
+    return suspects;
+  }
+
+ private:
+  size_t WarpsFor(int limbs) const {
+    const DeviceInfo& info = gpu_.info();
+    if (!info.has_warp_instructions) return 1;
+    const size_t fitting =
+        (info.block_shared_bytes - 1 - TableBytes(jump_steps_)) / QueueBytes(limbs);
+    return std::min(fitting, info.max_block_threads / kWarpSize);
+  }
+
+  absl::StatusOr<std::shared_ptr<Program>> ProgramFor(int limbs) {
+    return gpu_.programs().Get(
+        {std::string(kFilterSource),
+         {{"LIMBS", limbs}, {"WARPS", WarpsFor(limbs)}, {"JUMP_STEPS", jump_steps_}}});
+  }
+
+  Gpu& gpu_;
+  const SieveShape shape_;
+  const int jump_steps_;
+  int hidden_rise_ = 0;
+  ResidentData classes_;
+  Buffer jumps_;
+  Buffer mod9_masks_;
+  Buffer vectors_;
+  Buffer strays_;
+  Buffer suspects_;
+  Buffer counters_;
+};
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<Filter>> MakeGpuFilter(Gpu& gpu, const SieveShape& shape) {
+  ASSIGN_OR_RETURN(HostBuffer classes, SurvivingClasses(shape.depth, shape.merges));
+  auto filter = std::make_unique<GpuFilter>(gpu, shape, std::move(classes));
+  RETURN_IF_ERROR(filter->Allocate());
+  return filter;
+}
+
+}  // namespace quern::collatz

@@ -1,0 +1,121 @@
+#pragma once
+
+// The arithmetic that every device filters with. docs/collatz.md argues its soundness.
+//
+// Steps here are those of the shortcut map, x/2 or (3x+1)/2. The low j bits of x decide its next j
+// steps, and so how far it rises and falls in proportion. A height is that proportion as a
+// fixed-point logarithm, rounded up: x <= n * 2^(height / HALVING). So a walk can be judged without
+// comparing big numbers, or even knowing their high bits.
+
+#ifndef KERNEL_DIALECT
+#include "backends/dialect/host.h"
+namespace quern::collatz {
+#endif
+
+enum {
+  HALVING = 306,
+  // 179/306 exceeds log2(3/2) by enough to cover the +1 when x is at least SMALLEST_FILTERED.
+  CLIMB = 179,
+  SMALLEST_FILTERED = 1 << 17,
+  UNBOUNDED = 0x7FFFFFFF,
+};
+
+// A walk of some steps, with heights measured from its start.
+typedef struct {
+  i32 height;
+  i32 rise;  // The greatest height so far.
+  // A number that began this walk at a height of `drop` or less has since fallen or merged.
+  i32 drop;
+  i32 run_start;  // The height at which the latest run of odd steps began.
+  i32 evens;      // Even steps since that run; negative before the first.
+} Excursion;
+
+FUNCTION Excursion start_excursion() {
+  const Excursion walk = {0, 0, -UNBOUNDED, 0, -1024};
+  return walk;
+}
+
+FUNCTION void take_step(Excursion* walk, bool odd, bool merges) {
+  if (odd) {
+    if (walk->evens != 0) walk->run_start = walk->height;
+    walk->evens = 0;
+    walk->height += CLIMB;
+    walk->rise = max(walk->rise, walk->height);
+    return;
+  }
+  walk->height -= HALVING;
+  ++walk->evens;
+  i32 drop = -walk->height;
+  if (merges && walk->evens > 0 && walk->evens % 2 == 0) {
+    // x is now 2 mod 3, so it also follows (2x - 1) / 3, which is almost one CLIMB lower.
+    drop += CLIMB - 1;
+    // A run of odd steps from v and then two even ones end on the walk of (v - 1) / 2.
+    if (walk->evens == 2) drop = max(drop, HALVING - walk->run_start);
+  }
+  walk->drop = max(walk->drop, drop);
+}
+
+// Moves `x` on by `steps`, of which only as many low bits need be right.
+FUNCTION Excursion follow(u64* x, i32 steps, bool merges) {
+  Excursion walk = start_excursion();
+  for (i32 step = 0; step < steps; ++step) {
+    const bool odd = *x & 1;
+    *x = (*x >> 1) + (odd ? *x + 1 : 0);
+    take_step(&walk, odd, merges);
+  }
+  return walk;
+}
+
+FUNCTION i32 height_after(i32 steps, i32 odd_steps) {
+  return odd_steps * (CLIMB + HALVING) - steps * HALVING;
+}
+
+// Up to 13 steps at once: x becomes (x >> steps) * multiplier + addend. Two words, to be fetched in
+// one load; their top bits hold the walk's Excursion, rounded the safe way.
+typedef struct ALIGNED(8) {
+  u32 multiplier_word;  // 21 bits, then rise / 32 in 7 bits, then the odd steps in 4.
+  u32 addend_word;      // 21 bits, then drop / 2 in 11 bits.
+} Jump;
+
+enum { JUMP_FIELD = (1 << 21) - 1 };
+
+FUNCTION u32 multiplier_of(Jump jump) { return jump.multiplier_word & JUMP_FIELD; }
+FUNCTION u32 addend_of(Jump jump) { return jump.addend_word & JUMP_FIELD; }
+FUNCTION i32 rise_of(Jump jump) { return (i32)(jump.multiplier_word >> 21 & 127) * 32; }
+FUNCTION i32 odd_steps_of(Jump jump) { return (i32)(jump.multiplier_word >> 28); }
+// Meaningful only for a number at a height above 0.
+FUNCTION i32 drop_of(Jump jump) { return (i32)(jump.addend_word >> 21) * 2; }
+
+// `x` has `limbs` words, the lowest first.
+FUNCTION void apply_jump(Jump jump, u32 steps, u32* x, int limbs) {
+  u32 carry = addend_of(jump);
+  UNROLL
+  for (int i = 0; i < limbs; ++i) {
+    const u32 shifted = i + 1 < limbs ? funnel_right(x[i], x[i + 1], steps) : x[i] >> steps;
+    const u64 product = (u64)shifted * multiplier_of(jump) + carry;
+    x[i] = (u32)product;
+    carry = (u32)(product >> 32);
+  }
+}
+
+enum { WIDE_LIMBS = 7, WIDE_HEADROOM = (32 * WIDE_LIMBS - 128) * HALVING };
+
+// The greatest height of the walk from high * 2^64 + low, or UNBOUNDED if that walk outgrows the
+// limbs or does not end in `max_jumps`.
+FUNCTION i32 bound_peak(u64 low, u64 high, GLOBAL const Jump* jumps, i32 jump_steps,
+                        i32 max_jumps) {
+  u32 x[WIDE_LIMBS] = {(u32)low, (u32)(low >> 32), (u32)high, (u32)(high >> 32)};
+  i32 height = 1, peak = 1;
+  for (i32 i = 0; i < max_jumps && height <= WIDE_HEADROOM; ++i) {
+    const Jump jump = jumps[x[0] & ((1U << jump_steps) - 1)];
+    peak = max(peak, height + rise_of(jump));
+    if (height <= drop_of(jump)) return peak;
+    height += height_after(jump_steps, odd_steps_of(jump));
+    apply_jump(jump, jump_steps, x, WIDE_LIMBS);
+  }
+  return UNBOUNDED;
+}
+
+#ifndef KERNEL_DIALECT
+}  // namespace quern::collatz
+#endif

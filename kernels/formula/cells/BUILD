@@ -1,0 +1,38 @@
+load("@rules_cc//cc:defs.bzl", "cc_library")
+load("//tools/bazel:embed.bzl", "embedded_source")
+
+package(default_visibility = ["//kernels:users"])
+
+cc_library(
+    name = "cells",
+    srcs = [
+        "text_pool.cc",
+        "value.cc",
+    ],
+    hdrs = [
+        "cell.h",
+        "maths.h",
+        "operators.h",
+        "rounding.h",
+        "tally.h",
+        "text_pool.h",
+        "value.h",
+    ],
+    deps = [
+        "//backends/dialect:host",
+        "//base:text",
+        "@env//:icu",
+    ],
+)
+
+embedded_source(
+    name = "cells_source",
+    srcs = [
+        "cell.h",
+        "maths.h",
+        "operators.h",
+        "rounding.h",
+        "tally.h",
+    ],
+    symbol = "quern::formula::kCellsSource",
+)

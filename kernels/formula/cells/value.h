@@ -1,0 +1,43 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "kernels/formula/cells/cell.h"
+#include "kernels/formula/cells/text_pool.h"
+
+// Cells outside a pool, and how they are spelt.
+namespace quern::formula {
+
+// A cell that carries its own text.
+struct Value {
+  double cell = blank();
+  std::string text;
+
+  static Value Text(std::string text) { return {make_cell(TYPE_TEXT, 0), std::move(text)}; }
+  static Value From(double cell, const TextPool& texts) {
+    return is_text(cell) ? Text(std::string(texts.text(content_of(cell)))) : Value{cell};
+  }
+
+  double In(TextPool& texts) const { return is_text(cell) ? texts.Add(text) : cell; }
+
+  bool operator==(const Value& other) const {
+    return bits_of(cell) == bits_of(other.cell) && text == other.text;
+  }
+};
+
+// Such as "#DIV/0!".
+std::string_view ErrorName(double cell);
+// The error whose name `text` is, or starts with, in any letter case.
+std::optional<double> ErrorNamed(std::string_view text);
+std::optional<double> ErrorNamedAt(std::string_view text);
+
+// What a spreadsheet takes for a number when it is typed: also 1,234.5, 12%, $5, (5) and the date
+// 2024-02-29. `decimal_mark` is '.' or ',', and the other one groups thousands.
+std::optional<double> ParseTypedNumber(std::string_view text, char decimal_mark);
+
+// The & operator, which only the host runs. Numbers are written to 15 digits.
+double op_join(Texts texts, double a, double b);
+
+}  // namespace quern::formula

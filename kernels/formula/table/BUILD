@@ -1,0 +1,38 @@
+load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
+
+package(default_visibility = ["//kernels:users"])
+
+cc_library(
+    name = "table",
+    srcs = ["table.cc"],
+    hdrs = ["table.h"],
+    deps = [
+        "//backends:resident_data",
+        "//kernels/formula/cells",
+    ],
+)
+
+cc_library(
+    name = "csv",
+    srcs = [
+        "csv_dialect.cc",
+        "csv_dialect.h",
+        "csv_reader.cc",
+        "csv_writer.cc",
+    ],
+    hdrs = ["csv.h"],
+    deps = [
+        ":table",
+        "//kernels/formula/language",
+    ],
+)
+
+cc_test(
+    name = "csv_test",
+    size = "small",
+    srcs = ["csv_test.cc"],
+    deps = [
+        ":csv",
+        "//base:testing",
+    ],
+)

@@ -1,0 +1,48 @@
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
+#include "base/errors.h"
+#include "base/text.h"
+#include "kernels/formula/table/csv.h"
+
+namespace quern::formula {
+namespace {
+
+void AppendField(double cell, std::string_view text, std::string& csv) {
+  if (is_number(cell)) {
+    csv += FormatNumber(cell);
+  } else if (is_text(cell)) {
+    absl::StrAppend(&csv, "\"", absl::StrReplaceAll(text, {{"\"", "\"\""}}), "\"");
+  } else if (is_logical(cell)) {
+    csv += content_of(cell) != 0 ? "TRUE" : "FALSE";
+  } else if (is_error(cell)) {
+    csv += ErrorName(cell);
+  }
+  csv += ',';
+}
+
+}  // namespace
+
+absl::StatusOr<std::string> WriteCsv(std::span<const Column> columns) {
+  std::string csv;
+  std::vector<std::span<const double>> cells;
+  for (const Column& column : columns) {
+    ASSIGN_OR_RETURN(cells.emplace_back(), column.cells->OnHost<double>());
+    AppendField(column.header.cell, column.header.text, csv);
+  }
+  csv.back() = '\n';
+  for (size_t row = 0; row < columns.front().length(); ++row) {
+    for (size_t i = 0; i < columns.size(); ++i) {
+      const double cell = cells[i][row];
+      AppendField(cell, is_text(cell) ? columns[i].texts->text(content_of(cell)) : "", csv);
+    }
+    csv.back() = '\n';
+    if (csv.size() > kMaxCsvOutputBytes) {
+      return InvalidInput("request",
+                          absl::StrCat("the result is more than ", FormatBytes(kMaxCsvOutputBytes),
+                                       " as CSV; ask for resident columns"));
+    }
+  }
+  return csv;
+}
+
+}  // namespace quern::formula

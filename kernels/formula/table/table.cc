@@ -1,0 +1,52 @@
+#include "kernels/formula/table/table.h"
+
+#include <algorithm>
+
+namespace quern::formula {
+
+Column Column::FromCells(HostBuffer cells, std::shared_ptr<const TextPool> texts) {
+  // A row that loses the bet on numbers costs its whole warp the slow path.
+  constexpr size_t kRare = 256;
+  size_t others = 0;
+  bool has_text = false;
+  for (const double cell : cells.As<double>()) {
+    others += !is_number(cell);
+    has_text |= is_text(cell);
+  }
+  const Content content = has_text                                      ? Content::kAny
+                          : others == 0                                 ? Content::kNumbers
+                          : others * kRare <= cells.As<double>().size() ? Content::kMostlyNumbers
+                                                                        : Content::kAnyButText;
+  return {std::make_shared<const ResidentData>(std::move(cells)), content,
+          has_text ? std::move(texts) : nullptr};
+}
+
+Column Column::FromNumbers(HostBuffer numbers) {
+  std::ranges::replace_if(numbers.As<double>(), std::not_fn(is_number), error(ERROR_NUM));
+  return FromCells(std::move(numbers), nullptr);
+}
+
+absl::StatusOr<Column> Column::FromValues(std::span<const Value> values) {
+  auto texts = std::make_shared<TextPool>();
+  ASSIGN_OR_RETURN(HostBuffer cells, HostBuffer::Allocate(values.size() * sizeof(double)));
+  std::ranges::transform(values, cells.As<double>().begin(),
+                         [&](const Value& value) { return value.In(*texts); });
+  return FromCells(std::move(cells), std::move(texts));
+}
+
+absl::StatusOr<std::vector<Value>> Column::Values() const {
+  ASSIGN_OR_RETURN(const std::span<const double> host_cells, cells->OnHost<double>());
+  std::vector<Value> values(host_cells.size());
+  std::ranges::transform(host_cells, values.begin(), [&](double cell) {
+    return is_text(cell) ? Value::From(cell, *texts) : Value{cell};
+  });
+  return values;
+}
+
+size_t Table::rows() const {
+  size_t longest = 0;
+  for (const Column& column : columns) longest = std::max(longest, column.length());
+  return longest;
+}
+
+}  // namespace quern::formula

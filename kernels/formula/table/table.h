@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "backends/resident_data.h"
+#include "kernels/formula/cells/value.h"
+
+namespace quern::formula {
+
+// What a column or an expression may hold. Each includes the ones before it.
+enum class Content : uint8_t {
+  kNumbers,
+  kMostlyNumbers,  // Anything else but text is rare, so kernels bet on numbers.
+  kAnyButText,
+  kAny,
+};
+
+// Copies share the cells, which never change.
+struct Column {
+  // Takes cells as cell.h lays them out, whose texts are in `texts`.
+  static Column FromCells(HostBuffer cells, std::shared_ptr<const TextPool> texts);
+  // Takes any doubles. Those that are not finite become #NUM!.
+  static Column FromNumbers(HostBuffer numbers);
+  static absl::StatusOr<Column> FromValues(std::span<const Value> values);
+
+  size_t length() const { return cells->size() / sizeof(double); }
+  absl::StatusOr<std::vector<Value>> Values() const;
+
+  std::shared_ptr<const ResidentData> cells;
+  Content content;
+  std::shared_ptr<const TextPool> texts;  // Set if the content is kAny.
+  Value header;
+};
+
+// Columns A, B, C and so on.
+struct Table {
+  // Of the longest column.
+  size_t rows() const;
+
+  std::vector<Column> columns;
+  // The row of each column's first cell: 2, below the header, or 1 if there is no header.
+  int64_t first_row = 2;
+};
+
+}  // namespace quern::formula

@@ -1,0 +1,87 @@
+#include "base/testing.h"
+#include "kernels/likelihood/formats/newick.h"
+#include "kernels/likelihood/formats/sequences.h"
+
+namespace quern::likelihood {
+namespace {
+
+using testing::ElementsAre;
+using testing::FieldsAre;
+
+TEST(ReadSequences, ReadsEveryLayoutAlike) {
+  const std::vector<Sequence> expected = {{"ant", "ACGTAC"}, {"bee", "ACGRA?"}};
+  for (const char* file : {
+           ">ant\nACGTAC\n>bee\nACGRA?",
+           "\xEF\xBB\xBF; note\r\n> ant \r\nACG\r\nTAC\r\n\r\n>bee\r\nACG RA?\r\n",
+           "2 6\nant ACGTAC\nbee\tACGRA?\n",
+           " 2 6 I\nant ACG\nbee ACG\n\nTAC\nRA?\n",
+           "2 6\nant\nACGT\nAC\nbee\nACGRA?\n",
+           "#NEXUS [a [nested] note] BEGIN DATA; DIMENSIONS NTAX = 2 NCHAR=6;\n"
+           "FORMAT DATATYPE=DNA MISSING=x; MATRIX\nant ACG[3]\nTAC\n'bee' ACG{A G}AX;\nEND;",
+           "#nexus\nbegin taxa; dimensions ntax=2; taxlabels ant bee; end;\nbegin characters;"
+           "dimensions nchar=6; format interleave=yes matchchar=.; matrix\n"
+           "ant ACG\nbee ...\n\nant TAC\nbee R.?\n; end; begin trees; tree t = (ant,bee); end;",
+       }) {
+    EXPECT_EQ(Unwrap(ReadSequences(file)), expected) << file;
+  }
+}
+
+TEST(ReadSequences, ReadsStrictPhylipNames) {
+  EXPECT_THAT(Unwrap(ReadSequences("2 4\nHomo sapieACGT\nP. trog   ACGA\n")),
+              ElementsAre(FieldsAre("Homo sapie", "ACGT"), FieldsAre("P. trog", "ACGA")));
+}
+
+TEST(ReadSequences, NamesWhatIsWrongAndWhere) {
+  const std::string nexus = "#NEXUS\nbegin data; dimensions ntax=2 nchar=2;\n";
+  EXPECT_THAT(ReadSequences(""), IsInvalid("FASTA"));
+  EXPECT_THAT(ReadSequences(">a\nAC\n>\nAC"),
+              IsInvalid("line 3, column 1: this sequence has no name"));
+  EXPECT_THAT(ReadSequences("2 4\na ACGT\nb ACG\n"),
+              IsInvalid("line 3, column 1: taxon \"b\" has 3 sites"));
+  EXPECT_THAT(ReadSequences("2 2\na AC\nb AC\nc AC\n"), IsInvalid("line 4, column 1"));
+  EXPECT_THAT(ReadSequences("99999999999 4\na ACGT\n"), IsInvalid("only 1 lines"));
+  EXPECT_THAT(ReadSequences(nexus + "format datatype=protein;"), IsInvalid("datatype=protein"));
+  EXPECT_THAT(ReadSequences(nexus + "matrix a AC\n;"), IsInvalid("has 1 taxa, but NTAX is 2"));
+  EXPECT_THAT(ReadSequences(nexus + "matrix\na ACG\nb AC;"),
+              IsInvalid("line 4, column 1: taxon \"a\""));
+  EXPECT_THAT(ReadSequences(nexus + "matrix a AC\nb A"), IsInvalid("taxon \"b\""));
+  EXPECT_THAT(ReadSequences(nexus + "[open"), IsInvalid("line 3, column 1: this comment"));
+}
+
+class NewickTest : public testing::Test {
+ protected:
+  const Taxa taxa = Unwrap(Taxa::Create({"a", "b c", "d's sample 1"}));
+};
+
+TEST_F(NewickTest, ListsChildrenBeforeParents) {
+  const std::vector<Tree> trees = Unwrap(ReadNewick(
+      "[&U] ((b_c:1, 'd''s':2e-1)95/100:[x]0,\n a[&rate=1]:3)root:0;\n(a:1,'b c':1,d's:1)", taxa));
+  ASSERT_EQ(trees.size(), 2);
+  EXPECT_THAT(trees[0].nodes,
+              ElementsAre(FieldsAre(0, 1, 1), FieldsAre(0, 2, 0.2), FieldsAre(2, 0, 0),
+                          FieldsAre(0, 0, 3), FieldsAre(2, 0, 0)));
+}
+
+TEST_F(NewickTest, NamesWhatIsWrongAndWhere) {
+  const auto read = [&](std::string_view text) { return ReadNewick(text, taxa); };
+  EXPECT_THAT(read(""), IsInvalid("expected \"(\""));
+  EXPECT_THAT(read("(a:1,(b:1,d's:1):1;"), IsInvalid("column 19: expected \",\" or \")\""));
+  EXPECT_THAT(read("(a:1,b:1,d's:1));"), IsInvalid("column 16: expected \";\""));
+  EXPECT_THAT(read("(a:1,\n e:1);"),
+              IsInvalid("line 2, column 2: taxon \"e\" is not in the alignment"));
+  EXPECT_THAT(read("(a:1,a:1);"), IsInvalid("column 6: taxon \"a\" appears twice"));
+  EXPECT_THAT(read("(a:1,d's:1);"), IsInvalid("\"b c\" is in the alignment but not in this tree"));
+  EXPECT_THAT(read("(a,b:1);"), IsInvalid("column 3: expected \":\" and a branch length"));
+  EXPECT_THAT(read("(a:-1,b:1);"), IsInvalid("column 4: this branch length is negative"));
+  EXPECT_THAT(read("(a:nan,b:1);"), IsInvalid("expected a branch length"));
+}
+
+TEST(Taxa, RefusesNamesThatCouldMeanTwoTaxa) {
+  EXPECT_THAT(Taxa::Create({"a", "a"}), IsInvalid("\"a\" appears twice"));
+  const Taxa taxa = Unwrap(Taxa::Create({"Mus one", "Mus two", "x y", "x"}));
+  EXPECT_THAT(taxa.Find("Mus"), IsInvalid("more than one"));
+  EXPECT_EQ(Unwrap(taxa.Find("x")), 3);
+}
+
+}  // namespace
+}  // namespace quern::likelihood

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "base/scanner.h"
+#include "kernels/likelihood/formats/sequences.h"
+
+namespace quern::likelihood {
+
+// Each starts at the first character of its format.
+absl::StatusOr<std::vector<Sequence>> ReadFasta(Scanner in);
+absl::StatusOr<std::vector<Sequence>> ReadPhylip(Scanner in);
+absl::StatusOr<std::vector<Sequence>> ReadNexus(Scanner in);
+
+void AppendWithoutWhitespace(std::string_view text, std::string& characters);
+
+}  // namespace quern::likelihood

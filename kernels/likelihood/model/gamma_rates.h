@@ -1,0 +1,14 @@
+#pragma once
+
+#include <vector>
+
+#include "kernels/likelihood/model/model.h"
+
+namespace quern::likelihood {
+
+inline constexpr double kMinGammaShape = 0.01;
+
+// Yang's (1994) discrete gamma: equally likely categories, each at the mean of its slice.
+std::vector<RateCategory> GammaCategories(double shape, int count);
+
+}  // namespace quern::likelihood

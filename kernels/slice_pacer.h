@@ -1,0 +1,37 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+
+#include "absl/functional/function_ref.h"
+#include "absl/status/statusor.h"
+
+namespace quern {
+
+// Learns how much of one kind of work a device does in one slice. An engine keeps its pacer between
+// tasks, so only the first of them starts cautiously. Used inside slices, which never overlap.
+class SlicePacer {
+ public:
+  using Duration = std::chrono::duration<double>;
+
+  // Long enough that the pause between slices costs a GPU about 1%.
+  static constexpr Duration kSliceDuration = std::chrono::milliseconds(5);
+
+  // `first_budget` is in the engine's own unit of work.
+  explicit SlicePacer(double first_budget) : budget_(first_budget) {}
+
+  // Times `work`, which does about `budget` units, at least one indivisible piece, and returns how
+  // many it did.
+  absl::Status Run(absl::FunctionRef<absl::StatusOr<double>(double budget)> work);
+
+  double budget() const { return budget_; }
+  void Record(double units, Duration elapsed);
+
+ private:
+  double budget_;
+};
+
+// How many pieces of `piece_cost` fit in `budget`: at least 1 and at most `remaining`.
+uint64_t PiecesWithin(double budget, double piece_cost, uint64_t remaining);
+
+}  // namespace quern

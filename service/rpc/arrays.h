@@ -1,0 +1,11 @@
+#pragma once
+
+#include "kernels/formula/table/table.h"
+#include "service/handle_store.h"
+
+namespace quern::service {
+
+// Uploaded arrays are the same columns that formulas read and write.
+inline constexpr Collection<formula::Column> kArrays{"arrays"};
+
+}  // namespace quern::service

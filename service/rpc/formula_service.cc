@@ -1,0 +1,159 @@
+#include <algorithm>
+
+#include "absl/strings/str_cat.h"
+#include "base/errors.h"
+#include "kernels/formula/engine.h"
+#include "kernels/formula/language/parser.h"
+#include "kernels/formula/language/schedule.h"
+#include "kernels/formula/table/csv.h"
+#include "quern/v1/formula.grpc.pb.h"
+#include "service/rpc/arrays.h"
+#include "service/rpc/files.h"
+#include "service/rpc/services.h"
+
+namespace quern::service {
+namespace {
+
+using formula::Column;
+using formula::Formula;
+using formula::Table;
+using formula::Value;
+
+// As numbers, about what fits the 4 MiB that clients accept by default.
+constexpr size_t kMaxInlineCells = 200'000;
+
+absl::StatusOr<Value> FromProto(const v1::Cell& cell) {
+  if (cell.has_number()) {
+    return Value{std::isfinite(cell.number()) ? cell.number() : formula::error(formula::ERROR_NUM)};
+  }
+  if (cell.has_text()) return Value::Text(cell.text());
+  if (cell.has_logical()) return Value{formula::logical(cell.logical())};
+  if (!cell.has_error()) return Value();
+  if (const std::optional<double> error = formula::ErrorNamed(cell.error())) return Value{*error};
+  return InvalidInput("table", absl::StrCat(Quote(cell.error()), " is not an error such as #N/A"));
+}
+
+void ToProto(const Value& value, v1::Cell& cell) {
+  if (formula::is_number(value.cell)) cell.set_number(value.cell);
+  if (formula::is_text(value.cell)) cell.set_text(value.text);
+  if (formula::is_logical(value.cell)) cell.set_logical(formula::content_of(value.cell) != 0);
+  if (formula::is_error(value.cell)) cell.set_error(formula::ErrorName(value.cell));
+}
+
+absl::StatusOr<Column> ReadCells(Call& call, const v1::Column& column) {
+  if (!column.array_handle().empty() + !column.cells().empty() + !column.numbers().empty() > 1) {
+    return InvalidInput("table", "a column has one of numbers, cells and array_handle");
+  }
+  if (!column.array_handle().empty()) {
+    ASSIGN_OR_RETURN(const std::shared_ptr<const Column> kept,
+                     call.handles().Get(kArrays, column.array_handle()));
+    return *kept;
+  }
+  if (column.cells().empty()) {
+    ASSIGN_OR_RETURN(HostBuffer numbers,
+                     HostBuffer::CopyOf(std::span(column.numbers().data(), column.numbers_size())));
+    return Column::FromNumbers(std::move(numbers));
+  }
+  std::vector<Value> values;
+  for (const v1::Cell& cell : column.cells()) {
+    ASSIGN_OR_RETURN(values.emplace_back(), FromProto(cell));
+  }
+  return Column::FromValues(values);
+}
+
+absl::StatusOr<Table> ReadTable(Call& call, const v1::EvaluateRequest& request,
+                                std::span<const Formula> formulas) {
+  if (!request.has_table()) {
+    const v1::CsvTable& csv = request.csv();
+    ASSIGN_OR_RETURN(const FileContents file,
+                     OpenFile(call.handles(), csv.file(), "csv.file or table"));
+    return formula::ReadCsv(
+        file.bytes, {.quoted_is_text = csv.quoted_is_text(),
+                     .keep_empty_rows = csv.keep_empty_rows(),
+                     .has_header = std::ranges::count(formulas, 1, &Formula::first_row) == 0});
+  }
+  if (request.table().columns_size() > formula::kMaxColumns) {
+    return InvalidInput("table", absl::StrCat("it may have ", formula::kMaxColumns, " columns"));
+  }
+  Table table;
+  for (const v1::Column& column : request.table().columns()) {
+    absl::StatusOr<Column> cells = ReadCells(call, column);
+    if (!cells.ok()) {
+      return WithContext(
+          cells.status(),
+          "in column " + formula::ColumnName(static_cast<int>(table.columns.size())));
+    }
+    cells->header = column.header().empty() ? Value() : Value::Text(column.header());
+    table.columns.push_back(*std::move(cells));
+  }
+  return table;
+}
+
+absl::Status WriteResults(Call& call, v1::ColumnFormat format, const formula::Results& results,
+                          v1::EvaluateResponse& response) {
+  for (size_t i = 0; i < results.columns.size(); ++i) {
+    const Column& column = results.columns[i];
+    v1::FormulaResult& result = *response.add_results();
+    result.set_column(column.header.text);
+    result.set_host_reason(results.host_reasons[i]);
+    if (format == v1::COLUMN_FORMAT_RESIDENT) {
+      ASSIGN_OR_RETURN(*result.mutable_array_handle(),
+                       call.handles().Add(kArrays, std::make_shared<Column>(column)));
+    } else if (format == v1::COLUMN_FORMAT_CELLS) {
+      ASSIGN_OR_RETURN(const std::vector<Value> values, column.Values());
+      for (const Value& value : values) ToProto(value, *result.add_cells());
+    }
+  }
+  if (format != v1::COLUMN_FORMAT_CSV) return absl::OkStatus();
+  ASSIGN_OR_RETURN(std::string csv, WriteCsv(results.columns));
+  return ReturnText(call.handles(), std::move(csv), *response.mutable_csv());
+}
+
+class FormulaService final : public v1::FormulaService::Service {
+ public:
+  explicit FormulaService(Daemon daemon)
+      : daemon_(daemon), engines_(daemon.runtime, daemon.runtime.cpu()) {}
+
+  grpc::Status Evaluate(grpc::ServerContext* context, const v1::EvaluateRequest* request,
+                        v1::EvaluateResponse* response) override {
+    return Call::Serve(daemon_, context, "FormulaService/Evaluate",
+                       [&](Call& call) { return Evaluate(call, *request, *response); });
+  }
+
+ private:
+  absl::Status Evaluate(Call& call, const v1::EvaluateRequest& request,
+                        v1::EvaluateResponse& response) {
+    ASSIGN_OR_RETURN(const Device* device, call.runtime().Select(request.device()));
+    const v1::ColumnFormat format = std::max(request.output_format(), v1::COLUMN_FORMAT_CELLS);
+    if (!v1::ColumnFormat_IsValid(request.output_format())) {
+      return InvalidInput("request", "its output_format is unknown");
+    }
+    RETURN_IF_ERROR(formula::CheckFormulaCount(request.formulas_size()));
+    std::vector<Formula> formulas;
+    for (const std::string& text : request.formulas()) {
+      ASSIGN_OR_RETURN(formulas.emplace_back(), formula::ParseFormula(text));
+    }
+    ASSIGN_OR_RETURN(const Table table, ReadTable(call, request, formulas));
+    response.set_first_row(table.first_row);
+    response.set_row_count(table.rows());
+    if (format == v1::COLUMN_FORMAT_CELLS && table.rows() * formulas.size() > kMaxInlineCells) {
+      return InvalidInput("request", absl::StrCat("the results have more than ", kMaxInlineCells,
+                                                  " cells; ask for CSV or resident columns"));
+    }
+    ASSIGN_OR_RETURN(const formula::Results results,
+                     call.Run(*device, engines_[device].Evaluate(table, std::move(formulas)),
+                              *response.mutable_execution()));
+    return WriteResults(call, format, results, response);
+  }
+
+  Daemon daemon_;
+  Engines<formula::Engine> engines_;
+};
+
+}  // namespace
+
+std::unique_ptr<grpc::Service> MakeFormulaService(Daemon daemon) {
+  return std::make_unique<FormulaService>(daemon);
+}
+
+}  // namespace quern::service

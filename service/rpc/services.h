@@ -1,0 +1,22 @@
+#pragma once
+
+#include <grpcpp/impl/service_type.h>
+
+#include <memory>
+
+#include "service/rpc/call.h"
+
+// One for each file of proto/quern/v1. A handler only translates: it reads the request into an
+// engine's terms, runs the task and fills in the response.
+namespace quern::service {
+
+using ServiceFactory = std::unique_ptr<grpc::Service> (*)(Daemon);
+
+std::unique_ptr<grpc::Service> MakeCollatzService(Daemon daemon);
+std::unique_ptr<grpc::Service> MakeDataService(Daemon daemon);
+std::unique_ptr<grpc::Service> MakeDeviceService(Daemon daemon);
+std::unique_ptr<grpc::Service> MakeFormulaService(Daemon daemon);
+std::unique_ptr<grpc::Service> MakeLifeService(Daemon daemon);
+std::unique_ptr<grpc::Service> MakeLikelihoodService(Daemon daemon);
+
+}  // namespace quern::service

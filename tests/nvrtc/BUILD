@@ -1,0 +1,16 @@
+load("@rules_cc//cc:defs.bzl", "cc_test")
+
+cc_test(
+    name = "kernels_compile_test",
+    srcs = ["kernels_compile_test.cc"],
+    deps = [
+        "//backends/cuda:nvrtc",
+        "//base:testing",
+        "//kernels/collatz:engine",
+        "//kernels/formula:engine",
+        "//kernels/formula/table:csv",
+        "//kernels/life:engine",
+        "//kernels/likelihood:engine",
+        "//tests/reference:likelihood",
+    ],
+)

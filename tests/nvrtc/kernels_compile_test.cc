@@ -1,0 +1,137 @@
+// Compiles every CUDA kernel with NVRTC, which needs no GPU. The engines choose the variants
+// themselves, for a device that describes itself as a real card and runs nothing.
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "backends/cuda/nvrtc_compiler.h"
+#include "base/testing.h"
+#include "kernels/collatz/engine.h"
+#include "kernels/formula/engine.h"
+#include "kernels/formula/language/parser.h"
+#include "kernels/formula/table/csv.h"
+#include "kernels/life/engine.h"
+#include "kernels/likelihood/engine.h"
+#include "kernels/likelihood/model/model_string.h"
+#include "tests/reference/likelihood.h"
+
+namespace quern {
+namespace {
+
+class NoMemory : public Allocator {
+  absl::StatusOr<MemoryHandle> Allocate(size_t) override { return 0; }
+  void Free(MemoryHandle) override {}
+};
+
+class NoStream : public Stream {
+  absl::Status Zero(const Buffer&) override { return Synchronize(); }
+  absl::Status Launch(Program&, std::string_view, const LaunchShape&,
+                      absl::Span<const KernelArgument>) override {
+    return Synchronize();
+  }
+  absl::Status Synchronize() override {
+    return absl::UnimplementedError("this device only compiles");
+  }
+  absl::Status WriteBytes(std::span<const std::byte>, const Buffer&) override {
+    return absl::OkStatus();
+  }
+  absl::Status ReadBytes(const Buffer&, std::span<std::byte>) override { return Synchronize(); }
+};
+
+class CompileOnly : public Compiler {
+ public:
+  explicit CompileOnly(int architecture)
+      : nvrtc_(Unwrap(cuda::NvrtcCompiler::Create(13, architecture))) {}
+
+  std::string Identity() const override { return nvrtc_.Identity(); }
+  absl::StatusOr<std::string> Compile(const std::string& source) override {
+    return nvrtc_.Compile(source);
+  }
+  absl::StatusOr<std::shared_ptr<Program>> Load(const std::string&) override {
+    return std::make_shared<Program>();
+  }
+
+ private:
+  cuda::NvrtcCompiler nvrtc_;
+};
+
+struct Card {
+  int architecture;
+  size_t shared_kib;
+};
+
+class KernelsCompile : public testing::TestWithParam<Card> {
+ protected:
+  template <typename Result>
+  static void Prepare(absl::StatusOr<std::unique_ptr<TaskFor<Result>>> task) {
+    Unwrap(Unwrap(std::move(task))->Prepare());
+  }
+
+  uint64_t compilations() { return gpu.programs().counters().compilations; }
+
+  Gpu gpu{{.id = "cuda:0",
+           .is_accelerator = true,
+           .compute_units = 1,
+           .memory_bytes = size_t{16} << 30,
+           .max_buffer_bytes = size_t{16} << 30,
+           .max_block_threads = 1024,
+           .block_shared_bytes = GetParam().shared_kib << 10,
+           .has_warp_instructions = true},
+          {std::make_unique<NoMemory>(), std::make_unique<CompileOnly>(GetParam().architecture),
+           std::make_unique<NoStream>()},
+          {}};
+};
+
+// A T4, the oldest card that CUDA 13 serves; an H100; and one newer than NVRTC, which gets PTX.
+INSTANTIATE_TEST_SUITE_P(Cards, KernelsCompile,
+                         testing::Values(Card{75, 64}, Card{90, 227}, Card{990, 99}));
+
+TEST_P(KernelsCompile, Likelihood) {
+  std::mt19937 random(1);
+  likelihood::Engine engine(gpu);
+  for (const auto& [alphabet, model] :
+       {std::pair{"ACGT", "JC+G4{1}"}, {"ACGT-", "JC"}, {"ACGTRY", "JC+I{0.1}+G6{1}"}}) {
+    // The second tree's polytomies need logarithms.
+    Prepare(engine.Compute(
+        {Unwrap(likelihood::Alignment::Compress(
+             reference::RandomSequences(500, 300, alphabet, random))),
+         Unwrap(likelihood::ParseModel(model, {})),
+         {reference::RandomTree(500, 2, random), reference::RandomTree(500, 5000, random)}}));
+  }
+  EXPECT_EQ(compilations(), 6);
+}
+
+TEST_P(KernelsCompile, Life) {
+  life::Engine engine(gpu);
+  for (const char* rule : {"B3/S23:T9", "B36/S23:P9"})
+    Prepare(engine.StepRandom(Unwrap(life::ParseRule(rule)), {}, 9));
+  EXPECT_EQ(compilations(), 5);
+}
+
+TEST_P(KernelsCompile, Collatz) {
+  collatz::Engine engine(gpu);
+  for (const int bits : {71, 100, 127}) {
+    const collatz::u128 first = collatz::u128{1} << bits;
+    Prepare(engine.Verify({{first, first + 100'000}}));
+  }
+  EXPECT_EQ(compilations(), 3);
+}
+
+TEST_P(KernelsCompile, Formula) {
+  std::string every_function =
+      "C2=(A2<B2)+(A2=B2)+(A2>B2)+(A2<=B2)+(A2<>B2)+(A2>=B2)+SUM(A$2:A2)/MAX(A:A)^-A3";
+  for (const formula::Function& function : formula::AllFunctions()) {
+    if (!absl::ascii_isupper(function.name.front())) continue;
+    const bool is_aggregate = function.form == formula::Function::Form::kAggregate;
+    const std::array<std::string_view, 4> lists = {"", "A2", "A2,B2", "A2,B2,A2"};
+    absl::StrAppend(&every_function, "-", function.name, "(",
+                    is_aggregate ? "A2,B2+1" : lists[function.arity], ")");
+  }
+  Cpu host(1);
+  formula::Engine engine(gpu, host);
+  Prepare(engine.Evaluate(Unwrap(formula::ReadCsv("a,b\n1,x\n", {})),
+                          {Unwrap(formula::ParseFormula(every_function))}));
+  EXPECT_EQ(compilations(), 3);  // The formula and two kinds of pyramid.
+}
+
+}  // namespace
+}  // namespace quern

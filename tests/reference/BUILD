@@ -1,0 +1,38 @@
+load("@rules_cc//cc:defs.bzl", "cc_library")
+
+package(
+    default_testonly = True,
+    default_visibility = ["//kernels:users"],
+)
+
+cc_library(
+    name = "likelihood",
+    srcs = ["likelihood.cc"],
+    hdrs = ["likelihood.h"],
+    deps = [
+        "//kernels/likelihood:tree",
+        "//kernels/likelihood/formats:sequences",
+        "//kernels/likelihood/model",
+    ],
+)
+
+cc_library(
+    name = "life",
+    srcs = ["life.cc"],
+    hdrs = ["life.h"],
+    deps = ["//kernels/life:board"],
+)
+
+cc_library(
+    name = "collatz",
+    srcs = ["collatz.cc"],
+    hdrs = ["collatz.h"],
+    deps = ["@env//:gmp"],
+)
+
+cc_library(
+    name = "formula",
+    srcs = ["formula.cc"],
+    hdrs = ["formula.h"],
+    deps = ["//kernels/formula/language"],
+)

@@ -1,0 +1,24 @@
+load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_library")
+
+cc_library(
+    name = "main",
+    testonly = True,
+    srcs = ["main.cc"],
+    visibility = ["//backends:users"],
+    deps = ["//backends:testing"],
+    alwayslink = True,
+)
+
+cc_binary(
+    name = "quern-selftest",
+    testonly = True,
+    visibility = ["//:__pkg__"],
+    deps = [
+        ":main",
+        "//backends:gpu_test_cases",
+        "//kernels/collatz:engine_test_cases",
+        "//kernels/formula:engine_test_cases",
+        "//kernels/life:engine_test_cases",
+        "//kernels/likelihood:engine_test_cases",
+    ],
+)

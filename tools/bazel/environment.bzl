@@ -1,0 +1,69 @@
+"""Presents the libraries and tools of the conda environment as Bazel targets."""
+
+_ABSL_MODULES = [
+    "absl_cleanup",
+    "absl_flat_hash_map",
+    "absl_flat_hash_set",
+    "absl_log",
+    "absl_log_globals",
+    "absl_log_initialize",
+    "absl_statusor",
+    "absl_str_format",
+    "absl_synchronization",
+    "absl_time",
+]
+
+# Target name: pkg-config modules.
+_PACKAGES = {
+    "absl": _ABSL_MODULES,
+    "benchmark": ["benchmark"],
+    "crypto": ["libcrypto"],
+    "gmp": ["gmpxx"],
+    "grpc": ["grpc++", "protobuf"],
+    "gtest": ["gmock"],
+    "highway": ["libhwy"],
+    "icu": ["icu-i18n", "icu-uc"],
+    "opencl": ["OpenCL"],
+    "prometheus": ["prometheus-cpp-pull"],
+    "protobuf": ["protobuf"],
+}
+
+# Target name: link options, for what has no pkg-config module. Headers need no options because
+# ./run puts the environment's include folders on the toolchain's path.
+_LINK_OPTIONS = {
+    "boost": [],
+    "cli11": [],
+    "cuda_headers": [],
+    "eigen": [],
+    "grpc_reflection": ["-Wl,--push-state,--no-as-needed", "-lgrpc++_reflection", "-Wl,--pop-state"],
+    "gtest_main": ["-lgtest_main"],
+    "rapidcheck": ["-lrapidcheck"],
+}
+
+_TOOLS = ["bin/grpc_cpp_plugin", "bin/protoc"]
+
+def _conda_environment_impl(ctx):
+    prefix = ctx.os.environ.get("CONDA_PREFIX")
+    if not prefix:
+        fail("No environment is active. Start Bazel with ./run bazel.")
+
+    link_options = dict(_LINK_OPTIONS)
+    for name, modules in _PACKAGES.items():
+        result = ctx.execute([prefix + "/bin/pkg-config", "--libs-only-l"] + modules)
+        if result.return_code:
+            fail(result.stderr)
+        link_options[name] = [option for option in result.stdout.strip().split(" ") if option]
+
+    for tool in _TOOLS:
+        ctx.symlink(prefix + "/" + tool, tool)
+    ctx.file("BUILD", "\n".join(
+        [
+            'package(default_visibility = ["//visibility:public"])',
+            "exports_files(%r)" % _TOOLS,
+        ] + ["cc_library(name = %r, linkopts = %r)" % item for item in link_options.items()],
+    ))
+
+conda_environment = repository_rule(
+    implementation = _conda_environment_impl,
+    environ = ["CONDA_PREFIX"],
+)

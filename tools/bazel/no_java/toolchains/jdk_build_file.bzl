@@ -1,0 +1,3 @@
+"""Loaded by Bazel's default WORKSPACE suffix."""
+
+JDK_BUILD_TEMPLATE = ""

@@ -1,0 +1,50 @@
+"""C++ libraries from the files under //proto, whose imports are relative to that folder."""
+
+load("@rules_cc//cc:defs.bzl", "cc_library")
+load(":copts.bzl", "LIGHTLY_OPTIMISED")
+
+_COPTS = LIGHTLY_OPTIMISED + ["-w"]
+
+def cc_proto(name, src, deps = [], has_service = False):
+    """Defines `name` with the messages of `src`, and `name_grpc` with its service if it has one.
+
+    Args:
+      name: The library of messages.
+      src: A .proto file.
+      deps: The cc_proto targets that `src` imports.
+      has_service: Whether to generate gRPC stubs as well.
+    """
+    stem = src.removesuffix(".proto")
+    outs = [stem + ".pb.cc", stem + ".pb.h"]
+    command = "$(location @env//:bin/protoc) -Iproto --cpp_out=$(RULEDIR) $(location %s)" % src
+    if has_service:
+        outs += [stem + ".grpc.pb.cc", stem + ".grpc.pb.h"]
+        command += " --grpc_out=$(RULEDIR)"
+        command += " --plugin=protoc-gen-grpc=$(location @env//:bin/grpc_cpp_plugin)"
+
+    native.filegroup(name = name + "_sources", srcs = [src] + [dep + "_sources" for dep in deps])
+    native.genrule(
+        name = name + "_generate",
+        srcs = [src] + [dep + "_sources" for dep in deps],
+        outs = outs,
+        cmd = command,
+        tools = ["@env//:bin/grpc_cpp_plugin", "@env//:bin/protoc"],
+    )
+    cc_library(
+        name = name,
+        srcs = [stem + ".pb.cc"],
+        hdrs = [stem + ".pb.h"],
+        copts = _COPTS,
+        includes = ["."],
+        deps = deps + ["@env//:protobuf"],
+        # Reflection serves a file only if its descriptor is linked in.
+        alwayslink = True,
+    )
+    if has_service:
+        cc_library(
+            name = name + "_grpc",
+            srcs = [stem + ".grpc.pb.cc"],
+            hdrs = [stem + ".grpc.pb.h"],
+            copts = _COPTS,
+            deps = [name, "@env//:grpc"],
+        )
