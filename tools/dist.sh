@@ -17,7 +17,7 @@ install -m 755 bazel-bin/bin/{quern,quernd,quern-bench,quern-selftest} "$ROOT/bi
 cp -r LICENSE README.md docs examples "$ROOT"
 
 # Everything that comes from the environment. The C library and GPU drivers are the host's.
-ldd "$ROOT"/bin/* | awk -v prefix="$CONDA_PREFIX/" 'index($3, prefix) == 1 { print $3 }' | sort -u |
+ldd "$ROOT"/bin/* | awk -v prefix="$CONDA_PREFIX/" 'index($3, prefix) == 1 && !seen[$1]++ { print $3 }' |
   xargs install -m 644 -t "$ROOT/lib"
 "${CC%gcc}strip" --strip-unneeded "$ROOT"/bin/* "$ROOT"/lib/*
 # shellcheck disable=SC2016  # The loader expands $ORIGIN.

@@ -9,9 +9,9 @@ cc_library(
 
 embedded_source(
     name = "cuda_prelude",
-    srcs = [
-        "common.cl",
+    parts = [
         "cuda.cu",
+        "common.cl",
     ],
     symbol = "quern::kCudaPrelude",
     visibility = ["//backends/cuda:__pkg__"],
@@ -19,9 +19,9 @@ embedded_source(
 
 embedded_source(
     name = "opencl_prelude",
-    srcs = [
-        "common.cl",
+    parts = [
         "opencl.cl",
+        "common.cl",
     ],
     symbol = "quern::kOpenClPrelude",
     visibility = ["//backends/opencl:__pkg__"],

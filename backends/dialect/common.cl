@@ -18,6 +18,11 @@ FUNCTION u32 funnel_right(u32 low, u32 high, u32 shift) {
   return result;
 }
 
+// Starts to bring the address into the last level of cache, at the cost of no register.
+FUNCTION void prefetch_line(GLOBAL const void* address) {
+  asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
+}
+
 typedef struct {
   u32 lane;
 } Warp;
@@ -58,6 +63,8 @@ FUNCTION u32 warp_vote(Warp warp, bool condition) {
 FUNCTION u32 funnel_right(u32 low, u32 high, u32 shift) {
   return (u32)(((u64)high << 32 | low) >> (shift % 32));
 }
+
+FUNCTION void prefetch_line(GLOBAL const void* address) {}
 
 typedef struct {
   u32 lane;

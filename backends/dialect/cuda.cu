@@ -14,6 +14,7 @@ typedef long long i64;
 #define FUNCTION __device__ __forceinline__
 #define COLD_FUNCTION __device__ __noinline__
 #define GLOBAL
+#define CONSTANT __constant__
 #define SHARED
 #define ALIGNED(bytes) __align__(bytes)
 

@@ -12,6 +12,7 @@
 
 #define FUNCTION inline
 #define GLOBAL
+#define CONSTANT inline constexpr
 #define ALIGNED(bytes) alignas(bytes)
 #define UNROLL
 #define UNUSED [[maybe_unused]]

@@ -17,6 +17,7 @@ typedef long i64;
 #define FUNCTION static inline __attribute__((always_inline))
 #define COLD_FUNCTION static __attribute__((noinline))
 #define GLOBAL __global
+#define CONSTANT __constant
 #define SHARED __local
 #define ALIGNED(bytes) __attribute__((aligned(bytes)))
 

@@ -32,10 +32,10 @@ cc_library(
 
 embedded_source(
     name = "filter_source",
-    srcs = [
-        "filter.cl",
+    parts = [
         "heights.h",
         "sieve.h",
+        "filter.cl",
     ],
     symbol = "quern::collatz::kFilterSource",
 )

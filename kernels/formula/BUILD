@@ -32,13 +32,13 @@ cc_library(
 
 embedded_source(
     name = "fill_down_source",
-    srcs = ["fill_down.cl"],
+    parts = ["fill_down.cl"],
     symbol = "quern::formula::kFillDownSource",
 )
 
 embedded_source(
     name = "pyramid_source",
-    srcs = ["pyramid.cl"],
+    parts = ["pyramid.cl"],
     symbol = "quern::formula::kPyramidSource",
 )
 

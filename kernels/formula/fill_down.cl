@@ -11,6 +11,7 @@ fill_down(GLOBAL double* results, i64 start, i64 first, i64 end, GLOBAL const do
       results[index] = blank();
       continue;
     }
+    if (index + global_count() < end) PREFETCH_ROW(index + global_count());
     bool won = true;
     const double quick = quick_row(&won, texts, index ARGUMENTS FIXED_ARGUMENTS);
     results[index] = stored(won ? quick : exact_row(texts, index ARGUMENTS FIXED_ARGUMENTS));

@@ -35,6 +35,7 @@ class Generator {
 #define ARGUMENTS %2$s
 #define FIXED_AGGREGATES %3$s
 #define FIXED_ARGUMENTS %4$s
+#define PREFETCH_ROW(index) (%9$s(void)0)
 
 COLD_FUNCTION double exact_row(Texts texts, i64 index PARAMETERS%5$s) {
 %6$s  return %8$s;
@@ -45,7 +46,7 @@ FUNCTION double quick_row(bool* won, Texts texts, i64 index PARAMETERS%5$s) {
 }
 )";
     return {absl::StrFormat(kTemplate, declarations_, arguments_, fixed_, fixed_arguments_,
-                            fixed_declarations_, exact_, quick_, Variable(result)),
+                            fixed_declarations_, exact_, quick_, Variable(result), prefetches_),
             std::move(parameters_)};
   }
 
@@ -89,7 +90,9 @@ FUNCTION double quick_row(bool* won, Texts texts, i64 index PARAMETERS%5$s) {
     const auto column = sheet_.columns.find(cell.first_column);
     if (column == sheet_.columns.end()) return "blank()";
     if (cell.top == RowReference() && column->second.length == sheet_.rows) {
-      return Cells(cell.first_column) + "[index]";
+      const std::string cells = Cells(cell.first_column);
+      absl::StrAppend(&prefetches_, "prefetch_line(", cells, " + (index)), ");
+      return cells + "[index]";
     }
     const std::string view = View(cell.first_column);
     return absl::StrFormat("cell_at(%s, %s)", view, Index(cell.top));
@@ -210,7 +213,7 @@ FUNCTION double quick_row(bool* won, Texts texts, i64 index PARAMETERS%5$s) {
   std::map<PyramidOf, std::string> pyramids_;
   std::string declarations_, arguments_;
   std::string fixed_, fixed_declarations_, fixed_arguments_;
-  std::string exact_, quick_;
+  std::string prefetches_, exact_, quick_;
 };
 
 }  // namespace

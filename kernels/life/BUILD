@@ -41,10 +41,10 @@ cc_library(
 
 embedded_source(
     name = "board_source",
-    srcs = [
-        "board.cl",
+    parts = [
         "cells.h",
         "woven.cl",
+        "board.cl",
     ],
     symbol = "quern::life::kBoardSource",
     visibility = ["//visibility:private"],
@@ -52,9 +52,9 @@ embedded_source(
 
 embedded_source(
     name = "step_source",
-    srcs = [
-        "step.cl",
+    parts = [
         "woven.cl",
+        "step.cl",
     ],
     symbol = "quern::life::kStepSource",
     visibility = ["//visibility:private"],

@@ -89,10 +89,12 @@ FUNCTION void run_stage(Warp warp, Stage* stage, Group* rows) {
   }
 }
 
-// Reads row `*y` of a column of groups and moves down.
+// Reads row `*y` of a column of groups and moves down. No registers are left to load further ahead
+// than one trip, which hides the latency of the cache but not that of memory.
 FUNCTION Group read_row(GLOBAL const Group* column, u32 pitch, u32 height, i32* y) {
   Group cells = {{0}};
   if (!IS_PLANE || (u32)*y < height) cells = column[(u64)(u32)*y * pitch];
+  prefetch_line(column + (u64)min((u32)*y + 4, height - 1) * pitch);
   ++*y;
   if (!IS_PLANE && (u32)*y == height) *y = 0;
   return cells;
@@ -121,8 +123,8 @@ step_board(GLOBAL const Group* from, GLOBAL Group* to, u32 width, u32 height, u3
   for (int i = 0; i < 2; ++i) ahead[i] = read_row(from + group, pitch, height, &y);
   Stage stages[GENERATIONS] = {{{{0}}}};
 
-  NO_UNROLL
-  for (i32 done = -2 * GENERATIONS; done < (i32)band_rows; done += 2) {
+  // With two trips in line, rows change places by renaming. With one, the moves spill registers.
+  _Pragma("unroll 2") for (i32 done = -2 * GENERATIONS; done < (i32)band_rows; done += 2) {
     Group rows[2] = {ahead[0], ahead[1]};
     UNROLL
     for (int i = 0; i < 2; ++i) ahead[i] = read_row(from + group, pitch, height, &y);

@@ -37,9 +37,9 @@ cc_library(
 
 embedded_source(
     name = "prune_source",
-    srcs = [
-        "prune.cl",
+    parts = [
         "pruning.h",
+        "prune.cl",
     ],
     symbol = "quern::likelihood::kPruneSource",
     visibility = ["//visibility:private"],

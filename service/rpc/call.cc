@@ -57,9 +57,16 @@ grpc::Status Call::Serve(Daemon daemon, grpc::ServerContext* context, std::strin
 }
 
 absl::Status Call::RunTask(const Device& device, Task& task, v1::Execution& execution) {
-  const auto should_stop = [this, deadline = context_.deadline()] {
-    if (std::chrono::system_clock::now() >= deadline)
+  // Asking gRPC about cancellation polls its sockets, which takes as long as a small task does.
+  constexpr std::chrono::milliseconds kCancellationInterval(20);
+  auto last_asked = std::chrono::steady_clock::now();
+  const auto should_stop = [&] {
+    if (std::chrono::system_clock::now() >= context_.deadline()) {
       return absl::DeadlineExceededError("the deadline passed");
+    }
+    const auto now = std::chrono::steady_clock::now();
+    if (now - last_asked < kCancellationInterval) return absl::OkStatus();
+    last_asked = now;
     return context_.IsCancelled() ? absl::CancelledError("the caller went away") : absl::OkStatus();
   };
   ASSIGN_OR_RETURN(const Timing timing, daemon_.runtime.Run(device, task, should_stop));

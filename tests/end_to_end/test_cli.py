@@ -1,9 +1,6 @@
 """The command line, with the private daemon that it starts when no server is named."""
 
-import os
-import select
 import subprocess
-from pathlib import Path
 
 import pytest
 from harness import EXAMPLES, output_of, run, wait_until
@@ -53,11 +50,11 @@ def test_errors_go_to_standard_error(arguments, status, message):
     assert message in result.stderr
 
 
-def test_a_private_daemon_does_not_outlive_a_killed_client():
-    with subprocess.Popen(["quern", "--device=cpu", "collatz", "verify", "1", "2^100"]) as client:
-        children = Path(f"/proc/{client.pid}/task/{client.pid}/children")
-        wait_until(children.read_text)
-        daemon = os.pidfd_open(int(children.read_text()))
+def test_a_private_daemon_does_not_outlive_a_killed_client(tmp_path):
+    command = ["quern", "--device=opencl:0", "life", "step", EXAMPLES / "gun.rle", "-n", "2^60"]
+    client = subprocess.Popen(command, stderr=subprocess.PIPE)
+    try:
+        wait_until(lambda: any(tmp_path.glob("quern/programs/*")))  # The daemon is at work.
+    finally:
         client.kill()
-    assert select.select([daemon], [], [], 60)[0]
-    os.close(daemon)
+    client.communicate(timeout=60)  # The daemon holds this pipe open for as long as it lives.

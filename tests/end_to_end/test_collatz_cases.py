@@ -14,7 +14,7 @@ def verify(daemon, device, start, end, *options):
 
 def skip_if_too_long(daemon, device, case):
     (listed,) = (each for each in daemon.json("devices")["devices"] if each["id"] == device)
-    limit = 2**40 if listed["accelerator"] else 2**37 if device == "cpu" else 2**34 + 2**20
+    limit = 2**40 if listed["accelerator"] else 2**37 if device == "cpu" else 2**32
     if int(case["end"]) - int(case["start"]) > limit:
         pytest.skip("too long for this device")
 

@@ -27,11 +27,11 @@ cc_library(
 
 embedded_source(
     name = "cells_source",
-    srcs = [
+    parts = [
         "cell.h",
-        "maths.h",
         "operators.h",
         "rounding.h",
+        "maths.h",
         "tally.h",
     ],
     symbol = "quern::formula::kCellsSource",

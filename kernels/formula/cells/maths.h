@@ -73,39 +73,37 @@ FUNCTION double fn_atan2(double x, double y) {
 // coefficients, highest first: a Chebyshev fit for z up to 39, past which the tail underflows. It
 // is within 3e-15 of the tail's own size, with one division and no branch.
 #define NORMAL_TAIL_SHIFT 4.0
-#define NORMAL_TAIL_COEFFICIENTS \
-  {-0.00150999101193603,         \
-   0.01967356468472199,          \
-   -0.10606646356023261,         \
-   0.3236451732333546,           \
-   -0.6368248099485324,          \
-   0.8742285638145799,           \
-   -0.8884298482137166,          \
-   0.6903414045452032,           \
-   -0.405758627862373,           \
-   0.1888066771150961,           \
-   -0.08600797054130727,         \
-   0.005485966046667343,         \
-   0.020467468612565317,         \
-   0.07121797142284031,          \
-   -0.0020477157498946983,       \
-   -0.21785723933315126,         \
-   -0.12031695727767884,         \
-   0.7160329506869582,           \
-   0.2953956765578303,           \
-   -3.1923040535139706,          \
-   5.233847027154096,            \
-   -4.383076486422922,           \
-   2.0}
+CONSTANT double NORMAL_TAIL_COEFFICIENTS[] = {-0.00150999101193603,
+                                              0.01967356468472199,
+                                              -0.10606646356023261,
+                                              0.3236451732333546,
+                                              -0.6368248099485324,
+                                              0.8742285638145799,
+                                              -0.8884298482137166,
+                                              0.6903414045452032,
+                                              -0.405758627862373,
+                                              0.1888066771150961,
+                                              -0.08600797054130727,
+                                              0.005485966046667343,
+                                              0.020467468612565317,
+                                              0.07121797142284031,
+                                              -0.0020477157498946983,
+                                              -0.21785723933315126,
+                                              -0.12031695727767884,
+                                              0.7160329506869582,
+                                              0.2953956765578303,
+                                              -3.1923040535139706,
+                                              5.233847027154096,
+                                              -4.383076486422922,
+                                              2.0};
 
 FUNCTION double fn_normsdist(double x) {
   const double z = fmin(fabs(x), 39.0);
   const double reciprocal = 1 / (z + NORMAL_TAIL_SHIFT), t = z * reciprocal;
-  const double coefficients[] = NORMAL_TAIL_COEFFICIENTS;
-  double polynomial = coefficients[0];
+  double polynomial = NORMAL_TAIL_COEFFICIENTS[0];
   UNROLL
-  for (u32 i = 1; i < sizeof coefficients / sizeof(double); ++i) {
-    polynomial = fma(polynomial, t, coefficients[i]);
+  for (u32 i = 1; i < sizeof NORMAL_TAIL_COEFFICIENTS / sizeof(double); ++i) {
+    polynomial = fma(polynomial, t, NORMAL_TAIL_COEFFICIENTS[i]);
   }
   const double tail = exp(-0.5 * z * z) * polynomial * reciprocal;
   return x > 0 ? 1 - tail : tail;
