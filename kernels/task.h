@@ -13,8 +13,10 @@ class Task {
  public:
   virtual ~Task() = default;
 
-  // Compiles programs and builds tables. Called once, first, and may overlap other tasks' slices.
+  // Compiles programs and builds tables. Called first, and again until prepared(), so that a long
+  // preparation can be stopped part-way. May overlap other tasks' slices.
   virtual absl::Status Prepare() = 0;
+  virtual bool prepared() const { return true; }
 
   // Does the next piece of work and waits for the device. Called until done(), and never while a
   // slice of another task runs on the same device. After a failure the task is only destroyed.
@@ -36,7 +38,9 @@ class TaskFor : public Task {
 template <typename Result>
 absl::StatusOr<Result> RunAlone(absl::StatusOr<std::unique_ptr<TaskFor<Result>>> created) {
   ASSIGN_OR_RETURN(const std::unique_ptr<TaskFor<Result>> task, std::move(created));
-  RETURN_IF_ERROR(task->Prepare());
+  do {
+    RETURN_IF_ERROR(task->Prepare());
+  } while (!task->prepared());
   while (!task->done()) RETURN_IF_ERROR(task->RunSlice());
   return task->TakeResult();
 }

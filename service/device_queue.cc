@@ -39,10 +39,12 @@ absl::StatusOr<Timing> DeviceQueue::Run(Task& task, StopCheck should_stop) {
     --length_;
   };
 
-  RETURN_IF_ERROR(should_stop());
   Timing timing;
   Stopwatch stopwatch;
-  RETURN_IF_ERROR(task.Prepare());
+  do {
+    RETURN_IF_ERROR(should_stop());
+    RETURN_IF_ERROR(task.Prepare());
+  } while (!task.prepared());
   timing.compiling = stopwatch.Lap();
   while (!task.done()) {
     absl::CondVar place;

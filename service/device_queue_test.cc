@@ -111,6 +111,16 @@ TEST(DeviceQueue, StopsAWaitingTaskWithoutRunningIt) {
   EXPECT_EQ(queue.length(), 1);
 }
 
+TEST(DeviceQueue, StopsALongPreparation) {
+  struct NeverPrepared : FakeTask {
+    using FakeTask::FakeTask;
+    bool prepared() const override { return false; }
+  } task(1, [](int) { return absl::InternalError("it ran"); });
+  int checks = 0;
+  const auto cancel = [&] { return ++checks < 4 ? absl::OkStatus() : absl::CancelledError("no"); };
+  EXPECT_THAT(DeviceQueue(1).Run(task, cancel), FailsWith(absl::StatusCode::kCancelled, "no"));
+}
+
 TEST(DeviceQueue, FreesTheDeviceHoweverATaskEnds) {
   DeviceQueue queue(1);
   absl::Status stop;

@@ -37,11 +37,11 @@ class Engine::EvaluateTask final : public TaskFor<Results> {
         host_reasons_(formulas_.size()) {}
 
   absl::Status Prepare() override {
-    for (const Stage& stage : stages_) {
-      ASSIGN_OR_RETURN(plans_.emplace_back(), PlanStage(stage));
-    }
+    ASSIGN_OR_RETURN(plans_.emplace_back(), PlanStage(stages_[plans_.size()]));
     return absl::OkStatus();
   }
+
+  bool prepared() const override { return plans_.size() == stages_.size(); }
 
   absl::Status RunSlice() override {
     Plan& plan = plans_[next_stage_];

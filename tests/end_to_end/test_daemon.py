@@ -2,7 +2,6 @@
 
 import json
 import os
-import signal
 from pathlib import Path
 
 import pytest
@@ -38,10 +37,11 @@ def test_metrics_count_calls_and_time(tmp_path):
 
 
 def test_a_long_call_shares_the_device_and_ends_with_its_caller(daemon, device):
-    with daemon.start("--device", device, *ENDLESS) as endless:
-        daemon.wait_for_queue(device, 1)
-        assert daemon.json("--device", device, *SMALL)["generation"] == "1"
-        endless.send_signal(signal.SIGINT)
+    endless = daemon.start("--device", device, *ENDLESS)
+    daemon.wait_for_queue(device, 1)
+    assert daemon.json("--device", device, *SMALL)["generation"] == "1"
+    endless.kill()
+    endless.communicate()
     daemon.wait_for_queue(device, 0)
 
 

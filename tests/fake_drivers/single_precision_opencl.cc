@@ -17,7 +17,7 @@ cl_int Answer(const void* answer, size_t answer_size, void* value, size_t* size)
 
 cl_int GetPlatformInfo(cl_platform_id, cl_platform_info name, size_t, void* value, size_t* size) {
   const char* text = name == CL_PLATFORM_EXTENSIONS ? "cl_khr_icd"
-                     : name == CL_PLATFORM_VERSION  ? "OpenCL 1.1 Toy"
+                     : name == CL_PLATFORM_VERSION  ? "OpenCL 1.2 Toy"
                                                     : "Toy";
   return Answer(text, std::strlen(text) + 1, value, size);
 }
@@ -28,9 +28,12 @@ cl_int GetDeviceInfo(cl_device_id, cl_device_info name, size_t, void* value, siz
 // The loader expects every object to begin with a pointer to its driver's functions.
 template <typename Handle>
 Handle TheObject() {
-  static const cl_icd_dispatch functions = {.clGetPlatformInfo = GetPlatformInfo,
-                                            .clGetDeviceIDs = GetDeviceIds,
-                                            .clGetDeviceInfo = GetDeviceInfo};
+  static const cl_icd_dispatch functions = {
+      .clGetPlatformInfo = GetPlatformInfo,
+      .clGetDeviceIDs = GetDeviceIds,
+      .clGetDeviceInfo = GetDeviceInfo,
+      .clRetainDevice = [](cl_device_id) { return CL_SUCCESS; },
+      .clReleaseDevice = [](cl_device_id) { return CL_SUCCESS; }};
   static const cl_icd_dispatch* object = &functions;
   return reinterpret_cast<Handle>(&object);
 }

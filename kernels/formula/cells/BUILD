@@ -7,6 +7,7 @@ cc_library(
     name = "cells",
     srcs = [
         "text_pool.cc",
+        "typed_text.cc",
         "value.cc",
     ],
     hdrs = [
@@ -16,6 +17,7 @@ cc_library(
         "rounding.h",
         "tally.h",
         "text_pool.h",
+        "typed_text.h",
         "value.h",
     ],
     deps = [

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "kernels/formula/cells/value.h"
+#include "kernels/formula/cells/typed_text.h"
 
 namespace quern::formula {
 namespace {
@@ -31,7 +31,8 @@ double TextPool::Add(std::string_view text) {
     return make_cell(TYPE_TEXT, known->second);
   const auto id = static_cast<u32>(texts_.size());
   ids_.emplace(texts_.emplace_back(text), id);
-  numbers_.push_back(ParseTypedNumber(text, '.').value_or(error(ERROR_VALUE)));
+  const std::optional<double> number = ReadNumber(text).american;
+  numbers_.push_back(number ? *number : ReadDate(text).Only().value_or(error(ERROR_VALUE)));
   bytes_ += text.size() + sizeof(std::string) + sizeof(decltype(ids_)::value_type) + sizeof(double);
   return make_cell(TYPE_TEXT, id);
 }

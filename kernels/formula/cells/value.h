@@ -33,10 +33,6 @@ std::string_view ErrorName(double cell);
 std::optional<double> ErrorNamed(std::string_view text);
 std::optional<double> ErrorNamedAt(std::string_view text);
 
-// What a spreadsheet takes for a number when it is typed: also 1,234.5, 12%, $5, (5) and the date
-// 2024-02-29. `decimal_mark` is '.' or ',', and the other one groups thousands.
-std::optional<double> ParseTypedNumber(std::string_view text, char decimal_mark);
-
 // The & operator, which only the host runs. Numbers are written to 15 digits.
 double op_join(Texts texts, double a, double b);
 

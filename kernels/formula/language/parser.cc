@@ -4,6 +4,8 @@
 #include <array>
 #include <cmath>
 
+#include "absl/container/flat_hash_map.h"
+#include "absl/hash/hash.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
@@ -38,6 +40,21 @@ constexpr std::array<BinaryOperator, 12> kOperators = {{
 struct Expression {
   uint32_t node;
   bool ends_in_operator = false;  // As opposed to a bracket, a call or a single value.
+};
+
+struct NodeHash {
+  size_t operator()(const Node& node) const {
+    size_t hash =
+        absl::HashOf(bits_of(node.literal.cell), node.literal.text, node.function, Of(node.area));
+    for (const Node::Argument& argument : node.arguments) {
+      hash = absl::HashOf(hash, argument.node, Of(argument.range.value_or(Area())));
+    }
+    return hash;
+  }
+
+  static size_t Of(const Area& area) {
+    return absl::HashOf(area.first_column, area.top.row, area.bottom.row);
+  }
 };
 
 class Parser {
@@ -78,10 +95,9 @@ class Parser {
   }
 
   uint32_t Add(Node node) {
-    const auto same = std::ranges::find(formula_.nodes, node);
-    if (same != formula_.nodes.end()) return same - formula_.nodes.begin();
-    formula_.nodes.push_back(std::move(node));
-    return formula_.nodes.size() - 1;
+    const auto [known, is_new] = indices_.try_emplace(node, formula_.nodes.size());
+    if (is_new) formula_.nodes.push_back(std::move(node));
+    return known->second;
   }
 
   uint32_t AddLiteral(Value value) {
@@ -235,6 +251,7 @@ class Parser {
 
   Scanner in_;
   Formula formula_{};
+  absl::flat_hash_map<Node, uint32_t, NodeHash> indices_;
   int depth_ = 0;
 };
 

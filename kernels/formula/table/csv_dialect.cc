@@ -5,7 +5,7 @@
 
 #include "absl/strings/ascii.h"
 #include "base/status_macros.h"
-#include "kernels/formula/cells/value.h"
+#include "kernels/formula/cells/typed_text.h"
 #include "kernels/formula/language/address.h"
 
 namespace quern::formula {
@@ -14,7 +14,7 @@ namespace {
 constexpr int kSampledRecords = 50;
 
 bool LooksNumeric(const Field& field) {
-  return ParseTypedNumber(field.text, '.') || ParseTypedNumber(field.text, ',');
+  return ReadNumber(field.text).Any() || ReadDate(field.text).Any();
 }
 
 // How many of the first records have the most common number of fields, if that is more than one.

@@ -6,13 +6,30 @@
 #include "absl/strings/str_format.h"
 #include "base/errors.h"
 #include "base/text.h"
+#include "kernels/formula/cells/typed_text.h"
 #include "kernels/formula/table/csv.h"
 #include "kernels/formula/table/csv_dialect.h"
 
 namespace quern::formula {
 namespace {
 
-// Goes over the file twice: first for its size and its decimal mark, then for its cells.
+// Which way a file writes something, judging by the fields that can be read only one way.
+struct Convention {
+  bool saw_american = false;
+  bool saw_european = false;
+
+  void Note(const Readings& field) {
+    saw_american |= field.american && !field.european;
+    saw_european |= field.european && !field.american;
+  }
+
+  std::optional<double> Choose(const Readings& field) const {
+    if (saw_american == saw_european || field.Only()) return field.Only();
+    return saw_american ? field.american : field.european;
+  }
+};
+
+// Goes over the file twice: first for its size and its conventions, then for its cells.
 class CsvReader {
  public:
   CsvReader(std::string_view text, const CsvOptions& options)
@@ -76,7 +93,7 @@ class CsvReader {
             fields.front().offset,
             absl::StrCat("a CSV table may have ", kMaxCsvCells, " cells; upload arrays instead"));
       }
-      for (const Field& field : fields) NoteDecimalMark(field);
+      for (const Field& field : fields) NoteConventions(field);
       return absl::OkStatus();
     }));
     return rows_ > 0 ? absl::OkStatus() : in_.Error("the table is empty");
@@ -84,37 +101,38 @@ class CsvReader {
 
   bool IsText(const Field& field) const { return field.is_quoted && options_.quoted_is_text; }
 
-  void NoteDecimalMark(const Field& field) {
-    const bool has_comma = absl::StrContains(field.text, ',');
-    if (IsText(field) ||
-        (!has_comma && (saw_decimal_point_ || !absl::StrContains(field.text, '.'))))
-      return;
-    const bool with_point = ParseTypedNumber(field.text, '.').has_value();
-    const bool with_comma = ParseTypedNumber(field.text, ',').has_value();
-    saw_decimal_point_ |= with_point && !with_comma;
-    saw_decimal_comma_ |= with_comma && !with_point;
+  void NoteConventions(const Field& field) {
+    if (IsText(field)) return;
+    // Once a decimal point has been seen, only a comma can tell anything new.
+    if (!numbers_.saw_american || absl::StrContains(field.text, ','))
+      numbers_.Note(ReadNumber(field.text));
+    dates_.Note(ReadDate(field.text));
   }
 
   absl::StatusOr<double> Convert(const Field& field) {
     if (IsText(field)) return texts_->Add(field.text);
     if (field.text.empty()) return blank();
 
-    const std::optional<double> with_point = ParseTypedNumber(field.text, '.');
-    const bool has_comma = absl::StrContains(field.text, ',');
-    const std::optional<double> with_comma =
-        has_comma || saw_decimal_comma_ ? ParseTypedNumber(field.text, ',') : std::nullopt;
-    if (with_point && with_comma && with_point != with_comma) {
-      if (saw_decimal_point_ != saw_decimal_comma_)
-        return saw_decimal_point_ ? *with_point : *with_comma;
-      if (!saw_decimal_comma_ && separator_ == ';') return *with_comma;
+    if (const Readings number = ReadNumber(field.text); number.Any()) {
+      if (const std::optional<double> chosen = numbers_.Choose(number)) return *chosen;
+      if (!numbers_.saw_american && !numbers_.saw_european) {
+        // With nothing else to go by, a lone mark is the decimal one, except a comma where commas
+        // do not usually mean that.
+        if (!absl::StrContains(field.text, ',')) return *number.american;
+        if (separator_ == ';') return *number.european;
+      }
       return in_.ErrorAt(
           field.offset,
           absl::StrFormat("%s could be %s or %s; save numbers without thousands separators",
-                          Quote(field.text), FormatNumber(*with_point), FormatNumber(*with_comma)));
+                          Quote(field.text), FormatNumber(*number.american),
+                          FormatNumber(*number.european)));
     }
-    if (with_point) return *with_point;
-    if (with_comma) return *with_comma;
-
+    if (const Readings date = ReadDate(field.text); date.Any()) {
+      if (const std::optional<double> chosen = dates_.Choose(date)) return *chosen;
+      return in_.ErrorAt(field.offset, absl::StrCat(Quote(field.text),
+                                                    " could start with the day or the month; "
+                                                    "save dates as 2024-12-31"));
+    }
     if (absl::EqualsIgnoreCase(field.text, "true")) return logical(true);
     if (absl::EqualsIgnoreCase(field.text, "false")) return logical(false);
     const std::optional<double> named = ErrorNamed(field.text);
@@ -126,8 +144,8 @@ class CsvReader {
   char separator_;
   size_t rows_ = 0;
   size_t width_ = 0;
-  bool saw_decimal_point_ = false;
-  bool saw_decimal_comma_ = false;
+  Convention numbers_;
+  Convention dates_;
   std::shared_ptr<TextPool> texts_ = std::make_shared<TextPool>();
 };
 

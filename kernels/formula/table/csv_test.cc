@@ -20,6 +20,9 @@ TEST(ReadCsv, ReadsATableHoweverItIsSaved) {
            "item\tprice\tday\ntea\t1,234.50\t45351\nrye\t.25\t\n",
            "\"item\",\"price\",\"day\"\n\"tea\",\"$1,234.50\",\"45351\"\n\"rye\",\"0.25\",\"\"\n",
            "Prices,,\n,,\nitem, price, day\n\ntea , 1234.5, 45351\n,,\nrye, 0.25,\n\n\n",
+           "item;price;day\ntea;1\u00A0234,5;29.2.2024\nrye;0,25;\n",
+           "item,price,day\ntea,1'234.5,2/29/2024\nrye,0.25,\n",
+           "item,price,day\ntea,1234.5,\"Feb 29, 2024\"\nrye,0.25,\n",
            "Prices in 2024\nitem;price;day\ntea;1234,5;45351\nrye;0,25;\n",
        }) {
     EXPECT_EQ(Normalised(file), "\"item\",\"price\",\"day\"\n\"tea\",1234.5,45351\n\"rye\",0.25,\n")
@@ -33,6 +36,16 @@ TEST(ReadCsv, TypesFields) {
   EXPECT_EQ(Normalised(file), header + "12,TRUE,#N/A,,\"x,\"\"y\"\"\nz\"\n");
   EXPECT_EQ(Normalised(file, {.quoted_is_text = true}),
             header + "\"12\",TRUE,#N/A,\"\",\"x,\"\"y\"\"\nz\"\n");
+}
+
+TEST(ReadCsv, SettlesWhatAFieldMeansByTheOthers) {
+  EXPECT_EQ(Normalised("a\n1/2/2024\n13/2/2024\n"), "\"a\"\n45323\n45335\n");
+  EXPECT_EQ(Normalised("a\n1/2/2024\n2/13/2024\n"), "\"a\"\n45293\n45335\n");
+  EXPECT_EQ(Normalised("a;b\n1.234;(2,5)\n"), "\"a\",\"b\"\n1234,-2.5\n");
+  EXPECT_EQ(Normalised("a;b\n1.234;2.5-\n"), "\"a\",\"b\"\n1.234,-2.5\n");
+  EXPECT_EQ(Normalised("a\n1.234\n2024-02-30\n1 2\n"), "\"a\"\n1.234\n\"2024-02-30\"\n\"1 2\"\n");
+  EXPECT_THAT(ReadCsv("a\n1/2/2024\n", {}),
+              IsInvalid("line 2, column 1: \"1/2/2024\" could start with the day"));
 }
 
 TEST(ReadCsv, KeepsTheBlanksThatMeanSomething) {
