@@ -40,6 +40,7 @@ dependencies:
   - pytest=9.1.1
   # Linters
   - clang-tools=22.1.0
+  - clang-22=22.1.0  # For the compiler's own headers, which clang-tidy needs.
   - buildifier=8.5.1
   - buf=1.66.0
   - shellcheck=0.11.0

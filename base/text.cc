@@ -19,6 +19,7 @@ absl::StatusOr<std::string> DecodeText(std::string_view subject, std::string_vie
   for (size_t next = 0; next < text.size();) {
     const size_t start = next;
     UChar32 character = 0;
+    // NOLINTNEXTLINE(bugprone-inc-dec-in-conditions): inside ICU's macro.
     U8_NEXT(text.data(), next, text.size(), character);
     if (character <= 0) {
       return Scanner(subject, text)

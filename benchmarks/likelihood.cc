@@ -40,8 +40,9 @@ Workload RandomDna(std::string id, size_t taxa, size_t patterns) {
             const auto engine = std::make_shared<likelihood::Engine>(device);
             RETURN_IF_ERROR(Check(*engine, host, sequences, request));
             return [engine, request]() mutable {
-              for (likelihood::Tree::Node& node : request.trees.front().nodes)
+              for (likelihood::Tree::Node& node : request.trees.front().nodes) {
                 node.length *= 1.0001;
+              }
               return RunAlone(engine->Compute(request)).status();
             };
           }};

@@ -18,7 +18,7 @@ void SlicePacer::Record(double units, Duration elapsed) {
   const double fitting = units * (kSliceDuration / std::max(elapsed, Duration(1e-9)));
   if (elapsed > kSliceDuration) {
     // One stall, such as a first upload, must not undo all that was learnt.
-    budget_ = std::max(fitting, budget_ / kMaxChange);
+    budget_ = std::max({fitting, budget_ / kMaxChange, least_budget_});
   } else {
     // A short slice is mostly overhead, so it only shows that the device is at least this fast.
     budget_ = std::max(budget_, std::min(fitting, units * kMaxChange));

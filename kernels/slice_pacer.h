@@ -17,8 +17,10 @@ class SlicePacer {
   // Long enough that the pause between slices costs a GPU about 1%.
   static constexpr Duration kSliceDuration = std::chrono::milliseconds(5);
 
-  // `first_budget` is in the engine's own unit of work.
-  explicit SlicePacer(double first_budget) : budget_(first_budget) {}
+  // `least_budget` is in the engine's own unit of work, and about enough to occupy the device.
+  // Slices start there and never get smaller: on a device that another process shares, even an
+  // empty slice can take too long, and shrinking it further would only multiply the waits.
+  explicit SlicePacer(double least_budget) : least_budget_(least_budget), budget_(least_budget) {}
 
   // Times `work`, which does about `budget` units, at least one indivisible piece, and returns how
   // many it did.
@@ -28,6 +30,7 @@ class SlicePacer {
   void Record(double units, Duration elapsed);
 
  private:
+  double least_budget_;
   double budget_;
 };
 

@@ -26,6 +26,12 @@ TEST(SlicePacer, LearnsNothingFromTinyCalls) {
   EXPECT_EQ(pacer.budget(), 1e6);
 }
 
+TEST(SlicePacer, DoesNotStarveWhenEverySliceIsSlow) {
+  SlicePacer pacer(1e6);
+  for (int i = 0; i < 20; ++i) pacer.Record(pacer.budget(), std::chrono::milliseconds(20));
+  EXPECT_EQ(pacer.budget(), 1e6);
+}
+
 TEST(PiecesWithin, AlwaysMakesProgress) {
   EXPECT_EQ(PiecesWithin(10, 3, 100), 3);
   EXPECT_EQ(PiecesWithin(1, 3, 100), 1);

@@ -90,8 +90,9 @@ absl::StatusOr<DeviceInventory> OpenDevices(const Flags& flags) {
   if (!flags.state_dir.empty()) {
     std::error_code error;
     std::filesystem::create_directories(flags.state_dir, error);
-    if (error)
+    if (error) {
       return absl::ErrnoToStatus(error.value(), "cannot create " + flags.state_dir.string());
+    }
   }
   DeviceInventory inventory = DiscoverDevices({
       .use_cuda = flags.backends.contains("cuda"),

@@ -39,8 +39,9 @@ class RuntimeCollector final : public prometheus::Collectable {
                          .Register(now);
     gauge("quern_handles", "Handles of resident data.").Add({}).Set(runtime_.handles().size());
 
-    for (const UnavailableDevice& absent : runtime_.inventory().unavailable)
+    for (const UnavailableDevice& absent : runtime_.inventory().unavailable) {
       available.Add({{"device", absent.id}});
+    }
     for (const auto& device : runtime_.inventory().devices) {
       const std::string& id = device->info().id;
       available.Add({{"device", id}}).Set(1);

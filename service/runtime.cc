@@ -9,8 +9,9 @@ namespace quern::service {
 
 Runtime::Runtime(DeviceInventory inventory, const Options& options)
     : inventory_(std::move(inventory)), handles_(options.handles) {
-  for (const auto& device : inventory_.devices)
+  for (const auto& device : inventory_.devices) {
     queues_.try_emplace(device.get(), options.queue_capacity);
+  }
 }
 
 absl::StatusOr<Device*> Runtime::Select(std::string_view id) const {
@@ -19,8 +20,9 @@ absl::StatusOr<Device*> Runtime::Select(std::string_view id) const {
   std::string known = "auto";
   for (const auto& device : inventory_.devices) {
     const DeviceInfo& info = device->info();
-    if (is_auto ? info.is_accelerator : info.id == wanted || info.id == wanted + ":0")
+    if (is_auto ? info.is_accelerator : info.id == wanted || info.id == wanted + ":0") {
       return device.get();
+    }
     absl::StrAppend(&known, ", ", info.id);
   }
   if (is_auto) return inventory_.devices.front().get();

@@ -32,8 +32,9 @@ absl::Status Step(const Invocation& invocation, const Arguments& arguments) {
   ASSIGN_OR_RETURN(const client::Client client, invocation.Connect());
   ASSIGN_OR_RETURN(v1::StepResponse response, client.Step(std::move(request)));
 
-  if (arguments.output == "-" && !invocation.json)
+  if (arguments.output == "-" && !invocation.json) {
     return WriteOutput("-", response.pattern().text());
+  }
   if (arguments.output != "-" && response.has_pattern()) {
     RETURN_IF_ERROR(WriteOutput(arguments.output, response.pattern().text()));
     response.clear_pattern();

@@ -18,8 +18,9 @@ void PrintSites(const v1::ComputeLikelihoodResponse& response) {
   for (int tree = 1; tree <= response.results_size(); ++tree) absl::PrintF("\ttree %d", tree);
   for (int site = 0; site < response.alignment().site_count(); ++site) {
     absl::PrintF("\n%d", site + 1);
-    for (const v1::TreeLikelihood& tree : response.results())
+    for (const v1::TreeLikelihood& tree : response.results()) {
       absl::PrintF("\t%.6f", tree.site_log_likelihoods(site));
+    }
   }
   absl::PrintF("\n");
 }

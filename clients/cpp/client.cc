@@ -37,16 +37,18 @@ absl::Status FromGrpc(const grpc::Status& status) {
   google::rpc::Status details;
   if (status.ok() || !details.ParseFromString(status.error_details())) return result;
   for (const google::protobuf::Any& detail : details.details()) {
-    if (google::rpc::ErrorInfo info; detail.UnpackTo(&info))
+    if (google::rpc::ErrorInfo info; detail.UnpackTo(&info)) {
       return WithReason(result, info.reason());
+    }
   }
   return result;
 }
 
 struct Context : grpc::ClientContext {
   explicit Context(absl::Duration timeout) {
-    if (timeout != absl::InfiniteDuration())
+    if (timeout != absl::InfiniteDuration()) {
       set_deadline(absl::ToChronoTime(absl::Now() + timeout));
+    }
   }
 };
 

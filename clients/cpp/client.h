@@ -70,7 +70,7 @@ class Client {
 // Resident data, which is deleted when this is destroyed.
 class Handle {
  public:
-  Handle(Handle&& other) noexcept : client_(other.client_), name_(other.Release()) {}
+  Handle(Handle&& other) noexcept : client_(std::move(other.client_)), name_(other.Release()) {}
   Handle& operator=(Handle&& other) noexcept;
   ~Handle();
 

@@ -35,8 +35,9 @@ absl::StatusOr<std::unique_ptr<LocalDaemon>> LocalDaemon::Start(const Options& o
   std::unique_ptr<LocalDaemon> daemon(new LocalDaemon);
   // Not under TMPDIR, which may be longer than a socket's path can be.
   std::string folder = "/tmp/quern-XXXXXX";
-  if (mkdtemp(folder.data()) == nullptr)
+  if (mkdtemp(folder.data()) == nullptr) {
     return absl::ErrnoToStatus(errno, "cannot make a folder in /tmp");
+  }
   daemon->folder_ = folder;
   std::array<int, 2> ends{};
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
@@ -63,8 +64,9 @@ absl::StatusOr<std::unique_ptr<LocalDaemon>> LocalDaemon::Start(const Options& o
   posix_spawn_file_actions_destroy(&actions);
   close(ends[1]);
   if (error != 0) return absl::ErrnoToStatus(error, "cannot start " + words[0]);
-  if (!WaitUntilListening(daemon->lifeline_))
+  if (!WaitUntilListening(daemon->lifeline_)) {
     return absl::UnavailableError(words[0] + " ended before it was ready");
+  }
   return daemon;
 }
 

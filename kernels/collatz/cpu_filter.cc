@@ -200,8 +200,9 @@ class CpuFilter final : public Filter {
 
   absl::Status BuildLookahead(size_t first, size_t count) override {
     InChunks(first, count, [&](size_t begin, size_t end, size_t) {
-      for (size_t index = begin; index < end; ++index)
+      for (size_t index = begin; index < end; ++index) {
         vectors_[index] = lookahead_word(shape_, index);
+      }
     });
     return absl::OkStatus();
   }
@@ -215,8 +216,9 @@ class CpuFilter final : public Filter {
       HWY_DYNAMIC_DISPATCH(FilterLines)(tables, window, begin, end, found[worker]);
     });
     std::vector<Suspect> suspects;
-    for (const std::vector<Suspect>& some : found)
+    for (const std::vector<Suspect>& some : found) {
       suspects.insert(suspects.end(), some.begin(), some.end());
+    }
     return suspects;
   }
 

@@ -9,7 +9,7 @@ bool IsOdd(u128 x) { return (x & 1) != 0; }
 bool IsOdd(const mpz_class& x) { return mpz_odd_p(x.get_mpz_t()) != 0; }
 bool MayOverflow(u128 x) { return x >> 125 != 0; }
 bool MayOverflow(const mpz_class& /*x*/) { return false; }
-const mpz_class& ToBig(const mpz_class& x) { return x; }
+mpz_class ToBig(const mpz_class& x) { return x; }
 using collatz::ToBig;
 
 // The merge rules are those of heights.h, which docs/collatz.md derives. No result if Integer is

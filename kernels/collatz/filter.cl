@@ -167,8 +167,9 @@ filter_lines(GLOBAL const Window* window, GLOBAL const ResidueClass* classes, u3
              u32 stray_capacity SHARED_MEMORY_PARAMETER) {
   DECLARE_WARP(warp);
   SHARED SharedMemory* shared = (SHARED SharedMemory*)shared_memory;
-  for (u32 i = thread_index(); i < 1 << JUMP_STEPS; i += WARPS * WARP_SIZE)
+  for (u32 i = thread_index(); i < 1 << JUMP_STEPS; i += WARPS * WARP_SIZE) {
     shared->jumps[i] = jumps[i];
+  }
   for (u32 i = thread_index(); i < 9 * LINE_WORDS; i += WARPS * WARP_SIZE) {
     shared->mod9_masks[i] = mod9_masks[i];
   }
@@ -207,8 +208,9 @@ filter_lines(GLOBAL const Window* window, GLOBAL const ResidueClass* classes, u3
       ahead =
           sieve_line(warp, shape, vectors, shared->mod9_masks, own_line, (line + 1) % WARP_SIZE);
       queue_candidates(&pipeline, line, survivors);
-      while (pipeline.candidate_count >= WARP_SIZE)
+      while (pipeline.candidate_count >= WARP_SIZE) {
         start_candidates(&pipeline, WARP_SIZE, first_line);
+      }
     }
     start_candidates(&pipeline, pipeline.candidate_count, first_line);
   }
@@ -225,7 +227,8 @@ examine_strays(GLOBAL const Window* window, GLOBAL const ResidueClass* classes, 
     const Line line = line_of(window, classes[first_class + (strays[i] >> LINE_BITS)]);
     const Suspect suspect =
         examine(window, line.offset, strays[i] % LINE_LENGTH, jumps, JUMP_STEPS);
-    if (suspect.height > window->safe_height)
+    if (suspect.height > window->safe_height) {
       suspects[atomic_add_u32(&counters->suspects, 1)] = suspect;
+    }
   }
 }

@@ -114,7 +114,7 @@ FUNCTION u32 length_bits(u32 length, u32 word) {
 // A number that may matter, and a bound on its height.
 typedef struct {
   u64 offset;  // From the window's start.
-  i32 height;
+  i64 height;
 } Suspect;
 
 FUNCTION Suspect examine(GLOBAL const Window* window, u32 line_offset, u32 place,

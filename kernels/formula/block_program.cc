@@ -19,8 +19,9 @@ BlockProgram::BlockProgram(const Sheet& sheet, const Formula& formula, const Hos
 
 void BlockProgram::Run(int64_t first, size_t count, Registers& registers, double* results) const {
   // Rows above the formula's first cell are blank.
-  for (; count > 0 && first < formula_.first_row - sheet_.first_row; --count)
+  for (; count > 0 && first < formula_.first_row - sheet_.first_row; --count) {
     results[first++] = blank();
+  }
   if (count == 0) return;
 
   const bool is_first_block = registers.storage.empty();
@@ -71,14 +72,16 @@ void BlockProgram::Call(size_t index, size_t count, const Registers& registers,
                         double* results) const {
   const Node& call = formula_.nodes[index];
   std::array<const double*, kMaxScalarArguments> arguments{};
-  for (size_t i = 0; i < call.arguments.size(); ++i)
+  for (size_t i = 0; i < call.arguments.size(); ++i) {
     arguments[i] = registers.values[call.arguments[i].node];
+  }
 
   const VectorFunction vector_function = vector_functions_[index];
   if (vector_function != nullptr && !vector_function(arguments.data(), results, count)) return;
   for (size_t row = 0; row < count; ++row) {
-    if (vector_function != nullptr && results[row] != std::numeric_limits<double>::infinity())
+    if (vector_function != nullptr && results[row] != std::numeric_limits<double>::infinity()) {
       continue;
+    }
     std::array<double, kMaxScalarArguments> cells{};
     for (size_t i = 0; i < call.arguments.size(); ++i) cells[i] = arguments[i][row];
     results[row] = call.function->evaluate(sheet_.texts.get(), cells.data());

@@ -112,8 +112,9 @@ class CpuEvaluator final : public Evaluator {
       HostBuffer& pyramid = host.pyramids[fold];
       ASSIGN_OR_RETURN(pyramid, HostBuffer::Allocate(PyramidSize(column.length) * sizeof(Tally)));
       // The stage's own columns have no cells yet; RunRow extends their pyramids.
-      if (column.cells)
+      if (column.cells) {
         ExtendPyramid(fold, host.view, pyramid.As<Tally>().data(), 0, column.length);
+      }
     }
     return absl::OkStatus();
   }

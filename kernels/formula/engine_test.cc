@@ -121,8 +121,9 @@ Grid RandomGrid(size_t rows, std::mt19937& random) {
                                        Value::Text("")};
   Grid grid(4, {Value::Text("header")});
   for (size_t row = 0; row < rows; ++row) {
-    for (std::vector<Value>& column : grid)
+    for (std::vector<Value>& column : grid) {
       column.push_back({static_cast<int>(random() % 4001 - 2000) / 256.0});
+    }
     if (row % 400 == 399) grid[1].back() = oddities[random() % 3];
     if (random() % 4 == 0) grid[2].back() = oddities[random() % 2];
     if (random() % 2 == 0) grid[3].back() = oddities[random() % oddities.size()];
@@ -161,8 +162,9 @@ void ExpectTheReferenceCells(Grid grid, const std::vector<std::string>& expressi
 TEST(Formula, EveryFunctionMatchesTheReference) {
   std::vector<std::string> calls;
   for (const Function& function : AllFunctions()) {
-    if (function.form != Function::Form::kNumeric || !absl::ascii_isupper(function.name.front()))
+    if (function.form != Function::Form::kNumeric || !absl::ascii_isupper(function.name.front())) {
       continue;
+    }
     const std::array<std::string_view, 2> arguments = {"B2", "ROUND(A2)"};
     calls.push_back(absl::StrCat(
         function.name, "(", absl::StrJoin(std::span(arguments).first(function.arity), ","), ")"));
@@ -215,8 +217,9 @@ std::string RandomExpression(int depth, std::mt19937& random) {
 TEST(Formula, RandomExpressionsMatchTheReference) {
   std::mt19937 random(3);
   std::vector<std::string> expressions(24);
-  for (std::string& expression : expressions)
+  for (std::string& expression : expressions) {
     expression = RandomExpression(2 + random() % 3, random);
+  }
   ExpectTheReferenceCells(RandomGrid(900, random), expressions);
 }
 

@@ -162,8 +162,9 @@ FUNCTION double quick_row(bool* won, Texts texts, i64 index PARAMETERS%5$s) {
       return contents_[argument.node] <= Content::kMostlyNumbers;
     };
     if (function.form == Form::kNumeric && std::ranges::all_of(call.arguments, is_likely_number)) {
-      for (size_t i = function.transparent_arguments; i < function.arity; ++i)
+      for (size_t i = function.transparent_arguments; i < function.arity; ++i) {
         Bet(call.arguments[i].node);
+      }
       Define(index, ExactNumeric(call),
              absl::StrFormat("%s(%s)", function.symbol, Arguments(call, "$0")));
       is_unchecked_[index] = true;

@@ -58,8 +58,9 @@ absl::Status AddInputs(const Table& table, std::span<const Formula> formulas, Sh
     sheet.columns[index] = {std::move(cells), static_cast<int64_t>(column.length()), blank(),
                             column.content};
   }
-  for (auto& [index, column] : sheet.columns)
+  for (auto& [index, column] : sheet.columns) {
     column.header = table.columns[index].header.In(*sheet.texts);
+  }
   return absl::OkStatus();
 }
 
@@ -71,8 +72,9 @@ absl::Status AddOutput(const Table& table, const Formula& formula, Sheet& sheet)
     return refuse(absl::StrCat("would overwrite the table; the first free column is ",
                                ColumnName(static_cast<int>(table.columns.size()))));
   }
-  if (formula.first_row < table.first_row)
+  if (formula.first_row < table.first_row) {
     return refuse("is in the row of headers; start in row 2");
+  }
   const SheetColumn unknown{nullptr, sheet.rows, blank(), Content::kAny};
   if (!sheet.columns.emplace(formula.column, unknown).second) {
     return refuse("is in a column that another formula fills");
@@ -111,8 +113,9 @@ Content ContentOfCall(const Node& call, std::span<const Content> earlier) {
       break;
   }
   Content widest = Content::kAnyButText;
-  for (const Node::Argument& argument : call.arguments)
+  for (const Node::Argument& argument : call.arguments) {
     widest = std::max(widest, earlier[argument.node]);
+  }
   return widest;
 }
 

@@ -74,7 +74,7 @@ TEST(Life, ASeedGivesTheSameBoardEverywhereAndStepsAddUp) {
   };
   const RandomCells random{.seed = 7, .density = 3 << (DENSITY_BITS - 3)};
   const Board start = soup(TestCpu(), random, 0);
-  EXPECT_NEAR(start.census.population, 999'000 * 3 / 8, 2000);  // Four standard deviations.
+  EXPECT_NEAR(start.census.population, 999'000 * 0.375, 2000);  // Four standard deviations.
   EXPECT_FALSE(LifeGrid::FromBoard(soup(TestCpu(), {8, random.density}, 0)) ==
                LifeGrid::FromBoard(start));
   const LifeGrid expected = LifeGrid::FromBoard(Step(TestCpu(), start, 100));

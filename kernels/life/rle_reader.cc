@@ -140,7 +140,7 @@ absl::StatusOr<Rule> ChooseRule(const Scanner& in, std::string_view written,
   const absl::StatusOr<Rule> own = ParseRule(written);
   if (wanted && own.ok()) return Rule{wanted->transition, own->grid};
   if (wanted && written.find(':') == std::string_view::npos) return *wanted;
-  if (own.ok()) return own;
+  if (own.ok()) return *own;
   const TextPosition place =
       PositionOf(in.ErrorAt(in.OffsetOf(written), "")).value_or(TextPosition());
   return WithContext(

@@ -100,8 +100,9 @@ Frequencies EstimateFrequencies(const CodeCounts& counts) {
 }
 
 uint32_t CodeCount(const CodeCounts& counts) {
-  if (std::accumulate(counts.begin() + CODE_ANY + 1, counts.end(), uint64_t{0}) > 0)
+  if (std::accumulate(counts.begin() + CODE_ANY + 1, counts.end(), uint64_t{0}) > 0) {
     return MAX_CODES;
+  }
   return counts[CODE_ANY] > 0 ? CODE_ANY + 1 : STATES;
 }
 

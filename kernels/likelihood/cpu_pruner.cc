@@ -129,8 +129,9 @@ void ApplyTip(const double* table, size_t code_count, const u8* codes, TileParti
   } else {
     apply([&](hn::Vec<Integers> wide) HWY_ATTR {
       StateVectors v;
-      for (int i = 0; i < STATES; ++i)
+      for (int i = 0; i < STATES; ++i) {
         v[i] = hn::GatherIndex(kDoubles, table + i * code_count, wide);
+      }
       return v;
     });
   }

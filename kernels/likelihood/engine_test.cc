@@ -98,9 +98,8 @@ TEST(Likelihood, RandomTreesMatchTheReference) {
            Case{7, 700, 3, "AAAAAAAAAAAACGTuRYKMSWBDHVN?", "+I{0.2}+G6{0.3}"},
            Case{25, 300, 2, "ACGT-", "+R5{0.1,0,0.2,0.3,0.3,1,0.4,2,0,9}"},
        }) {
-    std::vector<Tree> trees;
-    for (size_t i = 0; i < shape.trees; ++i)
-      trees.push_back(RandomTree(shape.taxa, 2 + i % 4, random));
+    std::vector<Tree> trees(shape.trees);
+    for (size_t i = 0; i < shape.trees; ++i) trees[i] = RandomTree(shape.taxa, 2 + i % 4, random);
     ExpectTheReferenceValues(RandomSequences(shape.taxa, shape.sites, shape.alphabet, random),
                              absl::StrCat(kGtr, shape.rates), trees);
   }
@@ -114,8 +113,8 @@ TEST(Likelihood, ThousandsOfTaxaDoNotUnderflow) {
 
 // Half-way through the children, C is 10^-1000 as likely as A, and yet it wins in the end.
 TEST(Likelihood, AStateSurvivesBeingFarBehindAtAPolytomy) {
-  std::vector<Sequence> sequences;
-  for (int i = 0; i < 1000; ++i) sequences.push_back({absl::StrCat(i), i < 300 ? "AC" : "CC"});
+  std::vector<Sequence> sequences(1000);
+  for (int i = 0; i < 1000; ++i) sequences[i] = {absl::StrCat(i), i < 300 ? "AC" : "CC"};
   std::mt19937 random(3);
   ExpectTheReferenceValues(sequences, "JC+G4{5}",
                            {Star(1000, 1e-3), RandomTree(1000, 2, random), Ladder(1000, 0, 1e-3),

@@ -115,8 +115,9 @@ PruningPlan Planner::Plan(const Tree& tree) const {
     Range factor = visit.product;
     if (node.child_count == 0) {
       step.flags = STEP_TIP;
-      if (parent.children_done == 0)
+      if (parent.children_done == 0) {
         step.flags |= STEP_START | (plan.steps.empty() ? 0 : STEP_PUSH);
+      }
       factor = {.floor = bits, .spread = bits};
     } else {
       if (parent.children_done > 0) step.flags = STEP_POP;

@@ -32,8 +32,9 @@ class CollatzService final : public v1::CollatzService::Service {
     response.set_sieve(is_full ? v1::SIEVE_FULL : v1::SIEVE_DESCENT);
     response.mutable_glide_peak()->set_n(collatz::ToBig(result.glide_peak.n).get_str());
     response.mutable_glide_peak()->set_value(result.glide_peak.value.get_str());
-    for (const collatz::u128 n : result.undecided)
+    for (const collatz::u128 n : result.undecided) {
       response.add_undecided(collatz::ToBig(n).get_str());
+    }
     return absl::OkStatus();
   }
 

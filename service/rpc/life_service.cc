@@ -26,8 +26,9 @@ absl::StatusOr<uint64_t> ReadGenerations(std::string_view text) {
 
 absl::StatusOr<life::RandomCells> ReadRandom(const v1::RandomBoard& random) {
   const double density = random.has_density() ? random.density() : 0.5;
-  if (!(density >= 0 && density <= 1))
+  if (!(density >= 0 && density <= 1)) {
     return InvalidInput("density", absl::StrCat(density, " is not from 0 to 1"));
+  }
   return life::RandomCells{
       random.seed(), static_cast<uint32_t>(std::lround(std::ldexp(density, life::DENSITY_BITS)))};
 }

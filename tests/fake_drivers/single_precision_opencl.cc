@@ -68,8 +68,9 @@ cl_int GetDeviceInfo(cl_device_id, cl_device_info name, size_t, void* value, siz
 }  // namespace
 
 extern "C" void* clGetExtensionFunctionAddress(const char* name) {
-  if (std::string_view(name) == "clIcdGetPlatformIDsKHR")
+  if (std::string_view(name) == "clIcdGetPlatformIDsKHR") {
     return reinterpret_cast<void*>(GetPlatformIds);
+  }
   return std::string_view(name) == "clGetPlatformInfo" ? reinterpret_cast<void*>(GetPlatformInfo)
                                                        : nullptr;
 }

@@ -102,8 +102,9 @@ TEST_P(KernelsCompile, Likelihood) {
 
 TEST_P(KernelsCompile, Life) {
   life::Engine engine(gpu);
-  for (const char* rule : {"B3/S23:T9", "B36/S23:P9"})
+  for (const char* rule : {"B3/S23:T9", "B36/S23:P9"}) {
     Prepare(engine.StepRandom(Unwrap(life::ParseRule(rule)), {}, 9));
+  }
   EXPECT_EQ(compilations(), 5);
 }
 

@@ -33,8 +33,9 @@ class CellEvaluator {
     if (node.function->form == formula::Function::Form::kAggregate) return Aggregate(node);
     std::vector<double> arguments;
     arguments.reserve(node.arguments.size());
-    for (const Node::Argument& argument : node.arguments)
+    for (const Node::Argument& argument : node.arguments) {
       arguments.push_back(Evaluate(nodes_[argument.node]));
+    }
     return node.function->evaluate(&texts_, arguments.data());
   }
 

@@ -52,8 +52,9 @@ LifeGrid LifeGrid::After(int generations) const {
       for (int64_t x = 0; x < grid.width; ++x) {
         int neighbours = 0;
         for (int dy = -1; dy <= 1; ++dy) {
-          for (int dx = -1; dx <= 1; ++dx)
+          for (int dx = -1; dx <= 1; ++dx) {
             neighbours += (dx != 0 || dy != 0) && now.IsAlive(x + dx, y + dy);
+          }
         }
         const uint16_t counts = now.IsAlive(x, y) ? transition.survival : transition.birth;
         next.cells[y * grid.width + x] = counts >> neighbours & 1;

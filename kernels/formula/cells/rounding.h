@@ -26,7 +26,7 @@ FUNCTION double round_whole(double x, int direction) {
 }
 
 FUNCTION double round_to_digits(double x, double digits, int direction) {
-  const double scale = whole_power(10, (u32)fmin(fabs(digits), 308.0));
+  const double scale = whole_power(10.0, (u32)fmin(fabs(digits), 308.0));
   const double scaled = digits < 0 ? x / scale : x * scale;
   if (!(fabs(scaled) < 0x1p52)) return x;
   return digits < 0 ? round_whole(scaled, direction) * scale

@@ -90,7 +90,7 @@ FUNCTION Tally tally_rows(int fold, Tally tally, ColumnView column, GLOBAL const
     first = 0;
   }
   Tally tail = empty_tally();
-  GLOBAL const Tally* level = 0;
+  GLOBAL const Tally* level = 0;  // NOLINT(modernize-use-nullptr): OpenCL C has none.
   for (i64 items = column.length / FAN_OUT; pyramid && end - first > FAN_OUT; items /= FAN_OUT) {
     for (; first % FAN_OUT != 0; ++first) {
       tally = merge_tallies(fold, tally, tally_at(fold, column.cells, level, first));

@@ -27,8 +27,9 @@ std::string SortKey(std::string_view text) {
 }  // namespace
 
 double TextPool::Add(std::string_view text) {
-  if (const auto known = ids_.find(text); known != ids_.end())
+  if (const auto known = ids_.find(text); known != ids_.end()) {
     return make_cell(TYPE_TEXT, known->second);
+  }
   const auto id = static_cast<u32>(texts_.size());
   ids_.emplace(texts_.emplace_back(text), id);
   const std::optional<double> number = ReadNumber(text).american;

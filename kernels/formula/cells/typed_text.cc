@@ -63,8 +63,9 @@ int Month(std::string_view text) {
 std::optional<double> SerialNumber(std::string_view year_text, std::string_view month_text,
                                    std::string_view day_text) {
   int year = 0;
-  if (year_text.size() != 4 || !absl::SimpleAtoi(year_text, &year) || year < 1900)
+  if (year_text.size() != 4 || !absl::SimpleAtoi(year_text, &year) || year < 1900) {
     return std::nullopt;
+  }
   const absl::CivilDay date(year, Month(month_text), SmallNumber(day_text));
   if (date.month() != Month(month_text) || date.day() != SmallNumber(day_text)) return std::nullopt;
   return date - absl::CivilDay(1899, 12, 30);

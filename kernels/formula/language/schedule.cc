@@ -54,8 +54,9 @@ absl::StatusOr<std::vector<Stage>> Schedule(std::span<const Formula> formulas) {
     for (const Area& area : formulas[reader].References()) {
       const int64_t reach = LowestReach(area, formulas[reader].first_row);
       for (size_t read = 0; read < formulas.size(); ++read) {
-        if (formulas[read].column < area.first_column || formulas[read].column > area.last_column)
+        if (formulas[read].column < area.first_column || formulas[read].column > area.last_column) {
           continue;
+        }
         reads[reader][read] = true;
         if (reach >= 0) (reach == 0 ? reads_same_row : reads_below)[reader][read] = true;
       }
@@ -79,8 +80,9 @@ absl::StatusOr<std::vector<Stage>> Schedule(std::span<const Formula> formulas) {
     }
     std::vector<std::string> circular;
     for (const size_t i : stage.formulas) {
-      if (reads_same_row[i][i] || (reads_below[i] & members).any())
+      if (reads_same_row[i][i] || (reads_below[i] & members).any()) {
         circular.push_back(formulas[i].name());
+      }
     }
     if (!circular.empty()) {
       circular.resize(std::min<size_t>(circular.size(), 10));

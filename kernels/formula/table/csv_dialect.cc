@@ -53,8 +53,9 @@ absl::Status ReadRecord(Scanner& in, char separator, std::vector<Field>& fields)
     if (field.is_quoted) {
       ASSIGN_OR_RETURN(field.text, in.TakeQuoted('"'));
       in.TakeWhile(is_padding);
-      if (!in.AtEnd() && is_content(in.Peek()))
+      if (!in.AtEnd() && is_content(in.Peek())) {
         return in.Expected("a separator after the quoted field");
+      }
     } else {
       field.text = absl::StripTrailingAsciiWhitespace(in.TakeWhile(is_content));
     }

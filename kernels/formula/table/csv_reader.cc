@@ -78,8 +78,9 @@ class CsvReader {
       const bool keeps_empty = fields.size() == 1
                                    ? is_one_column && row > 0
                                    : options_.keep_empty_rows || options_.quoted_is_text;
-      if (keeps_empty || !std::ranges::all_of(fields, &Field::IsEmpty))
+      if (keeps_empty || !std::ranges::all_of(fields, &Field::IsEmpty)) {
         RETURN_IF_ERROR(visit(row++, fields));
+      }
     }
     return absl::OkStatus();
   }
@@ -104,8 +105,9 @@ class CsvReader {
   void NoteConventions(const Field& field) {
     if (IsText(field)) return;
     // Once a decimal point has been seen, only a comma can tell anything new.
-    if (!numbers_.saw_american || absl::StrContains(field.text, ','))
+    if (!numbers_.saw_american || absl::StrContains(field.text, ',')) {
       numbers_.Note(ReadNumber(field.text));
+    }
     dates_.Note(ReadDate(field.text));
   }
 

@@ -5,6 +5,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "base/errors.h"
 #include "base/status_macros.h"
@@ -60,9 +61,9 @@ class NexusReader {
         ASSIGN_OR_RETURN(value, Word());
       }
       if (apply && !Apply(name, value)) {
+        const std::string setting = absl::StrCat(name, value.empty() ? "" : "=", value);
         return in_.ErrorAt(start,
-                           absl::StrFormat("the setting %s is not supported",
-                                           Quote(value.empty() ? name : name + "=" + value)));
+                           absl::StrCat("the setting ", Quote(setting), " is not supported"));
       }
     }
     return absl::OkStatus();
@@ -102,8 +103,9 @@ class NexusReader {
       return in_.Error(
           absl::StrFormat("the MATRIX has %d taxa, but NTAX is %d", sequences_.size(), taxa_));
     }
-    for (const Sequence& sequence : sequences_)
+    for (const Sequence& sequence : sequences_) {
       RETURN_IF_ERROR(CheckLength(sequence, in_.offset()));
+    }
     in_.Take();
     return absl::OkStatus();
   }

@@ -137,8 +137,9 @@ class ModelParser {
     }
     if (name == "I") {
       RETURN_IF_ERROR(ExpectValues(part, 1));
-      if (part.values[0] >= 1)
+      if (part.values[0] >= 1) {
         return in_.ErrorAt(part.start, "the invariant share must be below 1");
+      }
       model_.invariant_share = part.values[0];
       return absl::OkStatus();
     }
