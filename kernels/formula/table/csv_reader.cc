@@ -104,25 +104,35 @@ class CsvReader {
 
   void NoteConventions(const Field& field) {
     if (IsText(field)) return;
-    // Once a decimal point has been seen, only a comma can tell anything new.
-    if (!numbers_.saw_american || absl::StrContains(field.text, ',')) {
+    // Only a comma speaks for decimal commas: 192.168.100.200 is no evidence.
+    if (absl::StrContains(field.text, ',')) {
       numbers_.Note(ReadNumber(field.text));
+    } else if (!numbers_.saw_american) {
+      const Readings number = ReadNumber(field.text);
+      numbers_.saw_american = number.american && !number.european;
     }
     dates_.Note(ReadDate(field.text));
+  }
+
+  // Decides between the readings of 1,234 or 1.234.
+  std::optional<double> ChooseNumber(const Readings& number, bool has_comma) const {
+    if (number.Only()) return number.Only();
+    if (!has_comma && !numbers_.saw_european) return number.american;
+    // Between commas, one quoted "1,2" is too little to make 1.234 a thousand times larger.
+    if (!has_comma && separator_ == ',')
+      return numbers_.saw_american ? number.american : std::nullopt;
+    if (separator_ == ';' && !numbers_.saw_american) return number.european;
+    return numbers_.Choose(number);
   }
 
   absl::StatusOr<double> Convert(const Field& field) {
     if (IsText(field)) return texts_->Add(field.text);
     if (field.text.empty()) return blank();
 
-    if (const Readings number = ReadNumber(field.text); number.Any()) {
-      if (const std::optional<double> chosen = numbers_.Choose(number)) return *chosen;
-      if (!numbers_.saw_american && !numbers_.saw_european) {
-        // With nothing else to go by, a lone mark is the decimal one, except a comma where commas
-        // do not usually mean that.
-        if (!absl::StrContains(field.text, ',')) return *number.american;
-        if (separator_ == ';') return *number.european;
-      }
+    const Readings number = ReadNumber(field.text);
+    if (number.american || (number.european && numbers_.saw_european)) {
+      const std::optional<double> chosen = ChooseNumber(number, absl::StrContains(field.text, ','));
+      if (chosen) return *chosen;
       return in_.ErrorAt(
           field.offset,
           absl::StrFormat("%s could be %s or %s; save numbers without thousands separators",

@@ -44,6 +44,10 @@ TEST(ReadCsv, SettlesWhatAFieldMeansByTheOthers) {
   EXPECT_EQ(Normalised("a;b\n1.234;(2,5)\n"), "\"a\",\"b\"\n1234,-2.5\n");
   EXPECT_EQ(Normalised("a;b\n1.234;2.5-\n"), "\"a\",\"b\"\n1.234,-2.5\n");
   EXPECT_EQ(Normalised("a\n1.234\n2024-02-30\n1 2\n"), "\"a\"\n1.234\n\"2024-02-30\"\n\"1 2\"\n");
+  EXPECT_EQ(Normalised("a,b\n1.234,192.168.100.200\n"), "\"a\",\"b\"\n1.234,\"192.168.100.200\"\n");
+  EXPECT_EQ(Normalised("a,b\n1.234,\"1,2\"\n0.5,\n"), "\"a\",\"b\"\n1.234,1.2\n0.5,\n");
+  EXPECT_EQ(Normalised("a;b\n1,234;5\n"), "\"a\",\"b\"\n1.234,5\n");
+  EXPECT_THAT(ReadCsv("a,b\n1.234,\"1,2\"\n", {}), IsInvalid("\"1.234\" could be 1.234 or 1234"));
   EXPECT_THAT(ReadCsv("a\n1/2/2024\n", {}),
               IsInvalid("line 2, column 1: \"1/2/2024\" could start with the day"));
 }
