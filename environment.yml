@@ -16,7 +16,9 @@ dependencies:
   - libabseil=20260107.1
   - prometheus-cpp=1.3.0
   - openssl=3.6.5
+  - libsqlite=3.54.1
   - cli11=2.7.2
+  - indicators=2.3
   # Devices
   - cuda-version=13.0
   - cuda-nvrtc-dev=13.0.88
@@ -30,12 +32,14 @@ dependencies:
   - libboost-headers=1.91.0
   - gmp=6.3.0
   - icu=78.3
+  - zlib=1.3.2
   # Tests and benchmarks
   - gtest=1.17.0
   - rapidcheck=2023.4.13
   - benchmark=1.9.5
   - pocl-cpu=7.1
   - grpcurl=1.9.3
+  - prometheus=2.34.0  # For promtool.
   - python=3.12.15
   - pytest=9.1.1
   # Linters

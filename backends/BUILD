@@ -28,8 +28,8 @@ cc_library(
         "program_cache.h",
     ],
     deps = [
+        "//base:crypto",
         "//base:status",
-        "@env//:crypto",
     ],
 )
 
@@ -57,6 +57,7 @@ cc_library(
     deps = [
         ":gpu",
         "//backends/cpu:host_buffer",
+        "//base:archive",
     ],
 )
 

@@ -20,7 +20,9 @@ Buffer::~Buffer() {
   if (pool_ != nullptr) pool_->Release({handle_, size_});
 }
 
-BufferPool::~BufferPool() {
+BufferPool::~BufferPool() { FreeIdle(); }
+
+void BufferPool::FreeIdle() {
   const absl::MutexLock lock(mutex_);
   TrimTo(0);
 }

@@ -59,6 +59,9 @@ class BufferPool {
 
   size_t bytes_in_use() const;
 
+  // Gives the released buffers back to the driver.
+  void FreeIdle();
+
  private:
   friend class Buffer;
 

@@ -18,6 +18,7 @@ struct DeviceInfo {
   std::string id;  // "cpu", "cuda:0", "opencl:1"
   std::string name;
   std::string runtime;  // The driver and compiler, or the instruction set.
+  std::string uuid;     // 16 bytes that name an accelerator in every back end; empty if unknown.
 
   bool is_accelerator = false;  // False for the host's processors, also through OpenCL.
   size_t compute_units = 0;     // Multiprocessors, or threads.

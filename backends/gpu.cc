@@ -12,9 +12,10 @@ Gpu::Gpu(DeviceInfo info, Parts parts, ProgramCache::Options cache_options)
 
 absl::StatusOr<Buffer> Gpu::Allocate(size_t bytes) {
   // OpenCL allocates lazily, and would only fail at some later launch.
-  const size_t unused = info().memory_bytes - std::min(info().memory_bytes, bytes_in_use());
-  const size_t limit = std::min(info().max_buffer_bytes, unused);
-  if (bytes > limit) return OutOfMemory(info().id, bytes, limit);
+  const size_t used = bytes_in_use();
+  if (bytes > info().max_buffer_bytes)
+    return OutOfMemory(info().id, bytes, info().max_buffer_bytes);
+  if (used + bytes > memory_limit_) return NoRoom(info().id, bytes, used, memory_limit_);
   return buffers_.Allocate(bytes);
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <memory>
 #include <ranges>
 #include <span>
@@ -40,8 +41,14 @@ class Gpu final : public Device {
   Stream& stream() { return *stream_; }
   ProgramCache& programs() { return programs_; }
   size_t bytes_in_use() const { return buffers_.bytes_in_use(); }
+  void FreeIdleMemory() { buffers_.FreeIdle(); }
+
+  // What buffers may take together: all the device's memory, unless limited before use.
+  size_t memory_limit() const { return memory_limit_; }
+  void LimitMemory(size_t bytes) { memory_limit_ = std::min(bytes, info().memory_bytes); }
 
  private:
+  size_t memory_limit_ = info().memory_bytes;
   BufferPool buffers_;
   ProgramCache programs_;
   std::unique_ptr<Stream> stream_;

@@ -1,6 +1,5 @@
 #include "backends/program_cache.h"
 
-#include <openssl/sha.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -13,6 +12,7 @@
 #include "absl/log/log.h"
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
+#include "base/crypto.h"
 #include "base/status_macros.h"
 
 namespace quern {
@@ -22,17 +22,10 @@ namespace fs = std::filesystem;
 
 constexpr std::string_view kExtension = ".quern-program";
 
-std::string Sha256(std::string_view data) {
-  std::string digest(SHA256_DIGEST_LENGTH, '\0');
-  SHA256(reinterpret_cast<const unsigned char*>(data.data()), data.size(),
-         reinterpret_cast<unsigned char*>(digest.data()));
-  return digest;
-}
-
 std::optional<std::string> ReadIntact(const fs::path& path) {
   std::ifstream file(path, std::ios::binary);
-  std::string digest(SHA256_DIGEST_LENGTH, '\0');
-  if (!file.read(digest.data(), SHA256_DIGEST_LENGTH)) return std::nullopt;
+  std::string digest(kSha256Bytes, '\0');
+  if (!file.read(digest.data(), kSha256Bytes)) return std::nullopt;
   std::string binary(std::istreambuf_iterator<char>(file), {});
   if (Sha256(binary) != digest) return std::nullopt;
   std::error_code ignored;

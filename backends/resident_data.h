@@ -9,6 +9,7 @@
 #include "absl/synchronization/mutex.h"
 #include "backends/cpu/host_buffer.h"
 #include "backends/gpu.h"
+#include "base/archive.h"
 
 namespace quern {
 
@@ -19,7 +20,11 @@ class ResidentData {
   explicit ResidentData(HostBuffer bytes) : size_(bytes.size()), host_(std::move(bytes)) {}
   ResidentData(Gpu& gpu, Buffer buffer, size_t size);
 
+  static absl::StatusOr<std::shared_ptr<const ResidentData>> Load(ArchiveReader& archive);
+  absl::Status Save(ArchiveWriter& archive) const;
+
   size_t size() const { return size_; }
+  bool IsOn(Device& device) const;
 
   // The results live as long as this object.
   absl::StatusOr<const Buffer*> On(Gpu& gpu) const;

@@ -39,6 +39,35 @@ cc_library(
 )
 
 cc_library(
+    name = "archive",
+    srcs = ["archive.cc"],
+    hdrs = ["archive.h"],
+    deps = [":status"],
+)
+
+cc_library(
+    name = "crypto",
+    srcs = ["crypto.cc"],
+    hdrs = ["crypto.h"],
+    deps = [
+        "@env//:absl",
+        "@env//:crypto",
+    ],
+)
+
+cc_library(
+    name = "files",
+    srcs = ["files.cc"],
+    hdrs = ["files.h"],
+    deps = [":status"],
+)
+
+cc_library(
+    name = "grpc_polling",
+    hdrs = ["grpc_polling.h"],
+)
+
+cc_library(
     name = "arithmetic",
     hdrs = ["arithmetic.h"],
 )

@@ -1,6 +1,7 @@
 #include "base/errors.h"
 
 #include <array>
+#include <new>
 #include <utility>
 
 #include "absl/strings/ascii.h"
@@ -17,6 +18,8 @@ namespace {
 
 constexpr std::string_view kReasonPayload = "quern/reason";
 constexpr std::string_view kPositionPayload = "quern/position";
+
+constexpr std::string_view kRetryPayload = "quern/retry";
 
 absl::Status Invalid(std::string_view subject, std::string_view message) {
   const std::string name = absl::StrReplaceAll(absl::AsciiStrToUpper(subject), {{" ", "_"}});
@@ -45,6 +48,28 @@ absl::Status OutOfMemory(std::string_view where, double needed_bytes, double lim
                     "OUT_OF_MEMORY");
 }
 
+absl::Status Overloaded(std::string_view reason, std::string_view problem,
+                        absl::Duration retry_delay) {
+  const std::string message =
+      absl::StrCat(problem, "; try again in ", absl::FormatDuration(retry_delay));
+  return WithRetryDelay(WithReason(absl::ResourceExhaustedError(message), reason), retry_delay);
+}
+
+absl::Status NoRoom(std::string_view where, double needed_bytes, double used_bytes,
+                    double limit_bytes) {
+  if (needed_bytes > limit_bytes) return OutOfMemory(where, needed_bytes, limit_bytes);
+  return Overloaded(
+      "MEMORY_BUSY",
+      absl::StrFormat("%s: cannot allocate %s while handles and work hold %s of %s", where,
+                      FormatBytes(needed_bytes), FormatBytes(used_bytes), FormatBytes(limit_bytes)),
+      absl::Milliseconds(500));
+}
+
+absl::Status WithRetryDelay(absl::Status status, absl::Duration delay) {
+  status.SetPayload(kRetryPayload, absl::Cord(absl::FormatDuration(delay)));
+  return status;
+}
+
 absl::Status WithReason(absl::Status status, std::string_view reason) {
   status.SetPayload(kReasonPayload, absl::Cord(reason));
   return status;
@@ -55,6 +80,16 @@ absl::Status WithContext(const absl::Status& status, std::string_view context) {
   status.ForEachPayload(
       [&](std::string_view key, const absl::Cord& value) { result.SetPayload(key, value); });
   return result;
+}
+
+absl::Status CatchExceptions(absl::FunctionRef<absl::Status()> work) {
+  try {
+    return work();
+  } catch (const std::bad_alloc&) {
+    return WithReason(absl::ResourceExhaustedError("the host ran out of memory"), "OUT_OF_MEMORY");
+  } catch (const std::exception& error) {
+    return absl::InternalError(error.what());
+  }
 }
 
 std::string ReasonOf(const absl::Status& status) {
@@ -71,6 +106,12 @@ std::optional<TextPosition> PositionOf(const absl::Status& status) {
     return position;
   }
   return std::nullopt;
+}
+
+std::optional<absl::Duration> RetryDelayOf(const absl::Status& status) {
+  const std::string payload(status.GetPayload(kRetryPayload).value_or(absl::Cord()));
+  absl::Duration delay;
+  return absl::ParseDuration(payload, &delay) ? std::optional(delay) : std::nullopt;
 }
 
 std::string Shorten(std::string_view text, size_t max_bytes) {

@@ -5,7 +5,9 @@
 #include <string>
 #include <string_view>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
+#include "absl/time/time.h"
 
 // Errors that carry what a program needs besides the message: a stable reason and a place.
 namespace quern {
@@ -25,13 +27,26 @@ absl::Status InvalidInput(std::string_view subject, TextPosition position,
 // RESOURCE_EXHAUSTED with the reason OUT_OF_MEMORY.
 absl::Status OutOfMemory(std::string_view where, double needed_bytes, double limit_bytes);
 
+// RESOURCE_EXHAUSTED for a shortage that may have passed after `retry_delay`.
+absl::Status Overloaded(std::string_view reason, std::string_view problem,
+                        absl::Duration retry_delay);
+
+// The same as OutOfMemory if more than the limit is needed, and otherwise MEMORY_BUSY.
+absl::Status NoRoom(std::string_view where, double needed_bytes, double used_bytes,
+                    double limit_bytes);
+
+absl::Status WithRetryDelay(absl::Status status, absl::Duration delay);
 absl::Status WithReason(absl::Status status, std::string_view reason);
 // Appends " (<context>)" to the message and keeps the rest.
 absl::Status WithContext(const absl::Status& status, std::string_view context);
 
+// For the top of a thread or a call: libraries throw, above all when memory runs out.
+absl::Status CatchExceptions(absl::FunctionRef<absl::Status()> work);
+
 // The reason given above, or else the name of the status code.
 std::string ReasonOf(const absl::Status& status);
 std::optional<TextPosition> PositionOf(const absl::Status& status);
+std::optional<absl::Duration> RetryDelayOf(const absl::Status& status);
 
 // Cuts longer text between UTF-8 characters, and marks the cut with "...".
 std::string Shorten(std::string_view text, size_t max_bytes);

@@ -15,7 +15,23 @@ package_group(
 cc_library(
     name = "task",
     hdrs = ["task.h"],
-    deps = ["//base:status"],
+    deps = ["//base:archive"],
+)
+
+cc_library(
+    name = "demand",
+    hdrs = ["demand.h"],
+    deps = ["//backends:resident_data"],
+)
+
+cc_library(
+    name = "testing",
+    testonly = True,
+    hdrs = ["testing.h"],
+    deps = [
+        ":task",
+        "//base:testing",
+    ],
 )
 
 cc_library(

@@ -22,8 +22,61 @@ cc_proto(
 )
 
 cc_proto(
+    name = "api_http",
+    src = "google/api/http.proto",
+)
+
+cc_proto(
+    name = "api_annotations",
+    src = "google/api/annotations.proto",
+    deps = [":api_http"],
+)
+
+cc_proto(
+    name = "api_launch_stage",
+    src = "google/api/launch_stage.proto",
+)
+
+cc_proto(
+    name = "api_client",
+    src = "google/api/client.proto",
+    deps = [":api_launch_stage"],
+)
+
+cc_proto(
+    name = "api_field_behavior",
+    src = "google/api/field_behavior.proto",
+)
+
+cc_proto(
+    name = "operations",
+    src = "google/longrunning/operations.proto",
+    has_service = True,
+    deps = [
+        ":api_annotations",
+        ":api_client",
+        ":api_field_behavior",
+        ":rpc_status",
+    ],
+)
+
+cc_proto(
+    name = "jobs",
+    src = "quern/v1/jobs.proto",
+    has_service = True,
+    deps = [
+        ":collatz",
+        ":formula",
+        ":life",
+        ":likelihood",
+        ":operations",
+    ],
+)
+
+cc_proto(
     name = "health",
     src = "grpc/health/v1/health.proto",
+    has_service = True,
 )
 
 cc_proto(

@@ -4,30 +4,26 @@ load("//tools/bazel:copts.bzl", "LIGHTLY_OPTIMISED", "UNOPTIMISED")
 package(default_visibility = ["//service:__subpackages__"])
 
 cc_library(
-    name = "device_queue",
-    srcs = ["device_queue.cc"],
-    hdrs = ["device_queue.h"],
-    deps = ["//kernels:task"],
+    name = "log",
+    srcs = ["log.cc"],
+    hdrs = ["log.h"],
+    copts = LIGHTLY_OPTIMISED,
+    deps = [
+        "//base:status",
+        "@env//:protobuf",
+    ],
 )
 
 cc_library(
     name = "handle_store",
     srcs = ["handle_store.cc"],
-    hdrs = ["handle_store.h"],
-    deps = [
-        "//base:status",
-        "@env//:crypto",
+    hdrs = [
+        "collection.h",
+        "handle_store.h",
     ],
-)
-
-cc_library(
-    name = "runtime",
-    srcs = ["runtime.cc"],
-    hdrs = ["runtime.h"],
     deps = [
-        ":device_queue",
-        ":handle_store",
-        "//backends:device",
+        "//base:archive",
+        "//base:crypto",
     ],
 )
 
@@ -36,9 +32,30 @@ cc_library(
     srcs = ["metrics.cc"],
     hdrs = ["metrics.h"],
     deps = [
-        ":runtime",
-        "//backends:gpu",
+        "//service/scheduler:run",
         "@env//:prometheus",
+    ],
+)
+
+cc_library(
+    name = "runtime",
+    srcs = [
+        "protos.cc",
+        "runtime.cc",
+        "workload.cc",
+    ],
+    hdrs = [
+        "protos.h",
+        "resources.h",
+        "runtime.h",
+        "workload.h",
+    ],
+    copts = LIGHTLY_OPTIMISED,
+    deps = [
+        ":handle_store",
+        ":metrics",
+        "//proto:error_details",
+        "//proto:jobs",
     ],
 )
 
@@ -46,10 +63,9 @@ cc_library(
     name = "server",
     srcs = ["server.cc"],
     hdrs = ["server.h"],
-    copts = LIGHTLY_OPTIMISED,
+    copts = UNOPTIMISED,
     deps = [
-        ":metrics",
-        "//proto:health",
+        "//service/access:address",
         "//service/rpc",
         "@env//:grpc_reflection",
     ],
@@ -57,24 +73,24 @@ cc_library(
 
 cc_binary(
     name = "quernd",
-    srcs = ["main.cc"],
+    srcs = [
+        "flags.cc",
+        "flags.h",
+        "main.cc",
+        "startup.cc",
+        "startup.h",
+        "state_metrics.cc",
+        "state_metrics.h",
+    ],
     copts = UNOPTIMISED,
     visibility = ["//visibility:public"],
     deps = [
         ":server",
         "//backends:discovery",
+        "//backends/cuda:nvml",
+        "//base:grpc_polling",
         "//base:version",
         "@env//:cli11",
-    ],
-)
-
-cc_test(
-    name = "device_queue_test",
-    size = "small",
-    srcs = ["device_queue_test.cc"],
-    deps = [
-        ":device_queue",
-        "//base:testing",
     ],
 )
 
@@ -82,6 +98,7 @@ cc_test(
     name = "handle_store_test",
     size = "small",
     srcs = ["handle_store_test.cc"],
+    copts = UNOPTIMISED,
     deps = [
         ":handle_store",
         "//base:testing",

@@ -1,19 +1,11 @@
 #include "service/handle_store.h"
 
-#include <openssl/rand.h>
-
 #include <vector>
 
-#include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
 #include "base/errors.h"
 
 namespace quern::service {
-
-absl::Status HandleStore::WrongCollection(std::string_view collection, std::string_view handle) {
-  return InvalidInput("handle",
-                      absl::StrCat(Quote(handle), " does not start with \"", collection, "/\""));
-}
 
 absl::Status HandleStore::Unknown(std::string_view handle) const {
   return WithReason(
@@ -23,13 +15,7 @@ absl::Status HandleStore::Unknown(std::string_view handle) const {
       "UNKNOWN_HANDLE");
 }
 
-absl::StatusOr<std::string> HandleStore::AddErased(std::string_view collection,
-                                                   std::shared_ptr<const void> data) {
-  std::string id(16, '\0');
-  if (RAND_bytes(reinterpret_cast<unsigned char*>(id.data()), static_cast<int>(id.size())) != 1) {
-    return absl::InternalError("the system has no random numbers");
-  }
-  std::string handle = absl::StrCat(collection, "/", absl::BytesToHexString(id));
+absl::Status HandleStore::Add(const std::string& owner, const std::string& handle, AnyData data) {
   const absl::MutexLock lock(mutex_);
   if (entries_.size() >= options_.max_handles) {
     return WithReason(
@@ -37,33 +23,35 @@ absl::StatusOr<std::string> HandleStore::AddErased(std::string_view collection,
                                                   options_.max_handles, " handles; delete some")),
         "STORE_FULL");
   }
-  entries_[handle] = {std::move(data), options_.now()};
-  return handle;
+  entries_[{owner, handle}] = {std::move(data), options_.now()};
+  return absl::OkStatus();
 }
 
-absl::StatusOr<std::shared_ptr<const void>> HandleStore::GetErased(std::string_view handle) {
+absl::StatusOr<AnyData> HandleStore::Get(const std::string& owner, const std::string& handle) {
   const absl::MutexLock lock(mutex_);
-  const auto found = entries_.find(handle);
+  const auto found = entries_.find(std::pair(owner, handle));
   if (found == entries_.end()) return Unknown(handle);
   found->second.last_use = options_.now();
   return found->second.data;
 }
 
 // Freeing can wait for a device, so in both of these the data outlives the lock.
-absl::Status HandleStore::Delete(std::string_view handle) {
+absl::Status HandleStore::Delete(const std::string& owner, const std::string& handle) {
   decltype(entries_)::node_type removed;
   const absl::MutexLock lock(mutex_);
-  removed = entries_.extract(handle);
+  removed = entries_.extract(std::pair(owner, handle));
   return removed ? absl::OkStatus() : Unknown(handle);
 }
 
 void HandleStore::ExpireIdle() {
-  std::vector<std::shared_ptr<const void>> expired;
-  const absl::Time cutoff = options_.now() - options_.idle_timeout;
+  std::vector<AnyData> expired;
+  const absl::Time now = options_.now();
   const absl::MutexLock lock(mutex_);
-  absl::erase_if(entries_, [&](const auto& item) {
-    const bool is_idle = item.second.last_use <= cutoff;
-    if (is_idle) expired.push_back(item.second.data);
+  absl::erase_if(entries_, [&](auto& item) {
+    Entry& entry = item.second;
+    if (entry.data.use_count() > 1) entry.last_use = now;
+    const bool is_idle = now - entry.last_use >= options_.idle_timeout;
+    if (is_idle) expired.push_back(entry.data);
     return is_idle;
   });
 }

@@ -6,47 +6,54 @@
 namespace quern::service {
 namespace {
 
-constexpr Collection<int> kNumbers{"numbers"};
-constexpr Collection<std::string> kWords{"words"};
-
 class HandleStoreTest : public testing::Test {
  protected:
-  absl::StatusOr<std::string> Add(int value) {
-    return store.Add(kNumbers, std::make_shared<int>(value));
+  absl::Status Add(const std::string& handle) {
+    return store.Add("ann", handle, std::make_shared<int>(7));
   }
 
   absl::Time now;
   HandleStore store{
-      {.max_handles = 2, .idle_timeout = absl::Minutes(10), .now = [this] { return now; }}};
+      {.max_handles = 3, .idle_timeout = absl::Minutes(10), .now = [this] { return now; }}};
 };
 
-TEST_F(HandleStoreTest, DataOutlivesItsHandleWhileInUse) {
-  const std::string handle = Unwrap(Add(7));
-  EXPECT_THAT(handle, testing::MatchesRegex("numbers/[0-9a-f]{32}"));
-  const std::shared_ptr<const int> in_use = Unwrap(store.Get(kNumbers, handle));
-  Unwrap(store.Delete(handle));
-  EXPECT_EQ(*in_use, 7);
-  EXPECT_EQ(in_use.use_count(), 1);
-  EXPECT_EQ(ReasonOf(store.Get(kNumbers, handle).status()), "UNKNOWN_HANDLE");
-  EXPECT_EQ(ReasonOf(store.Delete(handle)), "UNKNOWN_HANDLE");
+TEST(Collection, HandlesAreLongAndRandom) {
+  const AnyCollection numbers{"numbers"};
+  EXPECT_THAT(numbers.NewHandle(), testing::MatchesRegex("numbers/[0-9a-f]{32}"));
+  EXPECT_NE(numbers.NewHandle(), numbers.NewHandle());
+  EXPECT_FALSE(numbers.Has("numbers2/1"));
 }
 
-TEST_F(HandleStoreTest, RefusesAHandleOfAnotherKind) {
-  EXPECT_THAT(store.Get(kWords, Unwrap(Add(7))), IsInvalid("does not start with \"words/\""));
+TEST_F(HandleStoreTest, DataOutlivesItsHandleWhileInUse) {
+  Unwrap(Add("a"));
+  const AnyData in_use = Unwrap(store.Get("ann", "a"));
+  Unwrap(store.Delete("ann", "a"));
+  EXPECT_EQ(*static_cast<const int*>(in_use.get()), 7);
+  EXPECT_EQ(in_use.use_count(), 1);
+  EXPECT_EQ(ReasonOf(store.Get("ann", "a").status()), "UNKNOWN_HANDLE");
+  EXPECT_EQ(ReasonOf(store.Delete("ann", "a")), "UNKNOWN_HANDLE");
+}
+
+TEST_F(HandleStoreTest, AnotherOwnersHandleDoesNotExist) {
+  const absl::Status before = store.Get("bob", "a").status();
+  Unwrap(Add("a"));
+  EXPECT_EQ(store.Get("bob", "a").status(), before);
+  EXPECT_EQ(store.Delete("bob", "a"), before);
+  EXPECT_TRUE(store.Get("ann", "a").ok());
 }
 
 TEST_F(HandleStoreTest, IdleHandlesExpireAndMakeRoom) {
-  const std::string used = Unwrap(Add(1));
-  const std::string idle = Unwrap(Add(2));
-  EXPECT_EQ(ReasonOf(Add(3).status()), "STORE_FULL");
+  for (const char* handle : {"used", "held", "idle"}) Unwrap(Add(handle));
+  EXPECT_EQ(ReasonOf(Add("more")), "STORE_FULL");
+  const AnyData held = Unwrap(store.Get("ann", "held"));
   now += absl::Minutes(9);
-  Unwrap(store.Get(kNumbers, used));
+  Unwrap(store.Get("ann", "used"));
   now += absl::Minutes(9);
   store.ExpireIdle();
-  EXPECT_TRUE(store.Get(kNumbers, used).ok());
-  EXPECT_THAT(store.Get(kNumbers, idle),
-              FailsWith(absl::StatusCode::kNotFound, "after 10m unused"));
-  EXPECT_TRUE(Add(3).ok());
+  EXPECT_TRUE(store.Get("ann", "used").ok());
+  EXPECT_TRUE(store.Get("ann", "held").ok());
+  EXPECT_THAT(store.Get("ann", "idle"), FailsWith(absl::StatusCode::kNotFound, "after 10m unused"));
+  EXPECT_TRUE(Add("more").ok());
 }
 
 }  // namespace

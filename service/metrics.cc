@@ -2,96 +2,100 @@
 
 #include <prometheus/counter.h>
 #include <prometheus/exposer.h>
-#include <prometheus/gauge.h>
 #include <prometheus/histogram.h>
 #include <prometheus/registry.h>
 
 #include <array>
+#include <deque>
 #include <optional>
-#include <utility>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_cat.h"
-#include "backends/gpu.h"
 
 namespace quern::service {
 namespace {
 
-// Reads the runtime at each scrape, so that calls pay nothing to keep these current.
-class RuntimeCollector final : public prometheus::Collectable {
+// A family of series. Finding one in prometheus-cpp is slow, so each is found there only once.
+template <typename Metric, size_t kLabels>
+class Family {
  public:
-  explicit RuntimeCollector(const Runtime& runtime) : runtime_(runtime) {}
+  using Values = std::array<std::string_view, kLabels>;
+
+  Family(prometheus::Registry& registry, const char* name, const char* help, Values labels)
+      : family_(prometheus::detail::Builder<Metric>().Name(name).Help(help).Register(registry)),
+        labels_(labels) {}
+
+  template <typename... Arguments>
+  Metric& With(const Values& values, const Arguments&... arguments) {
+    const absl::MutexLock lock(mutex_);
+    if (const auto found = series_.find(values); found != series_.end()) return *found->second;
+    prometheus::Labels labels;
+    Values kept;
+    for (size_t i = 0; i < kLabels; ++i) {
+      labels.emplace(labels_[i], values[i]);
+      kept[i] = texts_.emplace_back(values[i]);
+    }
+    return *(series_[kept] = &family_.Add(labels, arguments...));
+  }
+
+ private:
+  prometheus::Family<Metric>& family_;
+  const Values labels_;
+  absl::Mutex mutex_;
+  std::deque<std::string> texts_ ABSL_GUARDED_BY(mutex_);  // What the keys below point to.
+  absl::flat_hash_map<Values, Metric*> series_ ABSL_GUARDED_BY(mutex_);
+};
+
+class StateCollector final : public prometheus::Collectable {
+ public:
+  explicit StateCollector(std::function<void(prometheus::Registry&)> read)
+      : read_(std::move(read)) {}
 
   std::vector<prometheus::MetricFamily> Collect() const override {
     prometheus::Registry now;
-    const auto gauge = [&](const char* name, const char* help) -> auto& {
-      return prometheus::BuildGauge().Name(name).Help(help).Register(now);
-    };
-    auto& available =
-        gauge("quern_device_available", "1 if the device or back end serves, else 0.");
-    auto& queue =
-        gauge("quern_queue_length", "Calls that are running on the device or waiting for it.");
-    auto& memory =
-        gauge("quern_device_memory_used_bytes", "Device memory that calls and handles hold.");
-    auto& programs = prometheus::BuildCounter()
-                         .Name("quern_program_requests_total")
-                         .Help("Requests for compiled programs, by where the program came from.")
-                         .Register(now);
-    gauge("quern_handles", "Handles of resident data.").Add({}).Set(runtime_.handles().size());
-
-    for (const UnavailableDevice& absent : runtime_.inventory().unavailable) {
-      available.Add({{"device", absent.id}});
-    }
-    for (const auto& device : runtime_.inventory().devices) {
-      const std::string& id = device->info().id;
-      available.Add({{"device", id}}).Set(1);
-      queue.Add({{"device", id}}).Set(runtime_.QueueLength(*device));
-      Gpu* gpu = device->AsGpu();
-      if (gpu == nullptr) continue;
-      memory.Add({{"device", id}}).Set(gpu->bytes_in_use());
-      const ProgramCache::Counters& counters = gpu->programs().counters();
-      programs.Add({{"device", id}, {"source", "memory"}}).Increment(counters.memory_hits);
-      programs.Add({{"device", id}, {"source", "disk"}}).Increment(counters.disk_hits);
-      programs.Add({{"device", id}, {"source", "compiler"}}).Increment(counters.compilations);
-    }
+    read_(now);
     return now.Collect();
   }
 
  private:
-  const Runtime& runtime_;
+  const std::function<void(prometheus::Registry&)> read_;
 };
 
 }  // namespace
 
 struct Metrics::State {
-  std::shared_ptr<RuntimeCollector> collector;
   std::shared_ptr<prometheus::Registry> registry = std::make_shared<prometheus::Registry>();
-  prometheus::Family<prometheus::Counter>& calls =
-      prometheus::BuildCounter()
-          .Name("quern_calls_total")
-          .Help("Finished calls, by method and status code.")
-          .Register(*registry);
-  prometheus::Family<prometheus::Histogram>& phases =
-      prometheus::BuildHistogram()
-          .Name("quern_phase_seconds")
-          .Help("Time that successful calls spent queued, compiling and computing.")
-          .Register(*registry);
+  Family<prometheus::Counter, 2> calls{*registry,
+                                       "quern_calls_total",
+                                       "Finished calls, by method and status code.",
+                                       {"method", "code"}};
+  Family<prometheus::Counter, 2> jobs{*registry,
+                                      "quern_jobs_ended_total",
+                                      "Jobs that have ended, by workload and status code.",
+                                      {"workload", "code"}};
+  Family<prometheus::Counter, 3> work{*registry,
+                                      "quern_work_total",
+                                      "Work done by calls and jobs, in the workload's own unit.",
+                                      {"workload", "unit", "device"}};
+  Family<prometheus::Histogram, 3> phases{
+      *registry,
+      "quern_phase_seconds",
+      "Time that successful calls and jobs spent queued, compiling and computing.",
+      {"workload", "device", "phase"}};
+  const prometheus::Histogram::BucketBoundaries phase_buckets = {
+      1e-4, 3e-4, 1e-3, 3e-3, 0.01, 0.03, 0.1, 0.3, 1, 3, 10, 60, 600, 3600};
 
-  // Finding a series in its family is slow, so each is found once.
-  absl::Mutex mutex;
-  absl::flat_hash_map<std::pair<std::string, absl::StatusCode>, prometheus::Counter*> call_series;
-  absl::flat_hash_map<std::pair<std::string, const Device*>, std::array<prometheus::Histogram*, 3>>
-      phase_series;
-
+  std::shared_ptr<StateCollector> collector;
   std::optional<prometheus::Exposer> exposer;
 };
 
-Metrics::Metrics(const Runtime& runtime)
-    : state_(std::make_unique<State>(std::make_shared<RuntimeCollector>(runtime))) {}
+Metrics::Metrics() : state_(std::make_unique<State>()) {}
 
 Metrics::~Metrics() = default;
 
-absl::StatusOr<int> Metrics::Listen(const std::string& address) {
+absl::StatusOr<int> Metrics::Listen(const std::string& address,
+                                    std::function<void(prometheus::Registry&)> read_state) {
+  state_->collector = std::make_shared<StateCollector>(std::move(read_state));
   try {
     prometheus::Exposer& exposer = state_->exposer.emplace(address);
     exposer.RegisterCollectable(state_->registry);
@@ -103,31 +107,29 @@ absl::StatusOr<int> Metrics::Listen(const std::string& address) {
   }
 }
 
+void Metrics::StopListening() { state_->exposer.reset(); }
+
 void Metrics::CountCall(std::string_view method, absl::StatusCode code) {
-  const absl::MutexLock lock(state_->mutex);
-  prometheus::Counter*& counter = state_->call_series[{std::string(method), code}];
-  if (counter == nullptr) {
-    counter = &state_->calls.Add(
-        {{"method", std::string(method)}, {"code", absl::StatusCodeToString(code)}});
-  }
-  counter->Increment();
+  state_->calls.With({method, absl::StatusCodeToStringView(code)}).Increment();
 }
 
-void Metrics::ObserveTask(std::string_view method, const Device& device, const Timing& timing) {
-  const std::array<std::pair<const char*, absl::Duration>, 3> phases = {
-      {{"queue", timing.queued}, {"compile", timing.compiling}, {"compute", timing.computing}}};
-  const absl::MutexLock lock(state_->mutex);
-  auto& series = state_->phase_series[{std::string(method), &device}];
-  for (size_t i = 0; i < phases.size(); ++i) {
-    if (series[i] == nullptr) {
-      series[i] =
-          &state_->phases.Add({{"method", std::string(method)},
-                               {"device", device.info().id},
-                               {"phase", phases[i].first}},
-                              prometheus::Histogram::BucketBoundaries{
-                                  1e-4, 3e-4, 1e-3, 3e-3, 0.01, 0.03, 0.1, 0.3, 1, 3, 10, 60, 600});
+void Metrics::CountJob(std::string_view workload, absl::StatusCode code) {
+  state_->jobs.With({workload, absl::StatusCodeToStringView(code)}).Increment();
+}
+
+void Metrics::CountWork(std::string_view workload, std::string_view unit, std::string_view device,
+                        double units) {
+  state_->work.With({workload, unit, device}).Increment(units);
+}
+
+void Metrics::ObserveRun(std::string_view workload, const Run::Report& report) {
+  for (const auto& [device, timing] : report.shares) {
+    for (const auto& [phase, duration] : {std::pair{"queue", timing.queued},
+                                          {"compile", timing.compiling},
+                                          {"compute", timing.computing}}) {
+      state_->phases.With({workload, device->info().id, phase}, state_->phase_buckets)
+          .Observe(absl::ToDoubleSeconds(duration));
     }
-    series[i]->Observe(absl::ToDoubleSeconds(phases[i].second));
   }
 }
 

@@ -1,25 +1,36 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string>
 #include <string_view>
 
 #include "absl/status/statusor.h"
-#include "service/runtime.h"
+#include "service/scheduler/run.h"
+
+namespace prometheus {
+class Registry;
+}  // namespace prometheus
 
 namespace quern::service {
 
 // Prometheus metrics. No label ever holds a user's text. Thread-safe.
 class Metrics {
  public:
-  explicit Metrics(const Runtime& runtime);
+  Metrics();
   ~Metrics();
 
-  // Serves /metrics on HOST:PORT, where port 0 picks a free one. Returns the port.
-  absl::StatusOr<int> Listen(const std::string& address);
+  // Serves /metrics on HOST:PORT, where port 0 picks a free one, and returns the port. At each
+  // scrape, `read_state` adds what costs less to look up than to keep current.
+  absl::StatusOr<int> Listen(const std::string& address,
+                             std::function<void(prometheus::Registry&)> read_state);
+  void StopListening();
 
   void CountCall(std::string_view method, absl::StatusCode code);
-  void ObserveTask(std::string_view method, const Device& device, const Timing& timing);
+  void CountJob(std::string_view workload, absl::StatusCode code);
+  void CountWork(std::string_view workload, std::string_view unit, std::string_view device,
+                 double units);
+  void ObserveRun(std::string_view workload, const Run::Report& report);
 
  private:
   struct State;

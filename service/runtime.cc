@@ -1,49 +1,36 @@
 #include "service/runtime.h"
 
-#include "absl/strings/ascii.h"
-#include "absl/strings/str_cat.h"
-#include "absl/time/clock.h"
 #include "base/errors.h"
 
 namespace quern::service {
 
-Runtime::Runtime(DeviceInventory inventory, const Options& options)
-    : inventory_(std::move(inventory)), handles_(options.handles) {
-  for (const auto& device : inventory_.devices) {
-    queues_.try_emplace(device.get(), options.queue_capacity);
+Runtime::Runtime(std::unique_ptr<Fleet> fleet, const Options& options)
+    : fleet_(std::move(fleet)),
+      handles_(options.handles),
+      calls_(options.max_calls, "calls at once"),
+      queued_bytes_(options.max_queued_bytes, "bytes of requests") {}
+
+absl::StatusOr<Runtime::Order> Runtime::TakeOrder(const Message& request) const {
+  if (request.GetDescriptor() == v1::Work::descriptor()) {
+    const google::protobuf::Reflection& reflection = *v1::Work::GetReflection();
+    const auto* field =
+        reflection.GetOneofFieldDescriptor(request, v1::Work::descriptor()->oneof_decl(0));
+    if (field == nullptr) return InvalidInput("request", "its work is empty or of an unknown kind");
+    return TakeOrder(reflection.GetMessage(request, field));
   }
+  ASSIGN_OR_RETURN(Wishes wishes, Wishes::Of(request));
+  return Order{workloads_.at(request.GetDescriptor()), request, std::move(wishes)};
 }
 
-absl::StatusOr<Device*> Runtime::Select(std::string_view id) const {
-  const std::string wanted = absl::AsciiStrToLower(id);
-  const bool is_auto = wanted.empty() || wanted == "auto";
-  std::string known = "auto";
-  for (const auto& device : inventory_.devices) {
-    const DeviceInfo& info = device->info();
-    if (is_auto ? info.is_accelerator : info.id == wanted || info.id == wanted + ":0") {
-      return device.get();
-    }
-    absl::StrAppend(&known, ", ", info.id);
-  }
-  if (is_auto) return inventory_.devices.front().get();
-
-  for (const UnavailableDevice& absent : inventory_.unavailable) {
-    if (absent.id == wanted || absent.id == wanted.substr(0, wanted.find(':'))) {
-      return WithReason(absl::FailedPreconditionError(
-                            absl::StrCat("device ", Quote(id), " is unavailable: ", absent.reason)),
-                        "DEVICE_UNAVAILABLE");
-    }
-  }
-  return WithReason(
-      absl::NotFoundError(absl::StrCat("there is no device ", Quote(id), "; choose from ", known)),
-      "UNKNOWN_DEVICE");
-}
-
-absl::StatusOr<Timing> Runtime::Run(const Device& device, Task& task, StopCheck should_stop) {
-  return queues_.at(&device).Run(task, [&] {
-    if (absl::GetCurrentTimeNanos() < stop_time_) return should_stop();
-    return WithReason(absl::UnavailableError("the daemon is shutting down"), "SHUTTING_DOWN");
-  });
+absl::StatusOr<std::unique_ptr<Run>> Runtime::Admit(const Order& order, Work& work,
+                                                    const Placement& placement,
+                                                    Run::Options options) {
+  options.claim.weight = order.wishes.weight();
+  options.count_work = [this, workload = order.workload.name, unit = work.outline().unit](
+                           const Device& device, double units) {
+    metrics_.CountWork(workload, unit, device.info().id, units);
+  };
+  return Run::Admit(*fleet_, work, placement, std::move(options));
 }
 
 }  // namespace quern::service

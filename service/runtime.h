@@ -3,48 +3,69 @@
 #include <atomic>
 #include <cstddef>
 #include <map>
-#include <string_view>
+#include <memory>
+#include <utility>
 
 #include "absl/status/statusor.h"
-#include "absl/time/time.h"
-#include "backends/device.h"
-#include "service/device_queue.h"
+#include "quern/v1/jobs.pb.h"
 #include "service/handle_store.h"
+#include "service/metrics.h"
+#include "service/scheduler/run.h"
+#include "service/workload.h"
 
 namespace quern::service {
 
-// What all calls share: the devices, a queue for each, and resident data. It knows no workload and
-// no transport. Thread-safe.
+// What calls and jobs share. Thread-safe once the workloads are registered.
 class Runtime {
  public:
   struct Options {
-    size_t queue_capacity = 64;
+    size_t max_calls = 512;
+    size_t max_queued_bytes = size_t{1} << 30;
     HandleStore::Options handles;
   };
 
-  // The inventory's first device is the CPU.
-  Runtime(DeviceInventory inventory, const Options& options);
+  // A request and the workload that takes it.
+  struct Order {
+    const Workload& workload;
+    const Message& request;
+    Wishes wishes;
+  };
 
-  const DeviceInventory& inventory() const { return inventory_; }
-  Cpu& cpu() const { return *inventory_.devices.front()->AsCpu(); }
+  Runtime(std::unique_ptr<Fleet> fleet, const Options& options);
+
+  Fleet& fleet() const { return *fleet_; }
   HandleStore& handles() { return handles_; }
-  const HandleStore& handles() const { return handles_; }
-  size_t QueueLength(const Device& device) const { return queues_.at(&device).length(); }
+  Metrics& metrics() { return metrics_; }
+  Quota& calls() { return calls_; }
+  Quota& queued_bytes() { return queued_bytes_; }
 
-  // The device with this id. For "auto" or nothing, the first accelerator, or else the CPU.
-  absl::StatusOr<Device*> Select(std::string_view id) const;
+  template <typename Reader, typename Engines>
+  void Register(std::string_view name, Engines& engines) {
+    workloads_.emplace(Reader::Request::descriptor(), Workload::Of<Reader>(name, engines));
+  }
 
-  // As DeviceQueue::Run.
-  absl::StatusOr<Timing> Run(const Device& device, Task& task, StopCheck should_stop);
+  // The request is that of a registered workload, or a v1::Work that holds one.
+  absl::StatusOr<Order> TakeOrder(const Message& request) const;
 
-  // Tasks that are unfinished at this time stop with UNAVAILABLE.
-  void StopTasksAt(absl::Time time) { stop_time_ = absl::ToUnixNanos(time); }
+  // As Run::Admit, with the work counted in the metrics.
+  absl::StatusOr<std::unique_ptr<Run>> Admit(const Order& order, Work& work,
+                                             const Placement& placement, Run::Options options);
+
+  // The daemon stops in two steps: it turns unready and takes no new calls, then ends those it has.
+  void StartDraining() { is_draining_ = true; }
+  void StopCalls() { calls_must_stop_ = true; }
+  bool is_draining() const { return is_draining_; }
+  bool calls_must_stop() const { return calls_must_stop_; }
 
  private:
-  DeviceInventory inventory_;  // First, so that it outlives the buffers in the store.
-  std::map<const Device*, DeviceQueue> queues_;
+  const std::unique_ptr<Fleet> fleet_;  // First, so that it outlives the buffers behind handles.
   HandleStore handles_;
-  std::atomic<int64_t> stop_time_ = INT64_MAX;
+  Metrics metrics_;
+  Quota calls_;
+  Quota queued_bytes_;
+  std::map<const google::protobuf::Descriptor*, Workload> workloads_;
+  std::atomic<bool> is_draining_ = false;
+  std::atomic<bool> calls_must_stop_ = false;
 };
 
 // One workload's engine for each device.
@@ -52,13 +73,13 @@ template <typename Engine>
 class Engines {
  public:
   template <typename... Arguments>
-  explicit Engines(const Runtime& runtime, Arguments&... arguments) {
-    for (const auto& device : runtime.inventory().devices) {
-      engines_.try_emplace(device.get(), *device, arguments...);
+  explicit Engines(const Fleet& fleet, Arguments&... arguments) {
+    for (const Station& station : fleet.stations()) {
+      engines_.try_emplace(&station.device, station.device, arguments...);
     }
   }
 
-  Engine& operator[](const Device* device) { return engines_.at(device); }
+  Engine& operator[](const Device& device) { return engines_.at(&device); }
 
  private:
   std::map<const Device*, Engine> engines_;

@@ -1,67 +1,73 @@
 #include "service/server.h"
 
 #include <grpcpp/grpcpp.h>
-#include <grpcpp/health_check_service_interface.h>
 
-#include <vector>
+#include <algorithm>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "service/rpc/services.h"
 
 namespace quern::service {
 namespace {
 
-constexpr int kMaxMessageBytes = 64 << 20;
-// Calls have a thread each. Past this many, gRPC itself refuses with RESOURCE_EXHAUSTED.
-constexpr int kMaxThreads = 1024;
+constexpr size_t kMaxMessageBytes = size_t{64} << 20;
+// Calls have a thread each. These are for the calls being refused, and for health checks.
+constexpr size_t kSpareThreads = 512;
 
-class GrpcServer final : public Server {
- public:
-  GrpcServer(const std::string& address, Runtime& runtime, Metrics& metrics) : runtime_(runtime) {
-    grpc::EnableDefaultHealthCheckService(true);
-    grpc::ServerBuilder builder;
-    builder.AddListeningPort(address, grpc::InsecureServerCredentials(), &port_);
-    // Otherwise a second daemon would silently share the port.
-    builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
-    // A client that vanishes without closing its connection is noticed, and its calls are
-    // cancelled.
-    builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIME_MS, 60'000);
-    builder.SetMaxReceiveMessageSize(kMaxMessageBytes);
-    builder.SetResourceQuota(grpc::ResourceQuota().SetMaxThreads(kMaxThreads));
-    for (const ServiceFactory make : {MakeCollatzService, MakeDataService, MakeDeviceService,
-                                      MakeFormulaService, MakeLifeService, MakeLikelihoodService}) {
-      builder.RegisterService(services_.emplace_back(make({runtime, metrics})).get());
-    }
-    server_ = builder.BuildAndStart();
-    if (address.starts_with("unix")) port_ = 0;
-  }
-
-  bool is_listening() const { return server_ != nullptr; }
-  int port() const override { return port_; }
-
-  void Shutdown(absl::Duration grace) override {
-    server_->GetHealthCheckService()->Shutdown();
-    // Tasks stop first, so that their callers are told why before connections close.
-    const absl::Time deadline = absl::Now() + grace;
-    runtime_.StopTasksAt(deadline);
-    server_->Shutdown(absl::ToChronoTime(deadline + absl::Seconds(1)));
-  }
-
- private:
-  Runtime& runtime_;
-  std::vector<std::unique_ptr<grpc::Service>> services_;
-  int port_ = 0;
-  std::unique_ptr<grpc::Server> server_;
-};
+void Configure(grpc::ServerBuilder& builder, size_t max_calls, size_t max_queued_bytes) {
+  // Otherwise a second daemon would silently share the port.
+  builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
+  // A client that vanishes without closing its connection is noticed, and its calls are cancelled.
+  builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIME_MS, 60'000);
+  builder.SetMaxReceiveMessageSize(kMaxMessageBytes);
+  // A message is whole before its handler can refuse it, so gRPC has to bound those on their way.
+  builder.SetResourceQuota(grpc::ResourceQuota()
+                               .SetMaxThreads(max_calls + kSpareThreads)
+                               .Resize(std::max(max_queued_bytes, 4 * kMaxMessageBytes)));
+}
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<Server>> Server::Start(const std::string& address, Runtime& runtime,
-                                                      Metrics& metrics) {
-  auto server = std::make_unique<GrpcServer>(address, runtime, metrics);
-  if (server->is_listening()) return server;
-  return absl::UnavailableError(
-      absl::StrCat("cannot listen on ", address, "; is it a HOST:PORT or unix:PATH that is free?"));
+Server::Server(Runtime& runtime) : runtime_(runtime) {}
+
+Server::~Server() = default;
+
+absl::StatusOr<std::unique_ptr<Server>> Server::Start(std::span<const Address> addresses,
+                                                      Daemon daemon, size_t max_calls,
+                                                      size_t max_queued_bytes) {
+  std::unique_ptr<Server> server(new Server(daemon.runtime));
+  grpc::ServerBuilder builder;
+  Configure(builder, max_calls, max_queued_bytes);
+  for (const ServiceFactory make :
+       {MakeCollatzService, MakeDataService, MakeDeviceService, MakeFormulaService,
+        MakeHealthService, MakeJobService, MakeLifeService, MakeLikelihoodService,
+        MakeOperationsService}) {
+    builder.RegisterService(server->services_.emplace_back(make(daemon)).get());
+  }
+  std::vector<int> ports(addresses.size());
+  for (size_t i = 0; i < addresses.size(); ++i) {
+    builder.AddListeningPort(addresses[i].text(), daemon.gatekeeper.credentials(), &ports[i]);
+    server->addresses_.push_back(addresses[i].text());
+  }
+  server->server_ = builder.BuildAndStart();
+  if (server->server_ == nullptr) {
+    return absl::UnavailableError(absl::StrCat("cannot listen on ",
+                                               absl::StrJoin(server->addresses_, " and "),
+                                               "; is it a HOST:PORT or unix:PATH that is free?"));
+  }
+  for (size_t i = 0; i < addresses.size(); ++i) {
+    server->addresses_[i] = addresses[i].WithPort(ports[i]);
+  }
+  return server;
+}
+
+void Server::Drain(absl::Time deadline) {
+  runtime_.queued_bytes().AwaitUnused(deadline);
+  runtime_.StopCalls();
+  // Long enough for callers to be told why, and for responses to leave. Idle streams last until
+  // then.
+  server_->Shutdown(absl::ToChronoTime(absl::Now() + absl::Seconds(1)));
 }
 
 }  // namespace quern::service

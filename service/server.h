@@ -1,30 +1,46 @@
 #pragma once
 
 #include <memory>
+#include <span>
 #include <string>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
-#include "service/metrics.h"
-#include "service/runtime.h"
+#include "service/access/address.h"
+#include "service/rpc/call.h"
+
+namespace grpc {
+class Server;
+class Service;
+}  // namespace grpc
 
 namespace quern::service {
 
 // The gRPC server: every Quern service, with standard health and reflection.
 class Server {
  public:
-  // `address` is HOST:PORT, where port 0 picks a free one, or unix:PATH. The runtime and the
-  // metrics outlive the server.
-  static absl::StatusOr<std::unique_ptr<Server>> Start(const std::string& address, Runtime& runtime,
-                                                       Metrics& metrics);
-  virtual ~Server() = default;
+  // Port 0 picks a free one. What `daemon` refers to outlives the server. The server holds the
+  // engines, so jobs must stop before it is destroyed.
+  static absl::StatusOr<std::unique_ptr<Server>> Start(std::span<const Address> addresses,
+                                                       Daemon daemon, size_t max_calls,
+                                                       size_t max_queued_bytes);
+  ~Server();
 
-  // 0 for a Unix socket.
-  virtual int port() const = 0;
+  // With the ports that were picked.
+  const std::vector<std::string>& addresses() const { return addresses_; }
 
-  // Reports NOT_SERVING, refuses new calls, and returns when the others have ended. Those that
-  // take longer than `grace` are stopped.
-  virtual void Shutdown(absl::Duration grace) = 0;
+  // For a runtime that is draining. Returns when every call has ended, and stops those that are not
+  // done by `deadline`.
+  void Drain(absl::Time deadline);
+
+ private:
+  explicit Server(Runtime& runtime);
+
+  Runtime& runtime_;
+  std::vector<std::unique_ptr<grpc::Service>> services_;
+  std::vector<std::string> addresses_;
+  std::unique_ptr<grpc::Server> server_;
 };
 
 }  // namespace quern::service

@@ -18,7 +18,8 @@ constexpr size_t kAlignment = 64;
 // From this size on, pages come straight from the kernel, which zeroes them on first use.
 constexpr size_t kMappedBytes = size_t{1} << 20;
 
-std::atomic<size_t> bytes_in_use = 0;
+size_t chosen_limit = 0;
+std::atomic<size_t> allocated_bytes = 0;
 
 std::byte* AllocateZeroed(size_t bytes) {
   if (bytes >= kMappedBytes) {
@@ -43,17 +44,21 @@ size_t HostMemoryBytes() {
   return bytes;
 }
 
+size_t HostBuffer::limit() { return chosen_limit > 0 ? chosen_limit : HostMemoryBytes() / 4 * 3; }
+void HostBuffer::SetLimit(size_t bytes) { chosen_limit = bytes; }
+size_t HostBuffer::bytes_in_use() { return allocated_bytes; }
+
 absl::StatusOr<HostBuffer> HostBuffer::Allocate(size_t bytes) {
-  const size_t limit = HostMemoryBytes() / 4 * 3;
-  size_t used = bytes_in_use;
+  const size_t limit = HostBuffer::limit();
+  size_t used = allocated_bytes;
   do {
-    if (bytes > limit - used) return OutOfMemory("host", bytes, limit - used);
-  } while (!bytes_in_use.compare_exchange_weak(used, used + bytes));
+    if (bytes > limit - used) return NoRoom("host", bytes, used, limit);
+  } while (!allocated_bytes.compare_exchange_weak(used, used + bytes));
 
   HostBuffer buffer;
   buffer.memory_ = {AllocateZeroed(bytes), Release{bytes}};
   if (buffer.memory_ == nullptr) {
-    bytes_in_use -= bytes;
+    allocated_bytes -= bytes;
     return OutOfMemory("host", bytes, limit - used);
   }
   return buffer;
@@ -65,7 +70,7 @@ void HostBuffer::Release::operator()(std::byte* memory) const {
   } else {
     std::free(memory);
   }
-  bytes_in_use -= size;
+  allocated_bytes -= size;
 }
 
 }  // namespace quern

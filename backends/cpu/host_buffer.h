@@ -17,11 +17,15 @@ size_t HostMemoryBytes();
 // Zeroed host memory, aligned for any vector, for data whose size a request decides.
 //
 // Linux promises memory that it does not have, and kills the process that then touches it. So all
-// buffers together may take three quarters of HostMemoryBytes(), and past that allocation fails
-// with RESOURCE_EXHAUSTED.
+// buffers together may take only limit(), and past that allocation fails with RESOURCE_EXHAUSTED.
 class HostBuffer {
  public:
   HostBuffer() = default;
+
+  // Three quarters of HostMemoryBytes(), unless set before the first allocation.
+  static size_t limit();
+  static void SetLimit(size_t bytes);
+  static size_t bytes_in_use();
 
   static absl::StatusOr<HostBuffer> Allocate(size_t bytes);
 

@@ -37,6 +37,14 @@ cc_library(
 )
 
 cc_library(
+    name = "nvml",
+    srcs = ["nvml.cc"],
+    hdrs = ["nvml.h"],
+    visibility = ["//service:__subpackages__"],
+    deps = [":shared_library"],
+)
+
+cc_library(
     name = "driver",
     srcs = ["driver.cc"],
     hdrs = ["driver.h"],

@@ -21,6 +21,10 @@ absl::StatusOr<std::unique_ptr<Device>> OpenDevice(const std::shared_ptr<const D
   RETURN_IF_ERROR(check(driver->cuDeviceGetName(name.data(), name.size(), device)));
   RETURN_IF_ERROR(check(driver->cuDeviceTotalMem(&info.memory_bytes, device)));
 
+  CUuuid uuid{};
+  RETURN_IF_ERROR(check(driver->cuDeviceGetUuid(&uuid, device)));
+  info.uuid.assign(uuid.bytes, sizeof uuid.bytes);
+
   const auto attribute = [&](CUdevice_attribute which) -> absl::StatusOr<int> {
     int value = 0;
     RETURN_IF_ERROR(check(driver->cuDeviceGetAttribute(&value, which, device)));

@@ -14,6 +14,7 @@
   F(cuDeviceGetAttribute)         \
   F(cuDeviceGetCount)             \
   F(cuDeviceGetName)              \
+  F(cuDeviceGetUuid)              \
   F(cuDevicePrimaryCtxRelease)    \
   F(cuDevicePrimaryCtxRetain)     \
   F(cuDeviceTotalMem)             \

@@ -18,6 +18,13 @@ bool HasWarpInstructions(const cl::Device& device) {
          device.getInfo<CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV>() >= 7;
 }
 
+std::string UuidOf(const cl::Device& device) {
+  std::string uuid(CL_UUID_SIZE_KHR, '\0');
+  const cl_int result =
+      clGetDeviceInfo(device(), CL_DEVICE_UUID_KHR, uuid.size(), uuid.data(), nullptr);
+  return result == CL_SUCCESS ? uuid : "";
+}
+
 absl::StatusOr<std::unique_ptr<Device>> OpenDevice(const cl::Platform& platform,
                                                    const cl::Device& device, const std::string& id,
                                                    const ProgramCache::Options& cache_options) {
@@ -41,6 +48,7 @@ absl::StatusOr<std::unique_ptr<Device>> OpenDevice(const cl::Platform& platform,
       .block_shared_bytes = device.getInfo<CL_DEVICE_LOCAL_MEM_SIZE>(),
       .has_warp_instructions = HasWarpInstructions(device),
   };
+  if (info.is_accelerator) info.uuid = UuidOf(device);
   ASSIGN_OR_RETURN(Gpu::Parts parts, MakeParts(device, info));
   return std::make_unique<Gpu>(std::move(info), std::move(parts), cache_options);
 }

@@ -1,5 +1,23 @@
-load("@rules_cc//cc:defs.bzl", "cc_binary")
-load("//tools/bazel:copts.bzl", "UNOPTIMISED")
+load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_library")
+load("//tools/bazel:copts.bzl", "LIGHTLY_OPTIMISED", "UNOPTIMISED")
+
+cc_library(
+    name = "load",
+    srcs = [
+        "bare_echo.cc",
+        "load_generator.cc",
+    ],
+    hdrs = [
+        "bare_echo.h",
+        "load_generator.h",
+    ],
+    # As the daemon's handlers are, so that the comparison is fair.
+    copts = LIGHTLY_OPTIMISED,
+    deps = [
+        "//base:status",
+        "//proto:devices_grpc",
+    ],
+)
 
 cc_binary(
     name = "quern",
@@ -10,16 +28,26 @@ cc_binary(
         "formula_command.cc",
         "invocation.cc",
         "invocation.h",
+        "jobs_command.cc",
         "life_command.cc",
         "likelihood_command.cc",
+        "load_command.cc",
         "main.cc",
+        "printing.cc",
+        "printing.h",
+        "progress_bar.cc",
+        "progress_bar.h",
     ],
     # It only moves bytes, and CLI11 is slow to optimise.
     copts = UNOPTIMISED,
     visibility = ["//visibility:public"],
     deps = [
+        ":load",
+        "//base:files",
+        "//base:grpc_polling",
         "//base:version",
         "//clients/cpp:client",
         "@env//:cli11",
+        "@env//:indicators",
     ],
 )

@@ -1,5 +1,4 @@
 #include "absl/strings/str_cat.h"
-#include "base/status_macros.h"
 #include "clients/cli/commands.h"
 
 namespace quern::cli {
@@ -13,18 +12,20 @@ struct Arguments {
 };
 
 absl::Status Verify(const Invocation& invocation, const Arguments& arguments) {
-  v1::VerifyRequest request;
-  request.set_device(invocation.device);
+  v1::Work work;
+  v1::VerifyRequest& request = invocation.Address(work.mutable_verify());
   request.set_start(arguments.start);
   request.set_end(arguments.end);
   request.set_sieve(arguments.sieve == "full" ? v1::SIEVE_FULL : v1::SIEVE_DESCENT);
   request.set_step_limit(arguments.step_limit);
-  ASSIGN_OR_RETURN(const client::Client client, invocation.Connect());
-  ASSIGN_OR_RETURN(const v1::VerifyResponse response, client.Verify(request));
-  if (invocation.json) return PrintJson(response);
+  return invocation.Perform(std::move(work));
+}
 
-  PrintField("range",
-             absl::StrCat("[", arguments.start, ", ", arguments.end, "), sieve ", arguments.sieve));
+}  // namespace
+
+absl::Status Print(const v1::VerifyResponse& response) {
+  PrintField("range", absl::StrCat("[", response.start(), ", ", response.end(), "), sieve ",
+                                   response.sieve() == v1::SIEVE_FULL ? "full" : "descent"));
   PrintField("verdict",
              response.undecided().empty()
                  ? "all reach 1, if all smaller numbers do"
@@ -35,8 +36,6 @@ absl::Status Verify(const Invocation& invocation, const Arguments& arguments) {
   PrintExecution(response.execution());
   return absl::OkStatus();
 }
-
-}  // namespace
 
 Command AddCollatzCommand(CLI::App& app) {
   const auto arguments = std::make_shared<Arguments>();

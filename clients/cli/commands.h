@@ -5,6 +5,7 @@
 
 #include "absl/status/status.h"
 #include "clients/cli/invocation.h"
+#include "clients/cli/printing.h"
 
 namespace quern::cli {
 
@@ -19,5 +20,7 @@ Command AddLifeCommand(CLI::App& app);
 Command AddCollatzCommand(CLI::App& app);
 Command AddFormulaCommand(CLI::App& app);
 Command AddDevicesCommand(CLI::App& app);
+Command AddLoadCommand(CLI::App& app);
+std::vector<Command> AddJobsCommands(CLI::App& app);
 
 }  // namespace quern::cli

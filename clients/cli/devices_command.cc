@@ -12,9 +12,11 @@ absl::Status ListDevices(Invocation invocation) {
   ASSIGN_OR_RETURN(const v1::ListDevicesResponse response, client.ListDevices());
   if (invocation.json) return PrintJson(response);
   for (const v1::Device& device : response.devices()) {
-    PrintField(device.id(), absl::StrFormat("%s, %d compute units, %s (%s)", device.name(),
-                                            device.compute_units(),
-                                            FormatBytes(device.memory_bytes()), device.runtime()));
+    const std::string& twin = device.same_card_as();
+    PrintField(device.id(),
+               absl::StrFormat("%s, %d compute units, %s (%s)%s", device.name(),
+                               device.compute_units(), FormatBytes(device.memory_bytes()),
+                               device.runtime(), twin.empty() ? "" : "; the same card as " + twin));
   }
   for (const v1::UnavailableDevice& absent : response.unavailable()) {
     PrintField(absent.id(), "unavailable: " + absent.reason());

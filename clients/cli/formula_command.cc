@@ -1,3 +1,4 @@
+#include "base/files.h"
 #include "base/status_macros.h"
 #include "clients/cli/commands.h"
 
@@ -12,20 +13,30 @@ struct Arguments {
 };
 
 absl::Status Evaluate(const Invocation& invocation, const Arguments& arguments) {
-  v1::EvaluateRequest request;
-  request.set_device(invocation.device);
+  v1::Work work;
+  v1::EvaluateRequest& request = invocation.Address(work.mutable_evaluate());
   request.mutable_formulas()->Assign(arguments.formulas.begin(), arguments.formulas.end());
   request.set_output_format(v1::COLUMN_FORMAT_CSV);
   v1::CsvTable& csv = *request.mutable_csv();
   csv.set_quoted_is_text(arguments.quoted_is_text);
   csv.set_keep_empty_rows(arguments.keep_empty_rows);
-  ASSIGN_OR_RETURN(*csv.mutable_file()->mutable_data(), ReadInput(arguments.table));
-  ASSIGN_OR_RETURN(const client::Client client, invocation.Connect());
-  ASSIGN_OR_RETURN(const v1::EvaluateResponse response, client.Evaluate(std::move(request)));
-  return invocation.json ? PrintJson(response) : WriteOutput("-", response.csv().text());
+  ASSIGN_OR_RETURN(*csv.mutable_file()->mutable_data(), ReadFile(arguments.table));
+  return invocation.Perform(std::move(work));
 }
 
 }  // namespace
+
+absl::Status Print(const v1::EvaluateResponse& response) {
+  if (response.has_csv()) return WriteFile("-", response.csv().text());
+  if (std::ranges::any_of(response.results(), [](const v1::FormulaResult& result) {
+        return !result.cells().empty() || !result.array_handle().empty();
+      })) {
+    return PrintJson(response);  // Another client asked for them in that form.
+  }
+  PrintField("rows", std::to_string(response.row_count()));
+  PrintExecution(response.execution());
+  return absl::OkStatus();
+}
 
 Command AddFormulaCommand(CLI::App& app) {
   const auto arguments = std::make_shared<Arguments>();

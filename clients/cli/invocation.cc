@@ -1,78 +1,84 @@
 #include "clients/cli/invocation.h"
 
-#include <array>
-#include <cerrno>
-#include <cstdio>
+#include <algorithm>
+#include <cstdlib>
+#include <iostream>
 
-#include "absl/strings/str_format.h"
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
+#include "base/errors.h"
+#include "base/files.h"
 #include "base/status_macros.h"
-#include "google/protobuf/json/json.h"
+#include "clients/cli/printing.h"
+#include "clients/cli/progress_bar.h"
 
 namespace quern::cli {
 namespace {
 
-std::string FormatDuration(const google::protobuf::Duration& duration) {
-  const double seconds = duration.seconds() + duration.nanos() * 1e-9;
-  return seconds < 1 ? absl::StrFormat("%.2f ms", seconds * 1e3)
-                     : absl::StrFormat("%.2f s", seconds);
+absl::StatusOr<std::string> ReadIfNamed(const std::string& path) {
+  return path.empty() ? "" : ReadFile(path);
+}
+
+absl::StatusOr<client::Credentials> ReadCredentials(const Invocation& invocation) {
+  client::Credentials credentials{.use_tls = invocation.tls};
+  ASSIGN_OR_RETURN(credentials.authorities, ReadIfNamed(invocation.tls_ca));
+  ASSIGN_OR_RETURN(credentials.certificate, ReadIfNamed(invocation.tls_cert));
+  ASSIGN_OR_RETURN(credentials.key, ReadIfNamed(invocation.tls_key));
+  // There is no flag for the token itself, since other users can read a command line.
+  std::string token(absl::NullSafeStringView(std::getenv("QUERN_TOKEN")));
+  if (!invocation.token_file.empty()) {
+    ASSIGN_OR_RETURN(token, ReadFile(invocation.token_file));
+  }
+  credentials.token = absl::StripAsciiWhitespace(absl::StripPrefix(token, "\xEF\xBB\xBF"));
+  if (!std::ranges::all_of(credentials.token, absl::ascii_isgraph)) {
+    return InvalidInput("token", "it must be one word of printable ASCII, with no name before it");
+  }
+  return credentials;
+}
+
+// Opening a driver takes a while, so a private daemon opens only those that are needed.
+client::LocalDaemon::Options LocalOptionsFor(const std::string& devices) {
+  std::string backends = "--backends=cpu";
+  for (const std::string_view name : absl::StrSplit(devices, ',')) {
+    const std::string backend(name.substr(0, name.find(':')));
+    if (backend != "cpu" && backend != "cuda" && backend != "opencl") return {};
+    backends += "," + backend;
+  }
+  return {.flags = {backends}};
 }
 
 }  // namespace
 
 absl::StatusOr<client::Client> Invocation::Connect() const {
-  // Opening a driver takes a while, so a private daemon opens only the one that is needed.
-  client::LocalDaemon::Options options;
-  for (const std::string backend : {"cpu", "cuda", "opencl"}) {
-    if (device.starts_with(backend)) options.flags = {"--backends=" + backend};
-  }
-  ASSIGN_OR_RETURN(const client::Client client, server.empty() ? client::Client::StartLocal(options)
-                                                               : client::Client::Connect(server));
+  ASSIGN_OR_RETURN(const client::Credentials credentials, ReadCredentials(*this));
+  ASSIGN_OR_RETURN(const client::Client client,
+                   server.empty() ? client::Client::StartLocal(LocalOptionsFor(device))
+                                  : client::Client::Connect(server, credentials));
   return timeout_seconds > 0 ? client.WithTimeout(absl::Seconds(timeout_seconds)) : client;
 }
 
-absl::StatusOr<std::string> ReadInput(const std::string& path) {
-  std::FILE* file = path == "-" ? stdin : std::fopen(path.c_str(), "rb");
-  if (file == nullptr) return absl::ErrnoToStatus(errno, "cannot read " + path);
-  std::string bytes;
-  std::array<char, 1 << 16> block{};
-  while (std::feof(file) == 0 && std::ferror(file) == 0) {
-    bytes.append(block.data(), std::fread(block.data(), 1, block.size(), file));
+absl::StatusOr<client::Client> Invocation::ConnectToNamedServer() const {
+  if (!server.empty()) return Connect();
+  return absl::FailedPreconditionError(
+      "jobs need a daemon that stays: start `quernd --state-dir DIR`, and name it with --server or "
+      "QUERN_SERVER");
+}
+
+absl::Status Invocation::Perform(v1::Work work, const std::string& output) const {
+  ASSIGN_OR_RETURN(const client::Client client, detach ? ConnectToNamedServer() : Connect());
+  if (detach) {
+    ASSIGN_OR_RETURN(const client::Operation job, client.SubmitJob(std::move(work), request_id));
+    if (!output.empty()) {
+      std::cerr << "quern: to write the file, run: quern jobs wait " << job.name() << " -o "
+                << output << "\n";
+    }
+    return json ? PrintJson(job) : WriteFile("-", job.name() + "\n");
   }
-  const absl::Status status =
-      absl::ErrnoToStatus(std::ferror(file) != 0 ? errno : 0, "cannot read " + path);
-  if (file != stdin) std::fclose(file);
-  RETURN_IF_ERROR(status);
-  return bytes;
-}
-
-absl::Status WriteOutput(const std::string& path, std::string_view bytes) {
-  std::FILE* file = path == "-" ? stdout : std::fopen(path.c_str(), "wb");
-  if (file == nullptr) return absl::ErrnoToStatus(errno, "cannot write " + path);
-  const bool written = std::fwrite(bytes.data(), 1, bytes.size(), file) == bytes.size();
-  const bool closed = (file == stdout ? std::fflush(file) : std::fclose(file)) == 0;
-  return absl::ErrnoToStatus(written && closed ? 0 : errno, "cannot write " + path);
-}
-
-absl::Status PrintJson(const google::protobuf::Message& response) {
-  google::protobuf::json::PrintOptions options;
-  options.add_whitespace = true;
-  options.always_print_fields_with_no_presence = true;
-  options.preserve_proto_field_names = true;
-  std::string json;
-  RETURN_IF_ERROR(google::protobuf::json::MessageToJsonString(response, &json, options));
-  return WriteOutput("-", json);
-}
-
-void PrintField(std::string_view name, std::string_view value) {
-  absl::PrintF("%-16s%s\n", name, value);
-}
-
-void PrintExecution(const v1::Execution& execution) {
-  PrintField("device",
-             absl::StrFormat("%s (queued %s, compiling %s, computing %s)", execution.device(),
-                             FormatDuration(execution.queue_duration()),
-                             FormatDuration(execution.compile_duration()),
-                             FormatDuration(execution.compute_duration())));
+  ASSIGN_OR_RETURN(const client::AnyResponse response,
+                   ProgressBar::IsVisible() ? client.Run(std::move(work), ProgressBar())
+                                            : client.Run(std::move(work)));
+  return PrintResponse(*response, json, output);
 }
 
 }  // namespace quern::cli

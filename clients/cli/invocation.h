@@ -1,7 +1,6 @@
 #pragma once
 
 #include <string>
-#include <string_view>
 
 #include "absl/status/statusor.h"
 #include "clients/cpp/client.h"
@@ -11,21 +10,36 @@ namespace quern::cli {
 // The options that every command takes.
 struct Invocation {
   std::string server;  // Empty for a private daemon.
+  std::string token_file;
+  bool tls = false;
+  std::string tls_ca;
+  std::string tls_cert;
+  std::string tls_key;
+
   std::string device = "auto";
+  std::string priority = "normal";
   double timeout_seconds = 0;
+  bool detach = false;
+  std::string request_id;
   bool json = false;
 
   absl::StatusOr<client::Client> Connect() const;
+  // For what would be lost with a private daemon.
+  absl::StatusOr<client::Client> ConnectToNamedServer() const;
+
+  // Fills in a workload's request with the device and the priority.
+  template <typename Request>
+  Request& Address(Request* request) const {
+    request->set_device(device);
+    request->set_priority(priority == "low"    ? v1::PRIORITY_LOW
+                          : priority == "high" ? v1::PRIORITY_HIGH
+                                               : v1::PRIORITY_NORMAL);
+    return *request;
+  }
+
+  // Runs work and prints its response, or submits it and prints the job's name. `output` is where
+  // the response's file goes, if not to standard output.
+  absl::Status Perform(v1::Work work, const std::string& output = "") const;
 };
-
-// For both, "-" is the standard stream.
-absl::StatusOr<std::string> ReadInput(const std::string& path);
-absl::Status WriteOutput(const std::string& path, std::string_view bytes);
-
-absl::Status PrintJson(const google::protobuf::Message& response);
-
-// One line of a readable report.
-void PrintField(std::string_view name, std::string_view value);
-void PrintExecution(const v1::Execution& execution);
 
 }  // namespace quern::cli

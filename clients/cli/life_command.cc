@@ -1,5 +1,6 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_format.h"
+#include "base/files.h"
 #include "base/status_macros.h"
 #include "clients/cli/commands.h"
 
@@ -16,8 +17,8 @@ struct Arguments {
 };
 
 absl::Status Step(const Invocation& invocation, const Arguments& arguments) {
-  v1::StepRequest request;
-  request.set_device(invocation.device);
+  v1::Work work;
+  v1::StepRequest& request = invocation.Address(work.mutable_step());
   request.set_generations(arguments.generations);
   request.set_rule(arguments.rule);
   if (!arguments.output.empty()) request.set_output_format(v1::PATTERN_FORMAT_RLE);
@@ -27,27 +28,9 @@ absl::Status Step(const Invocation& invocation, const Arguments& arguments) {
   } else if (arguments.pattern.empty()) {
     return absl::InvalidArgumentError("name a PATTERN file, or a seed with --random");
   } else {
-    ASSIGN_OR_RETURN(*request.mutable_pattern()->mutable_data(), ReadInput(arguments.pattern));
+    ASSIGN_OR_RETURN(*request.mutable_pattern()->mutable_data(), ReadFile(arguments.pattern));
   }
-  ASSIGN_OR_RETURN(const client::Client client, invocation.Connect());
-  ASSIGN_OR_RETURN(v1::StepResponse response, client.Step(std::move(request)));
-
-  if (arguments.output == "-" && !invocation.json) {
-    return WriteOutput("-", response.pattern().text());
-  }
-  if (arguments.output != "-" && response.has_pattern()) {
-    RETURN_IF_ERROR(WriteOutput(arguments.output, response.pattern().text()));
-    response.clear_pattern();
-  }
-  if (invocation.json) return PrintJson(response);
-  const v1::Bounds& bounds = response.bounds();
-  PrintField("rule", response.rule());
-  PrintField("generation", response.generation());
-  PrintField("population", response.population());
-  PrintField("bounds", absl::StrFormat("%s x %s at (%s, %s)", bounds.width(), bounds.height(),
-                                       bounds.left(), bounds.top()));
-  PrintExecution(response.execution());
-  return absl::OkStatus();
+  return invocation.Perform(std::move(work), arguments.output);
 }
 
 std::string CheckRleName(const std::string& path) {
@@ -59,6 +42,17 @@ std::string CheckRleName(const std::string& path) {
 }
 
 }  // namespace
+
+absl::Status Print(const v1::StepResponse& response) {
+  const v1::Bounds& bounds = response.bounds();
+  PrintField("rule", response.rule());
+  PrintField("generation", response.generation());
+  PrintField("population", response.population());
+  PrintField("bounds", absl::StrFormat("%s x %s at (%s, %s)", bounds.width(), bounds.height(),
+                                       bounds.left(), bounds.top()));
+  PrintExecution(response.execution());
+  return absl::OkStatus();
+}
 
 Command AddLifeCommand(CLI::App& app) {
   const auto arguments = std::make_shared<Arguments>();

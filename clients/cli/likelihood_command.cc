@@ -1,5 +1,6 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "base/files.h"
 #include "base/status_macros.h"
 #include "clients/cli/commands.h"
 
@@ -26,17 +27,18 @@ void PrintSites(const v1::ComputeLikelihoodResponse& response) {
 }
 
 absl::Status Compute(const Invocation& invocation, const Arguments& arguments) {
-  v1::ComputeLikelihoodRequest request;
-  request.set_device(invocation.device);
+  v1::Work work;
+  v1::ComputeLikelihoodRequest& request = invocation.Address(work.mutable_compute_likelihood());
   request.set_model(arguments.model);
   request.set_include_sites(arguments.sites);
-  ASSIGN_OR_RETURN(*request.mutable_alignment()->mutable_data(), ReadInput(arguments.alignment));
-  ASSIGN_OR_RETURN(*request.mutable_trees()->mutable_data(), ReadInput(arguments.trees));
-  ASSIGN_OR_RETURN(const client::Client client, invocation.Connect());
-  ASSIGN_OR_RETURN(const v1::ComputeLikelihoodResponse response,
-                   client.ComputeLikelihood(std::move(request)));
-  if (invocation.json) return PrintJson(response);
+  ASSIGN_OR_RETURN(*request.mutable_alignment()->mutable_data(), ReadFile(arguments.alignment));
+  ASSIGN_OR_RETURN(*request.mutable_trees()->mutable_data(), ReadFile(arguments.trees));
+  return invocation.Perform(std::move(work));
+}
 
+}  // namespace
+
+absl::Status Print(const v1::ComputeLikelihoodResponse& response) {
   const v1::AlignmentSummary& alignment = response.alignment();
   PrintField("alignment", absl::StrFormat("%d taxa, %d sites, %d patterns", alignment.taxon_count(),
                                           alignment.site_count(), alignment.pattern_count()));
@@ -45,11 +47,9 @@ absl::Status Compute(const Invocation& invocation, const Arguments& arguments) {
                absl::StrFormat("lnL %.6f", response.results(tree).log_likelihood()));
   }
   PrintExecution(response.execution());
-  if (arguments.sites) PrintSites(response);
+  if (!response.results(0).site_log_likelihoods().empty()) PrintSites(response);
   return absl::OkStatus();
 }
-
-}  // namespace
 
 Command AddLikelihoodCommand(CLI::App& app) {
   const auto arguments = std::make_shared<Arguments>();

@@ -3,8 +3,49 @@
 #include <iostream>
 
 #include "absl/log/initialize.h"
+#include "base/files.h"
+#include "base/grpc_polling.h"
 #include "base/version.h"
 #include "clients/cli/commands.h"
+
+namespace quern::cli {
+namespace {
+
+void DefineOptions(CLI::App& app, Invocation& invocation) {
+  app.add_option("--device", invocation.device, "auto, cpu, cuda:N, opencl:N, or several")
+      ->capture_default_str();
+  app.add_option("--priority", invocation.priority, "The share of a busy device")
+      ->check(CLI::IsMember({"low", "normal", "high"}))
+      ->capture_default_str();
+  app.add_option("--timeout", invocation.timeout_seconds, "Give up after this many seconds")
+      ->check(CLI::PositiveNumber);
+  CLI::Option* detach =
+      app.add_flag("--detach", invocation.detach, "Submit the work as a job and print its name");
+  app.add_option("--request-id", invocation.request_id, "Submit only if no job has this id")
+      ->needs(detach);
+  app.add_flag("--json", invocation.json, "Print the response as JSON");
+
+  app.option_defaults()->group("Connection");
+  app.add_option("--server", invocation.server,
+                 "HOST:PORT or unix:PATH; without one, a private daemon is started")
+      ->envname("QUERN_SERVER");
+  app.add_option("--token-file", invocation.token_file, "Holds a bearer token; or set QUERN_TOKEN")
+      ->envname("QUERN_TOKEN_FILE");
+  app.add_flag("--tls", invocation.tls, "Use TLS, trusting the system's authorities")
+      ->envname("QUERN_TLS");
+  app.add_option("--tls-ca", invocation.tls_ca, "Use TLS, trusting the authorities in this file")
+      ->envname("QUERN_TLS_CA");
+  CLI::Option* certificate =
+      app.add_option("--tls-cert", invocation.tls_cert, "A client certificate, for mutual TLS")
+          ->envname("QUERN_TLS_CERT");
+  certificate->needs(app.add_option("--tls-key", invocation.tls_key, "Its key")
+                         ->envname("QUERN_TLS_KEY")
+                         ->needs(certificate));
+  app.option_defaults()->group("OPTIONS");
+}
+
+}  // namespace
+}  // namespace quern::cli
 
 int main(int argc, char** argv) {
   namespace cli = quern::cli;
@@ -14,17 +55,11 @@ int main(int argc, char** argv) {
   app.fallthrough();
 
   cli::Invocation invocation;
-  app.add_option("--server", invocation.server,
-                 "HOST:PORT or unix:PATH; without one, a private daemon is started")
-      ->envname("QUERN_SERVER");
-  app.add_option("--device", invocation.device, "auto, cpu, cuda:N or opencl:N")
-      ->capture_default_str();
-  app.add_option("--timeout", invocation.timeout_seconds, "Give up after this many seconds")
-      ->check(CLI::PositiveNumber);
-  app.add_flag("--json", invocation.json, "Print the response as JSON");
-  const std::vector commands = {cli::AddLikelihoodCommand(app), cli::AddLifeCommand(app),
-                                cli::AddCollatzCommand(app), cli::AddFormulaCommand(app),
-                                cli::AddDevicesCommand(app)};
+  cli::DefineOptions(app, invocation);
+  std::vector commands = {cli::AddLikelihoodCommand(app), cli::AddLifeCommand(app),
+                          cli::AddCollatzCommand(app),    cli::AddFormulaCommand(app),
+                          cli::AddDevicesCommand(app),    cli::AddLoadCommand(app)};
+  std::ranges::move(cli::AddJobsCommands(app), std::back_inserter(commands));
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
@@ -32,11 +67,12 @@ int main(int argc, char** argv) {
   }
 
   absl::InitializeLog();
+  quern::PollOnCallingThreads();
   absl::Status status;
   for (const cli::Command& command : commands) {
     if (command.parser->parsed()) status = command.run(invocation);
   }
-  status.Update(cli::WriteOutput("-", ""));
+  status.Update(quern::WriteFile("-", ""));
   if (status.ok()) return 0;
   std::cerr << "quern: " << absl::StatusCodeToString(status.code()) << ": " << status.message()
             << "\n";

@@ -10,7 +10,13 @@ cc_library(
 
 cc_library(
     name = "client",
-    srcs = ["client.cc"],
+    srcs = [
+        "client.cc",
+        "client_data.cc",
+        "client_jobs.cc",
+        "connection.cc",
+        "connection.h",
+    ],
     hdrs = ["client.h"],
     copts = LIGHTLY_OPTIMISED,
     visibility = ["//visibility:public"],
@@ -21,8 +27,10 @@ cc_library(
         "//proto:devices_grpc",
         "//proto:error_details",
         "//proto:formula_grpc",
+        "//proto:jobs_grpc",
         "//proto:life_grpc",
         "//proto:likelihood_grpc",
+        "//proto:operations_grpc",
         "//proto:rpc_status",
     ],
 )

@@ -6,28 +6,43 @@
 #include <string_view>
 #include <vector>
 
+#include "absl/functional/any_invocable.h"
+#include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
 #include "clients/cpp/local_daemon.h"
-#include "quern/v1/collatz.pb.h"
 #include "quern/v1/devices.pb.h"
-#include "quern/v1/formula.pb.h"
-#include "quern/v1/life.pb.h"
-#include "quern/v1/likelihood.pb.h"
+#include "quern/v1/jobs.pb.h"
 
 namespace quern::client {
 
 class Handle;
 
+using google::longrunning::Operation;
+using google::protobuf::Message;
+// That of the method whose request a v1::Work holds.
+using AnyResponse = std::unique_ptr<Message>;
+using ProgressHandler = absl::FunctionRef<void(const v1::Progress&)>;
+
+struct Credentials {
+  std::string token;
+  // With the system's authorities. Giving `authorities` or `certificate` implies TLS too.
+  bool use_tls = false;
+  // These hold PEM text, not paths.
+  std::string authorities;
+  std::string certificate;
+  std::string key;
+};
+
 // A connection to quernd. The messages are those of proto/quern/v1, whose comments are the
 // reference. Files of any size may be given and are returned inline; the client moves large ones in
-// chunks. Errors keep their stable reason, which quern::ReasonOf reads.
+// chunks. Errors keep their details, which quern::ReasonOf and quern::RetryDelayOf read.
 //
 // Thread-safe. Copies share the connection.
 class Client {
  public:
   // `address` is HOST:PORT or unix:PATH. The first call connects.
-  static Client Connect(const std::string& address);
+  static Client Connect(const std::string& address, const Credentials& credentials = {});
 
   // Starts a private daemon, which lives until the last copy of the client and its handles go.
   static absl::StatusOr<Client> StartLocal(const LocalDaemon::Options& options = {});
@@ -44,6 +59,24 @@ class Client {
   absl::StatusOr<v1::VerifyResponse> Verify(const v1::VerifyRequest& request) const;
   absl::StatusOr<v1::EvaluateResponse> Evaluate(v1::EvaluateRequest request) const;
 
+  // Any of the above, and the same with progress.
+  absl::StatusOr<AnyResponse> Run(v1::Work work) const;
+  absl::StatusOr<AnyResponse> Run(v1::Work work, ProgressHandler on_progress) const;
+
+  absl::StatusOr<Operation> SubmitJob(v1::Work work, const std::string& request_id = "") const;
+  // The job's response or its error. Once the daemon has answered, this outlasts its restarts.
+  absl::StatusOr<AnyResponse> WaitForJob(
+      const std::string& name, ProgressHandler on_progress = [](const v1::Progress&) {}) const;
+  absl::StatusOr<Operation> GetJob(const std::string& name) const;
+  absl::StatusOr<google::longrunning::ListOperationsResponse> ListJobs(
+      const google::longrunning::ListOperationsRequest& request = {}) const;
+  absl::Status CancelJob(const std::string& name) const;
+  absl::Status DeleteJob(const std::string& name) const;
+
+  absl::Status Ping(const std::string& payload = "") const;
+  // Each call of the result is a round trip on one stream.
+  absl::AnyInvocable<absl::Status(const std::string& payload)> OpenPingStream() const;
+
   absl::StatusOr<Handle> UploadFile(std::string_view bytes) const;
   absl::StatusOr<Handle> UploadArray(std::span<const double> values) const;
   absl::StatusOr<std::string> DownloadFile(const std::string& handle) const;
@@ -55,13 +88,18 @@ class Client {
 
  private:
   struct Connection;
+  struct Context;
 
   explicit Client(std::shared_ptr<Connection> connection) : connection_(std::move(connection)) {}
 
-  // Swaps a large file's bytes for a handle, which lives as long as the result.
-  absl::StatusOr<Handle> SendAhead(v1::File& file) const;
-  // Swaps a result's handle, if it has one, for its text.
-  absl::Status Collect(v1::File& file) const;
+  // Swaps the bytes of large files for handles, which live as long as the result.
+  absl::StatusOr<std::vector<Handle>> SendFilesAhead(Message& request) const;
+  // Swaps the handles of files for their text.
+  absl::Status CollectFiles(Message& response) const;
+  absl::StatusOr<AnyResponse> Unpack(const google::protobuf::Any& packed) const;
+
+  template <typename Response, typename Stub, typename Method, typename Request>
+  absl::StatusOr<Response> CallWithFiles(Stub& stub, Method method, Request& request) const;
 
   std::shared_ptr<Connection> connection_;
   absl::Duration timeout_ = absl::InfiniteDuration();

@@ -55,12 +55,19 @@ absl::StatusOr<std::unique_ptr<LocalDaemon>> LocalDaemon::Start(const Options& o
   std::vector<char*> arguments(words.size() + 1);
   for (size_t i = 0; i < words.size(); ++i) arguments[i] = words[i].data();
 
+  // Settings that are meant for a shared daemon, such as its state folder, are not for this one.
+  std::vector<char*> variables;
+  for (char** each = environ; *each != nullptr; ++each) {
+    if (!absl::StartsWith(*each, "QUERND_")) variables.push_back(*each);
+  }
+  variables.push_back(nullptr);
+
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_adddup2(&actions, ends[1], STDIN_FILENO);
   posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
-  const int error =
-      posix_spawnp(&daemon->process_, arguments[0], &actions, nullptr, arguments.data(), environ);
+  const int error = posix_spawnp(&daemon->process_, arguments[0], &actions, nullptr,
+                                 arguments.data(), variables.data());
   posix_spawn_file_actions_destroy(&actions);
   close(ends[1]);
   if (error != 0) return absl::ErrnoToStatus(error, "cannot start " + words[0]);

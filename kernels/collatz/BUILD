@@ -69,6 +69,7 @@ cc_library(
     visibility = ["//kernels:users"],
     deps = [
         ":filter",
+        "//kernels:demand",
         "//kernels:task",
     ],
 )
@@ -88,6 +89,7 @@ device_test(
     srcs = ["engine_test.cc"],
     deps = [
         ":engine",
+        "//kernels:testing",
         "//tests/reference:collatz",
     ],
 )

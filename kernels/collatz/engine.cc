@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <optional>
+#include <tuple>
 
 #include "absl/strings/str_cat.h"
 #include "base/arithmetic.h"
@@ -13,34 +15,57 @@ namespace {
 constexpr int kSmallestFilteredBits = LINE_BITS + 2;  // Of a range's size.
 constexpr u128 kExactWalksPerSlice = 1 << 15;
 
+constexpr uint32_t kCheckpointVersion = 1;
+
+// The largest power of two that fits in a range, as its exponent.
+int SizeBits(const Range& range) {
+  return range.first > range.last ? 0 : BitLength(range.last - range.first + 1) - 1;
+}
+
+// The numbers of a request that are filtered: all from some number on, or none.
+std::optional<Range> FilteredNumbers(const VerifyRequest& request) {
+  const Range numbers{std::max<u128>(request.range.first, SMALLEST_FILTERED), request.range.last};
+  // A shortcut step is one or two standard ones.
+  const bool has_steps = request.step_limit >= 2 * kUncheckedSteps;
+  if (has_steps && SizeBits(numbers) >= kSmallestFilteredBits) return numbers;
+  return std::nullopt;
+}
+
+Range PartOf(const Range& range, Part part) {
+  const auto start = [&](size_t index) {
+    return range.first + FromBig((ToBig(range.last - range.first) + 1) * index / part.count);
+  };
+  return {start(part.index), start(part.index + 1) - 1};
+}
+
+bool Beats(u128 n, const mpz_class& value, const Record& best) {
+  return value > best.value || (value == best.value && n < best.n);
+}
+
+absl::Status CheckUndecided(size_t count, const VerifyRequest& request) {
+  if (count <= kMaxUndecided) return absl::OkStatus();
+  return InvalidInput("step limit", absl::StrCat("more than ", kMaxUndecided, " numbers need over ",
+                                                 request.step_limit, " steps; raise it"));
+}
+
 // The first numbers of a range may be walked exactly, one by one. The rest are filtered window by
 // window, and only the filter's suspects are walked. The best peak so far decides what is suspect.
 class VerifyTask final : public TaskFor<Verification> {
  public:
-  VerifyTask(FilterCache& filters, const VerifyRequest& request)
-      : filters_(filters), request_(request), next_(request.range.first) {
-    const Range& range = request.range;
-    const u128 first = std::max<u128>(range.first, SMALLEST_FILTERED);
-    // A shortcut step is one or two standard ones.
-    const bool has_steps = request.step_limit >= 2 * kUncheckedSteps;
-    size_bits_ = first > range.last ? 0 : BitLength(range.last - first + 1) - 1;
-    last_unfiltered_ = has_steps && size_bits_ >= kSmallestFilteredBits ? first - 1 : range.last;
-  }
-
-  absl::Status Prepare() override {
-    if (last_unfiltered_ == request_.range.last) return absl::OkStatus();
-    ASSIGN_OR_RETURN(cached_, filters_.Get(size_bits_, request_.sieve == Sieve::kFull));
-    RETURN_IF_ERROR(cached_->filter->Prepare(number_bits()));
-
-    // The last number that ends in size_bits_ - 1 ones climbs above the sieves' ceiling, so nothing
-    // that they remove can be the winner.
-    const u128 ones = (u128{1} << (size_bits_ - 1)) - 1;
-    const u128 seed = ((request_.range.last - ones) & ~ones) | ones;
-    result_.glide_peak = {seed, WalkExactly(seed, Sieve::kDescent, request_.step_limit).peak};
-    if (SafeHeight(request_.range.last) < cached_->shape.ceiling) {
-      return absl::InternalError("the sieves could hide this range's highest peak");
-    }
-    return absl::OkStatus();
+  VerifyTask(FilterCache& filters, const VerifyRequest& request, Part part)
+      : filters_(filters),
+        request_(request),
+        part_(PartOf(request.range, part)),
+        last_unfiltered_(part_.last),
+        next_(part_.first) {
+    const std::optional<Range> filtered = FilteredNumbers(request);
+    if (!filtered) return;
+    last_unfiltered_ = std::min(filtered->first - 1, part_.last);
+    // The last number that ends in SizeBits - 1 ones climbs above the sieves' ceiling, so nothing
+    // that they remove can be the winner. Every part starts from the same one.
+    const u128 ones = (u128{1} << (SizeBits(*filtered) - 1)) - 1;
+    const u128 seed = ((filtered->last - ones) & ~ones) | ones;
+    result_.glide_peak = {seed, WalkExactly(seed, Sieve::kDescent, request.step_limit).peak};
   }
 
   absl::Status RunSlice() override {
@@ -53,32 +78,68 @@ class VerifyTask final : public TaskFor<Verification> {
 
   double progress() const override {
     if (done_) return 1;
-    double finished = static_cast<double>(next_ - request_.range.first);
-    if (next_class_ > 0) {
-      finished += static_cast<double>(window().last - next_ + 1) * next_class_ /
-                  cached_->filter->class_count();
+    double finished = static_cast<double>(next_ - part_.first);
+    if (next_class_ > 0 && cached_) {
+      finished += window().size() * next_class_ / cached_->filter->class_count();
     }
-    return finished / (static_cast<double>(request_.range.last - request_.range.first) + 1);
+    return finished / part_.size();
+  }
+
+  absl::Status Save(ArchiveWriter& checkpoint) const override {
+    checkpoint.PutVersion(kCheckpointVersion);
+    checkpoint.Put(done_, next_, next_class_, depth_, result_.glide_peak.n);
+    checkpoint.PutArray(result_.glide_peak.value.get_str());
+    checkpoint.PutArray(result_.undecided);
+    return absl::OkStatus();
+  }
+
+  absl::Status Restore(ArchiveReader& checkpoint) override {
+    checkpoint.GetVersion("Collatz checkpoint", kCheckpointVersion);
+    decltype(std::tuple(done_, next_, next_class_, depth_, result_.glide_peak.n)) place;
+    std::apply([&](auto&... fields) { checkpoint.Get(fields...); }, place);
+    const std::string peak = checkpoint.GetArray();
+    auto undecided = checkpoint.GetArray<std::vector<u128>>();
+    RETURN_IF_ERROR(checkpoint.status());
+    std::tie(done_, next_, next_class_, depth_, result_.glide_peak.n) = place;
+    result_.glide_peak.value = peak;
+    result_.undecided = std::move(undecided);
+    return absl::OkStatus();
   }
 
   Verification TakeResult() override {
-    // The winner's walk may have been cut short by a merge.
     Record& winner = result_.glide_peak;
-    winner.value = WalkExactly(winner.n, Sieve::kDescent, request_.step_limit).peak;
+    result_.winning_value = std::exchange(
+        winner.value, WalkExactly(winner.n, Sieve::kDescent, request_.step_limit).peak);
     std::ranges::sort(result_.undecided);
     return std::move(result_);
   }
 
  private:
+  absl::Status PrepareMore() override {
+    if (last_unfiltered_ == part_.last) return absl::OkStatus();
+    const int size_bits = SizeBits({std::max(part_.first, last_unfiltered_ + 1), part_.last});
+    ASSIGN_OR_RETURN(cached_, filters_.Get(std::max(size_bits, kSmallestFilteredBits),
+                                           request_.sieve == Sieve::kFull));
+    if (SafeHeight(request_.range.last) < cached_->shape.ceiling) {
+      return absl::InternalError("the sieves could hide this range's highest peak");
+    }
+    // A checkpoint from a device with other tables counts other classes, so its window is redone.
+    if (std::exchange(depth_, cached_->shape.depth) != cached_->shape.depth) {
+      next_class_ = 0;
+      std::erase_if(result_.undecided, [&](u128 n) { return n >= next_; });
+    }
+    return cached_->filter->Prepare(number_bits());
+  }
+
   int number_bits() const { return BitLength(request_.range.last); }
 
   Range window() const {
     const u128 longest = u128{LINE_LENGTH} << cached_->shape.depth;
-    return {next_, next_ + std::min(longest - 1, request_.range.last - next_)};
+    return {next_, next_ + std::min(longest - 1, part_.last - next_)};
   }
 
   void MovePast(u128 last) {
-    done_ = last == request_.range.last;
+    done_ = last == part_.last;
     next_ = last + 1;
   }
 
@@ -94,14 +155,9 @@ class VerifyTask final : public TaskFor<Verification> {
   absl::Status Walk(u128 n, Sieve sieve) {
     Glide glide = WalkExactly(n, sieve, request_.step_limit);
     Record& best = result_.glide_peak;
-    if (glide.peak > best.value || (glide.peak == best.value && n < best.n)) {
-      best = {n, std::move(glide.peak)};
-    }
+    if (Beats(n, glide.peak, best)) best = {n, std::move(glide.peak)};
     if (!glide.decided) result_.undecided.push_back(n);
-    if (result_.undecided.size() <= kMaxUndecided) return absl::OkStatus();
-    return InvalidInput("step limit",
-                        absl::StrCat("more than ", kMaxUndecided, " numbers need over ",
-                                     request_.step_limit, " steps; raise it"));
+    return CheckUndecided(result_.undecided.size(), request_);
   }
 
   absl::Status WalkUnfiltered() {
@@ -155,12 +211,13 @@ class VerifyTask final : public TaskFor<Verification> {
 
   FilterCache& filters_;
   const VerifyRequest request_;
-  int size_bits_;
+  const Range part_;
   u128 last_unfiltered_;
   std::shared_ptr<CachedFilter> cached_;
 
   u128 next_;              // The next number to walk, or the start of the current window.
   size_t next_class_ = 0;  // Within that window.
+  u32 depth_ = 0;          // Of the sieve whose classes those are.
   bool is_first_run_ = true;
   bool done_ = false;
   Verification result_;
@@ -168,13 +225,36 @@ class VerifyTask final : public TaskFor<Verification> {
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<TaskFor<Verification>>> Engine::Verify(
-    const VerifyRequest& request) {
+absl::Status Verification::Merge(const Verification& other, const VerifyRequest& request) {
+  if (Beats(other.glide_peak.n, other.winning_value, {glide_peak.n, winning_value})) {
+    glide_peak = other.glide_peak;
+    winning_value = other.winning_value;
+  }
+  const auto added =
+      undecided.insert(undecided.end(), other.undecided.begin(), other.undecided.end());
+  std::ranges::inplace_merge(undecided, added);
+  return CheckUndecided(undecided.size(), request);
+}
+
+Demand Engine::Estimate(const VerifyRequest& request) const {
+  const std::optional<Range> filtered = FilteredNumbers(request);
+  if (!filtered) return {};  // The host walks them, whatever the device.
+  const bool is_full = request.sieve == Sieve::kFull;
+  const double operations_per_number = (is_full ? 0.1 : 0.3) * (device_.AsGpu() ? 1 : 8);
+  const double table_bytes = filters_.TableBytes(SizeBits(*filtered), is_full);
+  return {.integer_operations = operations_per_number * filtered->size(),
+          .launches = 10,
+          .host_bytes = table_bytes,
+          .device_bytes = table_bytes};
+}
+
+absl::StatusOr<std::unique_ptr<TaskFor<Verification>>> Engine::Verify(const VerifyRequest& request,
+                                                                      Part part) {
   if (request.step_limit < 1 || request.step_limit > kMaxStepLimit) {
     return InvalidInput("step limit", absl::StrCat("it must be from 1 to ", kMaxStepLimit, ", not ",
                                                    request.step_limit));
   }
-  return std::make_unique<VerifyTask>(filters_, request);
+  return std::make_unique<VerifyTask>(filters_, request, part);
 }
 
 }  // namespace quern::collatz

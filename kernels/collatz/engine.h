@@ -11,6 +11,7 @@
 #include "kernels/collatz/exact_glide.h"
 #include "kernels/collatz/filter_cache.h"
 #include "kernels/collatz/range.h"
+#include "kernels/demand.h"
 #include "kernels/task.h"
 
 namespace quern::collatz {
@@ -32,22 +33,34 @@ struct Record {
   bool operator==(const Record&) const = default;
 };
 
-// Depends on the request alone: not on the device, the tables or the slicing.
+// Depends on the request alone: not on the device, the tables, the parts or the slicing.
 struct Verification {
   Record glide_peak;
   std::vector<u128> undecided;  // Ascending.
+  // How high the winner had climbed when its walk ended, which a merge may have cut short.
+  mpz_class winning_value;
 
-  bool operator==(const Verification&) const = default;
+  // Adds the result of another part of the same request.
+  absl::Status Merge(const Verification& other, const VerifyRequest& request);
+
+  bool operator==(const Verification& other) const {
+    return glide_peak == other.glide_peak && undecided == other.undecided;
+  }
 };
 
 // Collatz ranges on one device. Must outlive its tasks.
 class Engine {
  public:
-  explicit Engine(Device& device) : filters_(device) {}
+  explicit Engine(Device& device) : device_(device), filters_(device) {}
 
-  absl::StatusOr<std::unique_ptr<TaskFor<Verification>>> Verify(const VerifyRequest& request);
+  Demand Estimate(const VerifyRequest& request) const;
+
+  // There are no more parts than numbers.
+  absl::StatusOr<std::unique_ptr<TaskFor<Verification>>> Verify(const VerifyRequest& request,
+                                                                Part part = {});
 
  private:
+  Device& device_;
   FilterCache filters_;
 };
 

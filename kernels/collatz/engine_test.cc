@@ -4,6 +4,7 @@
 #include <random>
 
 #include "backends/testing.h"
+#include "kernels/testing.h"
 #include "tests/reference/collatz.h"
 
 namespace quern::collatz {
@@ -112,6 +113,28 @@ TEST(Collatz, RefusesAStepLimitThatLeavesTooMuch) {
   Engine engine(TestCpu());
   EXPECT_THAT(RunAlone(engine.Verify({{1, 1'000'000}, Sieve::kDescent, 5})), IsInvalid("raise it"));
   EXPECT_THAT(engine.Verify({{1, 2}, Sieve::kDescent, -1}), IsInvalid("from 1 to 1000000"));
+}
+
+TEST(Collatz, PartsAndRestartsChangeNothing) {
+  for (const u128 first : {u128{1}, (u128{1} << 71) + 7}) {
+    for (const Sieve sieve : {Sieve::kDescent, Sieve::kFull}) {
+      const VerifyRequest request{{first, first + 3'000'000}, sieve, 300};
+      const Verification whole = Verify(TestCpu(), request);
+      OnEveryBackEnd([&](Device& device) {
+        Engine engine(device);
+        int restarts = 0;
+        for (const size_t count : {1, 3, 37}) {
+          Verification merged;
+          for (size_t index = count; index-- > 0;) {
+            const auto create = [&] { return engine.Verify(request, {index, count}); };
+            Unwrap(merged.Merge(RunWithRestarts(create, 1, restarts), request));
+          }
+          EXPECT_EQ(merged, whole) << count << " parts";
+        }
+        EXPECT_GT(restarts, 0);
+      });
+    }
+  }
 }
 
 }  // namespace

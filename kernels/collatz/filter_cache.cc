@@ -1,6 +1,7 @@
 #include "kernels/collatz/filter_cache.h"
 
 #include <algorithm>
+#include <cmath>
 
 namespace quern::collatz {
 namespace {
@@ -20,6 +21,13 @@ SieveShape ShapeFor(const DeviceInfo& device, int size_bits, bool merges) {
 }
 
 }  // namespace
+
+double FilterCache::TableBytes(int size_bits, bool merges) const {
+  constexpr double kSurvivingShare = 1.0 / 64;  // Of the residues, at the depths that matter.
+  const SieveShape shape = ShapeFor(device_.info(), size_bits, merges);
+  return std::ldexp(kSurvivingShare * sizeof(ResidueClass), shape.depth) +
+         LookaheadWords(shape) * sizeof(u32);
+}
 
 absl::StatusOr<std::shared_ptr<CachedFilter>> FilterCache::Get(int size_bits, bool merges) {
   const SieveShape shape = ShapeFor(device_.info(), size_bits, merges);

@@ -30,6 +30,9 @@ class FilterCache {
   // windows are no longer than that. `size_bits` is at least LINE_BITS + 2.
   absl::StatusOr<std::shared_ptr<CachedFilter>> Get(int size_bits, bool merges);
 
+  // About what the tables of that filter take.
+  double TableBytes(int size_bits, bool merges) const;
+
  private:
   Device& device_;
   absl::Mutex mutex_;

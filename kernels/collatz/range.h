@@ -14,6 +14,8 @@ using u128 = unsigned __int128;
 struct Range {
   u128 first;
   u128 last;
+
+  double size() const { return static_cast<double>(last - first) + 1; }
 };
 
 // The half-open range [start, end), with 1 <= start < end <= 2^128.

@@ -68,6 +68,7 @@ cc_library(
     visibility = ["//kernels:users"],
     deps = [
         ":evaluator",
+        "//kernels:demand",
         "//kernels:slice_pacer",
         "//kernels:task",
     ],
@@ -78,6 +79,7 @@ device_test(
     srcs = ["engine_test.cc"],
     deps = [
         ":engine",
+        "//kernels:testing",
         "//kernels/formula/table:csv",
         "//tests/reference:formula",
     ],

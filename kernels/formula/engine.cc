@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "base/errors.h"
 #include "kernels/formula/evaluator.h"
 
 namespace quern::formula {
@@ -11,14 +10,16 @@ namespace {
 // Longer formulas take longer to compile than the host takes to compute them.
 constexpr size_t kMaxKernelNodes = 400;
 
+constexpr uint32_t kCheckpointVersion = 1;
+
 // The work of one row, in units of about one vectorised operation.
-double RowCost(const Sheet& sheet, const Formula& formula) {
+double RowCost(const Formula& formula, absl::FunctionRef<double(const Area&)> columns_in) {
   double cost = 0;
   for (const Node& node : formula.nodes) {
     if (IsFixedAggregate(node)) continue;
     cost += 1;
     for (const Node::Argument& argument : node.arguments) {
-      if (argument.range) cost += 100.0 * std::ranges::distance(sheet.ColumnsIn(*argument.range));
+      if (argument.range) cost += 100 * columns_in(*argument.range);
     }
   }
   return std::max(cost, 1.0);
@@ -35,13 +36,6 @@ class Engine::EvaluateTask final : public TaskFor<Results> {
         formulas_(std::move(formulas)),
         stages_(std::move(stages)),
         host_reasons_(formulas_.size()) {}
-
-  absl::Status Prepare() override {
-    ASSIGN_OR_RETURN(plans_.emplace_back(), PlanStage(stages_[plans_.size()]));
-    return absl::OkStatus();
-  }
-
-  bool prepared() const override { return plans_.size() == stages_.size(); }
 
   absl::Status RunSlice() override {
     Plan& plan = plans_[next_stage_];
@@ -70,6 +64,32 @@ class Engine::EvaluateTask final : public TaskFor<Results> {
            stages_.size();
   }
 
+  // Holds the columns of the stages that are finished.
+  absl::Status Save(ArchiveWriter& checkpoint) const override {
+    checkpoint.PutVersion(kCheckpointVersion);
+    checkpoint.Put(uint64_t{next_stage_});
+    sheet_.texts->Save(checkpoint);
+    for (const int column : ColumnsOfStagesBefore(next_stage_)) {
+      RETURN_IF_ERROR(sheet_.columns.at(column).cells->Save(checkpoint));
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status Restore(ArchiveReader& checkpoint) override {
+    checkpoint.GetVersion("formula checkpoint", kCheckpointVersion);
+    const auto finished = checkpoint.Get<uint64_t>();
+    const std::vector<std::string> texts = TextPool::Load(checkpoint);
+    std::map<int, SheetColumn> columns = sheet_.columns;
+    for (const int column : ColumnsOfStagesBefore(finished)) {
+      ASSIGN_OR_RETURN(columns.at(column).cells, ResidentData::Load(checkpoint));
+    }
+    RETURN_IF_ERROR(checkpoint.status());
+    for (const std::string& text : texts) sheet_.texts->Add(text);
+    sheet_.columns = std::move(columns);
+    next_stage_ = finished;
+    return absl::OkStatus();
+  }
+
   Results TakeResult() override {
     Results results{.host_reasons = std::move(host_reasons_)};
     for (const Formula& formula : formulas_) {
@@ -88,11 +108,30 @@ class Engine::EvaluateTask final : public TaskFor<Results> {
     double row_cost = 0;
   };
 
+  absl::Status PrepareMore() override {
+    ASSIGN_OR_RETURN(plans_.emplace_back(), PlanStage(stages_[plans_.size()]));
+    return absl::OkStatus();
+  }
+
+  bool prepared() const override { return plans_.size() == stages_.size(); }
+
+  std::vector<int> ColumnsOfStagesBefore(size_t end) const {
+    std::vector<int> columns;
+    for (const Stage& stage : std::span(stages_).first(end)) {
+      for (const size_t index : stage.formulas) columns.push_back(formulas_[index].column);
+    }
+    return columns;
+  }
+
   absl::StatusOr<Plan> PlanStage(const Stage& stage) {
     constexpr double kSerialCost = 30;  // Neither vectors nor threads help.
     const Formula& leader = formulas_[stage.formulas.front()];
     double row_cost = 0;
-    for (const size_t index : stage.formulas) row_cost += RowCost(sheet_, formulas_[index]);
+    for (const size_t index : stage.formulas) {
+      row_cost += RowCost(formulas_[index], [&](const Area& area) -> double {
+        return std::ranges::distance(sheet_.ColumnsIn(area));
+      });
+    }
 
     const char* reason = stage.is_recurrence   ? "each row depends on the rows above it"
                          : leader.BuildsText() ? "it builds text"
@@ -132,13 +171,36 @@ Engine::Engine(Device& device, Cpu& host)
       gpu_pacer_(1e6 * device.info().compute_units),
       host_pacer_(1e6 * host.info().compute_units) {}
 
+Demand Engine::Estimate(const Table& table, std::span<const Formula> formulas) const {
+  const bool is_gpu = device_.AsGpu() != nullptr;
+  const double rows = table.rows();
+  const double column_bytes = rows * sizeof(double);
+  const double all_columns = table.columns.size() + formulas.size();
+  Demand demand{.width = std::max(1.0, rows / (is_gpu ? 1024 : 8192)),
+                .launches = 4.0 * formulas.size(),
+                // Pyramids over ranges take up to about as much as one more column.
+                .device_bytes = (formulas.size() + 1) * column_bytes,
+                .checkpoint_bytes = formulas.size() * column_bytes};
+  for (const Formula& formula : formulas) {
+    if (formula.BuildsText()) {  // The host does it, whatever the device.
+      demand.copied_bytes += 2 * column_bytes;
+      continue;
+    }
+    demand.double_operations +=
+        (is_gpu ? 7 : 20) * rows * RowCost(formula, [&](const Area& area) {
+          return std::min<double>(area.last_column - area.first_column + 1, all_columns);
+        });
+  }
+  for (const int index : InputColumns(table, formulas)) {
+    demand.AddInput(*table.columns[index].cells, device_);
+  }
+  return demand;
+}
+
 absl::StatusOr<std::unique_ptr<TaskFor<Results>>> Engine::Evaluate(const Table& table,
                                                                    std::vector<Formula> formulas) {
   ASSIGN_OR_RETURN(std::vector<Stage> stages, Schedule(formulas));
   ASSIGN_OR_RETURN(Sheet sheet, Sheet::Create(table, formulas, stages));
-  const double bytes = static_cast<double>(sheet.columns.size()) * sheet.rows * sizeof(double);
-  const DeviceInfo& info = device_.info();
-  if (bytes > info.memory_bytes) return OutOfMemory(info.id, bytes, info.memory_bytes);
   return std::make_unique<EvaluateTask>(*this, std::move(sheet), std::move(formulas),
                                         std::move(stages));
 }

@@ -6,6 +6,7 @@
 
 #include "absl/status/statusor.h"
 #include "backends/cpu/cpu.h"
+#include "kernels/demand.h"
 #include "kernels/formula/language/formula.h"
 #include "kernels/formula/table/table.h"
 #include "kernels/slice_pacer.h"
@@ -26,6 +27,9 @@ class Engine {
  public:
   // `host` computes what a GPU cannot.
   Engine(Device& device, Cpu& host);
+
+  // With the results left on the device.
+  Demand Estimate(const Table& table, std::span<const Formula> formulas) const;
 
   absl::StatusOr<std::unique_ptr<TaskFor<Results>>> Evaluate(const Table& table,
                                                              std::vector<Formula> formulas);

@@ -10,6 +10,7 @@
 #include "backends/testing.h"
 #include "kernels/formula/language/parser.h"
 #include "kernels/formula/table/csv.h"
+#include "kernels/testing.h"
 #include "tests/reference/formula.h"
 
 namespace quern::formula {
@@ -247,6 +248,27 @@ TEST(Formula, RefusesColumnsThatAreTaken) {
   EXPECT_THAT(Evaluate(TestCpu(), table, {"C2=1", "C3=2"}),
               IsInvalid("C3 is in a column that another"));
   EXPECT_THAT(Evaluate(TestCpu(), table, {"C1=A1"}), IsInvalid("start in row 2"));
+}
+
+TEST(Formula, RestartsAndStoringChangeNothing) {
+  const Table table = Unwrap(ReadCsv("a,b\n1,x\n2,y\n3,\n", {}));
+  const std::vector<std::string> formulas = {"C2=B2&A2", "D2=A2+SUM(D1)", "E2=IF(D2>1,C2,\"low\")",
+                                             "F2=E2&\"!\"", "G2=F2>C2"};
+  OnEveryBackEnd([&](Device& device) {
+    Engine engine(device, *TestCpu().AsCpu());
+    int restarts = 0;
+    Results results =
+        RunWithRestarts([&] { return engine.Evaluate(table, Parse(formulas)); }, 1, restarts);
+    for (Column& column : results.columns) {
+      const Value header = column.header;
+      column = Unwrap(
+          Unarchive(Archive([&](ArchiveWriter& to) { return column.Save(to); }), Column::Load));
+      column.header = header;
+    }
+    EXPECT_EQ(Unwrap(WriteCsv(results.columns)),
+              Unwrap(WriteCsv(Unwrap(Evaluate(device, table, formulas)).columns)));
+    EXPECT_GT(restarts, 0);
+  });
 }
 
 }  // namespace

@@ -41,19 +41,9 @@ class TextMerger {
 };
 
 absl::Status AddInputs(const Table& table, std::span<const Formula> formulas, Sheet& sheet) {
-  const int width = static_cast<int>(table.columns.size());
-  std::vector<int> areas_starting(width + 1);  // Less those that ended before.
-  for (const Formula& formula : formulas) {
-    for (const Area& area : formula.References()) {
-      ++areas_starting[std::min(area.first_column, width)];
-      --areas_starting[std::min(area.last_column + 1, width)];
-    }
-  }
   TextMerger merger(*sheet.texts);
-  for (int index = 0, areas = 0; index < width; ++index) {
+  for (const int index : InputColumns(table, formulas)) {
     const Column& column = table.columns[index];
-
-    if (areas += areas_starting[index]; areas == 0) continue;
     ASSIGN_OR_RETURN(std::shared_ptr<const ResidentData> cells, merger.CellsOf(column));
     sheet.columns[index] = {std::move(cells), static_cast<int64_t>(column.length()), blank(),
                             column.content};
@@ -166,6 +156,22 @@ bool Sheet::OrdersText(const Formula& formula) const {
            contents[node.arguments[0].node] == Content::kAny &&
            contents[node.arguments[1].node] == Content::kAny;
   });
+}
+
+std::vector<int> InputColumns(const Table& table, std::span<const Formula> formulas) {
+  const int width = static_cast<int>(table.columns.size());
+  std::vector<int> areas_starting(width + 1);  // Less those that ended before.
+  for (const Formula& formula : formulas) {
+    for (const Area& area : formula.References()) {
+      ++areas_starting[std::min(area.first_column, width)];
+      --areas_starting[std::min(area.last_column + 1, width)];
+    }
+  }
+  std::vector<int> columns;
+  for (int index = 0, areas = 0; index < width; ++index) {
+    if (areas += areas_starting[index]; areas > 0) columns.push_back(index);
+  }
+  return columns;
 }
 
 bool NeedsPyramid(const Area& area) {

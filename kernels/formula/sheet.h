@@ -50,6 +50,9 @@ struct Sheet {
   std::shared_ptr<TextPool> texts;
 };
 
+// The columns of a table that formulas read, ascending.
+std::vector<int> InputColumns(const Table& table, std::span<const Formula> formulas);
+
 // Whether an area may hold more rows than are quicker to visit one by one.
 bool NeedsPyramid(const Area& area);
 

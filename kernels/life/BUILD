@@ -87,6 +87,7 @@ cc_library(
     hdrs = ["engine.h"],
     deps = [
         ":stepper",
+        "//kernels:demand",
         "//kernels:task",
     ],
 )
@@ -98,6 +99,7 @@ cc_test(
     deps = [
         ":rle",
         "//base:testing",
+        "//kernels:testing",
         "//tests/reference:life",
     ],
 )
@@ -108,6 +110,7 @@ device_test(
     deps = [
         ":engine",
         ":rle",
+        "//kernels:testing",
         "//tests/reference:life",
     ],
 )

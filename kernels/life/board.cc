@@ -7,6 +7,35 @@
 #include "base/errors.h"
 
 namespace quern::life {
+namespace {
+
+constexpr uint32_t kArchiveVersion = 1;
+
+}  // namespace
+
+absl::StatusOr<Board> Board::Load(ArchiveReader& archive) {
+  archive.GetVersion("board", kArchiveVersion);
+  const std::string rule = archive.GetArray();
+  const std::string generation = archive.GetArray();
+  Board board;
+  Rectangle& frame = board.frame;
+  Census& census = board.census;
+  archive.Get(frame.left, frame.top, frame.width, frame.height);
+  archive.Get(census.population, census.left, census.top, census.right, census.bottom);
+  ASSIGN_OR_RETURN(board.cells, ResidentData::Load(archive));
+  ASSIGN_OR_RETURN(board.rule, ParseRule(rule));
+  board.generation = generation;
+  return board;
+}
+
+absl::Status Board::Save(ArchiveWriter& archive) const {
+  archive.PutVersion(kArchiveVersion);
+  archive.PutArray(FormatRule(rule));
+  archive.PutArray(generation.get_str());
+  archive.Put(frame.left, frame.top, frame.width, frame.height);
+  archive.Put(census.population, census.left, census.top, census.right, census.bottom);
+  return cells->Save(archive);
+}
 
 Rectangle Board::Bounds() const {
   if (census.population == 0) return {};

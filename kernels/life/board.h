@@ -32,6 +32,9 @@ struct Board {
 
   // The smallest rectangle around the live cells; all 0 if there are none.
   Rectangle Bounds() const;
+
+  static absl::StatusOr<Board> Load(ArchiveReader& archive);
+  absl::Status Save(ArchiveWriter& archive) const;
 };
 
 // Golly centres a grid on the origin.

@@ -82,6 +82,11 @@ class CpuStepper final : public Stepper {
     return cost;
   }
 
+  absl::StatusOr<std::shared_ptr<const ResidentData>> Peek() override {
+    ASSIGN_OR_RETURN(HostBuffer cells, HostBuffer::CopyOf(from_));
+    return std::make_shared<const ResidentData>(std::move(cells));
+  }
+
   absl::StatusOr<Snapshot> Finish() override {
     std::vector<Census> parts(threads_.size(), empty_census());
     ForEachBand([&](int64_t first_row, int64_t end_row, size_t worker) {

@@ -12,6 +12,8 @@ namespace {
 // that gives it this margin, for at most this long, and then moved to a new one.
 constexpr uint64_t kStretchGenerations = 256;
 
+constexpr uint32_t kCheckpointVersion = 1;
+
 class StepTask final : public TaskFor<Board> {
  public:
   StepTask(Device& device, SlicePacer& pacer, Board board, std::optional<RandomCells> random,
@@ -22,16 +24,6 @@ class StepTask final : public TaskFor<Board> {
         random_(random),
         generations_(generations),
         generations_unstarted_(generations) {}
-
-  absl::Status Prepare() override {
-    if (Gpu* gpu = device_.AsGpu()) {
-      ASSIGN_OR_RETURN(stepper_,
-                       MakeGpuStepper(*gpu, board_.rule.transition, grid().topology, generations_));
-    } else {
-      stepper_ = MakeCpuStepper(*device_.AsCpu(), board_.rule.transition);
-    }
-    return absl::OkStatus();
-  }
 
   absl::Status RunSlice() override {
     if (left_in_stretch_ == 0) {
@@ -59,7 +51,32 @@ class StepTask final : public TaskFor<Board> {
 
   double progress() const override {
     if (generations_ == 0) return done_ ? 1 : 0;
-    return 1 - static_cast<double>(generations_unstarted_ + left_in_stretch_) / generations_;
+    return static_cast<double>(generations_ - generations_left()) / generations_;
+  }
+
+  absl::Status Save(ArchiveWriter& checkpoint) const override {
+    Board board = board_;
+    uint64_t left = generations_left();
+    if (left_in_stretch_ > 0 && board.rule.grid) {
+      // The census is left behind, but on a grid nothing reads it before the next is taken.
+      ASSIGN_OR_RETURN(board.cells, stepper_->Peek());
+    } else if (left_in_stretch_ > 0) {
+      left = generations_unstarted_ + stretch_;
+    }
+    checkpoint.PutVersion(kCheckpointVersion);
+    checkpoint.Put(done_, left);
+    return board.Save(checkpoint);
+  }
+
+  absl::Status Restore(ArchiveReader& checkpoint) override {
+    checkpoint.GetVersion("Life checkpoint", kCheckpointVersion);
+    const auto done = checkpoint.Get<bool>();
+    const auto left = checkpoint.Get<uint64_t>();
+    ASSIGN_OR_RETURN(board_, Board::Load(checkpoint));
+    done_ = done;
+    generations_unstarted_ = left;
+    random_.reset();
+    return absl::OkStatus();
   }
 
   Board TakeResult() override {
@@ -68,6 +85,18 @@ class StepTask final : public TaskFor<Board> {
   }
 
  private:
+  absl::Status PrepareMore() override {
+    if (Gpu* gpu = device_.AsGpu()) {
+      ASSIGN_OR_RETURN(stepper_, MakeGpuStepper(*gpu, board_.rule.transition, grid().topology,
+                                                generations_left()));
+    } else {
+      stepper_ = MakeCpuStepper(*device_.AsCpu(), board_.rule.transition);
+    }
+    return absl::OkStatus();
+  }
+
+  uint64_t generations_left() const { return generations_unstarted_ + left_in_stretch_; }
+
   Grid grid() const {
     return board_.rule.grid.value_or(
         Grid{Topology::kPlane, board_.frame.width, board_.frame.height});
@@ -79,7 +108,8 @@ class StepTask final : public TaskFor<Board> {
       left_in_stretch_ = std::min(left_in_stretch_, kStretchGenerations);
       ASSIGN_OR_RETURN(board_, WithMargin(board_, left_in_stretch_));
     }
-    generations_unstarted_ -= left_in_stretch_;
+    stretch_ = left_in_stretch_;
+    generations_unstarted_ -= stretch_;
     if (random_) {
       ASSIGN_OR_RETURN(board_.cells, stepper_->Draw(grid(), *random_));
     }
@@ -89,11 +119,12 @@ class StepTask final : public TaskFor<Board> {
   Device& device_;
   SlicePacer& pacer_;
   Board board_;  // As it was when the stretch began.
-  const std::optional<RandomCells> random_;
+  std::optional<RandomCells> random_;
   const uint64_t generations_;
   std::unique_ptr<Stepper> stepper_;
 
   uint64_t generations_unstarted_;
+  uint64_t stretch_ = 0;
   uint64_t left_in_stretch_ = 0;
   bool done_ = false;
 };
@@ -101,6 +132,25 @@ class StepTask final : public TaskFor<Board> {
 }  // namespace
 
 Engine::Engine(Device& device) : device_(device), pacer_(1e7 * device.info().compute_units) {}
+
+Demand Engine::Estimate(const Board& board, uint64_t generations) const {
+  const bool is_gpu = device_.AsGpu() != nullptr;
+  const int64_t margins = board.rule.grid ? 0 : 2 * std::min(generations, kStretchGenerations);
+  const double bytes = CellBytes(board.frame.width + margins, board.frame.height + margins);
+  Demand demand{
+      .integer_operations = (is_gpu ? 0.3 : 0.9) * 8 * bytes * generations,
+      // The smallest share of a board that occupies a multiprocessor, or a CPU's tile.
+      .width = std::max(1.0, bytes / (is_gpu ? 64 << 10 : 32 << 10)),
+      .launches = 5 + generations / 4.0,
+      .host_bytes = board.rule.grid ? 0 : bytes,
+      // Passes alternate between two buffers. A drawn or moved board takes a third.
+      .device_bytes = bytes * (board.cells && board.rule.grid ? 2 : 3),
+      .checkpoint_bytes = bytes,
+  };
+  if (board.cells) demand.AddInput(*board.cells, device_);
+  if (!board.rule.grid) demand.copied_bytes += 2 * bytes * generations / kStretchGenerations;
+  return demand;
+}
 
 absl::StatusOr<std::unique_ptr<TaskFor<Board>>> Engine::Step(Board board, uint64_t generations) {
   if (!board.rule.grid && (board.rule.transition.birth & 1)) {
@@ -114,10 +164,6 @@ absl::StatusOr<std::unique_ptr<TaskFor<Board>>> Engine::StepRandom(const Rule& r
                                                                    RandomCells random,
                                                                    uint64_t generations) {
   if (!rule.grid) return InvalidInput("rule", "a random board needs a grid, as in B3/S23:T256,256");
-  // The start and the two buffers that passes alternate between.
-  const double bytes = 3.0 * CellBytes(rule.grid->width, rule.grid->height);
-  const DeviceInfo& info = device_.info();
-  if (bytes > info.memory_bytes) return OutOfMemory(info.id, bytes, info.memory_bytes);
   return std::make_unique<StepTask>(
       device_, pacer_, Board{.rule = rule, .frame = FrameOf(*rule.grid)}, random, generations);
 }

@@ -5,6 +5,7 @@
 
 #include "absl/status/statusor.h"
 #include "backends/device.h"
+#include "kernels/demand.h"
 #include "kernels/life/board.h"
 #include "kernels/life/stepper.h"
 #include "kernels/slice_pacer.h"
@@ -16,6 +17,9 @@ namespace quern::life {
 class Engine {
  public:
   explicit Engine(Device& device);
+
+  // A board without cells stands for a random one. An unbounded pattern may grow past the estimate.
+  Demand Estimate(const Board& board, uint64_t generations) const;
 
   absl::StatusOr<std::unique_ptr<TaskFor<Board>>> Step(Board board, uint64_t generations);
 

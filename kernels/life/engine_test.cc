@@ -1,7 +1,10 @@
 #include "kernels/life/engine.h"
 
+#include <list>
+
 #include "backends/testing.h"
 #include "kernels/life/rle.h"
+#include "kernels/testing.h"
 #include "tests/reference/life.h"
 
 namespace quern::life {
@@ -103,11 +106,32 @@ TEST(Life, UnboundedPatternsGetTheRoomTheyNeed) {
 TEST(Life, RefusesWhatItCannotHold) {
   OnEveryBackEnd([&](Device& device) {
     Engine engine(device);
-    EXPECT_THAT(engine.StepRandom(Unwrap(ParseRule("B3/S23:T1000000000")), {}, 1),
+    EXPECT_THAT(RunAlone(engine.StepRandom(Unwrap(ParseRule("B3/S23:T1000000000")), {}, 1)),
                 FailsWith(absl::StatusCode::kResourceExhausted, "cannot allocate"));
     EXPECT_THAT(engine.StepRandom(Rule(), {}, 1), IsInvalid("needs a grid"));
     EXPECT_THAT(engine.Step(Unwrap(ReadRle("x=1,y=1,rule=B0/S\no!")), 1), IsInvalid("B0"));
   });
+}
+
+TEST(Life, RestartsOnOtherDevicesChangeNothing) {
+  const Rule torus = Unwrap(ParseRule("B3/S23:T1500,700"));
+  const Board pentomino = Unwrap(ReadRle("#CXRLE Gen=5\nb2o$2o$bo!", std::nullopt));
+  const auto start = [&](Engine& engine, bool is_random) {
+    return is_random ? engine.StepRandom(torus, {.seed = 3}, 301) : engine.Step(pentomino, 1103);
+  };
+  for (const bool is_random : {true, false}) {
+    Engine unbroken(TestCpu());
+    const std::string expected = Unwrap(WriteRle(Unwrap(RunAlone(start(unbroken, is_random)))));
+    OnEveryBackEnd([&](Device& device) {
+      std::list<Engine> engines;  // New ones, so that slices start small.
+      const auto create = [&] {
+        return start(engines.emplace_back(engines.size() % 2 == 0 ? TestCpu() : device), is_random);
+      };
+      int restarts = 0;
+      EXPECT_EQ(Unwrap(WriteRle(RunWithRestarts(create, 1, restarts))), expected);
+      EXPECT_GT(restarts, 0);
+    });
+  }
 }
 
 }  // namespace

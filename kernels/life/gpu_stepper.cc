@@ -6,7 +6,6 @@
 #include "kernels/life/board_source.h"
 #include "kernels/life/step_source.h"
 #include "kernels/life/stepper.h"
-#include "kernels/slice_pacer.h"
 
 namespace quern::life {
 namespace {
@@ -78,12 +77,16 @@ class GpuStepper final : public Stepper {
     return cost;
   }
 
+  absl::StatusOr<std::shared_ptr<const ResidentData>> Peek() override {
+    ASSIGN_OR_RETURN(Buffer cells, gpu_.Allocate(plain_bytes()));
+    RETURN_IF_ERROR(Unweave(cells));
+    return std::make_shared<const ResidentData>(gpu_, std::move(cells), plain_bytes());
+  }
+
   absl::StatusOr<Snapshot> Finish() override {
     Stream& stream = gpu_.stream();
     Buffer cells = std::move(spare_);
-    RETURN_IF_ERROR(stream.Launch(*programs_.board, "unweave",
-                                  ThreadFor(plain_bytes() / kGroupBytes),
-                                  {current_, cells, width_, height_}));
+    RETURN_IF_ERROR(Unweave(cells));
     current_ = Buffer();
 
     LaunchShape shape = ThreadFor(plain_bytes() / sizeof(u64));
@@ -111,6 +114,11 @@ class GpuStepper final : public Stepper {
   size_t pitch() const { return row_words(width_) / 2 + 2; }
   size_t resident_lanes() const {
     return gpu_.info().compute_units * kWarpsPerComputeUnit * kWritingLanes;
+  }
+
+  absl::Status Unweave(const Buffer& cells) {
+    return gpu_.stream().Launch(*programs_.board, "unweave", ThreadFor(plain_bytes() / kGroupBytes),
+                                {current_, cells, width_, height_});
   }
 
   absl::Status Pass(Program& program) {

@@ -38,6 +38,9 @@ class Stepper {
   // generations that it completes.
   virtual absl::StatusOr<double> Advance(double budget, uint64_t& generations_left) = 0;
 
+  // A copy of the cells after the generations completed so far.
+  virtual absl::StatusOr<std::shared_ptr<const ResidentData>> Peek() = 0;
+
   virtual absl::StatusOr<Snapshot> Finish() = 0;
 };
 

@@ -73,6 +73,7 @@ cc_library(
     hdrs = ["engine.h"],
     deps = [
         ":pruner",
+        "//kernels:demand",
         "//kernels:slice_pacer",
         "//kernels:task",
         "//kernels/likelihood/model:decomposition",
@@ -84,6 +85,7 @@ device_test(
     srcs = ["engine_test.cc"],
     deps = [
         ":engine",
+        "//kernels:testing",
         "//kernels/likelihood/formats:newick",
         "//tests/reference:likelihood",
     ],

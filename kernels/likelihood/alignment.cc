@@ -15,6 +15,7 @@ namespace quern::likelihood {
 namespace {
 
 constexpr uint8_t kNotDna = 0xFF;
+constexpr uint32_t kArchiveVersion = 1;
 
 using CodeCounts = std::array<uint64_t, MAX_CODES>;
 
@@ -111,6 +112,33 @@ uint32_t CodeCount(const CodeCounts& counts) {
 absl::StatusOr<std::shared_ptr<const Alignment>> Alignment::Read(std::string_view file) {
   ASSIGN_OR_RETURN(const std::vector<Sequence> sequences, ReadSequences(file));
   return Compress(sequences);
+}
+
+absl::StatusOr<std::shared_ptr<const Alignment>> Alignment::Load(ArchiveReader& archive) {
+  archive.GetVersion("alignment", kArchiveVersion);
+  std::vector<Sequence> sequences(archive.Get<uint64_t>());
+  for (Sequence& sequence : sequences) {
+    sequence.name = archive.GetArray();
+    sequence.characters = archive.GetArray();
+  }
+  RETURN_IF_ERROR(archive.status());
+  return Compress(sequences);
+}
+
+// As plain sequences, so that the stored form does not change with the kernels' layout.
+absl::Status Alignment::Save(ArchiveWriter& archive) const {
+  ASSIGN_OR_RETURN(const std::span<const u8> rows, codes.OnHost<u8>());
+  archive.PutVersion(kArchiveVersion);
+  archive.Put(uint64_t{taxa.size()});
+  std::string characters(site_count(), '\0');
+  for (size_t taxon = 0; taxon < taxa.size(); ++taxon) {
+    std::ranges::transform(pattern_of_site, characters.begin(), [&](uint32_t pattern) {
+      return SymbolOf(states_of_code(rows[taxon * padded_patterns + pattern]));
+    });
+    archive.PutArray(taxa.name(taxon));
+    archive.PutArray(characters);
+  }
+  return absl::OkStatus();
 }
 
 absl::StatusOr<std::shared_ptr<const Alignment>> Alignment::Compress(

@@ -24,6 +24,9 @@ struct Alignment {
   static absl::StatusOr<std::shared_ptr<const Alignment>> Compress(
       std::span<const Sequence> sequences);
 
+  static absl::StatusOr<std::shared_ptr<const Alignment>> Load(ArchiveReader& archive);
+  absl::Status Save(ArchiveWriter& archive) const;
+
   size_t site_count() const { return pattern_of_site.size(); }
 
   Taxa taxa;

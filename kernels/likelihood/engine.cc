@@ -15,6 +15,8 @@ constexpr size_t kMaxBatchTrees = 65'535;            // The most rows of blocks 
 constexpr size_t kMaxBatchTables = size_t{1} << 20;  // About 0.5 GB, at most.
 constexpr double kLogarithmCost = 20;                // Relative to plain arithmetic.
 
+constexpr uint32_t kCheckpointVersion = 1;
+
 // The unit of work is one step of one rate category over one tile.
 class LikelihoodTask final : public TaskFor<std::vector<TreeLikelihood>> {
  public:
@@ -29,15 +31,6 @@ class LikelihoodTask final : public TaskFor<std::vector<TreeLikelihood>> {
         results_(request.trees.size()) {
     const Planner planner(request.model);
     for (Tree& tree : request.trees) job_.plans.push_back(planner.Plan(std::exchange(tree, {})));
-  }
-
-  absl::Status Prepare() override {
-    if (Gpu* gpu = device_.AsGpu()) {
-      ASSIGN_OR_RETURN(pruner_, MakeGpuPruner(*gpu, job_));
-    } else {
-      pruner_ = MakeCpuPruner(*device_.AsCpu(), job_);
-    }
-    return absl::OkStatus();
   }
 
   absl::Status RunSlice() override {
@@ -55,9 +48,41 @@ class LikelihoodTask final : public TaskFor<std::vector<TreeLikelihood>> {
     return (next_tree_ + static_cast<double>(next_tile_) / tiles_) / results_.size();
   }
 
+  // Holds the trees that are finished.
+  absl::Status Save(ArchiveWriter& checkpoint) const override {
+    checkpoint.PutVersion(kCheckpointVersion);
+    checkpoint.Put(uint64_t{next_tree_});
+    for (const TreeLikelihood& result : std::span(results_).first(next_tree_)) {
+      checkpoint.Put(result.total);
+      checkpoint.PutArray(result.sites);
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status Restore(ArchiveReader& checkpoint) override {
+    checkpoint.GetVersion("likelihood checkpoint", kCheckpointVersion);
+    std::vector<TreeLikelihood> finished(checkpoint.Get<uint64_t>());
+    for (TreeLikelihood& result : finished) {
+      checkpoint.Get(result.total);
+      result.sites = checkpoint.GetArray<std::vector<double>>();
+    }
+    RETURN_IF_ERROR(checkpoint.status());
+    next_tree_ = finished.size();
+    std::ranges::move(finished, results_.begin());
+    return absl::OkStatus();
+  }
+
   std::vector<TreeLikelihood> TakeResult() override { return std::move(results_); }
 
  private:
+  absl::Status PrepareMore() override {
+    if (Gpu* gpu = device_.AsGpu()) {
+      ASSIGN_OR_RETURN(pruner_, MakeGpuPruner(*gpu, job_));
+    } else {
+      pruner_ = MakeCpuPruner(*device_.AsCpu(), job_);
+    }
+    return absl::OkStatus();
+  }
   double TileCost(const PruningBatch& batch) const {
     return batch.max_steps * job_.category_count *
            (batch.plans.front().needs_logarithms ? kLogarithmCost : 1);
@@ -127,15 +152,38 @@ class LikelihoodTask final : public TaskFor<std::vector<TreeLikelihood>> {
 
 Engine::Engine(Device& device) : device_(device), pacer_(1e4 * device.info().compute_units) {}
 
+absl::Status Request::CheckLimits() const {
+  const size_t site_values = trees.size() * alignment->site_count();
+  if (!include_sites || site_values <= kMaxSiteValues) return absl::OkStatus();
+  return InvalidInput(
+      "request", absl::StrCat("it asks for ", site_values, " site values, and one call returns ",
+                              kMaxSiteValues, "; send fewer trees"));
+}
+
+Demand Engine::Estimate(const Request& request) const {
+  constexpr double kOperationsPerPattern = 30;  // For one branch and one rate category.
+  const Alignment& alignment = *request.alignment;
+  const double trees = request.trees.size();
+  const double tables = 2.0 * alignment.taxa.size() * request.model.categories.size();
+  const double site_bytes =
+      request.include_sites ? trees * alignment.site_count() * sizeof(double) : 0;
+  Demand demand{
+      .double_operations = kOperationsPerPattern * trees * tables * alignment.padded_patterns,
+      .width = trees * alignment.padded_patterns / int{TILE_PATTERNS},
+      .launches = 5,
+      .copied_bytes = site_bytes,
+      .host_bytes = 2 * (site_bytes + trees * alignment.taxa.size() * sizeof(Step)),
+      .device_bytes = site_bytes + std::clamp<double>(kMaxBatchTables, tables, trees * tables) *
+                                       alignment.code_count * int{STATES} * sizeof(double),
+      .checkpoint_bytes = site_bytes,
+  };
+  demand.AddInput(alignment.codes, device_);
+  return demand;
+}
+
 absl::StatusOr<std::unique_ptr<TaskFor<std::vector<TreeLikelihood>>>> Engine::Compute(
     Request request) {
-  const size_t site_values = request.trees.size() * request.alignment->site_count();
-  if (request.include_sites && site_values > kMaxSiteValues) {
-    return InvalidInput("request", absl::StrCat("it asks for ", site_values,
-                                                " site values, and one "
-                                                "call returns ",
-                                                kMaxSiteValues, "; send fewer trees"));
-  }
+  RETURN_IF_ERROR(request.CheckLimits());
   return std::make_unique<LikelihoodTask>(device_, pacer_, std::move(request));
 }
 

@@ -5,6 +5,7 @@
 
 #include "absl/status/statusor.h"
 #include "backends/device.h"
+#include "kernels/demand.h"
 #include "kernels/likelihood/alignment.h"
 #include "kernels/likelihood/model/model.h"
 #include "kernels/likelihood/tree.h"
@@ -20,6 +21,8 @@ struct Request {
   Model model;
   std::vector<Tree> trees;  // At least one, each with all the alignment's taxa.
   bool include_sites = false;
+
+  absl::Status CheckLimits() const;
 };
 
 // Natural logarithms; -infinity for what is impossible, and never NaN.
@@ -32,6 +35,8 @@ struct TreeLikelihood {
 class Engine {
  public:
   explicit Engine(Device& device);
+
+  Demand Estimate(const Request& request) const;
 
   absl::StatusOr<std::unique_ptr<TaskFor<std::vector<TreeLikelihood>>>> Compute(Request request);
 

@@ -7,6 +7,7 @@
 #include "backends/testing.h"
 #include "kernels/likelihood/formats/newick.h"
 #include "kernels/likelihood/model/model_string.h"
+#include "kernels/testing.h"
 #include "tests/reference/likelihood.h"
 
 namespace quern::likelihood {
@@ -176,6 +177,29 @@ TEST(Alignment, CompressesPatternsAndNamesBadInput) {
   EXPECT_THAT(Alignment::Read(">a\nAC\n>b\nAE"), IsInvalid("taxon \"b\" has \"E\" at site 2"));
   EXPECT_THAT(Alignment::Read(">a\nAC\n>b\nA"), IsInvalid("\"b\" has 1 sites, but \"a\" has 2"));
   EXPECT_THAT(Alignment::Read(">a\nAC"), IsInvalid("from 2 to"));
+}
+
+TEST(Likelihood, RestartsFromAStoredAlignmentChangeNoBit) {
+  std::mt19937 random(9);
+  Request request = MakeRequest(RandomSequences(9, 700, "ACGTRYSWKMBDHVN-", random), "F81+F", {});
+  // Trees that need logarithms never share a slice with those that do not.
+  for (int i = 0; i < 6; ++i)
+    request.trees.push_back(i % 2 ? Star(9, 1e-300) : Star(9, 0.1 * i + 1));
+  Request stored = request;
+  stored.alignment = Unwrap(Unarchive(
+      Archive([&](ArchiveWriter& to) { return request.alignment->Save(to); }), Alignment::Load));
+  EXPECT_EQ(stored.alignment->empirical_frequencies, request.alignment->empirical_frequencies);
+  OnEveryBackEnd([&](Device& device) {
+    Engine engine(device);
+    int restarts = 0;
+    const auto results = RunWithRestarts([&] { return engine.Compute(stored); }, 1, restarts);
+    const std::vector<TreeLikelihood> expected = Compute(device, request);
+    for (size_t tree = 0; tree < expected.size(); ++tree) {
+      EXPECT_EQ(results.at(tree).total, expected[tree].total);
+      EXPECT_EQ(results.at(tree).sites, expected[tree].sites);
+    }
+    EXPECT_GT(restarts, 0);
+  });
 }
 
 }  // namespace

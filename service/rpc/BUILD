@@ -6,20 +6,18 @@ cc_library(
     srcs = [
         "call.cc",
         "files.cc",
+        "operation.cc",
     ],
     hdrs = [
         "call.h",
         "files.h",
+        "operation.h",
     ],
     copts = LIGHTLY_OPTIMISED,
     deps = [
-        "//backends/cpu:host_buffer",
-        "//proto:common",
-        "//proto:error_details",
-        "//proto:rpc_status",
-        "//service:metrics",
-        "//service:runtime",
-        "@env//:grpc",
+        "//backends:resident_data",
+        "//service/access:gatekeeper",
+        "//service/jobs:job_queue",
     ],
 )
 
@@ -31,8 +29,11 @@ cc_library(
         "data_service.cc",
         "device_service.cc",
         "formula_service.cc",
+        "health_service.cc",
+        "job_service.cc",
         "life_service.cc",
         "likelihood_service.cc",
+        "operations_service.cc",
     ],
     hdrs = ["services.h"],
     copts = LIGHTLY_OPTIMISED,
@@ -51,7 +52,10 @@ cc_library(
         "//proto:data_grpc",
         "//proto:devices_grpc",
         "//proto:formula_grpc",
+        "//proto:health_grpc",
+        "//proto:jobs_grpc",
         "//proto:life_grpc",
         "//proto:likelihood_grpc",
+        "//proto:operations_grpc",
     ],
 )

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "kernels/formula/table/table.h"
-#include "service/handle_store.h"
+#include "service/collection.h"
 
 namespace quern::service {
 

@@ -3,51 +3,88 @@
 #include <grpcpp/server_context.h>
 #include <grpcpp/support/status.h>
 
-#include <memory>
+#include <atomic>
+#include <map>
+#include <string>
 #include <string_view>
+#include <vector>
 
 #include "absl/functional/function_ref.h"
-#include "kernels/task.h"
-#include "quern/v1/common.pb.h"
-#include "service/metrics.h"
+#include "service/access/gatekeeper.h"
+#include "service/jobs/job_queue.h"
 #include "service/runtime.h"
 
 namespace quern::service {
 
 struct Daemon {
   Runtime& runtime;
-  Metrics& metrics;
+  const Gatekeeper& gatekeeper;
+  JobQueue* jobs;  // Null without a state folder.
 };
 
 // One RPC, as its handler sees it.
-class Call {
+class Call final : public Resources {
  public:
-  // Runs `handler`, counts the call and gives its status an ErrorInfo.
+  struct Input {
+    const AnyCollection* collection;
+    AnyData data;
+  };
+
+  // Identifies the caller, admits the call and runs `handler`. Then counts and logs the call, and
+  // gives its status the standard details. `request` is null if the call streams its requests.
   static grpc::Status Serve(Daemon daemon, grpc::ServerContext* context, std::string_view method,
-                            absl::FunctionRef<absl::Status(Call&)> handler);
+                            const Message* request, absl::FunctionRef<absl::Status(Call&)> handler);
 
-  Runtime& runtime() { return daemon_.runtime; }
-  HandleStore& handles() { return daemon_.runtime.handles(); }
+  // The whole handler of a registered workload's method.
+  static grpc::Status ServeWorkload(Daemon daemon, grpc::ServerContext* context,
+                                    std::string_view method, const Message& request,
+                                    Message& response);
 
-  // Takes a task through the device's queue, within the call's deadline and until it is cancelled.
-  template <typename Result>
-  absl::StatusOr<Result> Run(const Device& device,
-                             absl::StatusOr<std::unique_ptr<TaskFor<Result>>> created,
-                             v1::Execution& execution) {
-    ASSIGN_OR_RETURN(const std::unique_ptr<TaskFor<Result>> task, std::move(created));
-    RETURN_IF_ERROR(RunTask(device, *task, execution));
-    return task->TakeResult();
-  }
+  Runtime& runtime() const { return daemon_.runtime; }
+  // NO_JOB_STORE if the daemon has none.
+  absl::StatusOr<JobQueue*> jobs() const;
+  const std::string& identity() const { return identity_; }
+  const std::string& request_id() const { return request_id_; }
+  absl::Time deadline() const { return absl::FromChrono(context_.deadline()); }
+
+  // The deadline, a cancellation or the daemon's end. Thread-safe.
+  absl::Status ShouldStop();
+
+  // Counts bytes that the call holds against the daemon's limit. A daemon that is draining refuses,
+  // and waits for the leases that it has given.
+  absl::StatusOr<Lease> Hold(size_t bytes);
+
+  // Reads, places and runs an order. `execute` takes the run to its end.
+  absl::Status Compute(const Runtime::Order& order, Message& response,
+                       absl::FunctionRef<absl::Status(Run&)> execute);
+
+  absl::Status Delete(const std::string& handle);
+
+  // The data that has been fetched, by handle.
+  const std::map<std::string, Input>& inputs() const { return inputs_; }
 
  private:
-  Call(Daemon daemon, grpc::ServerContext& context, std::string_view method)
-      : daemon_(daemon), context_(context), method_(method) {}
+  Call(Daemon daemon, grpc::ServerContext& context);
 
-  absl::Status RunTask(const Device& device, Task& task, v1::Execution& execution);
+  absl::Status AdmitAndHandle(const Message* request,
+                              absl::FunctionRef<absl::Status(Call&)> handler);
+  void Record(std::string_view method, const absl::Status& status) const;
+  // The job whose response has this handle, or 0.
+  absl::StatusOr<int64_t> JobWithOutput(const std::string& handle) const;
+
+  absl::StatusOr<AnyData> Find(const AnyCollection& collection, const std::string& handle) override;
+  absl::Status Keep(const AnyCollection& collection, const std::string& handle,
+                    AnyData data) override;
 
   Daemon daemon_;
   grpc::ServerContext& context_;
-  std::string_view method_;
+  const absl::Time start_ = absl::Now();
+  const std::string request_id_;
+  std::string identity_;
+  std::map<std::string, Input> inputs_;
+  std::vector<std::string> outputs_;
+  std::atomic<int64_t> next_cancellation_check_;  // In Unix nanoseconds.
+  std::atomic<bool> is_cancelled_ = false;
 };
 
 }  // namespace quern::service

@@ -29,12 +29,14 @@ absl::Status CheckDeclaration(const v1::UploadRequest& first) {
   }
 }
 
-absl::StatusOr<std::string> Receive(HandleStore& handles,
-                                    grpc::ServerReader<v1::UploadRequest>& reader) {
+absl::StatusOr<std::string> Receive(Call& call, grpc::ServerReader<v1::UploadRequest>& reader) {
   v1::UploadRequest message;
   if (!reader.Read(&message)) return InvalidInput("upload", "it has no messages");
   RETURN_IF_ERROR(CheckDeclaration(message));
   const bool is_array = message.element_type() == v1::ELEMENT_TYPE_F64;
+  ASSIGN_OR_RETURN(const Lease in_progress, call.Hold(message.chunk().size()));
+  // Once it is allocated, the budget sees it without a reservation.
+  RETURN_IF_ERROR(call.host_memory().Reserve(message.size_bytes()).status());
   ASSIGN_OR_RETURN(HostBuffer buffer, HostBuffer::Allocate(message.size_bytes()));
 
   size_t received = 0;
@@ -47,13 +49,14 @@ absl::StatusOr<std::string> Receive(HandleStore& handles,
     return InvalidInput(
         "upload", absl::StrCat("size_bytes is ", buffer.size(), ", but ", received, " arrived"));
   }
-  if (!is_array) return handles.Add(kFiles, std::make_shared<HostBuffer>(std::move(buffer)));
-  return handles.Add(
+  if (!is_array) return call.Add(kFiles, std::make_shared<ResidentData>(std::move(buffer)));
+  return call.Add(
       kArrays, std::make_shared<formula::Column>(formula::Column::FromNumbers(std::move(buffer))));
 }
 
-absl::Status SendChunks(std::span<const char> bytes,
+absl::Status SendChunks(const ResidentData& data,
                         grpc::ServerWriter<v1::DownloadResponse>& writer) {
+  ASSIGN_OR_RETURN(std::span<const char> bytes, data.OnHost<char>());
   v1::DownloadResponse message;
   message.set_size_bytes(bytes.size());
   do {
@@ -65,16 +68,14 @@ absl::Status SendChunks(std::span<const char> bytes,
   return absl::OkStatus();
 }
 
-absl::Status Send(HandleStore& handles, std::string_view handle,
+absl::Status Send(Call& call, const std::string& handle,
                   grpc::ServerWriter<v1::DownloadResponse>& writer) {
-  if (!kArrays.Has(handle)) {
-    ASSIGN_OR_RETURN(const std::shared_ptr<const HostBuffer> file, handles.Get(kFiles, handle));
-    return SendChunks(file->As<char>(), writer);
+  if (kArrays.Has(handle)) {
+    ASSIGN_OR_RETURN(const auto array, call.Get(kArrays, handle));
+    return SendChunks(*array->cells, writer);
   }
-  ASSIGN_OR_RETURN(const std::shared_ptr<const formula::Column> array,
-                   handles.Get(kArrays, handle));
-  ASSIGN_OR_RETURN(const std::span<const char> bytes, array->cells->OnHost<char>());
-  return SendChunks(bytes, writer);
+  ASSIGN_OR_RETURN(const auto file, call.Get(kFiles, handle));
+  return SendChunks(*file, writer);
 }
 
 class DataService final : public v1::DataService::Service {
@@ -83,23 +84,23 @@ class DataService final : public v1::DataService::Service {
 
   grpc::Status Upload(grpc::ServerContext* context, grpc::ServerReader<v1::UploadRequest>* reader,
                       v1::UploadResponse* response) override {
-    return Call::Serve(daemon_, context, "DataService/Upload", [&](Call& call) -> absl::Status {
-      ASSIGN_OR_RETURN(*response->mutable_handle(), Receive(call.handles(), *reader));
-      return absl::OkStatus();
-    });
+    return Call::Serve(daemon_, context, "DataService/Upload", /*request=*/nullptr,
+                       [&](Call& call) -> absl::Status {
+                         ASSIGN_OR_RETURN(*response->mutable_handle(), Receive(call, *reader));
+                         return absl::OkStatus();
+                       });
   }
 
   grpc::Status Download(grpc::ServerContext* context, const v1::DownloadRequest* request,
                         grpc::ServerWriter<v1::DownloadResponse>* writer) override {
-    return Call::Serve(daemon_, context, "DataService/Download", [&](Call& call) {
-      return Send(call.handles(), request->handle(), *writer);
-    });
+    return Call::Serve(daemon_, context, "DataService/Download", request,
+                       [&](Call& call) { return Send(call, request->handle(), *writer); });
   }
 
   grpc::Status Delete(grpc::ServerContext* context, const v1::DeleteRequest* request,
                       v1::DeleteResponse* /*response*/) override {
-    return Call::Serve(daemon_, context, "DataService/Delete",
-                       [&](Call& call) { return call.handles().Delete(request->handle()); });
+    return Call::Serve(daemon_, context, "DataService/Delete", request,
+                       [&](Call& call) { return call.Delete(request->handle()); });
   }
 
  private:

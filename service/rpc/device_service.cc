@@ -5,10 +5,10 @@
 namespace quern::service {
 namespace {
 
-absl::Status ListDevices(const Runtime& runtime, v1::ListDevicesResponse& response) {
+absl::Status ListDevices(const Fleet& fleet, v1::ListDevicesResponse& response) {
   response.set_version(kVersion);
-  for (const auto& device : runtime.inventory().devices) {
-    const DeviceInfo& info = device->info();
+  for (const Station& station : fleet.stations()) {
+    const DeviceInfo& info = station.device.info();
     v1::Device& listed = *response.add_devices();
     listed.set_id(info.id);
     listed.set_name(info.name);
@@ -16,12 +16,24 @@ absl::Status ListDevices(const Runtime& runtime, v1::ListDevicesResponse& respon
     listed.set_accelerator(info.is_accelerator);
     listed.set_compute_units(info.compute_units);
     listed.set_memory_bytes(info.memory_bytes);
-    listed.set_queue_length(runtime.QueueLength(*device));
+    listed.set_queue_length(station.card.queue.length());
+    if (station.is_second_view()) listed.set_same_card_as(station.card.devices.front()->info().id);
   }
-  for (const UnavailableDevice& absent : runtime.inventory().unavailable) {
+  for (const UnavailableDevice& absent : fleet.unavailable()) {
     v1::UnavailableDevice& listed = *response.add_unavailable();
     listed.set_id(absent.id);
     listed.set_reason(absent.reason);
+  }
+  return absl::OkStatus();
+}
+
+using PingStream = grpc::ServerReaderWriter<v1::StreamPingsResponse, v1::StreamPingsRequest>;
+
+absl::Status AnswerPings(Call& call, PingStream& stream) {
+  v1::StreamPingsResponse response;
+  for (v1::StreamPingsRequest request; stream.Read(&request); stream.Write(response)) {
+    ASSIGN_OR_RETURN(const Lease bytes, call.Hold(request.payload().size()));
+    response.mutable_payload()->swap(*request.mutable_payload());
   }
   return absl::OkStatus();
 }
@@ -30,10 +42,24 @@ class DeviceService final : public v1::DeviceService::Service {
  public:
   explicit DeviceService(Daemon daemon) : daemon_(daemon) {}
 
-  grpc::Status ListDevices(grpc::ServerContext* context, const v1::ListDevicesRequest* /*request*/,
+  grpc::Status ListDevices(grpc::ServerContext* context, const v1::ListDevicesRequest* request,
                            v1::ListDevicesResponse* response) override {
-    return Call::Serve(daemon_, context, "DeviceService/ListDevices",
-                       [&](Call& call) { return service::ListDevices(call.runtime(), *response); });
+    return Call::Serve(daemon_, context, "DeviceService/ListDevices", request, [&](Call& call) {
+      return service::ListDevices(call.runtime().fleet(), *response);
+    });
+  }
+
+  grpc::Status Ping(grpc::ServerContext* context, const v1::PingRequest* request,
+                    v1::PingResponse* response) override {
+    return Call::Serve(daemon_, context, "DeviceService/Ping", request, [&](Call&) {
+      response->set_payload(request->payload());
+      return absl::OkStatus();
+    });
+  }
+
+  grpc::Status StreamPings(grpc::ServerContext* context, PingStream* stream) override {
+    return Call::Serve(daemon_, context, "DeviceService/StreamPings", /*request=*/nullptr,
+                       [&](Call& call) { return AnswerPings(call, *stream); });
   }
 
  private:

@@ -40,13 +40,13 @@ void ToProto(const Value& value, v1::Cell& cell) {
   if (formula::is_error(value.cell)) cell.set_error(formula::ErrorName(value.cell));
 }
 
-absl::StatusOr<Column> ReadCells(Call& call, const v1::Column& column) {
+absl::StatusOr<Column> ReadCells(Resources& resources, const v1::Column& column) {
   if (!column.array_handle().empty() + !column.cells().empty() + !column.numbers().empty() > 1) {
     return InvalidInput("table", "a column has one of numbers, cells and array_handle");
   }
   if (!column.array_handle().empty()) {
     ASSIGN_OR_RETURN(const std::shared_ptr<const Column> kept,
-                     call.handles().Get(kArrays, column.array_handle()));
+                     resources.Get(kArrays, column.array_handle()));
     return *kept;
   }
   if (column.cells().empty()) {
@@ -61,12 +61,11 @@ absl::StatusOr<Column> ReadCells(Call& call, const v1::Column& column) {
   return Column::FromValues(values);
 }
 
-absl::StatusOr<Table> ReadTable(Call& call, const v1::EvaluateRequest& request,
+absl::StatusOr<Table> ReadTable(Resources& resources, const v1::EvaluateRequest& request,
                                 std::span<const Formula> formulas) {
   if (!request.has_table()) {
     const v1::CsvTable& csv = request.csv();
-    ASSIGN_OR_RETURN(const FileContents file,
-                     OpenFile(call.handles(), csv.file(), "csv.file or table"));
+    ASSIGN_OR_RETURN(const FileContents file, OpenFile(resources, csv.file(), "csv.file or table"));
     return formula::ReadCsv(
         file.bytes, {.quoted_is_text = csv.quoted_is_text(),
                      .keep_empty_rows = csv.keep_empty_rows(),
@@ -77,7 +76,7 @@ absl::StatusOr<Table> ReadTable(Call& call, const v1::EvaluateRequest& request,
   }
   Table table;
   for (const v1::Column& column : request.table().columns()) {
-    absl::StatusOr<Column> cells = ReadCells(call, column);
+    absl::StatusOr<Column> cells = ReadCells(resources, column);
     if (!cells.ok()) {
       return WithContext(
           cells.status(),
@@ -89,8 +88,8 @@ absl::StatusOr<Table> ReadTable(Call& call, const v1::EvaluateRequest& request,
   return table;
 }
 
-absl::Status WriteResults(Call& call, v1::ColumnFormat format, const formula::Results& results,
-                          v1::EvaluateResponse& response) {
+absl::Status WriteResults(Resources& resources, v1::ColumnFormat format,
+                          const formula::Results& results, v1::EvaluateResponse& response) {
   for (size_t i = 0; i < results.columns.size(); ++i) {
     const Column& column = results.columns[i];
     v1::FormulaResult& result = *response.add_results();
@@ -98,7 +97,7 @@ absl::Status WriteResults(Call& call, v1::ColumnFormat format, const formula::Re
     result.set_host_reason(results.host_reasons[i]);
     if (format == v1::COLUMN_FORMAT_RESIDENT) {
       ASSIGN_OR_RETURN(*result.mutable_array_handle(),
-                       call.handles().Add(kArrays, std::make_shared<Column>(column)));
+                       resources.Add(kArrays, std::make_shared<Column>(column)));
     } else if (format == v1::COLUMN_FORMAT_CELLS) {
       ASSIGN_OR_RETURN(const std::vector<Value> values, column.Values());
       for (const Value& value : values) ToProto(value, *result.add_cells());
@@ -106,46 +105,83 @@ absl::Status WriteResults(Call& call, v1::ColumnFormat format, const formula::Re
   }
   if (format != v1::COLUMN_FORMAT_CSV) return absl::OkStatus();
   ASSIGN_OR_RETURN(std::string csv, WriteCsv(results.columns));
-  return ReturnText(call.handles(), std::move(csv), *response.mutable_csv());
+  return ReturnText(resources, std::move(csv), *response.mutable_csv());
 }
+
+class Evaluating final : public Computation {
+ public:
+  using Request = v1::EvaluateRequest;
+  using Response = v1::EvaluateResponse;
+
+  explicit Evaluating(Engines<formula::Engine>& engines) : engines_(engines) {}
+
+  absl::Status Read(const Request& request, Resources& resources) {
+    if (!v1::ColumnFormat_IsValid(request.output_format())) {
+      return InvalidInput("request", "its output_format is unknown");
+    }
+    format_ = std::max(request.output_format(), v1::COLUMN_FORMAT_CELLS);
+    RETURN_IF_ERROR(formula::CheckFormulaCount(request.formulas_size()));
+    for (const std::string& text : request.formulas()) {
+      ASSIGN_OR_RETURN(formulas_.emplace_back(), formula::ParseFormula(text));
+    }
+    ASSIGN_OR_RETURN(table_, ReadTable(resources, request, formulas_));
+    if (format_ == v1::COLUMN_FORMAT_CELLS && cells() > kMaxInlineCells) {
+      return InvalidInput("request", absl::StrCat("the results have more than ", kMaxInlineCells,
+                                                  " cells; ask for CSV or resident columns"));
+    }
+    return absl::OkStatus();
+  }
+
+  Outline outline() const override { return {cells(), "cells"}; }
+
+  Demand DemandOn(const Device& device) const override {
+    constexpr double kBytesPerWrittenCell = 50;  // The number, and its text twice.
+    Demand demand = engines_[device].Estimate(table_, formulas_);
+    if (format_ == v1::COLUMN_FORMAT_RESIDENT) return demand;
+    if (device.info().is_accelerator) demand.copied_bytes += cells() * sizeof(double);
+    demand.host_bytes += cells() * kBytesPerWrittenCell;
+    return demand;
+  }
+
+  absl::StatusOr<std::unique_ptr<Task>> Start(const Device& device, Part /*part*/) override {
+    return engines_[device].Evaluate(table_, formulas_);
+  }
+
+  absl::Status Collect(Task& task, Part /*part*/) override {
+    results_ = TakeResult<formula::Results>(task);
+    return absl::OkStatus();
+  }
+
+  absl::Status Respond(Resources& resources, Message& message) override {
+    auto& response = static_cast<Response&>(message);
+    response.set_first_row(table_.first_row);
+    response.set_row_count(table_.rows());
+    return WriteResults(resources, format_, results_, response);
+  }
+
+ private:
+  double cells() const { return static_cast<double>(table_.rows()) * formulas_.size(); }
+
+  Engines<formula::Engine>& engines_;
+  v1::ColumnFormat format_{};
+  std::vector<Formula> formulas_;
+  Table table_;
+  formula::Results results_;
+};
 
 class FormulaService final : public v1::FormulaService::Service {
  public:
   explicit FormulaService(Daemon daemon)
-      : daemon_(daemon), engines_(daemon.runtime, daemon.runtime.cpu()) {}
+      : daemon_(daemon), engines_(daemon.runtime.fleet(), daemon.runtime.fleet().cpu()) {
+    daemon.runtime.Register<Evaluating>("formula", engines_);
+  }
 
   grpc::Status Evaluate(grpc::ServerContext* context, const v1::EvaluateRequest* request,
                         v1::EvaluateResponse* response) override {
-    return Call::Serve(daemon_, context, "FormulaService/Evaluate",
-                       [&](Call& call) { return Evaluate(call, *request, *response); });
+    return Call::ServeWorkload(daemon_, context, "FormulaService/Evaluate", *request, *response);
   }
 
  private:
-  absl::Status Evaluate(Call& call, const v1::EvaluateRequest& request,
-                        v1::EvaluateResponse& response) {
-    ASSIGN_OR_RETURN(const Device* device, call.runtime().Select(request.device()));
-    const v1::ColumnFormat format = std::max(request.output_format(), v1::COLUMN_FORMAT_CELLS);
-    if (!v1::ColumnFormat_IsValid(request.output_format())) {
-      return InvalidInput("request", "its output_format is unknown");
-    }
-    RETURN_IF_ERROR(formula::CheckFormulaCount(request.formulas_size()));
-    std::vector<Formula> formulas;
-    for (const std::string& text : request.formulas()) {
-      ASSIGN_OR_RETURN(formulas.emplace_back(), formula::ParseFormula(text));
-    }
-    ASSIGN_OR_RETURN(const Table table, ReadTable(call, request, formulas));
-    response.set_first_row(table.first_row);
-    response.set_row_count(table.rows());
-    if (format == v1::COLUMN_FORMAT_CELLS && table.rows() * formulas.size() > kMaxInlineCells) {
-      return InvalidInput("request", absl::StrCat("the results have more than ", kMaxInlineCells,
-                                                  " cells; ask for CSV or resident columns"));
-    }
-    ASSIGN_OR_RETURN(const formula::Results results,
-                     call.Run(*device, engines_[device].Evaluate(table, std::move(formulas)),
-                              *response.mutable_execution()));
-    return WriteResults(call, format, results, response);
-  }
-
   Daemon daemon_;
   Engines<formula::Engine> engines_;
 };

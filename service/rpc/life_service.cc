@@ -33,15 +33,15 @@ absl::StatusOr<life::RandomCells> ReadRandom(const v1::RandomBoard& random) {
       random.seed(), static_cast<uint32_t>(std::lround(std::ldexp(density, life::DENSITY_BITS)))};
 }
 
-absl::StatusOr<Board> ReadBoard(Call& call, const v1::StepRequest& request,
+absl::StatusOr<Board> ReadBoard(Resources& resources, const v1::StepRequest& request,
                                 const std::optional<Rule>& rule) {
   if (!request.has_board_handle()) {
-    ASSIGN_OR_RETURN(const FileContents pattern, OpenFile(call.handles(), request.pattern(),
-                                                          "pattern, random or board_handle"));
+    ASSIGN_OR_RETURN(const FileContents pattern,
+                     OpenFile(resources, request.pattern(), "pattern, random or board_handle"));
     return life::ReadRle(pattern.bytes, rule);
   }
   ASSIGN_OR_RETURN(const std::shared_ptr<const Board> kept,
-                   call.handles().Get(kBoards, request.board_handle()));
+                   resources.Get(kBoards, request.board_handle()));
   Board board = *kept;
   if (rule && rule->grid && rule->grid != board.rule.grid) {
     return InvalidInput(
@@ -51,7 +51,7 @@ absl::StatusOr<Board> ReadBoard(Call& call, const v1::StepRequest& request,
   return board;
 }
 
-absl::Status Describe(Call& call, const v1::StepRequest& request, Board board,
+absl::Status Describe(Resources& resources, const v1::StepRequest& request, Board board,
                       v1::StepResponse& response) {
   const life::Rectangle bounds = board.Bounds();
   response.set_population(absl::StrCat(board.census.population));
@@ -63,50 +63,84 @@ absl::Status Describe(Call& call, const v1::StepRequest& request, Board board,
   response.set_rule(FormatRule(board.rule));
   if (request.output_format() == v1::PATTERN_FORMAT_RLE) {
     ASSIGN_OR_RETURN(std::string rle, WriteRle(board));
-    RETURN_IF_ERROR(ReturnText(call.handles(), std::move(rle), *response.mutable_pattern()));
+    RETURN_IF_ERROR(ReturnText(resources, std::move(rle), *response.mutable_pattern()));
   }
   if (request.keep_board()) {
     ASSIGN_OR_RETURN(*response.mutable_board_handle(),
-                     call.handles().Add(kBoards, std::make_shared<Board>(std::move(board))));
+                     resources.Add(kBoards, std::make_shared<Board>(std::move(board))));
   }
   return absl::OkStatus();
 }
 
-class LifeService final : public v1::LifeService::Service {
+class Stepping final : public Computation {
  public:
-  explicit LifeService(Daemon daemon) : daemon_(daemon), engines_(daemon.runtime) {}
+  using Request = v1::StepRequest;
+  using Response = v1::StepResponse;
 
-  grpc::Status Step(grpc::ServerContext* context, const v1::StepRequest* request,
-                    v1::StepResponse* response) override {
-    return Call::Serve(daemon_, context, "LifeService/Step",
-                       [&](Call& call) { return Step(call, *request, *response); });
-  }
+  explicit Stepping(Engines<life::Engine>& engines) : engines_(engines) {}
 
- private:
-  absl::Status Step(Call& call, const v1::StepRequest& request, v1::StepResponse& response) {
-    ASSIGN_OR_RETURN(const Device* device, call.runtime().Select(request.device()));
+  absl::Status Read(const Request& request, Resources& resources) {
+    request_ = &request;
     if (!v1::PatternFormat_IsValid(request.output_format())) {
       return InvalidInput("request", "its output_format is unknown");
     }
-    ASSIGN_OR_RETURN(const uint64_t generations, ReadGenerations(request.generations()));
+    ASSIGN_OR_RETURN(generations_, ReadGenerations(request.generations()));
     std::optional<Rule> rule;
     if (!request.rule().empty()) {
       ASSIGN_OR_RETURN(rule, life::ParseRule(request.rule()));
     }
-
-    absl::StatusOr<std::unique_ptr<TaskFor<Board>>> task;
-    if (request.has_random()) {
-      ASSIGN_OR_RETURN(const life::RandomCells random, ReadRandom(request.random()));
-      task = engines_[device].StepRandom(rule.value_or(Rule()), random, generations);
-    } else {
-      ASSIGN_OR_RETURN(Board start, ReadBoard(call, request, rule));
-      task = engines_[device].Step(std::move(start), generations);
+    if (!request.has_random()) {
+      ASSIGN_OR_RETURN(board_, ReadBoard(resources, request, rule));
+      return absl::OkStatus();
     }
-    ASSIGN_OR_RETURN(Board result,
-                     call.Run(*device, std::move(task), *response.mutable_execution()));
-    return Describe(call, request, std::move(result), response);
+    ASSIGN_OR_RETURN(random_, ReadRandom(request.random()));
+    board_.rule = rule.value_or(Rule());
+    if (board_.rule.grid) board_.frame = FrameOf(*board_.rule.grid);
+    return absl::OkStatus();
   }
 
+  Outline outline() const override {
+    return {.amount = static_cast<double>(generations_), .unit = "generations", .is_exact = true};
+  }
+
+  Demand DemandOn(const Device& device) const override {
+    return engines_[device].Estimate(board_, generations_);
+  }
+
+  absl::StatusOr<std::unique_ptr<Task>> Start(const Device& device, Part /*part*/) override {
+    if (random_) return engines_[device].StepRandom(board_.rule, *random_, generations_);
+    return engines_[device].Step(std::move(board_), generations_);
+  }
+
+  absl::Status Collect(Task& task, Part /*part*/) override {
+    board_ = TakeResult<Board>(task);
+    return absl::OkStatus();
+  }
+
+  absl::Status Respond(Resources& resources, Message& message) override {
+    return Describe(resources, *request_, std::move(board_), static_cast<Response&>(message));
+  }
+
+ private:
+  Engines<life::Engine>& engines_;
+  const Request* request_ = nullptr;
+  uint64_t generations_ = 0;
+  std::optional<life::RandomCells> random_;
+  Board board_;
+};
+
+class LifeService final : public v1::LifeService::Service {
+ public:
+  explicit LifeService(Daemon daemon) : daemon_(daemon), engines_(daemon.runtime.fleet()) {
+    daemon.runtime.Register<Stepping>("life", engines_);
+  }
+
+  grpc::Status Step(grpc::ServerContext* context, const v1::StepRequest* request,
+                    v1::StepResponse* response) override {
+    return Call::ServeWorkload(daemon_, context, "LifeService/Step", *request, *response);
+  }
+
+ private:
   Daemon daemon_;
   Engines<life::Engine> engines_;
 };

@@ -6,8 +6,8 @@
 
 #include "service/rpc/call.h"
 
-// One for each file of proto/quern/v1. A handler only translates: it reads the request into an
-// engine's terms, runs the task and fills in the response.
+// One for each service of proto/. A handler only translates: a workload's is a Computation, which
+// reads the request into an engine's terms and fills in the response.
 namespace quern::service {
 
 using ServiceFactory = std::unique_ptr<grpc::Service> (*)(Daemon);
@@ -16,7 +16,10 @@ std::unique_ptr<grpc::Service> MakeCollatzService(Daemon daemon);
 std::unique_ptr<grpc::Service> MakeDataService(Daemon daemon);
 std::unique_ptr<grpc::Service> MakeDeviceService(Daemon daemon);
 std::unique_ptr<grpc::Service> MakeFormulaService(Daemon daemon);
+std::unique_ptr<grpc::Service> MakeHealthService(Daemon daemon);
+std::unique_ptr<grpc::Service> MakeJobService(Daemon daemon);
 std::unique_ptr<grpc::Service> MakeLifeService(Daemon daemon);
 std::unique_ptr<grpc::Service> MakeLikelihoodService(Daemon daemon);
+std::unique_ptr<grpc::Service> MakeOperationsService(Daemon daemon);
 
 }  // namespace quern::service

@@ -6,6 +6,7 @@ import os
 import re
 import signal
 import subprocess
+import tempfile
 import time
 import urllib.request
 from pathlib import Path
@@ -14,8 +15,13 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 EXAMPLES = ROOT / "examples"
+FAKE_DRIVERS = ROOT / "bazel-bin/tests/fake_drivers"
 CASES = Path(os.environ.get("QUERN_CASES", ROOT.parent / "shared/cases"))
 DEVICES = os.environ.get("QUERN_TEST_DEVICES", "cpu,opencl:0").split(",")
+
+ENDLESS = ["life", "step", "--random", "1", "--rule", "B3/S23:T512", "-n", "2^60"]
+SMALL = ["life", "step", "--random", "1", "--rule", "B3/S23:T8", "-n", "1"]
+OPERATIONS = "google.longrunning.Operations"
 
 needs_cases = pytest.mark.skipif(not CASES.is_dir(), reason=f"no cases in {CASES}; set QUERN_CASES")
 
@@ -38,32 +44,61 @@ def output_of(result):
 
 
 def wait_until(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
+    deadline = time.monotonic() + 120
+    while not (value := condition()):
         assert time.monotonic() < deadline, "gave up waiting"
         time.sleep(0.01)
+    return value
+
+
+def answer_of(response):
+    """What must be the same whenever and wherever the work is done."""
+    return {key: value for key, value in response.items() if key not in ("execution", "@type")}
 
 
 class Daemon:
-    def __init__(self, state_dir, *flags, env=None):
-        addresses = ["--listen", "127.0.0.1:0", "--metrics-listen", "127.0.0.1:0"]
+    def __init__(self, state_dir, *flags, env=None, wrapper=()):
+        self.command = [*wrapper, "quernd", "--stop-on-stdin-close", *flags]
+        self.command += ["--metrics-listen=127.0.0.1:0"]
+        self.command += [f"--state-dir={state_dir}"] if state_dir else []
+        self.env = os.environ | (env or {})
+        self.log_file = tempfile.NamedTemporaryFile("a")  # noqa: SIM115
+        self.address = "127.0.0.1:0"
+        self.restart()
+
+    def restart(self):
+        """Starts it again on the same port, once it has ended."""
         self.process = subprocess.Popen(
-            ["quernd", *addresses, "--state-dir", state_dir, "--stop-on-stdin-close", *flags],
+            [*self.command, "--listen", self.address],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
+            stderr=self.log_file,
             text=True,
-            env=os.environ | (env or {}),
+            env=self.env,
         )
-        self.metrics_address = self.process.stdout.readline().split()[-1]
-        self.address = self.process.stdout.readline().split()[-1]
+        self.metrics_address = self.process.stdout.readline().rpartition(" ")[2].strip()
+        self.address = self.process.stdout.readline().rpartition(" ")[2].strip()
+        assert self.address, self.log()
+
+    def exit_status(self):
+        self.process.wait(timeout=120)
+        self.process.stdin.close()
+        self.process.stdout.close()
+        return self.process.returncode
+
+    def stop(self, how=signal.SIGTERM):
+        self.process.send_signal(how)
+        return self.exit_status()
 
     def __enter__(self):
         return self
 
     def __exit__(self, *_):
-        self.process.send_signal(signal.SIGTERM)
-        self.process.communicate(timeout=60)
-        assert self.process.returncode == 0
+        if self.process.returncode is None:
+            assert self.stop() == 0, self.log()
+
+    def log(self):
+        return Path(self.log_file.name).read_text()
 
     def quern(self, *arguments, **options):
         return run("quern", "--server", self.address, *arguments, **options)
@@ -71,19 +106,42 @@ class Daemon:
     def json(self, *arguments, **options):
         return json.loads(output_of(self.quern("--json", *arguments, **options)))
 
-    def start(self, *arguments):
+    def start(self, *arguments, **options):
         command = ["quern", "--server", self.address, *arguments]
-        return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+        return subprocess.Popen(command, text=True, **pipes | options)
 
     def grpcurl(self, method, request, *flags):
         command = ["grpcurl", "-plaintext", *flags, "-d", "@", self.address, method]
         return run(*command, input=request if isinstance(request, str) else json.dumps(request))
 
-    def metric(self, series):
+    def call(self, method, request, *flags):
+        return json.loads(output_of(self.grpcurl(method, request, *flags)))
+
+    def submit(self, *arguments, **options):
+        return output_of(self.quern("--detach", *arguments, **options)).strip()
+
+    def job(self, name):
+        return self.json("jobs", "show", name)["metadata"]
+
+    def state(self, name):
+        return self.job(name)["state"].removeprefix("JOB_STATE_")
+
+    def fraction(self, name):
+        return self.job(name)["progress"]["fraction"]
+
+    def metrics(self):
         opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
         with opener.open(f"http://{self.metrics_address}/metrics") as response:
-            found = re.search(f"^{re.escape(series)} (.+)$", response.read().decode(), re.MULTILINE)
+            return response.read().decode()
+
+    def metric(self, series):
+        found = re.search(f"^{re.escape(series)} (.+)$", self.metrics(), re.MULTILINE)
         return found and float(found[1])
 
     def wait_for_queue(self, device, length):
         wait_until(lambda: self.metric(f'quern_queue_length{{device="{device}"}}') == length)
+
+    def memory(self, field="VmRSS"):
+        status = Path(f"/proc/{self.process.pid}/status").read_text()
+        return 1024 * int(re.search(rf"{field}:\s+(\d+)", status)[1])

@@ -1,39 +1,25 @@
-"""Discovery, health, metrics, the queue and shutdown."""
+"""Discovery, health, the queue and shutdown."""
 
 import json
 import os
 from pathlib import Path
 
 import pytest
-from harness import ROOT, Daemon, output_of, run, wait_until
-
-FAKE_DRIVERS = ROOT / "bazel-bin/tests/fake_drivers"
-ENDLESS = ["life", "step", "--random", "1", "--rule", "B3/S23:T512", "-n", "2^60"]
-SMALL = ["life", "step", "--random", "1", "--rule", "B3/S23:T8", "-n", "1"]
+from harness import ENDLESS, FAKE_DRIVERS, ROOT, SMALL, Daemon, output_of, run, wait_until
 
 
 def test_reflection_describes_every_service(daemon):
     listed = output_of(run("grpcurl", "-plaintext", daemon.address, "list")).split()
-    for name in ("Collatz", "Data", "Device", "Formula", "Life", "Likelihood"):
+    for name in ("Collatz", "Data", "Device", "Formula", "Job", "Life", "Likelihood"):
         assert f"quern.v1.{name}Service" in listed
-    assert "rpc Check" in output_of(run("grpcurl", "-plaintext", daemon.address, "describe"))
+    described = output_of(run("grpcurl", "-plaintext", daemon.address, "describe"))
+    assert "rpc Check" in described
+    assert "rpc WaitOperation" in described
 
 
 def test_health(daemon):
     response = output_of(daemon.grpcurl("grpc.health.v1.Health/Check", {}))
     assert json.loads(response) == {"status": "SERVING"}
-
-
-def test_metrics_count_calls_and_time(tmp_path):
-    with Daemon(tmp_path) as daemon:
-        daemon.json("--device", "cpu", *SMALL)
-        daemon.quern(*SMALL[:-1], "x")
-        method = 'method="LifeService/Step"'
-        assert daemon.metric(f'quern_calls_total{{code="OK",{method}}}') == 1
-        assert daemon.metric(f'quern_calls_total{{code="INVALID_ARGUMENT",{method}}}') == 1
-        assert (
-            daemon.metric(f'quern_phase_seconds_sum{{device="cpu",{method},phase="compute"}}') > 0
-        )
 
 
 def test_a_long_call_shares_the_device_and_ends_with_its_caller(daemon, device):
@@ -66,6 +52,19 @@ def test_shutdown_lets_running_calls_finish(tmp_path):
     assert "300000" in call.communicate()[0]
 
 
+@pytest.mark.sanitize
+def test_a_draining_daemon_is_unready_and_takes_no_new_calls(tmp_path):
+    with Daemon(tmp_path, "--shutdown-grace-seconds=600") as daemon:
+        endless = daemon.start("--device", "cpu", *ENDLESS)
+        daemon.wait_for_queue("cpu", 1)
+        daemon.process.terminate()
+        wait_until(lambda: "shutting down" in daemon.quern(*SMALL).stderr)
+        assert daemon.call("grpc.health.v1.Health/Check", {}) == {"status": "NOT_SERVING"}
+        endless.kill()
+        endless.communicate()
+        assert daemon.exit_status() == 0
+
+
 def test_idle_handles_expire_and_free_device_memory(tmp_path):
     with Daemon(tmp_path, "--handle-idle-seconds=0.1") as daemon:
         request = {"device": "opencl:0", "random": {}, "rule": "B3/S23:T64", "keep_board": True}
@@ -90,9 +89,9 @@ def test_programs_survive_a_restart_and_damaged_ones_are_rebuilt(tmp_path):
             return population, daemon.metric(series)
 
     population, compiled = step()
-    assert compiled == 2
+    assert compiled == 3  # With that of the known-answer test.
     assert step() == (population, 0)
-    damaged = next((tmp_path / "programs").iterdir())
+    damaged = next((tmp_path / "programs").glob("*-program"))
     damaged.write_bytes(damaged.read_bytes()[:-9] + b"scribbled")
     assert step() == (population, 1)
 

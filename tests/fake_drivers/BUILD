@@ -14,3 +14,11 @@ cc_binary(
     linkshared = True,
     deps = ["//backends/cuda:driver"],
 )
+
+cc_binary(
+    name = "libfaulty_opencl.so",
+    testonly = True,
+    srcs = ["faulty_opencl.cc"],
+    linkopts = ["-ldl"],
+    linkshared = True,
+)

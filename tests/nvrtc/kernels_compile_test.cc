@@ -12,6 +12,7 @@
 #include "kernels/life/engine.h"
 #include "kernels/likelihood/engine.h"
 #include "kernels/likelihood/model/model_string.h"
+#include "kernels/probe/multiply_add.h"
 #include "tests/reference/likelihood.h"
 
 namespace quern {
@@ -98,6 +99,11 @@ TEST_P(KernelsCompile, Likelihood) {
          {reference::RandomTree(500, 2, random), reference::RandomTree(500, 5000, random)}}));
   }
   EXPECT_EQ(compilations(), 6);
+}
+
+TEST_P(KernelsCompile, Probe) {
+  Unwrap(probe::CompileKernels(gpu));
+  EXPECT_EQ(compilations(), 1);
 }
 
 TEST_P(KernelsCompile, Life) {

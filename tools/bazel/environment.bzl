@@ -2,6 +2,7 @@
 
 _ABSL_MODULES = [
     "absl_cleanup",
+    "absl_crc32c",
     "absl_flat_hash_map",
     "absl_flat_hash_set",
     "absl_log",
@@ -26,6 +27,9 @@ _PACKAGES = {
     "opencl": ["OpenCL"],
     "prometheus": ["prometheus-cpp-pull"],
     "protobuf": ["protobuf"],
+    "sqlite": ["sqlite3"],
+    "ssl": ["libssl"],
+    "zlib": ["zlib"],
 }
 
 # Target name: link options, for what has no pkg-config module. Headers need no options because
@@ -37,6 +41,7 @@ _LINK_OPTIONS = {
     "eigen": [],
     "grpc_reflection": ["-Wl,--push-state,--no-as-needed", "-lgrpc++_reflection", "-Wl,--pop-state"],
     "gtest_main": ["-lgtest_main"],
+    "indicators": [],
     "rapidcheck": ["-lrapidcheck"],
 }
 

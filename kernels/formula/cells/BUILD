@@ -22,6 +22,7 @@ cc_library(
     ],
     deps = [
         "//backends/dialect:host",
+        "//base:archive",
         "//base:text",
         "@env//:icu",
     ],

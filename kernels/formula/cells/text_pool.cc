@@ -26,6 +26,17 @@ std::string SortKey(std::string_view text) {
 
 }  // namespace
 
+std::vector<std::string> TextPool::Load(ArchiveReader& archive) {
+  std::vector<std::string> texts(archive.Get<uint64_t>());
+  for (std::string& text : texts) text = archive.GetArray();
+  return texts;
+}
+
+void TextPool::Save(ArchiveWriter& archive) const {
+  archive.Put(uint64_t{texts_.size()});
+  for (const std::string& text : texts_) archive.PutArray(text);
+}
+
 double TextPool::Add(std::string_view text) {
   if (const auto known = ids_.find(text); known != ids_.end()) {
     return make_cell(TYPE_TEXT, known->second);

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
+#include "base/archive.h"
 #include "kernels/formula/cells/cell.h"
 
 namespace quern::formula {
@@ -35,6 +36,10 @@ class TextPool {
 
   // For each text so far, a number that compares as it does. Also makes Compare quick for them.
   std::span<const u32> Rank();
+
+  // Adding what Load returns to a new pool, or to an earlier state of this, gives the same ids.
+  static std::vector<std::string> Load(ArchiveReader& archive);
+  void Save(ArchiveWriter& archive) const;
 
  private:
   std::deque<std::string> texts_;

@@ -3,6 +3,11 @@
 #include <algorithm>
 
 namespace quern::formula {
+namespace {
+
+constexpr uint32_t kArchiveVersion = 1;
+
+}  // namespace
 
 Column Column::FromCells(HostBuffer cells, std::shared_ptr<const TextPool> texts) {
   // A row that loses the bet on numbers costs its whole warp the slow path.
@@ -32,6 +37,25 @@ absl::StatusOr<Column> Column::FromValues(std::span<const Value> values) {
   std::ranges::transform(values, cells.As<double>().begin(),
                          [&](const Value& value) { return value.In(*texts); });
   return FromCells(std::move(cells), std::move(texts));
+}
+
+absl::StatusOr<Column> Column::Load(ArchiveReader& archive) {
+  archive.GetVersion("column", kArchiveVersion);
+  Column column{.content = archive.Get<Content>()};
+  if (column.content == Content::kAny) {
+    auto texts = std::make_shared<TextPool>();
+    for (const std::string& text : TextPool::Load(archive)) texts->Add(text);
+    column.texts = std::move(texts);
+  }
+  ASSIGN_OR_RETURN(column.cells, ResidentData::Load(archive));
+  return column;
+}
+
+absl::Status Column::Save(ArchiveWriter& archive) const {
+  archive.PutVersion(kArchiveVersion);
+  archive.Put(content);
+  if (content == Content::kAny) texts->Save(archive);
+  return cells->Save(archive);
 }
 
 absl::StatusOr<std::vector<Value>> Column::Values() const {

@@ -27,6 +27,10 @@ struct Column {
   static Column FromNumbers(HostBuffer numbers);
   static absl::StatusOr<Column> FromValues(std::span<const Value> values);
 
+  // Without the header.
+  static absl::StatusOr<Column> Load(ArchiveReader& archive);
+  absl::Status Save(ArchiveWriter& archive) const;
+
   size_t length() const { return cells->size() / sizeof(double); }
   absl::StatusOr<std::vector<Value>> Values() const;
 

@@ -1,0 +1,141 @@
+#include <algorithm>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/strip.h"
+#include "absl/time/time.h"
+#include "base/errors.h"
+#include "base/status_macros.h"
+#include "clients/cli/commands.h"
+#include "clients/cli/progress_bar.h"
+
+namespace quern::cli {
+namespace {
+
+using client::Client;
+using client::Operation;
+
+struct Arguments {
+  std::string name;
+  std::string state;
+  int limit = 0;
+  std::string output;
+};
+
+v1::JobMetadata MetadataOf(const Operation& job) {
+  v1::JobMetadata metadata;
+  job.metadata().UnpackTo(&metadata);
+  return metadata;
+}
+
+// "running" for JOB_STATE_RUNNING.
+std::string LastWord(std::string_view name) {
+  return absl::AsciiStrToLower(name.substr(name.rfind('_') + 1));
+}
+
+std::string LocalTime(const google::protobuf::Timestamp& time) {
+  return absl::FormatTime("%Y-%m-%d %H:%M:%S", absl::FromUnixSeconds(time.seconds()),
+                          absl::LocalTimeZone());
+}
+
+absl::Status List(const Invocation& invocation, const Client& client, const Arguments& arguments) {
+  google::longrunning::ListOperationsRequest request;
+  google::longrunning::ListOperationsResponse all;
+  if (!arguments.state.empty()) request.set_filter("state = " + arguments.state);
+  const int limit = arguments.limit > 0 ? arguments.limit : INT_MAX;
+  do {
+    request.set_page_size(limit - all.operations_size());
+    ASSIGN_OR_RETURN(const auto page, client.ListJobs(request));
+    all.mutable_operations()->MergeFrom(page.operations());
+    request.set_page_token(page.next_page_token());
+  } while (!request.page_token().empty() && all.operations_size() < limit);
+  all.set_next_page_token(request.page_token());
+  if (invocation.json) return PrintJson(all);
+
+  constexpr std::string_view kRow = "%-45s%-12s%-11s%-21s%s\n";
+  absl::PrintF(kRow, "NAME", "WORKLOAD", "STATE", "SUBMITTED", "PROGRESS");
+  for (const Operation& job : all.operations()) {
+    const v1::JobMetadata metadata = MetadataOf(job);
+    absl::PrintF(kRow, job.name(), metadata.workload(), LastWord(JobState_Name(metadata.state())),
+                 LocalTime(metadata.create_time()), DescribeProgress(metadata.progress()));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Show(const Invocation& invocation, const Client& client, const Arguments& arguments) {
+  ASSIGN_OR_RETURN(const Operation job, client.GetJob(arguments.name));
+  if (invocation.json) return PrintJson(job);
+  const v1::JobMetadata metadata = MetadataOf(job);
+  PrintField("name", job.name());
+  PrintField("workload", metadata.workload());
+  PrintField("state", LastWord(JobState_Name(metadata.state())));
+  if (!metadata.waiting_for().empty()) PrintField("waiting", metadata.waiting_for());
+  if (job.has_error()) PrintField("error", job.error().message());
+  PrintField("priority", LastWord(Priority_Name(metadata.priority())));
+  if (!metadata.request_id().empty()) PrintField("request id", Quote(metadata.request_id()));
+  PrintField("submitted", LocalTime(metadata.create_time()));
+  if (metadata.has_start_time()) PrintField("started", LocalTime(metadata.start_time()));
+  if (metadata.has_end_time()) PrintField("ended", LocalTime(metadata.end_time()));
+  PrintField("progress", DescribeProgress(metadata.progress()));
+  if (metadata.crash_count() > 0) PrintField("crashes", std::to_string(metadata.crash_count()));
+  if (metadata.has_execution()) PrintExecution(metadata.execution());
+  return absl::OkStatus();
+}
+
+absl::Status Wait(const Invocation& invocation, const Client& client, const Arguments& arguments) {
+  ASSIGN_OR_RETURN(const client::AnyResponse response,
+                   client.WaitForJob(arguments.name, ProgressBar()));
+  return PrintResponse(*response, invocation.json, arguments.output);
+}
+
+// Shows the job too, since it may have ended first.
+absl::Status Cancel(const Invocation& invocation, const Client& client,
+                    const Arguments& arguments) {
+  RETURN_IF_ERROR(client.CancelJob(arguments.name));
+  return Show(invocation, client, arguments);
+}
+
+absl::Status Delete(const Invocation& invocation, const Client& client,
+                    const Arguments& arguments) {
+  RETURN_IF_ERROR(client.DeleteJob(arguments.name));
+  return invocation.json ? PrintJson(google::protobuf::Empty()) : absl::OkStatus();
+}
+
+std::string WithPrefix(const std::string& name) {
+  return name.starts_with("operations/") ? name : "operations/" + name;
+}
+
+}  // namespace
+
+std::vector<Command> AddJobsCommands(CLI::App& app) {
+  const auto arguments = std::make_shared<Arguments>();
+  CLI::App* jobs = app.add_subcommand("jobs", "Work that was submitted with --detach");
+  jobs->require_subcommand(1);
+  std::vector<Command> commands;
+  const auto add = [&](const char* name, const char* help, auto action) {
+    const auto run = [arguments, action](const Invocation& invocation) -> absl::Status {
+      ASSIGN_OR_RETURN(const Client client, invocation.ConnectToNamedServer());
+      return action(invocation, client, *arguments);
+    };
+    return commands.emplace_back(jobs->add_subcommand(name, help), run).parser;
+  };
+
+  CLI::App* list = add("list", "List your jobs, newest first", List);
+  list->add_option("--state", arguments->state, "Only those in this state")
+      ->check(CLI::IsMember({"queued", "running", "succeeded", "failed", "cancelled"},
+                            CLI::ignore_case));
+  list->add_option("--limit", arguments->limit, "At most this many")->check(CLI::PositiveNumber);
+  CLI::App* wait =
+      add("wait", "Wait for a job and print its result; Ctrl-C leaves it running", Wait);
+  wait->add_option("-o,--output", arguments->output, "Write the result's pattern or table here");
+  for (CLI::App* parser : {wait, add("show", "Show a job's state and progress", Show),
+                           add("cancel", "Stop a job", Cancel),
+                           add("delete", "Forget a job that is done, and its result", Delete)}) {
+    parser->add_option("NAME", arguments->name, "As --detach printed it")
+        ->required()
+        ->transform(WithPrefix);
+  }
+  return commands;
+}
+
+}  // namespace quern::cli

@@ -1,0 +1,71 @@
+#include "clients/cli/printing.h"
+
+#include "absl/strings/str_format.h"
+#include "base/files.h"
+#include "base/status_macros.h"
+#include "google/protobuf/json/json.h"
+
+namespace quern::cli {
+namespace {
+
+using google::protobuf::DynamicCastMessage;
+using google::protobuf::Message;
+
+std::string FormatDuration(const google::protobuf::Duration& duration) {
+  const double seconds = duration.seconds() + duration.nanos() * 1e-9;
+  return seconds < 1 ? absl::StrFormat("%.2f ms", seconds * 1e3)
+                     : absl::StrFormat("%.2f s", seconds);
+}
+
+std::unique_ptr<v1::File> TakeFile(Message& response) {
+  v1::File* file = nullptr;
+  if (auto* step = DynamicCastMessage<v1::StepResponse>(&response)) file = step->release_pattern();
+  if (auto* table = DynamicCastMessage<v1::EvaluateResponse>(&response))
+    file = table->release_csv();
+  return std::unique_ptr<v1::File>(file);
+}
+
+template <typename First, typename... Others>
+absl::Status PrintAsOneOf(const Message& response) {
+  if (const auto* typed = DynamicCastMessage<First>(&response)) return Print(*typed);
+  if constexpr (sizeof...(Others) > 0) return PrintAsOneOf<Others...>(response);
+  return PrintJson(response);
+}
+
+}  // namespace
+
+absl::Status PrintJson(const Message& response) {
+  google::protobuf::json::PrintOptions options;
+  options.add_whitespace = true;
+  options.always_print_fields_with_no_presence = true;
+  options.preserve_proto_field_names = true;
+  std::string json;
+  RETURN_IF_ERROR(google::protobuf::json::MessageToJsonString(response, &json, options));
+  return WriteFile("-", json);
+}
+
+void PrintField(std::string_view name, std::string_view value) {
+  absl::PrintF("%-16s%s\n", name, value);
+}
+
+void PrintExecution(const v1::Execution& execution) {
+  PrintField("device",
+             absl::StrFormat("%s (queued %s, compiling %s, computing %s)", execution.device(),
+                             FormatDuration(execution.queue_duration()),
+                             FormatDuration(execution.compile_duration()),
+                             FormatDuration(execution.compute_duration())));
+}
+
+absl::Status PrintResponse(Message& response, bool json, const std::string& output) {
+  if (!output.empty() && !(json && output == "-")) {
+    const std::unique_ptr<v1::File> file = TakeFile(response);
+    if (file == nullptr) return absl::FailedPreconditionError("the work was not asked for a file");
+    RETURN_IF_ERROR(WriteFile(output, file->text()));
+    if (output == "-") return absl::OkStatus();
+  }
+  if (json) return PrintJson(response);
+  return PrintAsOneOf<v1::ComputeLikelihoodResponse, v1::StepResponse, v1::VerifyResponse,
+                      v1::EvaluateResponse>(response);
+}
+
+}  // namespace quern::cli

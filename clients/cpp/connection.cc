@@ -1,0 +1,68 @@
+#include "clients/cpp/connection.h"
+
+#include <climits>
+
+#include "absl/time/clock.h"
+#include "base/errors.h"
+#include "google/rpc/error_details.pb.h"
+
+namespace quern::client {
+namespace {
+
+std::shared_ptr<grpc::Channel> OpenChannel(const std::string& address,
+                                           const Credentials& credentials) {
+  grpc::ChannelArguments arguments;
+  arguments.SetMaxReceiveMessageSize(-1);
+  // A private daemon's socket is gone once it is connected, so the connection must stay.
+  arguments.SetInt(GRPC_ARG_CLIENT_IDLE_TIMEOUT_MS, INT_MAX);
+  // The least interval that servers accept. It ends calls to a daemon whose machine has gone.
+  arguments.SetInt(GRPC_ARG_KEEPALIVE_TIME_MS, 330'000);
+  // A daemon that restarts is found again soon.
+  arguments.SetInt(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, 2000);
+  const bool uses_tls =
+      credentials.use_tls || !credentials.authorities.empty() || !credentials.certificate.empty();
+  return grpc::CreateCustomChannel(
+      address,
+      uses_tls ? grpc::SslCredentials(
+                     {credentials.authorities, credentials.key, credentials.certificate})
+               : grpc::InsecureChannelCredentials(),
+      arguments);
+}
+
+}  // namespace
+
+absl::Status FromProto(const google::rpc::Status& status) {
+  absl::Status result(static_cast<absl::StatusCode>(status.code()), status.message());
+  for (const google::protobuf::Any& detail : status.details()) {
+    if (google::rpc::ErrorInfo info; detail.UnpackTo(&info)) {
+      result = WithReason(result, info.reason());
+    } else if (google::rpc::RetryInfo retry; detail.UnpackTo(&retry)) {
+      result = WithRetryDelay(result, absl::Seconds(retry.retry_delay().seconds()) +
+                                          absl::Nanoseconds(retry.retry_delay().nanos()));
+    }
+  }
+  return result;
+}
+
+absl::Status FromGrpc(const grpc::Status& status) {
+  if (status.ok()) return absl::OkStatus();
+  google::rpc::Status details;
+  if (!details.ParseFromString(status.error_details())) details.Clear();
+  details.set_code(status.error_code());
+  details.set_message(status.error_message());
+  return FromProto(details);
+}
+
+Client::Connection::Connection(const std::string& address, const Credentials& credentials)
+    : authorization(credentials.token.empty() ? "" : "Bearer " + credentials.token),
+      channel(OpenChannel(address, credentials)) {}
+
+Client::Context::Context(const Client& client) {
+  if (client.timeout_ != absl::InfiniteDuration()) {
+    set_deadline(absl::ToChronoTime(absl::Now() + client.timeout_));
+  }
+  const std::string& authorization = client.connection_->authorization;
+  if (!authorization.empty()) AddMetadata("authorization", authorization);
+}
+
+}  // namespace quern::client

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <grpcpp/grpcpp.h>
+
+#include <memory>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "base/status_macros.h"
+#include "clients/cpp/client.h"
+#include "google/longrunning/operations.grpc.pb.h"
+#include "quern/v1/collatz.grpc.pb.h"
+#include "quern/v1/data.grpc.pb.h"
+#include "quern/v1/devices.grpc.pb.h"
+#include "quern/v1/formula.grpc.pb.h"
+#include "quern/v1/jobs.grpc.pb.h"
+#include "quern/v1/life.grpc.pb.h"
+#include "quern/v1/likelihood.grpc.pb.h"
+
+// The gRPC side of Client, which its users never see.
+namespace quern::client {
+
+// Both keep the reason and the retry delay.
+absl::Status FromProto(const google::rpc::Status& status);
+absl::Status FromGrpc(const grpc::Status& status);
+
+struct Client::Connection {
+  Connection(const std::string& address, const Credentials& credentials);
+
+  std::unique_ptr<LocalDaemon> daemon;
+  const std::string authorization;
+  const std::shared_ptr<grpc::Channel> channel;
+  v1::CollatzService::Stub collatz{channel};
+  v1::DataService::Stub data{channel};
+  v1::DeviceService::Stub devices{channel};
+  v1::FormulaService::Stub formula{channel};
+  v1::JobService::Stub jobs{channel};
+  v1::LifeService::Stub life{channel};
+  v1::LikelihoodService::Stub likelihood{channel};
+  google::longrunning::Operations::Stub operations{channel};
+};
+
+struct Client::Context : grpc::ClientContext {
+  explicit Context(const Client& client);
+
+  template <typename Stub, typename Request, typename Response>
+  absl::StatusOr<Response> Call(Stub& stub,
+                                grpc::Status (Stub::*method)(grpc::ClientContext*, const Request&,
+                                                             Response*),
+                                const Request& request) {
+    Response response;
+    RETURN_IF_ERROR(FromGrpc((stub.*method)(this, request, &response)));
+    return response;
+  }
+};
+
+}  // namespace quern::client

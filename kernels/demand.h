@@ -1,0 +1,39 @@
+#pragma once
+
+#include <limits>
+
+#include "backends/resident_data.h"
+
+namespace quern {
+
+// What a request would take on one device, estimated before anything is allocated. The time need
+// only be good enough to choose a device; the memory should not be too low.
+struct Demand {
+  // As long as this many of the multiply-adds that kernels/probe times.
+  double integer_operations = 0;
+  double double_operations = 0;
+  // How many compute units the work can keep busy.
+  double width = std::numeric_limits<double>::infinity();
+  // Launches and copies, each of which costs a GPU its latency.
+  double launches = 0;
+
+  double copied_bytes = 0;    // Between the host and a GPU.
+  double resident_bytes = 0;  // Of input that is on the device already.
+
+  // On top of what is allocated now. For the CPU, both are host memory.
+  double host_bytes = 0;
+  double device_bytes = 0;
+
+  double checkpoint_bytes = 0;  // At most.
+
+  void AddInput(const ResidentData& data, Device& device) {
+    if (data.IsOn(device)) {
+      resident_bytes += data.size();
+    } else {
+      copied_bytes += data.size();
+      device_bytes += data.size();
+    }
+  }
+};
+
+}  // namespace quern

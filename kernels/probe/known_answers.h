@@ -1,0 +1,12 @@
+#pragma once
+
+#include "absl/status/status.h"
+#include "backends/device.h"
+
+namespace quern::probe {
+
+// Has every compute unit work out integers and doubles whose exact values are known. Takes about a
+// millisecond once compiled, and may overlap other work on the device.
+absl::Status CheckKnownAnswers(Device& device);
+
+}  // namespace quern::probe

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+
+#include "absl/status/statusor.h"
+#include "backends/cpu/cpu.h"
+#include "backends/gpu.h"
+
+// The one small computation by which every device is checked and timed. It compiles far sooner than
+// a workload does, so a daemon starts quickly.
+namespace quern::probe {
+
+// The values come in whole groups of this many.
+inline constexpr size_t kGroupSize = 128;
+inline constexpr uint32_t kAddend = 12345;
+
+// `rounds` times, replaces each integer x with x * x + kAddend, or each double with kAddend - x.
+absl::Status Iterate(Device& device, std::span<uint32_t> values, uint32_t rounds);
+absl::Status Iterate(Device& device, std::span<double> values, uint32_t rounds);
+
+absl::StatusOr<std::shared_ptr<Program>> CompileKernels(Gpu& gpu);
+
+// One group on the calling thread.
+void IterateGroup(uint32_t* values, uint32_t rounds);
+void IterateGroup(double* values, uint32_t rounds, double factor);
+
+}  // namespace quern::probe

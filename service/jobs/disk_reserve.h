@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+
+#include "absl/status/status.h"
+
+namespace quern::service {
+
+// Keeps a full disk from harming old jobs. New data is refused while there is still some room, and
+// in case others take that, a file holds enough for many small changes, such as ending and deleting
+// jobs. Not thread-safe.
+class DiskReserve {
+ public:
+  explicit DiskReserve(const std::filesystem::path& folder) : file_(folder / "reserve") {}
+
+  // JOB_STORE_FULL unless the reserve is in place and `bytes` fit comfortably beside it.
+  absl::Status CheckRoomFor(size_t bytes);
+
+  // Frees the reserve's space, until CheckRoomFor finds room for it again.
+  void Release();
+
+ private:
+  const std::filesystem::path file_;
+};
+
+}  // namespace quern::service

@@ -1,0 +1,331 @@
+#include "service/jobs/job.h"
+
+#include <algorithm>
+
+#include "absl/cleanup/cleanup.h"
+#include "absl/time/clock.h"
+#include "service/jobs/crash_record.h"
+#include "service/jobs/job_items.h"
+#include "service/log.h"
+#include "service/protos.h"
+
+namespace quern::service {
+namespace {
+
+constexpr absl::Duration kFirstPause = absl::Milliseconds(100);
+constexpr absl::Duration kLongestPause = absl::Seconds(10);
+// A job that has run this long since the last crash was probably not its cause.
+constexpr absl::Duration kProbation = absl::Hours(1);
+
+constexpr int kMaxTimesOutgrown = 8;
+
+bool MayPass(const absl::Status& failure) {
+  const std::string reason = ReasonOf(failure);
+  // The device was there when the job was accepted.
+  return RetryDelayOf(failure) || reason == "DEVICE_UNAVAILABLE" || reason == "UNKNOWN_DEVICE" ||
+         reason == "DEVICE_LOST" || reason == "SHUTTING_DOWN";
+}
+
+void Halt(v1::Progress& progress) {
+  progress.clear_units_per_second();
+  progress.clear_remaining_duration();
+}
+
+}  // namespace
+
+class Job::StoredCheckpoints final : public Checkpoints {
+ public:
+  explicit StoredCheckpoints(Job& job) : job_(job), store_(job.context_.store) {}
+
+  absl::Duration interval() const override { return job_.context_.checkpoint_interval; }
+
+  void Restore(size_t part, Task& task) override {
+    const absl::Status status = store_.Read(
+        job_.id_, CheckpointKey(part), [&](ArchiveReader& from) { return task.Restore(from); });
+    if (!absl::IsNotFound(status)) Report("checkpoint not read", status);
+  }
+
+  void Save(size_t part, const Task& task) override {
+    JobStore::Draft draft(store_);
+    absl::Status status = draft.Write(
+        CheckpointKey(part), [&](ArchiveWriter& to) { return task.Save(to); },
+        [&] { return job_.StopIfDone(); });
+    const auto forgive = [&](JobRecord& record) {
+      if (absl::Now() - start_ > kProbation) record.metadata.clear_crash_count();
+    };
+    if (status.ok()) status = job_.Commit(forgive, &draft);
+    if (!job_.done()) Report("checkpoint not saved", status);
+  }
+
+ private:
+  void Report(std::string_view event, const absl::Status& status) const {
+    if (status.ok()) return;
+    Log(LogSeverity::kWarning, event, {{"job", job_.Snapshot().name}, {"error", status.message()}});
+  }
+
+  Job& job_;
+  JobStore& store_;
+  const absl::Time start_ = absl::Now();
+};
+
+class Job::StoredResources final : public Resources {
+ public:
+  explicit StoredResources(Job& job)
+      : Resources(job.context_.runtime.fleet().host_memory()), job_(job) {}
+
+  absl::Status WriteOutputs(JobStore::Draft& draft, StopCheck should_stop) const {
+    for (const auto& [collection, handle, data] : outputs_) {
+      RETURN_IF_ERROR(WriteData(draft, OutputKey(handle), *collection, data, should_stop));
+    }
+    return absl::OkStatus();
+  }
+
+ private:
+  absl::StatusOr<AnyData> Find(const AnyCollection& collection,
+                               const std::string& handle) override {
+    absl::StatusOr<AnyData> data =
+        job_.context_.runtime.handles().Get(job_.Snapshot().owner, handle);
+    if (!data.ok()) data = ReadData(job_.context_.store, job_.id_, InputKey(handle), collection);
+    return data;
+  }
+
+  absl::Status Keep(const AnyCollection& collection, const std::string& handle,
+                    AnyData data) override {
+    outputs_.emplace_back(&collection, handle, std::move(data));
+    return absl::OkStatus();
+  }
+
+  Job& job_;
+  std::vector<std::tuple<const AnyCollection*, std::string, AnyData>> outputs_;
+};
+
+JobRecord Job::Snapshot() const {
+  const absl::MutexLock lock(mutex_);
+  JobRecord record = record_;
+  if (run_ == nullptr || record.done()) return record;
+  Run::Report report = run_->report();
+  // Until its parts are restored, a run knows less than the last checkpoint did.
+  if (report.fraction_per_second == 0) {
+    report.fraction = std::max(report.fraction, record.metadata.progress().fraction());
+  }
+  *record.metadata.mutable_progress() = ProgressOf(report);
+  AddExecution(report, *record.metadata.mutable_execution() = earlier_execution_);
+  return record;
+}
+
+bool Job::done() const {
+  const absl::MutexLock lock(mutex_);
+  return record_.done();
+}
+
+void Job::Recover(bool caused_crash) {
+  const JobRecord found = Snapshot();
+  const int crashes = found.metadata.crash_count() + caused_crash;
+  Edit([&](v1::JobMetadata& metadata) {
+    metadata.set_state(v1::JOB_STATE_QUEUED);
+    metadata.set_crash_count(crashes);
+    Halt(*metadata.mutable_progress());
+  });
+  if (caused_crash) {
+    Log(LogSeverity::kWarning, "job crashed the daemon",
+        {{"job", found.name}, {"count", absl::StrCat(crashes)}});
+  }
+  // Drive fails a job that has had its chances.
+  if (caused_crash || found.metadata.state() == v1::JOB_STATE_RUNNING) {
+    Commit([](JobRecord&) {}).IgnoreError();
+  }
+}
+
+void Job::Drive() {
+  const CrashRecord::Scope scope(id_);
+  for (absl::Duration delay = kFirstPause; ShouldStop().ok();
+       delay = std::min(2 * delay, kLongestPause)) {
+    absl::Status status =
+        context_.runtime.fleet().Diagnose(CatchExceptions([&] { return Attempt(); }));
+    if (ReasonOf(status) == "DEVICE_LOST") CrashRecord::Blame(id_);
+    if (!status.ok() && !MayPass(status)) status = End(status);
+    if (status.ok()) return;
+    if (Snapshot().metadata.state() == v1::JOB_STATE_RUNNING) {
+      Commit([](JobRecord& record) {
+        record.metadata.set_state(v1::JOB_STATE_QUEUED);
+        Halt(*record.metadata.mutable_progress());
+      }).IgnoreError();
+    }
+    Pause(status, delay);
+  }
+}
+
+absl::Status Job::Attempt() {
+  Runtime& runtime = context_.runtime;
+  const v1::JobMetadata metadata = Snapshot().metadata;
+  if (metadata.crash_count() >= kMaxCrashes) {
+    return WithReason(
+        absl::AbortedError(absl::StrCat("the daemon died of this job ", kMaxCrashes, " times")),
+        "CRASHED_DAEMON");
+  }
+  if (!runtime.fleet().health().ok()) return ShuttingDown();
+  RETURN_IF_ERROR(runtime.fleet().Select(metadata.requested_device()).status());
+
+  // It runs even if this cannot be stored, since a full disk must not stop it.
+  Edit([](v1::JobMetadata& starting) {
+    starting.set_state(v1::JOB_STATE_RUNNING);
+    if (!starting.has_start_time()) *starting.mutable_start_time() = ToProto(absl::Now());
+  });
+  Commit([](JobRecord&) {}).IgnoreError();
+
+  v1::Work work;
+  RETURN_IF_ERROR(ReadMessage(context_.store, id_, RequestKey(), work));
+  ASSIGN_OR_RETURN(const Runtime::Order order, runtime.TakeOrder(work));
+  StoredResources resources(*this);
+  ASSIGN_OR_RETURN(const std::unique_ptr<Computation> computation,
+                   order.workload.read(order.request, resources));
+  RETURN_IF_ERROR(Compute(order, *computation));
+  return Deliver(order, *computation, resources);
+}
+
+absl::StatusOr<Placement> Job::Place(const Runtime::Order& order, const Work& work) const {
+  const v1::JobMetadata metadata = Snapshot().metadata;
+  const Fleet& fleet = context_.runtime.fleet();
+  auto candidates = fleet.Select(order.wishes.device);
+  if (metadata.part_count() > 0 && !work.outline().is_exact) {
+    if (auto earlier = fleet.Select(metadata.execution().device()); earlier.ok()) {
+      candidates = std::move(earlier);
+    }
+  }
+  RETURN_IF_ERROR(candidates.status());
+  return service::Place(work, *candidates, metadata.part_count());
+}
+
+absl::Status Job::Compute(const Runtime::Order& order, Work& work) {
+  const JobRecord before = Snapshot();
+  StoredCheckpoints checkpoints(*this);
+  ASSIGN_OR_RETURN(const Placement placement, Place(order, work));
+  ASSIGN_OR_RETURN(const std::unique_ptr<Run> run,
+                   context_.runtime.Admit(order, work, placement,
+                                          {.claim = {before.owner}, .checkpoints = &checkpoints}));
+  Edit([&](v1::JobMetadata& metadata) {
+    metadata.set_part_count(placement.part_count);
+    metadata.clear_waiting_for();
+    earlier_execution_ = metadata.execution();
+    run_ = run.get();
+  });
+  const absl::Cleanup keep_last_report = [&] {
+    const v1::JobMetadata last = Snapshot().metadata;
+    Edit([&](v1::JobMetadata& metadata) {
+      *metadata.mutable_progress() = last.progress();
+      *metadata.mutable_execution() = last.execution();
+    });
+    const absl::MutexLock lock(mutex_);
+    run_ = nullptr;
+  };
+  Log(LogSeverity::kInfo, "job running",
+      {{"job", before.name}, {"device", Snapshot().metadata.execution().device()}});
+  const absl::Status status = run->Execute([&] { return ShouldStop(); });
+  // Work that keeps outgrowing its estimate, as an unbounded pattern can, is in its own way.
+  if (ReasonOf(status) == "MEMORY_BUSY" && ++times_outgrown_ >= kMaxTimesOutgrown) {
+    return WithReason(absl::ResourceExhaustedError(status.message()), "OUT_OF_MEMORY");
+  }
+  RETURN_IF_ERROR(status);
+  context_.runtime.metrics().ObserveRun(order.workload.name, run->report());
+  return absl::OkStatus();
+}
+
+absl::Status Job::Deliver(const Runtime::Order& order, Computation& computation,
+                          StoredResources& resources) {
+  const std::unique_ptr<Message> response(order.workload.empty_response->New());
+  RETURN_IF_ERROR(computation.Respond(resources, *response));
+  ExecutionOf(*response) = Snapshot().metadata.execution();
+  google::protobuf::Any packed;
+  packed.PackFrom(*response);
+
+  const auto store = [&] {
+    const auto should_stop = [&] { return StopIfDone(); };
+    JobStore::Draft results(context_.store);
+    RETURN_IF_ERROR(resources.WriteOutputs(results, should_stop));
+    RETURN_IF_ERROR(WriteMessage(results, ResponseKey(), packed, should_stop));
+    return End(absl::OkStatus(), &results);
+  };
+  // The result stays in memory until the disk has room for it.
+  for (absl::Duration delay = kFirstPause;; delay = std::min(2 * delay, kLongestPause)) {
+    absl::Status status = store();
+    if (!RetryDelayOf(status)) return status;
+    Pause(status, delay);
+    RETURN_IF_ERROR(ShouldStop());
+  }
+}
+
+absl::Status Job::Cancel() { return End(absl::CancelledError("the job was cancelled")); }
+
+void Job::Suspend() {
+  const absl::MutexLock lock(mutex_);
+  is_suspended_ = true;
+}
+
+void Job::Await(absl::Time deadline) const {
+  const auto has_stopped = [this] { return record_.done() || is_suspended_; };
+  const absl::MutexLock lock(mutex_);
+  mutex_.AwaitWithDeadline(absl::Condition(&has_stopped), deadline);
+}
+
+absl::Status Job::End(const absl::Status& outcome, JobStore::Draft* results) {
+  std::optional<JobRecord> ended;
+  const auto end = [&](JobRecord& record) {
+    v1::JobMetadata& metadata = record.metadata;
+    metadata.set_state(outcome.ok()                 ? v1::JOB_STATE_SUCCEEDED
+                       : absl::IsCancelled(outcome) ? v1::JOB_STATE_CANCELLED
+                                                    : v1::JOB_STATE_FAILED);
+    *metadata.mutable_end_time() = ToProto(absl::Now());
+    metadata.clear_waiting_for();
+    Halt(*metadata.mutable_progress());
+    if (!outcome.ok()) record.error = ToProto(outcome);
+    ended = record;
+  };
+  RETURN_IF_ERROR(Commit(end, results));
+  if (!ended) return absl::OkStatus();
+  context_.runtime.metrics().CountJob(ended->metadata.workload(), outcome.code());
+  Log(LogSeverity::kInfo, "job ended",
+      {{"job", ended->name},
+       {"code", absl::StatusCodeToString(outcome.code())},
+       {"error", outcome.message()}});
+  return absl::OkStatus();
+}
+
+absl::Status Job::Commit(absl::FunctionRef<void(JobRecord&)> change, JobStore::Draft* draft) {
+  const absl::MutexLock one_at_a_time(committing_);
+  JobRecord record = Snapshot();
+  if (record.done()) return absl::OkStatus();
+  change(record);
+  RETURN_IF_ERROR(context_.store.Save(record, draft));
+  const absl::MutexLock lock(mutex_);
+  record_ = std::move(record);
+  return absl::OkStatus();
+}
+
+void Job::Edit(absl::FunctionRef<void(v1::JobMetadata&)> change) {
+  const absl::MutexLock one_at_a_time(committing_);
+  const absl::MutexLock lock(mutex_);
+  if (!record_.done()) change(record_.metadata);
+}
+
+void Job::Pause(const absl::Status& obstacle, absl::Duration delay) {
+  if (!ShouldStop().ok()) return;
+  const JobRecord record = Snapshot();
+  if (record.metadata.waiting_for().empty()) {
+    Log(LogSeverity::kWarning, "job waiting",
+        {{"job", record.name}, {"error", obstacle.message()}});
+  }
+  Edit([&](v1::JobMetadata& metadata) { metadata.set_waiting_for(obstacle.message()); });
+  Await(absl::Now() + delay);
+}
+
+absl::Status Job::StopIfDone() const {
+  return done() ? absl::CancelledError("the job was cancelled") : absl::OkStatus();
+}
+
+absl::Status Job::ShouldStop() const {
+  RETURN_IF_ERROR(StopIfDone());
+  const absl::MutexLock lock(mutex_);
+  return is_suspended_ ? ShuttingDown() : absl::OkStatus();
+}
+
+}  // namespace quern::service

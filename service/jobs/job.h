@@ -1,0 +1,81 @@
+#pragma once
+
+#include <memory>
+
+#include "absl/functional/function_ref.h"
+#include "absl/status/statusor.h"
+#include "absl/synchronization/mutex.h"
+#include "absl/time/time.h"
+#include "service/jobs/job_store.h"
+#include "service/runtime.h"
+
+namespace quern::service {
+
+// A job that is not done yet, and the thread's work of getting it done.
+//
+// Every change of state is stored before anyone sees it, and the first to store an end wins. So a
+// cancellation that races the result gives one or the other, and the same one after a crash.
+// Thread-safe.
+class Job {
+ public:
+  static constexpr int kMaxCrashes = 3;
+
+  struct Context {
+    Runtime& runtime;
+    JobStore& store;
+    absl::Duration checkpoint_interval;
+  };
+
+  Job(Context context, JobRecord record)
+      : context_(context), id_(record.id), record_(std::move(record)) {}
+
+  // With the progress so far.
+  JobRecord Snapshot() const;
+  bool done() const;
+
+  // For a job that an earlier daemon left, before anything else.
+  void Recover(bool caused_crash);
+
+  // Returns when the job is done or suspended. Meanwhile it waits out whatever can pass: a busy
+  // memory, a full disk or a missing device.
+  void Drive();
+
+  // Ends the job, unless it is done already. Fails if that cannot be stored.
+  absl::Status Cancel();
+
+  // Makes Drive save a checkpoint and return, and leaves the job to the next daemon.
+  void Suspend();
+
+  // Returns early when the job is done or suspended.
+  void Await(absl::Time deadline) const;
+
+ private:
+  class StoredCheckpoints;
+  class StoredResources;
+
+  absl::Status Attempt();
+  absl::StatusOr<Placement> Place(const Runtime::Order& order, const Work& work) const;
+  absl::Status Compute(const Runtime::Order& order, Work& work);
+  absl::Status Deliver(const Runtime::Order& order, Computation& computation,
+                       StoredResources& resources);
+
+  absl::Status End(const absl::Status& outcome, JobStore::Draft* results = nullptr);
+  absl::Status Commit(absl::FunctionRef<void(JobRecord&)> change, JobStore::Draft* draft = nullptr);
+  void Edit(absl::FunctionRef<void(v1::JobMetadata&)> change);
+  void Pause(const absl::Status& obstacle, absl::Duration delay);
+  absl::Status ShouldStop() const;
+  absl::Status StopIfDone() const;
+
+  const Context context_;
+  const int64_t id_;
+  int times_outgrown_ = 0;  // Only Drive uses it.
+  absl::Mutex committing_;
+  mutable absl::Mutex mutex_;
+  JobRecord record_ ABSL_GUARDED_BY(mutex_);
+  bool is_suspended_ ABSL_GUARDED_BY(mutex_) = false;
+  // While it runs: the run, and the times of the runs before.
+  const Run* run_ ABSL_GUARDED_BY(mutex_) = nullptr;
+  v1::Execution earlier_execution_ ABSL_GUARDED_BY(mutex_);
+};
+
+}  // namespace quern::service

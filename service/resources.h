@@ -1,0 +1,55 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "absl/strings/str_cat.h"
+#include "base/errors.h"
+#include "base/status_macros.h"
+#include "service/collection.h"
+#include "service/scheduler/memory_budget.h"
+
+namespace quern::service {
+
+// What a handler may use besides its request. The handles of a call are in memory and those of a
+// job are in the job store, and the handler need not know which it serves.
+class Resources {
+ public:
+  virtual ~Resources() = default;
+
+  template <typename T>
+  absl::StatusOr<std::shared_ptr<const T>> Get(const Collection<T>& collection,
+                                               const std::string& handle) {
+    if (!collection.Has(handle)) {
+      return InvalidInput(
+          "handle", absl::StrCat(Quote(handle), " does not start with \"", collection.name, "/\""));
+    }
+    ASSIGN_OR_RETURN(const AnyData data, Find(collection, handle));
+    return std::static_pointer_cast<const T>(data);
+  }
+
+  // Returns the new handle, which only lasts if the call or job succeeds.
+  template <typename T>
+  absl::StatusOr<std::string> Add(const Collection<T>& collection,
+                                  std::shared_ptr<const std::type_identity_t<T>> data) {
+    std::string handle = collection.NewHandle();
+    RETURN_IF_ERROR(Keep(collection, handle, std::move(data)));
+    return handle;
+  }
+
+  MemoryBudget& host_memory() const { return host_memory_; }
+
+ protected:
+  explicit Resources(MemoryBudget& host_memory) : host_memory_(host_memory) {}
+
+ private:
+  virtual absl::StatusOr<AnyData> Find(const AnyCollection& collection,
+                                       const std::string& handle) = 0;
+  virtual absl::Status Keep(const AnyCollection& collection, const std::string& handle,
+                            AnyData data) = 0;
+
+  MemoryBudget& host_memory_;
+};
+
+}  // namespace quern::service

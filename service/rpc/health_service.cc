@@ -1,0 +1,63 @@
+// gRPC's own health service uses the callback API, whose threads then take turns at polling the
+// sockets, and every call that they read must wake a second thread. This one leaves no such
+// threads.
+
+#include "grpc/health/v1/health.grpc.pb.h"
+#include "service/rpc/services.h"
+
+namespace quern::service {
+namespace {
+
+namespace health = grpc::health::v1;
+using Answer = health::HealthCheckResponse;
+
+class HealthService final : public health::Health::Service {
+ public:
+  explicit HealthService(Runtime& runtime) : runtime_(runtime) {}
+
+  grpc::Status Check(grpc::ServerContext* /*context*/, const health::HealthCheckRequest* request,
+                     Answer* response) override {
+    response->set_status(StatusOf(request->service()));
+    if (response->status() != Answer::SERVICE_UNKNOWN) return grpc::Status::OK;
+    return {grpc::StatusCode::NOT_FOUND, "there is no such service"};
+  }
+
+  grpc::Status Watch(grpc::ServerContext* context, const health::HealthCheckRequest* request,
+                     grpc::ServerWriter<Answer>* writer) override {
+    const absl::StatusOr<Lease> place = watchers_.Take("");
+    if (!place.ok()) {
+      return {grpc::StatusCode::RESOURCE_EXHAUSTED, std::string(place.status().message())};
+    }
+    for (Answer answer; !context->IsCancelled(); absl::SleepFor(absl::Milliseconds(50))) {
+      const bool is_last = runtime_.calls_must_stop();
+      if (const auto status = StatusOf(request->service()); status != answer.status()) {
+        answer.set_status(status);
+        writer->Write(answer);
+      }
+      if (is_last) break;
+    }
+    return grpc::Status::OK;
+  }
+
+ private:
+  Answer::ServingStatus StatusOf(const std::string& service) const {
+    const auto* known = google::protobuf::DescriptorPool::generated_pool();
+    if (!service.empty() && known->FindServiceByName(service) == nullptr) {
+      return Answer::SERVICE_UNKNOWN;
+    }
+    const bool serves = !runtime_.is_draining() && runtime_.fleet().health().ok();
+    return serves ? Answer::SERVING : Answer::NOT_SERVING;
+  }
+
+  Runtime& runtime_;
+  // They need no token, so they may not take the threads that calls need.
+  Quota watchers_{128, "health watchers"};
+};
+
+}  // namespace
+
+std::unique_ptr<grpc::Service> MakeHealthService(Daemon daemon) {
+  return std::make_unique<HealthService>(daemon.runtime);
+}
+
+}  // namespace quern::service

@@ -1,0 +1,61 @@
+#include "service/scheduler/fair_share.h"
+
+#include <algorithm>
+
+namespace quern::service {
+
+FairShare::Member* FairShare::Group::Earliest() const {
+  Member* earliest = nullptr;
+  for (Member* member : members) {
+    if (member->wants_turn_ && (earliest == nullptr || member->clock_ < earliest->clock_)) {
+      earliest = member;
+    }
+  }
+  return earliest;
+}
+
+void FairShare::Add(Member& member, const Claim& claim) {
+  const auto found = std::ranges::find(groups_, claim, &Group::claim);
+  member.group_ = found != groups_.end() ? &*found : &groups_.emplace_back(claim);
+  member.group_->members.push_back(&member);
+}
+
+void FairShare::Remove(Member& member) {
+  member.group_->members.remove(&member);
+  groups_.remove_if([](const Group& group) { return group.members.empty(); });
+}
+
+void FairShare::SetWantsTurn(Member& member, bool wants_turn) {
+  Group& group = *member.group_;
+  if (wants_turn && !member.wants_turn_) {
+    member.clock_ = std::max(member.clock_, group.fair_time);
+    if (group.Earliest() == nullptr) group.clock = std::max(group.clock, fair_time_);
+  }
+  member.wants_turn_ = wants_turn;
+}
+
+void FairShare::Charge(Member& member, double seconds) {
+  Group& group = *member.group_;
+  member.clock_ += seconds;
+  group.clock += seconds / group.claim.weight;
+
+  double total_weight = 0;
+  for (const Group& other : groups_) {
+    if (other.Earliest() != nullptr) total_weight += other.claim.weight;
+  }
+  const auto sharers = std::ranges::count(group.members, true, &Member::wants_turn_);
+  // A fair time that fell behind everyone's clock would give newcomers a head start.
+  fair_time_ = std::max(fair_time_ + seconds / total_weight, Next()->group_->clock);
+  group.fair_time = std::max(group.fair_time + seconds / sharers, group.Earliest()->clock_);
+}
+
+FairShare::Member* FairShare::Next() const {
+  Member* next = nullptr;
+  for (const Group& group : groups_) {
+    if (next != nullptr && next->group_->clock <= group.clock) continue;
+    if (Member* earliest = group.Earliest()) next = earliest;
+  }
+  return next;
+}
+
+}  // namespace quern::service

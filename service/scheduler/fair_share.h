@@ -1,0 +1,60 @@
+#pragma once
+
+#include <compare>
+#include <list>
+#include <map>
+#include <string>
+
+namespace quern::service {
+
+// Whose work it is. Tasks with equal claims divide one share of a device between them.
+struct Claim {
+  std::string client;
+  double weight = 1;
+
+  auto operator<=>(const Claim&) const = default;
+};
+
+// Decides which task has a device next: weighted fair queueing among claims, and among the tasks of
+// each claim.
+//
+// Every claim and every task has a clock that runs while it uses the device, and the earliest goes
+// next. A newcomer starts at the time that everyone would show if the device could be shared
+// perfectly, so a small call waits only for the slice in progress. Not thread-safe.
+class FairShare {
+  struct Group;
+
+ public:
+  class Member {
+    friend class FairShare;
+    Group* group_ = nullptr;
+    double clock_ = 0;
+    bool wants_turn_ = false;
+  };
+
+  // A member stays in one place from Add to Remove.
+  void Add(Member& member, const Claim& claim);
+  void Remove(Member& member);
+
+  // Time in which a member does not want a turn earns it no credit.
+  void SetWantsTurn(Member& member, bool wants_turn);
+  void Charge(Member& member, double seconds);
+
+  // Null if nobody wants a turn.
+  Member* Next() const;
+
+ private:
+  struct Group {
+    Claim claim;
+    double clock = 0;
+    double fair_time = 0;  // Of its members.
+    std::list<Member*> members;
+
+    Member* Earliest() const;
+  };
+
+  std::list<Group> groups_;
+  double fair_time_ = 0;
+};
+
+}  // namespace quern::service

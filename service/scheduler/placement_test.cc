@@ -1,0 +1,100 @@
+#include "service/scheduler/placement.h"
+
+#include "absl/strings/str_cat.h"
+#include "base/errors.h"
+#include "service/scheduler/fakes.h"
+
+namespace quern::service {
+namespace {
+
+class PlacementTest : public testing::Test {
+ protected:
+  // Such as "cuda:0 cuda:1 in 8".
+  std::string Where(std::string_view devices = "auto") {
+    const Placement placement = Unwrap(Place(work, Unwrap(fleet->Select(devices))));
+    std::string text;
+    for (const Placement::Seat& seat : placement.seats) text += seat.station->id() + " ";
+    return absl::StrCat(text, "in ", placement.part_count);
+  }
+
+  const std::unique_ptr<Fleet> fleet =
+      MakeFleet({{"cuda:0", "a"},
+                 {"cuda:1", "b"},
+                 {"opencl:0", "a"},
+                 {"opencl:1", "slow", 1e12},
+                 {"opencl:2", "", 1e15, /*is_accelerator=*/false}});
+  FakeWork work;
+};
+
+TEST_F(PlacementTest, TinyWorkStaysOnTheCpuAndLargeWorkDoesNot) {
+  work.demand = {.double_operations = 1e7};
+  EXPECT_EQ(Where(), "cpu in 1");
+  EXPECT_EQ(Where("CUDA:1"), "cuda:1 in 1");
+  work.demand = {.double_operations = 1e9};
+  EXPECT_EQ(Where(), "cuda:0 in 1");
+}
+
+TEST_F(PlacementTest, NarrowWorkAndManyLaunchesFavourTheCpu) {
+  work.demand = {.integer_operations = 1e10, .width = 1};
+  EXPECT_EQ(Where(), "cpu in 1");
+  work.demand = {.integer_operations = 1e10, .launches = 1e5};
+  EXPECT_EQ(Where(), "cpu in 1");
+}
+
+TEST_F(PlacementTest, WorkGoesToItsData) {
+  work.demand = {.double_operations = 1e6, .copied_bytes = 1e6};
+  for (const std::string id : {"cpu", "cuda:1"}) {
+    work.special_demands = {{id, {.double_operations = 1e6, .resident_bytes = 1e6}}};
+    EXPECT_EQ(Where(), id + " in 1");
+  }
+}
+
+TEST_F(PlacementTest, AnIdleGpuIsPreferredAndBothViewsOfACardShareAQueue) {
+  work.demand = {.double_operations = 1e12};
+  const DeviceQueue::Ticket busy(Unwrap(fleet->Select("opencl:0")).front()->card.queue, {});
+  EXPECT_EQ(Where(), "cuda:1 in 1");
+}
+
+TEST_F(PlacementTest, LongDivisibleWorkSpreadsOverEachFastCardOnce) {
+  work.max_parts = 1000;
+  work.demand = {.integer_operations = 1e11};
+  EXPECT_EQ(Where(), "cuda:0 in 1");
+  work.demand = {.integer_operations = 2e13};
+  EXPECT_EQ(Where(), "cuda:0 cuda:1 in 8");
+  EXPECT_EQ(Where("opencl:0, cuda"), "opencl:0 cuda:1 in 8");
+  work.demand = {.integer_operations = 1e30};
+  EXPECT_EQ(Where(), "cuda:0 cuda:1 in 64");
+  work.max_parts = 1;
+  EXPECT_EQ(Where(), "cuda:0 in 1");
+}
+
+TEST_F(PlacementTest, WorkThatDoesNotFitGoesElsewhereOrIsRefused) {
+  work.demand = {.double_operations = 1e12, .device_bytes = 1.1e9};
+  EXPECT_EQ(Where(), "cpu in 1");
+  EXPECT_THAT(Place(work, Unwrap(fleet->Select("cuda"))),
+              FailsWith(absl::StatusCode::kResourceExhausted, "cuda:0: cannot allocate"));
+}
+
+TEST(Fleet, ADeviceThatFailsItsTestIsUnavailable) {
+  const auto fleet = MakeFleet({{"cuda:0"}, {"cuda:1"}}, [](Device& device) {
+    return device.info().id == "cuda:0" ? absl::InternalError("2+2=5") : absl::OkStatus();
+  });
+  EXPECT_THAT(fleet->Select("cuda:0"), FailsWith(absl::StatusCode::kFailedPrecondition, "2+2=5"));
+  EXPECT_EQ(Unwrap(fleet->Select("cuda")).size(), 1);
+  EXPECT_EQ(ReasonOf(fleet->Select("cuda:1,cuda:2").status()), "UNKNOWN_DEVICE");
+}
+
+TEST(Fleet, AFailureIsFatalOnlyIfTheDeviceThenFailsItsTest) {
+  absl::Status check;
+  const auto fleet = MakeFleet({{"cuda:0"}}, [&](Device&) { return check; });
+  const absl::Status failure = WithReason(absl::InternalError("bad launch"), "DEVICE_FAILURE");
+  EXPECT_EQ(fleet->Diagnose(failure), failure);
+  EXPECT_TRUE(fleet->health().ok());
+  check = failure;
+  EXPECT_EQ(ReasonOf(fleet->Diagnose(failure)), "DEVICE_LOST");
+  EXPECT_EQ(ReasonOf(fleet->Diagnose(failure)), "SHUTTING_DOWN");
+  EXPECT_FALSE(fleet->health().ok());
+}
+
+}  // namespace
+}  // namespace quern::service

@@ -1,0 +1,47 @@
+#include "service/scheduler/quota.h"
+
+#include "absl/strings/str_cat.h"
+#include "base/errors.h"
+
+namespace quern::service {
+
+absl::StatusOr<Lease> Quota::Take(const std::string& identity, size_t amount) {
+  constexpr absl::Duration kRetryDelay = absl::Milliseconds(100);
+  const size_t share = identity.empty() ? limit_ : limit_ - limit_ / 4;
+  if (amount > share) {
+    return absl::ResourceExhaustedError(
+        absl::StrCat("this needs ", amount, " ", things_, ", and the limit is ", share));
+  }
+  const absl::MutexLock lock(mutex_);
+  size_t& held = used_by_[identity];
+  if (used_ + amount > limit_) {
+    return Overloaded("QUEUE_FULL",
+                      absl::StrCat("the daemon is at its limit of ", limit_, " ", things_),
+                      kRetryDelay);
+  }
+  if (held + amount > share) {
+    return Overloaded("QUEUE_FULL",
+                      absl::StrCat(Quote(identity), " is at its limit of ", share, " ", things_),
+                      kRetryDelay);
+  }
+  used_ += amount;
+  held += amount;
+  return Lease([this, &held, amount] {
+    const absl::MutexLock lock(mutex_);
+    used_ -= amount;
+    held -= amount;
+  });
+}
+
+size_t Quota::used() const {
+  const absl::MutexLock lock(mutex_);
+  return used_;
+}
+
+bool Quota::AwaitUnused(absl::Time deadline) const {
+  const auto is_unused = [this] { return used_ == 0; };
+  const absl::MutexLock lock(mutex_);
+  return mutex_.AwaitWithDeadline(absl::Condition(&is_unused), deadline);
+}
+
+}  // namespace quern::service

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstddef>
+#include <map>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "absl/synchronization/mutex.h"
+#include "service/scheduler/lease.h"
+
+namespace quern::service {
+
+// A bound on what all callers hold at once, such as calls or their bytes. One identity may take
+// three quarters of it, so that it cannot lock the others out; callers without one share it all.
+// Must outlive its leases. Thread-safe.
+class Quota {
+ public:
+  // `things` completes "the limit of 64 ...".
+  Quota(size_t limit, std::string things) : limit_(limit), things_(std::move(things)) {}
+
+  // Never waits. Fails with QUEUE_FULL and a retry delay, or without one if no wait could help.
+  absl::StatusOr<Lease> Take(const std::string& identity, size_t amount = 1);
+
+  size_t used() const;
+
+  // Returns whether nothing is held by then.
+  bool AwaitUnused(absl::Time deadline) const;
+
+ private:
+  const size_t limit_;
+  const std::string things_;
+  mutable absl::Mutex mutex_;
+  size_t used_ ABSL_GUARDED_BY(mutex_) = 0;
+  std::map<std::string, size_t> used_by_ ABSL_GUARDED_BY(mutex_);
+};
+
+}  // namespace quern::service

@@ -1,0 +1,107 @@
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "absl/synchronization/mutex.h"
+#include "absl/time/time.h"
+#include "service/scheduler/placement.h"
+#include "service/scheduler/progress_meter.h"
+
+namespace quern::service {
+
+struct Timing {
+  absl::Duration queued;
+  absl::Duration compiling;
+  absl::Duration computing;
+
+  Timing& operator+=(const Timing& other);
+};
+
+// Where a run keeps the state of its parts. Thread-safe. Failures only cost repeated work, so they
+// are not reported.
+class Checkpoints {
+ public:
+  virtual ~Checkpoints() = default;
+  virtual absl::Duration interval() const = 0;
+  virtual void Restore(size_t part, Task& task) = 0;
+  virtual void Save(size_t part, const Task& task) = 0;
+};
+
+// Takes placed work through its devices' queues. Each device takes the next part that nobody has.
+// The first is driven by the caller's thread, and any others by threads of their own.
+class Run {
+ public:
+  struct Options {
+    Claim claim;
+    // For a call, whose identity's quota of each device's queue it takes.
+    std::optional<std::string> caller;
+    Checkpoints* checkpoints = nullptr;
+    // Told of the units of work in each slice.
+    std::function<void(const Device&, double units)> count_work;
+  };
+
+  struct Report {
+    struct Share {
+      const Device* device;
+      Timing timing;
+    };
+
+    Work::Outline outline;
+    double fraction;
+    double fraction_per_second;
+    std::vector<Share> shares;
+  };
+
+  // Takes room in the queues and reserves memory, or fails at once with a retry delay. Devices
+  // after the first are left out if they have no room. The fleet and the work outlive the run.
+  static absl::StatusOr<std::unique_ptr<Run>> Admit(Fleet& fleet, Work& work,
+                                                    const Placement& placement, Options options);
+
+  // Called once. `should_stop` is asked, from any of the threads, before each slice and every few
+  // milliseconds of waiting. If it answers SHUTTING_DOWN, the parts are saved first.
+  absl::Status Execute(StopCheck should_stop);
+
+  // Thread-safe.
+  Report report() const;
+
+ private:
+  struct Worker {
+    const Station& station;
+    std::vector<Lease> leases;
+    absl::Duration checkpoint_cost;  // That of the last one, or else a guess.
+    Timing timing;
+  };
+
+  Run(Fleet& fleet, Work& work, size_t part_count, Options options);
+
+  absl::Status AddWorker(const Placement::Seat& seat);
+  void TakeParts(Worker& worker, StopCheck should_stop);
+  absl::Status RunPart(Worker& worker, DeviceQueue::Ticket& ticket, Part part,
+                       StopCheck should_stop);
+  absl::Status RunSlices(Worker& worker, DeviceQueue::Ticket& ticket, Part part, Task& task,
+                         StopCheck should_stop);
+  absl::Duration CheckpointInterval(const Worker& worker) const;
+  absl::Status failure() const;
+
+  Fleet& fleet_;
+  Work& work_;
+  const Work::Outline outline_;
+  const size_t part_count_;
+  const Options options_;
+  std::atomic<size_t> next_part_ = 0;
+  absl::Mutex collecting_;
+
+  mutable absl::Mutex mutex_;
+  std::vector<Worker> workers_;  // The mutex guards their timings.
+  ProgressMeter meter_ ABSL_GUARDED_BY(mutex_);
+  absl::Status failure_ ABSL_GUARDED_BY(mutex_);
+};
+
+}  // namespace quern::service

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <string_view>
+
+#include "absl/status/statusor.h"
+#include "backends/device.h"
+#include "kernels/demand.h"
+#include "kernels/task.h"
+
+namespace quern::service {
+
+// A request that has been read, but not yet given to a device. It is all that the scheduler knows
+// of a workload.
+class Work {
+ public:
+  struct Outline {
+    double amount = 0;
+    std::string_view unit;  // Of `amount`, in the plural.
+    size_t max_parts = 1;
+    // Whether every device gives the very same bits. Otherwise a job resumes where it began.
+    bool is_exact = false;
+  };
+
+  virtual ~Work() = default;
+
+  virtual Outline outline() const = 0;
+  virtual Demand DemandOn(const Device& device) const = 0;
+
+  // Called at most once for each part, perhaps for several at once.
+  virtual absl::StatusOr<std::unique_ptr<Task>> Start(const Device& device, Part part) = 0;
+
+  // Takes the result of a task from Start that is done. Parts come one at a time, in any order.
+  virtual absl::Status Collect(Task& task, Part part) = 0;
+
+ protected:
+  template <typename Result>
+  static Result TakeResult(Task& task) {
+    return static_cast<TaskFor<Result>&>(task).TakeResult();
+  }
+};
+
+}  // namespace quern::service

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <optional>
+
+#include "backends/cuda/nvml.h"
+#include "service/jobs/job_queue.h"
+#include "service/runtime.h"
+
+namespace quern::service {
+
+// The metrics that are looked up at each scrape, so that calls pay nothing to keep them current.
+class StateMetrics {
+ public:
+  // `jobs` may be null. Both outlive this.
+  StateMetrics(Runtime& runtime, JobQueue* jobs);
+
+  void operator()(prometheus::Registry& registry) const;
+
+ private:
+  Runtime& runtime_;
+  JobQueue* jobs_;
+  std::optional<cuda::Nvml> nvml_;
+};
+
+}  // namespace quern::service

@@ -1,0 +1,23 @@
+# shellcheck shell=bash
+# Builds the daemon with each sanitizer, and runs the tests that race, cancel, starve and restart it.
+# Any report fails. Sourced by ./run after a plain build, whose clients it uses.
+
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+cp bazel-bin/tests/races/cancellation_test "$scratch"
+
+export TSAN_OPTIONS="log_path=$scratch/report ignore_noninstrumented_modules=1"
+TSAN_OPTIONS+=" suppressions=$PWD/tests/races/tsan_suppressions.txt"
+export ASAN_OPTIONS="log_path=$scratch/report"
+export LSAN_OPTIONS="suppressions=$PWD/tests/races/lsan_suppressions.txt print_suppressions=0"
+
+for sanitizer in ${*:-tsan asan}; do
+  build "--config=$sanitizer" //service:quernd
+  install -D bazel-bin/service/quernd "$scratch/bin/quernd"
+  is_clean=true
+  QUERN_TEST_DAEMON=$scratch/bin/quernd TEST_TMPDIR=$scratch/ "$scratch/cancellation_test" ||
+    is_clean=false
+  PATH=$scratch/bin:$PATH pytest -m sanitize || is_clean=false
+  find "$scratch" -name "report.*" -exec cat {} + | grep . && is_clean=false
+  $is_clean || fail "the $sanitizer build has the problems above"
+done
