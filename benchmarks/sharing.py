@@ -37,7 +37,8 @@ class Daemon:
         return json.loads(subprocess.check_output([*self.quern, *arguments]))
 
     def start(self, *arguments: str) -> subprocess.Popen[bytes]:
-        return subprocess.Popen([*self.quern, *arguments], stderr=subprocess.DEVNULL)
+        quiet = subprocess.DEVNULL
+        return subprocess.Popen([*self.quern, *arguments], stdout=quiet, stderr=quiet)
 
     def submit(self, *work: str) -> str:
         return str(self.run("--detach", *work)["name"])
@@ -101,8 +102,8 @@ def cancel_job(daemon: Daemon, others: int) -> float:
     daemon.await_queue(others + 1)
     time.sleep(0.2)
     start = time.monotonic()
-    daemon.run("jobs", "cancel", name)
-    return daemon.await_queue(others) - start
+    with daemon.start("jobs", "cancel", name):
+        return daemon.await_queue(others) - start
 
 
 def stopping(daemon: Daemon, label: str, others: int) -> None:

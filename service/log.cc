@@ -5,6 +5,7 @@
 
 #include <cstdio>
 #include <string>
+#include <vector>
 
 #include "absl/log/globals.h"
 #include "absl/log/initialize.h"
@@ -29,12 +30,34 @@ std::string JsonString(std::string_view text) {
   return google::protobuf::json::MessageToJsonString(value, &json).ok() ? json : "null";
 }
 
+struct Entry {
+  absl::Time time;
+  LogSeverity severity;
+  std::string event;
+  std::vector<std::pair<std::string, std::string>> fields;
+};
+
+std::string Format(const Entry& entry) {
+  std::string line = absl::StrCat(
+      R"({"time":")", absl::FormatTime("%Y-%m-%dT%H:%M:%E3SZ", entry.time, absl::UTCTimeZone()),
+      R"(","level":")", absl::AsciiStrToLower(absl::LogSeverityName(entry.severity)),
+      R"(","event":")", entry.event, "\"");
+  for (const auto& [name, value] : entry.fields) {
+    if (!value.empty()) absl::StrAppend(&line, ",\"", name, "\":", JsonString(value));
+  }
+  return line + "}\n";
+}
+
+constinit absl::Mutex writing(absl::kConstInit);
+constinit absl::Mutex queueing(absl::kConstInit);
+constinit std::vector<Entry> unwritten ABSL_GUARDED_BY(queueing);
+
 class LibrarySink final : public absl::LogSink {
  public:
   void Send(const absl::LogEntry& entry) override {
     if (!throttle_.Admits(entry.timestamp())) return;
-    Log(entry.log_severity(), "library",
-        {{"message", entry.text_message()}, {"source", entry.source_basename()}});
+    LogLater(entry.log_severity(), "library",
+             {{"message", entry.text_message()}, {"source", entry.source_basename()}});
   }
 
  private:
@@ -52,28 +75,36 @@ void StartLogging(LogSeverity least) {
 }
 
 void Log(LogSeverity severity, std::string_view event, LogFields fields) {
-  if (severity < absl::MinLogLevel()) return;
-  std::string line = absl::StrCat(
-      R"({"time":")", absl::FormatTime("%Y-%m-%dT%H:%M:%E3SZ", absl::Now(), absl::UTCTimeZone()),
-      R"(","level":")", absl::AsciiStrToLower(absl::LogSeverityName(severity)), R"(","event":")",
-      event, "\"");
-  for (const auto& [name, value] : fields) {
-    if (!value.empty()) absl::StrAppend(&line, ",\"", name, "\":", JsonString(value));
-  }
-  line += "}\n";
+  LogLater(severity, event, fields);
+  FlushLog();
+}
 
-  static absl::Mutex writing(absl::kConstInit);
-  const absl::MutexLock lock(writing);
-  pollfd output{.fd = STDERR_FILENO, .events = POLLOUT};
-  if (poll(&output, 1, /*timeout=*/0) == 1) std::fwrite(line.data(), 1, line.size(), stderr);
+void LogLater(LogSeverity severity, std::string_view event, LogFields fields) {
+  if (severity < absl::MinLogLevel()) return;
+  Entry entry{absl::Now(), severity, std::string(event), {fields.begin(), fields.end()}};
+  const absl::MutexLock lock(queueing);
+  unwritten.push_back(std::move(entry));
+}
+
+void FlushLog() {
+  const absl::MutexLock in_order(writing);
+  std::vector<Entry> entries;
+  {
+    const absl::MutexLock lock(queueing);
+    entries.swap(unwritten);
+  }
+  for (const Entry& entry : entries) {
+    pollfd output{.fd = STDERR_FILENO, .events = POLLOUT};
+    if (poll(&output, 1, /*timeout=*/0) == 1) std::fputs(Format(entry).c_str(), stderr);
+  }
 }
 
 bool LogThrottle::Admits(absl::Time now) {
   const absl::MutexLock lock(mutex_);
   if (absl::AbsDuration(now - second_start_) >= absl::Seconds(1)) {
     if (count_ > kLinesPerSecond) {
-      Log(LogSeverity::kInfo, "lines left out",
-          {{"of", event_}, {"count", absl::StrCat(count_ - kLinesPerSecond)}});
+      LogLater(LogSeverity::kInfo, "lines left out",
+               {{"of", event_}, {"count", absl::StrCat(count_ - kLinesPerSecond)}});
     }
     second_start_ = now;
     count_ = 0;

@@ -21,7 +21,12 @@ void StartLogging(LogSeverity least);
 // Fields with empty values are left out.
 void Log(LogSeverity severity, std::string_view event, LogFields fields = {});
 
-// Keeps one kind of event from flooding the log, and from slowing the calls that cause it.
+// The same for a thread that a caller is waiting on. Writing takes longer than an empty call, so it
+// is left to the next Log or FlushLog.
+void LogLater(LogSeverity severity, std::string_view event, LogFields fields);
+void FlushLog();
+
+// Keeps one kind of event from flooding the log.
 class LogThrottle {
  public:
   static constexpr int kLinesPerSecond = 100;

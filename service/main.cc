@@ -64,6 +64,7 @@ void AwaitReasonToStop(const Flags& flags, int signals, Runtime& runtime, Gateke
       {.fd = flags.stop_on_stdin_close ? STDIN_FILENO : -1, .events = POLLRDHUP},
   }};
   for (uint64_t tick = 1; runtime.fleet().health().ok(); ++tick) {
+    FlushLog();
     if (tick % kTicksPerTidying == 0) Tidy(runtime);
     if (poll(events.data(), events.size(), kTickMilliseconds) <= 0) continue;
     signalfd_siginfo signal{};
@@ -84,6 +85,7 @@ void ShutDown(const Flags& flags, Server& server, Daemon daemon) {
   const absl::Time deadline = absl::Now() + absl::Seconds(flags.shutdown_grace_seconds);
   if (daemon.jobs != nullptr) daemon.jobs->Stop();
   server.Drain(deadline);
+  FlushLog();
   // A broken driver may hang or crash when its objects are released.
   if (!daemon.runtime.fleet().health().ok()) _exit(kDeviceLostStatus);
 }
@@ -133,6 +135,7 @@ int main(int argc, char** argv) {
                         : flags.log_level == "warning" ? LogSeverity::kWarning
                                                        : LogSeverity::kError);
   const absl::Status status = service::Serve(flags, signals);
+  service::FlushLog();
   if (!status.ok()) std::cerr << "quernd: " << status.message() << "\n";
   return status.ok() ? 0 : 1;
 }

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Checks formatting and lints every file, or with --fix rewrites what the formatters can. Needs a
-# finished build, for the generated headers. Run through ./run lint.
+# Checks formatting and lints every file, which needs the generated headers of a finished build, or
+# with --fix rewrites what the formatters can. Run through ./run lint.
 set -euo pipefail
 
 files() { git ls-files --cached --others --exclude-standard -z -- "$@"; }

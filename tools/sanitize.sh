@@ -7,7 +7,6 @@ trap 'rm -rf "$scratch"' EXIT
 cp bazel-bin/tests/races/cancellation_test "$scratch"
 
 export TSAN_OPTIONS="log_path=$scratch/report ignore_noninstrumented_modules=1"
-TSAN_OPTIONS+=" suppressions=$PWD/tests/races/tsan_suppressions.txt"
 export ASAN_OPTIONS="log_path=$scratch/report"
 export LSAN_OPTIONS="suppressions=$PWD/tests/races/lsan_suppressions.txt print_suppressions=0"
 

@@ -1,10 +1,15 @@
 #include "service/jobs/job_queue.h"
 
+#include <algorithm>
+
 #include "absl/time/clock.h"
 #include "service/log.h"
 
 namespace quern::service {
 namespace {
+
+// Of all lanes together. Past this, a lane waits until another has no more jobs.
+constexpr size_t kMaxDrivers = 1024;
 
 auto LaneOf(const JobRecord& record) {
   return std::tuple(record.owner, record.metadata.priority(), record.metadata.requested_device());
@@ -172,9 +177,10 @@ void JobQueue::Forget(const Job& job) {
 }
 
 void JobQueue::AddDrivers(const LaneKey& key, Lane& lane) {
-  for (size_t added = 0;
-       is_running_ && added < lane.waiting.size() && lane.drivers < options_.running_per_lane;
-       ++added, ++lane.drivers) {
+  if (!is_running_) return;
+  const size_t count = std::min({lane.waiting.size(), options_.running_per_lane - lane.drivers,
+                                 kMaxDrivers - drivers_.size()});
+  for (size_t added = 0; added < count; ++added, ++lane.drivers) {
     const auto driver = drivers_.emplace(drivers_.end());
     *driver = std::jthread([this, key, driver] {
       while (const std::shared_ptr<Job> job = NextJob(key, driver)) {
@@ -218,6 +224,7 @@ void JobQueue::KeepHouse() {
     const absl::MutexLock lock(mutex_);
     mutex_.AwaitWithTimeout(absl::Condition(&has_stopped), absl::Seconds(1));
     retired.swap(retired_drivers_);
+    for (auto& [key, lane] : lanes_) AddDrivers(key, lane);
   }
 }
 

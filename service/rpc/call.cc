@@ -89,15 +89,16 @@ void Call::Record(std::string_view method, const absl::Status& status) const {
   const absl::Time now = absl::Now();
   if (!(status.ok() ? successes : failures).Admits(now)) return;
   const bool is_our_fault = absl::IsInternal(status) || absl::IsDataLoss(status);
-  Log(is_our_fault ? LogSeverity::kError : LogSeverity::kInfo, status.ok() ? "call" : "call failed",
-      {{"request_id", request_id_},
-       {"method", method},
-       {"identity", identity_},
-       {"code", absl::StatusCodeToStringView(status.code())},
-       {"duration", absl::FormatDuration(absl::Trunc(now - start_, absl::Microseconds(1)))},
-       // Other messages may quote the caller's data or handles.
-       {"reason", status.ok() ? "" : ReasonOf(status)},
-       {"error", is_our_fault ? status.message() : ""}});
+  LogLater(is_our_fault ? LogSeverity::kError : LogSeverity::kInfo,
+           status.ok() ? "call" : "call failed",
+           {{"request_id", request_id_},
+            {"method", method},
+            {"identity", identity_},
+            {"code", absl::StatusCodeToStringView(status.code())},
+            {"duration", absl::FormatDuration(absl::Trunc(now - start_, absl::Microseconds(1)))},
+            // Other messages may quote the caller's data or handles.
+            {"reason", status.ok() ? "" : ReasonOf(status)},
+            {"error", is_our_fault ? status.message() : ""}});
 }
 
 absl::StatusOr<JobQueue*> Call::jobs() const {
