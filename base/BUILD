@@ -63,6 +63,16 @@ cc_library(
 )
 
 cc_library(
+    name = "gzip",
+    srcs = ["gzip.cc"],
+    hdrs = ["gzip.h"],
+    deps = [
+        ":status",
+        "@env//:zlib",
+    ],
+)
+
+cc_library(
     name = "grpc_polling",
     hdrs = ["grpc_polling.h"],
 )

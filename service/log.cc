@@ -48,9 +48,17 @@ std::string Format(const Entry& entry) {
   return line + "}\n";
 }
 
-constinit absl::Mutex writing(absl::kConstInit);
-constinit absl::Mutex queueing(absl::kConstInit);
-constinit std::vector<Entry> unwritten ABSL_GUARDED_BY(queueing);
+struct Backlog {
+  // Never destroyed, since libraries' threads may log while the process exits.
+  static Backlog& Get() {
+    static auto* const backlog = new Backlog;
+    return *backlog;
+  }
+
+  absl::Mutex writing;
+  absl::Mutex mutex;
+  std::vector<Entry> entries ABSL_GUARDED_BY(mutex);
+};
 
 class LibrarySink final : public absl::LogSink {
  public:
@@ -82,16 +90,18 @@ void Log(LogSeverity severity, std::string_view event, LogFields fields) {
 void LogLater(LogSeverity severity, std::string_view event, LogFields fields) {
   if (severity < absl::MinLogLevel()) return;
   Entry entry{absl::Now(), severity, std::string(event), {fields.begin(), fields.end()}};
-  const absl::MutexLock lock(queueing);
-  unwritten.push_back(std::move(entry));
+  Backlog& backlog = Backlog::Get();
+  const absl::MutexLock lock(backlog.mutex);
+  backlog.entries.push_back(std::move(entry));
 }
 
 void FlushLog() {
-  const absl::MutexLock in_order(writing);
+  Backlog& backlog = Backlog::Get();
+  const absl::MutexLock in_order(backlog.writing);
   std::vector<Entry> entries;
   {
-    const absl::MutexLock lock(queueing);
-    entries.swap(unwritten);
+    const absl::MutexLock lock(backlog.mutex);
+    entries.swap(backlog.entries);
   }
   for (const Entry& entry : entries) {
     pollfd output{.fd = STDERR_FILENO, .events = POLLOUT};

@@ -8,6 +8,7 @@
 #include <array>
 #include <csignal>
 #include <iostream>
+#include <map>
 
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/str_join.h"
@@ -45,16 +46,27 @@ void BoundMallocsHoard() {
 }
 
 // Ends idle handles, and gives back memory that was being kept for work which is not coming.
-void Tidy(Runtime& runtime) {
-  runtime.handles().ExpireIdle();
-  bool is_idle = runtime.queued_bytes().used() == 0;
-  for (const Station& station : runtime.fleet().stations()) {
-    const bool has_work = station.card.queue.length() > 0;
-    if (Gpu* gpu = station.device.AsGpu(); gpu != nullptr && !has_work) gpu->FreeIdleMemory();
-    is_idle &= !has_work;
+class Tidier {
+ public:
+  explicit Tidier(Runtime& runtime) : runtime_(runtime) {}
+
+  void Tidy() {
+    runtime_.handles().ExpireIdle();
+    bool all_idle = runtime_.queued_bytes().used() == 0;
+    for (const Station& station : runtime_.fleet().stations()) {
+      const uint64_t arrivals = station.card.queue.arrivals();
+      const bool is_idle = std::exchange(arrivals_[&station], arrivals) == arrivals &&
+                           station.card.queue.length() == 0;
+      if (Gpu* gpu = station.device.AsGpu(); gpu != nullptr && is_idle) gpu->FreeIdleMemory();
+      all_idle &= is_idle;
+    }
+    if (all_idle) malloc_trim(0);
   }
-  if (is_idle) malloc_trim(0);
-}
+
+ private:
+  Runtime& runtime_;
+  std::map<const Station*, uint64_t> arrivals_;  // At the last tidying.
+};
 
 void AwaitReasonToStop(const Flags& flags, int signals, Runtime& runtime, Gatekeeper& gatekeeper) {
   constexpr int kTickMilliseconds = 100;
@@ -63,9 +75,10 @@ void AwaitReasonToStop(const Flags& flags, int signals, Runtime& runtime, Gateke
       {.fd = signals, .events = POLLIN},
       {.fd = flags.stop_on_stdin_close ? STDIN_FILENO : -1, .events = POLLRDHUP},
   }};
+  Tidier tidier(runtime);
   for (uint64_t tick = 1; runtime.fleet().health().ok(); ++tick) {
     FlushLog();
-    if (tick % kTicksPerTidying == 0) Tidy(runtime);
+    if (tick % kTicksPerTidying == 0) tidier.Tidy();
     if (poll(events.data(), events.size(), kTickMilliseconds) <= 0) continue;
     signalfd_siginfo signal{};
     if (events[0].revents == 0 || read(signals, &signal, sizeof signal) < 0) return;
@@ -106,7 +119,6 @@ absl::Status Serve(const Flags& flags, int signals) {
   }
   ASSIGN_OR_RETURN(const std::unique_ptr<Server> server,
                    Server::Start(addresses, daemon, flags.max_calls, flags.max_queued_bytes));
-  if (jobs != nullptr) jobs->Start();
   Log(LogSeverity::kInfo, "serving",
       {{"address", absl::StrJoin(server->addresses(), ",")}, {"version", kVersion}});
   // Programs that start the daemon wait for this.
@@ -114,6 +126,7 @@ absl::Status Serve(const Flags& flags, int signals) {
     std::cout << "listening on " << address << "\n";
   }
   std::cout.flush();
+  if (jobs != nullptr) jobs->Start();
 
   AwaitReasonToStop(flags, signals, *runtime, *gatekeeper);
   ShutDown(flags, *server, daemon);

@@ -63,7 +63,11 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Start(std::span<const Address> a
 }
 
 void Server::Drain(absl::Time deadline) {
-  runtime_.queued_bytes().AwaitUnused(deadline);
+  // Callers then get a moment to start downloading their results.
+  constexpr absl::Duration kTimeToCollect = absl::Milliseconds(500);
+  while (runtime_.queued_bytes().used() > 0 && runtime_.queued_bytes().AwaitUnused(deadline)) {
+    absl::SleepFor(std::min(kTimeToCollect, deadline - absl::Now()));
+  }
   runtime_.StopCalls();
   // Long enough for callers to be told why, and for responses to leave. Idle streams last until
   // then.

@@ -8,9 +8,9 @@ cp bazel-bin/tests/races/cancellation_test "$scratch"
 
 export TSAN_OPTIONS="log_path=$scratch/report ignore_noninstrumented_modules=1"
 export ASAN_OPTIONS="log_path=$scratch/report"
-export LSAN_OPTIONS="suppressions=$PWD/tests/races/lsan_suppressions.txt print_suppressions=0"
 
-for sanitizer in ${*:-tsan asan}; do
+(($# > 0)) || set -- tsan asan
+for sanitizer; do
   build "--config=$sanitizer" //service:quernd
   install -D bazel-bin/service/quernd "$scratch/bin/quernd"
   is_clean=true

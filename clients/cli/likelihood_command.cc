@@ -57,7 +57,7 @@ Command AddLikelihoodCommand(CLI::App& app) {
       app.add_subcommand("likelihood", "Compute the likelihood of trees for a DNA alignment");
   parser->add_option("ALIGNMENT", arguments->alignment, "A FASTA, PHYLIP or NEXUS file")
       ->required();
-  parser->add_option("TREES", arguments->trees, "A file of Newick trees")->required();
+  parser->add_option("TREES", arguments->trees, "A Newick or NEXUS file of trees")->required();
   parser
       ->add_option("-m,--model", arguments->model,
                    "As IQ-TREE spells it, such as 'HKY{4}+F+G4{0.5}'")

@@ -86,7 +86,7 @@ device_test(
     deps = [
         ":engine",
         "//kernels:testing",
-        "//kernels/likelihood/formats:newick",
+        "//kernels/likelihood/formats:trees",
         "//tests/reference:likelihood",
     ],
 )

@@ -5,7 +5,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "backends/testing.h"
-#include "kernels/likelihood/formats/newick.h"
+#include "kernels/likelihood/formats/trees.h"
 #include "kernels/likelihood/model/model_string.h"
 #include "kernels/testing.h"
 #include "tests/reference/likelihood.h"
@@ -152,7 +152,7 @@ TEST(Likelihood, ALadderOfAHundredThousandTaxaNeedsNoRecursion) {
   Request request = MakeRequest(RandomSequences(kTaxa, 1, "ACGT", random), "JC", {});
   std::string newick = std::string(kTaxa - 1, '(') + "t0:1e300";
   for (int i = 1; i < kTaxa; ++i) absl::StrAppend(&newick, ",t", i, ":1e300):1");
-  request.trees = Unwrap(ReadNewick(newick, request.alignment->taxa));
+  request.trees = Unwrap(ReadTrees(newick, request.alignment->taxa));
   OnEveryBackEnd([&](Device& device) {
     EXPECT_THAT(Compute(device, request)[0].total, IsCloseTo(kTaxa * std::log(0.25)));
   });

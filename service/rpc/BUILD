@@ -16,6 +16,7 @@ cc_library(
     copts = LIGHTLY_OPTIMISED,
     deps = [
         "//backends:resident_data",
+        "//base:gzip",
         "//service/access:gatekeeper",
         "//service/jobs:job_queue",
     ],
@@ -47,7 +48,7 @@ cc_library(
         "//kernels/life:engine",
         "//kernels/life:rle",
         "//kernels/likelihood:engine",
-        "//kernels/likelihood/formats:newick",
+        "//kernels/likelihood/formats:trees",
         "//proto:collatz_grpc",
         "//proto:data_grpc",
         "//proto:devices_grpc",

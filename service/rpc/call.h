@@ -31,7 +31,7 @@ class Call final : public Resources {
   };
 
   // Identifies the caller, admits the call and runs `handler`. Then counts and logs the call, and
-  // gives its status the standard details. `request` is null if the call streams its requests.
+  // gives its status the standard details. `request` is null if the handler counts its own bytes.
   static grpc::Status Serve(Daemon daemon, grpc::ServerContext* context, std::string_view method,
                             const Message* request, absl::FunctionRef<absl::Status(Call&)> handler);
 

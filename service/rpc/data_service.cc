@@ -11,8 +11,6 @@ namespace quern::service {
 namespace {
 
 constexpr size_t kChunkBytes = size_t{1} << 20;
-// Reading a file takes several times its size in memory. Arrays have no limit but memory.
-constexpr int64_t kMaxFileBytes = int64_t{2} << 30;
 
 absl::Status CheckDeclaration(const v1::UploadRequest& first) {
   const int64_t size = first.size_bytes();
@@ -93,8 +91,14 @@ class DataService final : public v1::DataService::Service {
 
   grpc::Status Download(grpc::ServerContext* context, const v1::DownloadRequest* request,
                         grpc::ServerWriter<v1::DownloadResponse>* writer) override {
-    return Call::Serve(daemon_, context, "DataService/Download", request,
-                       [&](Call& call) { return Send(call, request->handle(), *writer); });
+    return Call::Serve(daemon_, context, "DataService/Download", /*request=*/nullptr,
+                       [&](Call& call) -> absl::Status {
+                         // A daemon that is draining allows this, since it is how a call's large
+                         // result is collected.
+                         ASSIGN_OR_RETURN(const Lease in_progress,
+                                          call.runtime().queued_bytes().Take(call.identity()));
+                         return Send(call, request->handle(), *writer);
+                       });
   }
 
   grpc::Status Delete(grpc::ServerContext* context, const v1::DeleteRequest* request,

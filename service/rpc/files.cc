@@ -1,19 +1,50 @@
 #include "service/rpc/files.h"
 
+#include <algorithm>
+
+#include "base/gzip.h"
+
 namespace quern::service {
+namespace {
+
+// A decoded copy, and numbers or tree nodes that are larger than their text.
+constexpr double kParsingBytesPerByte = 6;
+
+// A gzip file does not reliably say how much it holds, so a first pass counts and keeps nothing.
+absl::Status Decompress(std::string_view subject, FileContents& contents, MemoryBudget& memory) {
+  size_t size = 0;
+  RETURN_IF_ERROR(Gunzip(subject, contents.bytes, [&](std::string_view piece) {
+    size += piece.size();
+    if (size <= kMaxFileBytes) return memory.CheckFits(kParsingBytesPerByte * size);
+    return InvalidInput(subject,
+                        absl::StrCat("it expands to more than ", FormatBytes(kMaxFileBytes)));
+  }));
+  ASSIGN_OR_RETURN(HostBuffer plain, HostBuffer::Allocate(size));
+  const std::span<char> bytes = plain.As<char>();
+  auto next = bytes.begin();
+  RETURN_IF_ERROR(Gunzip(subject, contents.bytes, [&](std::string_view piece) {
+    next = std::ranges::copy(piece, next).out;
+    return absl::OkStatus();
+  }));
+  contents.bytes = {bytes.data(), bytes.size()};
+  contents.storage = std::make_shared<ResidentData>(std::move(plain));
+  return absl::OkStatus();
+}
+
+}  // namespace
 
 absl::StatusOr<FileContents> OpenFile(Resources& resources, const v1::File& file,
-                                      std::string_view field) {
-  // A decoded copy, and numbers or tree nodes that are larger than their text.
-  constexpr double kParsingBytesPerByte = 6;
+                                      std::string_view subject, std::string_view field) {
   FileContents contents{file.has_text() ? file.text() : file.data()};
   if (file.has_handle()) {
-    ASSIGN_OR_RETURN(contents.upload, resources.Get(kFiles, file.handle()));
-    ASSIGN_OR_RETURN(const std::span<const char> bytes, contents.upload->OnHost<char>());
+    ASSIGN_OR_RETURN(contents.storage, resources.Get(kFiles, file.handle()));
+    ASSIGN_OR_RETURN(const std::span<const char> bytes, contents.storage->OnHost<char>());
     contents.bytes = {bytes.data(), bytes.size()};
   } else if (!file.has_text() && !file.has_data()) {
     return InvalidInput("request", absl::StrCat("it has no ", field));
   }
+  if (IsGzip(contents.bytes))
+    RETURN_IF_ERROR(Decompress(subject, contents, resources.host_memory()));
   ASSIGN_OR_RETURN(contents.parsing_memory,
                    resources.host_memory().Reserve(kParsingBytesPerByte * contents.bytes.size()));
   return contents;

@@ -14,15 +14,19 @@ namespace quern::service {
 
 inline constexpr Collection<ResidentData> kFiles{"files"};
 
+// Reading a file takes several times its size in memory.
+inline constexpr int64_t kMaxFileBytes = int64_t{2} << 30;
+
 struct FileContents {
   std::string_view bytes;  // Valid while both this and the request live.
-  std::shared_ptr<const ResidentData> upload;
+  std::shared_ptr<const ResidentData> storage;
   Lease parsing_memory;
 };
 
-// Also reserves the memory to parse it. `field` names the request's field in errors.
+// Also decompresses it, and reserves the memory to parse it. Errors call the contents `subject`,
+// and the request's part `field`.
 absl::StatusOr<FileContents> OpenFile(Resources& resources, const v1::File& file,
-                                      std::string_view field);
+                                      std::string_view subject, std::string_view field);
 
 absl::Status ReturnText(Resources& resources, std::string text, v1::File& file);
 

@@ -65,7 +65,8 @@ absl::StatusOr<Table> ReadTable(Resources& resources, const v1::EvaluateRequest&
                                 std::span<const Formula> formulas) {
   if (!request.has_table()) {
     const v1::CsvTable& csv = request.csv();
-    ASSIGN_OR_RETURN(const FileContents file, OpenFile(resources, csv.file(), "csv.file or table"));
+    ASSIGN_OR_RETURN(const FileContents file,
+                     OpenFile(resources, csv.file(), "table", "csv.file or table"));
     return formula::ReadCsv(
         file.bytes, {.quoted_is_text = csv.quoted_is_text(),
                      .keep_empty_rows = csv.keep_empty_rows(),

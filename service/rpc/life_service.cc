@@ -36,8 +36,8 @@ absl::StatusOr<life::RandomCells> ReadRandom(const v1::RandomBoard& random) {
 absl::StatusOr<Board> ReadBoard(Resources& resources, const v1::StepRequest& request,
                                 const std::optional<Rule>& rule) {
   if (!request.has_board_handle()) {
-    ASSIGN_OR_RETURN(const FileContents pattern,
-                     OpenFile(resources, request.pattern(), "pattern, random or board_handle"));
+    ASSIGN_OR_RETURN(const FileContents pattern, OpenFile(resources, request.pattern(), "pattern",
+                                                          "pattern, random or board_handle"));
     return life::ReadRle(pattern.bytes, rule);
   }
   ASSIGN_OR_RETURN(const std::shared_ptr<const Board> kept,

@@ -1,5 +1,5 @@
 #include "kernels/likelihood/engine.h"
-#include "kernels/likelihood/formats/newick.h"
+#include "kernels/likelihood/formats/trees.h"
 #include "kernels/likelihood/model/model_string.h"
 #include "quern/v1/likelihood.grpc.pb.h"
 #include "service/rpc/files.h"
@@ -14,7 +14,8 @@ constexpr Collection<Alignment> kAlignments{"alignments"};
 
 absl::StatusOr<std::shared_ptr<const Alignment>> ReadAlignment(Resources& resources,
                                                                const v1::File& file) {
-  ASSIGN_OR_RETURN(const FileContents contents, OpenFile(resources, file, "alignment"));
+  ASSIGN_OR_RETURN(const FileContents contents,
+                   OpenFile(resources, file, "alignment", "alignment"));
   return Alignment::Read(contents.bytes);
 }
 
@@ -41,8 +42,9 @@ class ComputingLikelihoods final : public Computation {
     ASSIGN_OR_RETURN(
         request_.model,
         likelihood::ParseModel(request.model(), request_.alignment->empirical_frequencies));
-    ASSIGN_OR_RETURN(const FileContents trees, OpenFile(resources, request.trees(), "trees"));
-    ASSIGN_OR_RETURN(request_.trees, likelihood::ReadNewick(trees.bytes, request_.alignment->taxa));
+    ASSIGN_OR_RETURN(const FileContents trees,
+                     OpenFile(resources, request.trees(), "tree", "trees"));
+    ASSIGN_OR_RETURN(request_.trees, likelihood::ReadTrees(trees.bytes, request_.alignment->taxa));
     results_.resize(request_.trees.size());
     return request_.CheckLimits();
   }

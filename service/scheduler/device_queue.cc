@@ -11,6 +11,7 @@ DeviceQueue::Ticket::Ticket(DeviceQueue& queue, const Claim& claim) : queue_(que
   const absl::MutexLock lock(queue_.mutex_);
   queue_.shares_.Add(*this, claim);
   ++queue_.length_;
+  ++queue_.arrivals_;
 }
 
 DeviceQueue::Ticket::~Ticket() {
@@ -42,6 +43,11 @@ void DeviceQueue::Ticket::EndTurn(absl::Duration used, bool wants_another) {
 size_t DeviceQueue::length() const {
   const absl::MutexLock lock(mutex_);
   return length_;
+}
+
+uint64_t DeviceQueue::arrivals() const {
+  const absl::MutexLock lock(mutex_);
+  return arrivals_;
 }
 
 void DeviceQueue::PassTurn() {

@@ -40,8 +40,9 @@ class DeviceQueue {
     absl::CondVar turn_came_;
   };
 
-  // The number of tickets.
+  // The number of tickets now, and ever.
   size_t length() const;
+  uint64_t arrivals() const;
 
  private:
   void PassTurn() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
@@ -50,6 +51,7 @@ class DeviceQueue {
   FairShare shares_ ABSL_GUARDED_BY(mutex_);
   Ticket* holder_ ABSL_GUARDED_BY(mutex_) = nullptr;
   size_t length_ ABSL_GUARDED_BY(mutex_) = 0;
+  uint64_t arrivals_ ABSL_GUARDED_BY(mutex_) = 0;
 };
 
 }  // namespace quern::service

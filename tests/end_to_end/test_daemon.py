@@ -45,11 +45,13 @@ def test_a_full_queue_refuses_and_shutdown_tells_running_calls_why(tmp_path):
     assert "UNAVAILABLE: the daemon is shutting down" in endless.communicate()[1]
 
 
-def test_shutdown_lets_running_calls_finish(tmp_path):
+def test_shutdown_lets_running_calls_finish_and_collect_large_results(tmp_path):
+    large = ["life", "step", "--random", "1", "--rule", "B3/S23:T8192", "-n", "1000"]
     with Daemon(tmp_path, "--shutdown-grace-seconds=600") as daemon:
-        call = daemon.start("--device", "cpu", *ENDLESS[:-1], "300000")
+        call = daemon.start("--device", "cpu", *large, "-o", tmp_path / "result.rle")
         wait_until(lambda: daemon.metric('quern_queue_length{device="cpu"}') or call.poll() == 0)
-    assert "300000" in call.communicate()[0]
+    assert "1000" in call.communicate()[0]
+    assert (tmp_path / "result.rle").stat().st_size > 1 << 20
 
 
 @pytest.mark.sanitize

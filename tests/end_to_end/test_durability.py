@@ -6,6 +6,7 @@ import signal
 import sqlite3
 import time
 from contextlib import closing
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
@@ -32,7 +33,7 @@ def write_trees(folder, count, sites):
 def test_fifty_kills_lose_and_change_no_job(tmp_path):
     table = tmp_path / "table.csv"
     table.write_text("a\n" + "".join(f"{row % 977}\n" for row in range(200_000)))
-    recurrences = [f"--formula={b}2=MOD(SUM({b}1)*3+{a}2,1009)" for a, b in zip("ABCDE", "BCDEF")]
+    recurrences = [f"--formula={b}2=MOD(SUM({b}1)*3+{a}2,1009)" for a, b in pairwise("ABCDEF")]
     works = [
         ["life", "step", "--random", "7", "--rule", "B3/S23:T2000", "-n", "20001"],
         ["life", "step", EXAMPLES / "gun.rle", "-n", "12000"],

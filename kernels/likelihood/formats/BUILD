@@ -19,9 +19,13 @@ cc_library(
 )
 
 cc_library(
-    name = "newick",
-    srcs = ["newick.cc"],
-    hdrs = ["newick.h"],
+    name = "trees",
+    srcs = [
+        "newick.cc",
+        "newick.h",
+        "trees.cc",
+    ],
+    hdrs = ["trees.h"],
     deps = [
         ":tokens",
         "//kernels/likelihood:tree",
@@ -41,8 +45,8 @@ cc_test(
     size = "small",
     srcs = ["formats_test.cc"],
     deps = [
-        ":newick",
         ":sequences",
+        ":trees",
         "//base:testing",
     ],
 )

@@ -1,6 +1,6 @@
 #include "base/testing.h"
-#include "kernels/likelihood/formats/newick.h"
 #include "kernels/likelihood/formats/sequences.h"
+#include "kernels/likelihood/formats/trees.h"
 
 namespace quern::likelihood {
 namespace {
@@ -54,7 +54,7 @@ class NewickTest : public testing::Test {
 };
 
 TEST_F(NewickTest, ListsChildrenBeforeParents) {
-  const std::vector<Tree> trees = Unwrap(ReadNewick(
+  const std::vector<Tree> trees = Unwrap(ReadTrees(
       "[&U] ((b_c:1, 'd''s':2e-1)95/100:[x]0,\n a[&rate=1]:3)root:0;\n(a:1,'b c':1,d's:1)", taxa));
   ASSERT_EQ(trees.size(), 2);
   EXPECT_THAT(trees[0].nodes,
@@ -63,7 +63,7 @@ TEST_F(NewickTest, ListsChildrenBeforeParents) {
 }
 
 TEST_F(NewickTest, NamesWhatIsWrongAndWhere) {
-  const auto read = [&](std::string_view text) { return ReadNewick(text, taxa); };
+  const auto read = [&](std::string_view text) { return ReadTrees(text, taxa); };
   EXPECT_THAT(read(""), IsInvalid("expected \"(\""));
   EXPECT_THAT(read("(a:1,(b:1,d's:1):1;"), IsInvalid("column 19: expected \",\" or \")\""));
   EXPECT_THAT(read("(a:1,b:1,d's:1));"), IsInvalid("column 16: expected \";\""));
@@ -74,6 +74,40 @@ TEST_F(NewickTest, NamesWhatIsWrongAndWhere) {
   EXPECT_THAT(read("(a,b:1);"), IsInvalid("column 3: expected \":\" and a branch length"));
   EXPECT_THAT(read("(a:-1,b:1);"), IsInvalid("column 4: this branch length is negative"));
   EXPECT_THAT(read("(a:nan,b:1);"), IsInvalid("expected a branch length"));
+}
+
+TEST_F(NewickTest, ReadsNexusAsSamplersWriteIt) {
+  for (const char* file : {
+           "#NEXUS\n[ID: 1]\nbegin trees;\n translate\n 1 b_c,\n 2 a,\n 3 'd''s';\n"
+           " tree gen.0 = [&U] (2:1e+00,1:2,3:3);\n tree gen.5 = [&U] (2:1,1:2,3:3);\nend;\n",
+           "#nexus\nBegin taxa; Dimensions ntax=3; Taxlabels a 'b c' 'x;tree'; End;\nBegin trees;\n"
+           "Translate 1 a, 2 'b c', 3 'd''s',\n;\n"
+           "tree STATE_0 [&lnP=-5,joint=-6] = [&R] (1:[&rate=2]1,2[&r={1,2}]:2,3:3):0.0;\n"
+           "tree STATE_9 = (1:1,2:2,3:3);\n",
+           "#NEXUS BEGIN TREES; TRANSLATE a 'b c', b a; TREE * 'x=y'=(b:1,a:2,d's:3); END;"
+           "BEGIN TREES; UTREE t=(a:1,b_c:2,d's:3); END; begin paup; tree nonsense; end;",
+       }) {
+    const std::vector<Tree> trees = Unwrap(ReadTrees(file, taxa));
+    ASSERT_EQ(trees.size(), 2) << file;
+    for (const Tree& tree : trees) {
+      EXPECT_THAT(tree.nodes, ElementsAre(FieldsAre(0, 0, 1), FieldsAre(0, 1, 2),
+                                          FieldsAre(0, 2, 3), FieldsAre(3, 0, 0)));
+    }
+  }
+}
+
+TEST_F(NewickTest, NamesWhatIsWrongInNexus) {
+  const auto read = [&](const std::string& text) {
+    return ReadTrees("#NEXUS begin trees;\n" + text, taxa);
+  };
+  EXPECT_THAT(read("end;"), IsInvalid("found no TREE"));
+  EXPECT_THAT(read("translate 1 a,\n2 e;"), IsInvalid("line 3, column 1: taxon \"e\" is not in"));
+  EXPECT_THAT(read("translate 1 a, 1 b_c;"), IsInvalid("the label \"1\" appears twice"));
+  EXPECT_THAT(read("translate 1 a 2 b_c;"), IsInvalid("expected \",\" or \";\""));
+  EXPECT_THAT(read("translate 1 a,"), IsInvalid("expected a label"));
+  EXPECT_THAT(read("tree t;"), IsInvalid("expected \"=\""));
+  EXPECT_THAT(read("translate 1 a; tree t = (1:1,a:1);"), IsInvalid("\"a\" appears twice"));
+  EXPECT_THAT(read("tree t = (a:1,b_c:1,d's:0."), IsInvalid("line 2"));
 }
 
 TEST(Taxa, RefusesNamesThatCouldMeanTwoTaxa) {
