@@ -39,7 +39,6 @@ dependencies:
   - benchmark=1.9.5
   - pocl-cpu=7.1
   - grpcurl=1.9.3
-  - prometheus=2.34.0  # For promtool.
   - python=3.12.15
   - pytest=9.1.1
   # Linters
