@@ -28,6 +28,8 @@ struct DeviceInfo {
   size_t block_shared_bytes = 0;
   // Without them the dialect emulates warps, and a block that uses them must be a single warp.
   bool has_warp_instructions = false;
+  // How many rows of doubles a tensor-core instruction takes; 0 if there is none.
+  size_t tensor_rows = 0;
 };
 
 // Either a Gpu, which runs kernels compiled from source, or the Cpu, which runs SIMD code.
@@ -49,6 +51,10 @@ class Device {
  private:
   DeviceInfo info_;
 };
+
+constexpr size_t TensorRowsOfNvidia(int compute_major) {
+  return compute_major >= 9 ? 16 : compute_major == 8 ? 8 : 0;
+}
 
 struct UnavailableDevice {
   std::string id;  // A device, or a whole back end such as "cuda".

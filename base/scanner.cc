@@ -3,20 +3,15 @@
 #include <unicode/utf8.h>
 
 #include <algorithm>
+#include <charconv>
+#include <cmath>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "base/errors.h"
-#include "base/text.h"
 
 namespace quern {
-
-bool Scanner::Consume(char expected) {
-  if (AtEnd() || text_[offset_] != expected) return false;
-  ++offset_;
-  return true;
-}
 
 bool Scanner::ConsumeIgnoringCase(std::string_view expected) {
   if (!absl::StartsWithIgnoreCase(rest(), expected)) return false;
@@ -34,16 +29,11 @@ std::string_view Scanner::TakeLine() {
 }
 
 std::optional<double> Scanner::TakeNumber() {
-  const size_t start = offset_;
-  const auto skip_sign = [&] { return Consume('+') || Consume('-'); };
-  skip_sign();
-  TakeWhile([](char c) { return absl::ascii_isdigit(c) || c == '.'; });
-  if (const size_t mantissa_end = offset_; ConsumeIgnoringCase("e")) {
-    skip_sign();
-    if (TakeWhile(absl::ascii_isdigit).empty()) offset_ = mantissa_end;
-  }
-  const std::optional<double> value = ParseNumber(text_.substr(start, offset_ - start));
-  if (!value) offset_ = start;
+  const size_t sign = Peek() == '+' && !rest().starts_with("+-") ? 1 : 0;
+  double value = 0;
+  const auto [end, error] = std::from_chars(rest().begin() + sign, text_.end(), value);
+  if (error != std::errc() || !std::isfinite(value)) return std::nullopt;
+  offset_ = end - text_.begin();
   return value;
 }
 

@@ -25,7 +25,11 @@ class Scanner {
   void Seek(size_t offset) { offset_ = offset; }
 
   char Take() { return AtEnd() ? '\0' : text_[offset_++]; }
-  bool Consume(char expected);
+  bool Consume(char expected) {
+    if (AtEnd() || text_[offset_] != expected) return false;
+    ++offset_;
+    return true;
+  }
   bool ConsumeIgnoringCase(std::string_view expected);
   void SkipWhitespace();
   // Returns the rest of the line and moves past its end.

@@ -15,7 +15,9 @@ namespace quern {
 
 absl::StatusOr<std::string> DecodeText(std::string_view subject, std::string_view bytes) {
   absl::ConsumePrefix(&bytes, "\xEF\xBB\xBF");
-  std::string text = absl::StrReplaceAll(bytes, {{"\r\n", "\n"}, {"\r", "\n"}});
+  std::string text = bytes.find('\r') == std::string_view::npos
+                         ? std::string(bytes)
+                         : absl::StrReplaceAll(bytes, {{"\r\n", "\n"}, {"\r", "\n"}});
   for (size_t next = 0; next < text.size();) {
     const size_t start = next;
     UChar32 character = 0;
@@ -30,11 +32,9 @@ absl::StatusOr<std::string> DecodeText(std::string_view subject, std::string_vie
 }
 
 std::optional<double> ParseNumber(std::string_view text) {
-  if (absl::ConsumePrefix(&text, "+") && text.starts_with('-')) return std::nullopt;
-  double value = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
-  if (error != std::errc() || end != text.end() || !std::isfinite(value)) return std::nullopt;
-  return value;
+  Scanner in("number", text);
+  const std::optional<double> value = in.TakeNumber();
+  return in.AtEnd() ? value : std::nullopt;
 }
 
 std::string FormatNumber(double value) {

@@ -4,16 +4,21 @@ cc_binary(
     name = "quern-bench",
     testonly = True,
     srcs = [
+        "beagle.cc",
         "collatz.cc",
         "formula.cc",
         "life.cc",
         "likelihood.cc",
+        "likelihood_inputs.h",
         "main.cc",
         "workloads.h",
     ],
     visibility = ["//:__pkg__"],
     deps = [
         "//backends:discovery",
+        "//base:grpc_polling",
+        "//clients/beagle:api",
+        "//clients/cpp:client",
         "//kernels/collatz:engine",
         "//kernels/formula:engine",
         "//kernels/life:engine",
@@ -22,5 +27,6 @@ cc_binary(
         "//tests/reference:life",
         "//tests/reference:likelihood",
         "@env//:benchmark",
+        "@env//:eigen",
     ],
 )

@@ -1,10 +1,14 @@
 // quern-bench: times each workload on each device. Takes Google Benchmark's flags, such as
-// --benchmark_filter=cuda. docs/performance.md describes the workloads.
+// --benchmark_filter=cuda, and any number of --beagle=LIBRARY[:RESOURCE] to time beside Quern.
+// docs/performance.md describes the workloads.
 
 #include <benchmark/benchmark.h>
 
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "backends/discovery.h"
+#include "base/grpc_polling.h"
 #include "base/status_macros.h"
 #include "benchmarks/workloads.h"
 
@@ -50,7 +54,19 @@ bool Suits(Workload::Scale scale, Device& device) {
   return device.AsCpu() != nullptr && scale != Workload::Scale::kAccelerator;
 }
 
+// Removes the flags, and returns their values.
+std::vector<std::string> TakeBeagleFlags(std::vector<char*>& arguments) {
+  std::vector<std::string> values;
+  std::erase_if(arguments, [&](std::string_view argument) {
+    if (!absl::ConsumePrefix(&argument, "--beagle=")) return false;
+    values.emplace_back(argument);
+    return true;
+  });
+  return values;
+}
+
 int Main(std::vector<char*> arguments) {
+  const std::vector<std::string> libraries = TakeBeagleFlags(arguments);
   // Each repetition is one call, so the median is that of calls. The user's own flags come later.
   std::vector<std::string> defaults = {"--benchmark_min_time=1x", "--benchmark_repetitions=21",
                                        "--benchmark_display_aggregates_only",
@@ -62,19 +78,30 @@ int Main(std::vector<char*> arguments) {
 
   const DeviceInventory inventory = DiscoverDevices({.program_folder = UserProgramFolder()});
   Runner runner(*inventory.devices.front()->AsCpu());
+  const auto add = [&](const Workload& workload, std::string_view name, Device& device) {
+    benchmark::RegisterBenchmark(absl::StrCat(workload.id, "/", name),
+                                 [&runner, workload, &device](benchmark::State& state) {
+                                   runner.Run(state, workload, device);
+                                 });
+  };
   for (const auto& device : inventory.devices) {
     const DeviceInfo& info = device->info();
     benchmark::AddCustomContext(info.id, info.name + " (" + info.runtime + ")");
     for (const auto list :
          {LikelihoodWorkloads, LifeWorkloads, CollatzWorkloads, FormulaWorkloads}) {
       for (const Workload& workload : list()) {
-        if (!Suits(workload.scale, *device)) continue;
-        benchmark::RegisterBenchmark(
-            workload.id + "/" + std::string(absl::StripSuffix(info.id, ":0")),
-            [&runner, workload, &device](benchmark::State& state) {
-              runner.Run(state, workload, *device);
-            });
+        if (Suits(workload.scale, *device))
+          add(workload, absl::StripSuffix(info.id, ":0"), *device);
       }
+    }
+  }
+  for (size_t i = 0; i < libraries.size(); ++i) {
+    const std::string name = i == 0 ? "beagle" : absl::StrCat("beagle:", i);
+    const std::pair<std::string, std::string> library = absl::StrSplit(libraries[i], ':');
+    benchmark::AddCustomContext(name, libraries[i]);
+    for (const Workload& workload :
+         BeagleWorkloads(library.first, std::atoi(library.second.c_str()))) {
+      add(workload, name, *inventory.devices.front());
     }
   }
   benchmark::RunSpecifiedBenchmarks();
@@ -85,4 +112,7 @@ int Main(std::vector<char*> arguments) {
 }  // namespace
 }  // namespace quern::benchmarks
 
-int main(int argc, char** argv) { return quern::benchmarks::Main({argv, argv + argc}); }
+int main(int argc, char** argv) {
+  quern::PollOnCallingThreads();
+  return quern::benchmarks::Main({argv, argv + argc});
+}

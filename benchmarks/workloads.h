@@ -24,6 +24,8 @@ struct Workload {
 };
 
 std::vector<Workload> LikelihoodWorkloads();
+// The same through a library with BEAGLE's interface, on its resource of that number.
+std::vector<Workload> BeagleWorkloads(const std::string& path, int resource);
 std::vector<Workload> LifeWorkloads();
 std::vector<Workload> CollatzWorkloads();
 std::vector<Workload> FormulaWorkloads();

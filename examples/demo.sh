@@ -20,6 +20,7 @@ show() {
 
 show quern devices
 show quern likelihood simulated.fasta candidates.nwk --model 'HKY{4}+F+G4{0.5}'
+show quern likelihood simulated.fasta candidates.nwk --model HKY+G
 show quern life step gun.rle --generations 1000
 show quern life step --random 1 --rule B36/S23:T2048,2048 --generations 1000
 show quern collatz verify 1 400e6

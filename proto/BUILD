@@ -74,6 +74,16 @@ cc_proto(
 )
 
 cc_proto(
+    name = "likelihood",
+    src = "quern/v1/likelihood.proto",
+    has_service = True,
+    deps = [
+        ":common",
+        ":rpc_status",
+    ],
+)
+
+cc_proto(
     name = "health",
     src = "grpc/health/v1/health.proto",
     has_service = True,
@@ -97,6 +107,5 @@ cc_proto(
         "devices",
         "formula",
         "life",
-        "likelihood",
     ]
 ]

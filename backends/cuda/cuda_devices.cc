@@ -44,6 +44,7 @@ absl::StatusOr<std::unique_ptr<Device>> OpenDevice(const std::shared_ptr<const D
   info.is_accelerator = true;
   info.max_buffer_bytes = info.memory_bytes;
   info.has_warp_instructions = true;
+  info.tensor_rows = TensorRowsOfNvidia(major);
   ASSIGN_OR_RETURN(Gpu::Parts parts, MakeParts(driver, device, info, std::move(nvrtc)));
   return std::make_unique<Gpu>(std::move(info), std::move(parts), cache_options);
 }

@@ -5,7 +5,9 @@
 // block that uses them must be a single warp.
 
 #define UNROLL _Pragma("unroll")
-#define NO_UNROLL _Pragma("unroll 1")
+#define PRAGMA(text) _Pragma(#text)
+#define UNROLL_BY(count) PRAGMA(unroll count)
+#define NO_UNROLL UNROLL_BY(1)
 #define UNUSED
 #define WARP_SIZE 32
 
@@ -22,6 +24,14 @@ FUNCTION u32 funnel_right(u32 low, u32 high, u32 shift) {
 FUNCTION void prefetch_line(GLOBAL const void* address) {
   asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
 }
+
+// Devices with tensor cores for doubles can also copy 16 bytes to shared memory with no register.
+FUNCTION void copy_in_background(SHARED void* to, GLOBAL const void* from) {
+  asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(shared_address(to)), "l"(from)
+               : "memory");
+}
+
+FUNCTION void await_copies() { asm volatile("cp.async.wait_all;" ::: "memory"); }
 
 typedef struct {
   u32 lane;

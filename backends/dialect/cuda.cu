@@ -11,6 +11,8 @@ typedef int i32;
 typedef long long i64;
 
 #define KERNEL(threads) extern "C" __global__ void __launch_bounds__(threads)
+#define CROWDED_KERNEL(threads, blocks) \
+  extern "C" __global__ void __launch_bounds__(threads, blocks)
 #define FUNCTION __device__ __forceinline__
 #define COLD_FUNCTION __device__ __noinline__
 #define GLOBAL
@@ -28,6 +30,8 @@ FUNCTION u32 block_count() { return gridDim.x; }
 FUNCTION u64 global_index() { return (u64)blockIdx.x * blockDim.x + threadIdx.x; }
 FUNCTION u64 global_count() { return (u64)gridDim.x * blockDim.x; }
 FUNCTION void block_barrier() { __syncthreads(); }
+
+FUNCTION u32 shared_address(const void* place) { return __cvta_generic_to_shared(place); }
 
 FUNCTION u32 atomic_add_u32(u32* target, u32 value) { return atomicAdd(target, value); }
 

@@ -14,6 +14,7 @@ typedef int i32;
 typedef long i64;
 
 #define KERNEL(threads) __kernel __attribute__((reqd_work_group_size(threads, 1, 1))) void
+#define CROWDED_KERNEL(threads, blocks) KERNEL(threads)
 #define FUNCTION static inline __attribute__((always_inline))
 #define COLD_FUNCTION static __attribute__((noinline))
 #define GLOBAL __global
@@ -30,6 +31,8 @@ FUNCTION u32 block_count() { return get_num_groups(0); }
 FUNCTION u64 global_index() { return get_global_id(0); }
 FUNCTION u64 global_count() { return get_global_size(0); }
 FUNCTION void block_barrier() { barrier(CLK_LOCAL_MEM_FENCE); }
+
+FUNCTION u32 shared_address(SHARED const void* place) { return (size_t)place; }
 
 FUNCTION u32 atomic_add_u32(GLOBAL u32* target, u32 value) { return atomic_add(target, value); }
 

@@ -11,11 +11,12 @@ namespace {
 
 constexpr const char* kVendorsVariable = "OCL_ICD_VENDORS";
 
-// NVIDIA's OpenCL compiler takes inline PTX, and the dialect's warp instructions date from Volta.
-bool HasWarpInstructions(const cl::Device& device) {
-  return absl::StrContains(device.getInfo<CL_DEVICE_EXTENSIONS>(),
-                           "cl_nv_device_attribute_query") &&
-         device.getInfo<CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV>() >= 7;
+// 0 for another maker's device. NVIDIA's OpenCL compiler takes inline PTX, so kernels get the same
+// instructions as under CUDA.
+int NvidiaComputeMajor(const cl::Device& device) {
+  return absl::StrContains(device.getInfo<CL_DEVICE_EXTENSIONS>(), "cl_nv_device_attribute_query")
+             ? device.getInfo<CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV>()
+             : 0;
 }
 
 std::string UuidOf(const cl::Device& device) {
@@ -46,7 +47,8 @@ absl::StatusOr<std::unique_ptr<Device>> OpenDevice(const cl::Platform& platform,
       .max_buffer_bytes = device.getInfo<CL_DEVICE_MAX_MEM_ALLOC_SIZE>(),
       .max_block_threads = device.getInfo<CL_DEVICE_MAX_WORK_GROUP_SIZE>(),
       .block_shared_bytes = device.getInfo<CL_DEVICE_LOCAL_MEM_SIZE>(),
-      .has_warp_instructions = HasWarpInstructions(device),
+      .has_warp_instructions = NvidiaComputeMajor(device) >= 7,
+      .tensor_rows = TensorRowsOfNvidia(NvidiaComputeMajor(device)),
   };
   if (info.is_accelerator) info.uuid = UuidOf(device);
   ASSIGN_OR_RETURN(Gpu::Parts parts, MakeParts(device, info));

@@ -31,6 +31,7 @@ cc_binary(
         "jobs_command.cc",
         "life_command.cc",
         "likelihood_command.cc",
+        "likelihood_report.cc",
         "load_command.cc",
         "main.cc",
         "printing.cc",

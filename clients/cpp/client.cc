@@ -1,5 +1,7 @@
 #include "clients/cpp/client.h"
 
+#include <thread>
+
 #include "clients/cpp/connection.h"
 
 namespace quern::client {
@@ -82,6 +84,30 @@ absl::StatusOr<v1::ComputeLikelihoodResponse> Client::ComputeLikelihood(
     v1::ComputeLikelihoodRequest request) const {
   return CallWithFiles<v1::ComputeLikelihoodResponse>(
       connection_->likelihood, &v1::LikelihoodService::Stub::ComputeLikelihood, request);
+}
+
+absl::Status Client::StreamLikelihoods(
+    absl::FunctionRef<std::optional<v1::ComputeLikelihoodRequest>()> next,
+    absl::FunctionRef<absl::Status(absl::StatusOr<v1::ComputeLikelihoodResponse>)> receive) const {
+  Context context(*this);
+  const auto stream = connection_->likelihood.StreamLikelihoods(&context);
+  std::jthread sender([&] {
+    v1::StreamLikelihoodsRequest message;
+    while (std::optional<v1::ComputeLikelihoodRequest> batch = next()) {
+      *message.mutable_batch() = *std::move(batch);
+      if (!stream->Write(message)) return;
+    }
+    stream->WritesDone();
+  });
+  absl::Status status;
+  for (v1::StreamLikelihoodsResponse message; status.ok() && stream->Read(&message);) {
+    status = message.has_error() ? receive(FromProto(message.error()))
+                                 : receive(std::move(*message.mutable_batch()));
+  }
+  if (!status.ok()) context.TryCancel();
+  sender.join();
+  status.Update(FromGrpc(stream->Finish()));
+  return status;
 }
 
 absl::StatusOr<v1::StepResponse> Client::Step(v1::StepRequest request) const {

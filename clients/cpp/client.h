@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -59,7 +60,14 @@ class Client {
   absl::StatusOr<v1::VerifyResponse> Verify(const v1::VerifyRequest& request) const;
   absl::StatusOr<v1::EvaluateResponse> Evaluate(v1::EvaluateRequest request) const;
 
-  // Any of the above, and the same with progress.
+  // Sends the batches of `next` until it has none, from a thread of its own and without waiting for
+  // answers. Each outcome goes to `receive`, in order, and an error from that ends the stream. A
+  // batch's files must fit in one message.
+  absl::Status StreamLikelihoods(
+      absl::FunctionRef<std::optional<v1::ComputeLikelihoodRequest>()> next,
+      absl::FunctionRef<absl::Status(absl::StatusOr<v1::ComputeLikelihoodResponse>)> receive) const;
+
+  // Any single call of the above, and the same with progress.
   absl::StatusOr<AnyResponse> Run(v1::Work work) const;
   absl::StatusOr<AnyResponse> Run(v1::Work work, ProgressHandler on_progress) const;
 

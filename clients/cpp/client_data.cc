@@ -47,7 +47,7 @@ absl::StatusOr<Container> Download(v1::DataService::Stub& stub, grpc::ClientCont
   return values;
 }
 
-// No File of the API is inside a repeated field.
+// Passes over repeated fields, whose only files are rate matrices, which are small.
 absl::Status ForEachFile(Message& message, absl::FunctionRef<absl::Status(v1::File&)> visit) {
   const google::protobuf::Descriptor& type = *message.GetDescriptor();
   if (&type == v1::File::descriptor()) return visit(static_cast<v1::File&>(message));

@@ -30,6 +30,39 @@ class ClientTest : public testing::TestWithParam<std::string> {
 
 INSTANTIATE_TEST_SUITE_P(Devices, ClientTest, testing::Values("cpu", "opencl:0"));
 
+TEST_P(ClientTest, AStreamAnswersInOrderAndOutlivesABadBatch) {
+  constexpr int kBatches = 60;
+  const auto length_of = [](int batch) { return batch == 7 ? -1 : 0.01 * (batch + 1); };
+  int sent = 0;
+  int received = 0;
+  const auto next = [&]() -> std::optional<v1::ComputeLikelihoodRequest> {
+    if (sent == kBatches) return std::nullopt;
+    auto batch =
+        Request<v1::ComputeLikelihoodRequest>(R"(model: 'JC' alignment {text: '>a\nA\n>b\nA'})");
+    // Their sizes differ, so they finish out of order.
+    for (int tree = 0; tree <= sent % 3 * 200; ++tree) {
+      *batch.mutable_trees()->mutable_text() += "(a:0,b:" + std::to_string(length_of(sent)) + ");";
+    }
+    ++sent;
+    return batch;
+  };
+  Unwrap(client.StreamLikelihoods(next, [&](absl::StatusOr<v1::ComputeLikelihoodResponse> answer) {
+    const double length = length_of(received++);
+    if (length < 0) {
+      EXPECT_EQ(ReasonOf(answer.status()), "INVALID_TREE");
+    } else {
+      EXPECT_NEAR(Unwrap(std::move(answer)).results(0).log_likelihood(),
+                  std::log((1 + 3 * std::exp(-4 * length / 3)) / 16), 1e-12);
+    }
+    return absl::OkStatus();
+  }));
+  EXPECT_EQ(received, kBatches);
+
+  sent = 0;
+  EXPECT_EQ(client.StreamLikelihoods(next, [](auto) { return absl::AbortedError("enough"); }),
+            absl::AbortedError("enough"));
+}
+
 TEST_P(ClientTest, AResidentAlignmentServesManyTreesUntilItsHandleGoes) {
   auto request =
       Request<v1::ComputeLikelihoodRequest>("model: 'JC' trees {text: '(a:0,b:0);(a:99,b:99);'}");

@@ -124,7 +124,8 @@ step_board(GLOBAL const Group* from, GLOBAL Group* to, u32 width, u32 height, u3
   Stage stages[GENERATIONS] = {{{{0}}}};
 
   // With two trips in line, rows change places by renaming. With one, the moves spill registers.
-  _Pragma("unroll 2") for (i32 done = -2 * GENERATIONS; done < (i32)band_rows; done += 2) {
+  UNROLL_BY(2)
+  for (i32 done = -2 * GENERATIONS; done < (i32)band_rows; done += 2) {
     Group rows[2] = {ahead[0], ahead[1]};
     UNROLL
     for (int i = 0; i < 2; ++i) ahead[i] = read_row(from + group, pitch, height, &y);

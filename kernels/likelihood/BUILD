@@ -1,13 +1,7 @@
-load("@rules_cc//cc:defs.bzl", "cc_library")
+load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
 load("//tools/bazel:device_test.bzl", "device_test")
-load("//tools/bazel:embed.bzl", "embedded_source")
 
 package(default_visibility = ["//kernels:users"])
-
-cc_library(
-    name = "dna",
-    hdrs = ["dna.h"],
-)
 
 cc_library(
     name = "tree",
@@ -17,76 +11,57 @@ cc_library(
 )
 
 cc_library(
-    name = "pruning",
-    hdrs = ["pruning.h"],
-    deps = ["//backends/dialect:host"],
-)
-
-cc_library(
-    name = "alignment",
-    srcs = ["alignment.cc"],
-    hdrs = ["alignment.h"],
+    name = "scheme",
+    srcs = ["scheme.cc"],
+    hdrs = ["scheme.h"],
     deps = [
-        ":dna",
-        ":pruning",
-        ":tree",
-        "//backends:resident_data",
-        "//kernels/likelihood/formats:sequences",
-    ],
-)
-
-embedded_source(
-    name = "prune_source",
-    parts = [
-        "pruning.h",
-        "prune.cl",
-    ],
-    symbol = "quern::likelihood::kPruneSource",
-    visibility = ["//visibility:private"],
-)
-
-cc_library(
-    name = "pruner",
-    srcs = [
-        "cpu_pruner.cc",
-        "gpu_pruner.cc",
-        "pruning_plan.cc",
-    ],
-    hdrs = [
-        "pruner.h",
-        "pruning_plan.h",
-    ],
-    copts = ["-O3"],
-    textual_hdrs = ["cpu_pruner.cc"],
-    visibility = ["//visibility:private"],
-    deps = [
-        ":alignment",
-        ":prune_source",
-        "//backends/cpu",
+        "//kernels/likelihood/data:alignment",
         "//kernels/likelihood/model",
     ],
 )
 
 cc_library(
     name = "engine",
-    srcs = ["engine.cc"],
-    hdrs = ["engine.h"],
+    srcs = [
+        "engine.cc",
+        "inquiry.cc",
+        "inquiry.h",
+        "request.cc",
+    ],
+    hdrs = [
+        "engine.h",
+        "request.h",
+    ],
     deps = [
-        ":pruner",
+        ":scheme",
         "//kernels:demand",
         "//kernels:slice_pacer",
         "//kernels:task",
-        "//kernels/likelihood/model:decomposition",
+        "//kernels/likelihood/fit",
+        "//kernels/likelihood/formats:trees",
+    ],
+)
+
+cc_test(
+    name = "scheme_test",
+    size = "small",
+    srcs = ["scheme_test.cc"],
+    deps = [
+        ":scheme",
+        "//base:testing",
     ],
 )
 
 device_test(
     name = "engine_test",
-    srcs = ["engine_test.cc"],
+    srcs = [
+        "engine_test.cc",
+        "fitting_test.cc",
+        "testing.h",
+    ],
     deps = [
         ":engine",
         "//kernels:testing",
-        "//kernels/likelihood/formats:trees",
         "//tests/reference:likelihood",
     ],
 )

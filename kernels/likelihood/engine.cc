@@ -1,189 +1,218 @@
 #include "kernels/likelihood/engine.h"
 
 #include <algorithm>
-#include <numeric>
+#include <bit>
+#include <set>
 
-#include "absl/strings/str_cat.h"
-#include "base/errors.h"
-#include "kernels/likelihood/model/decomposition.h"
-#include "kernels/likelihood/pruner.h"
+#include "kernels/likelihood/inquiry.h"
 
 namespace quern::likelihood {
 namespace {
 
-constexpr size_t kMaxBatchTrees = 65'535;            // The most rows of blocks in a launch.
-constexpr size_t kMaxBatchTables = size_t{1} << 20;  // About 0.5 GB, at most.
-constexpr double kLogarithmCost = 20;                // Relative to plain arithmetic.
-
 constexpr uint32_t kCheckpointVersion = 1;
 
-// The unit of work is one step of one rate category over one tile.
-class LikelihoodTask final : public TaskFor<std::vector<TreeLikelihood>> {
+// A wave is large enough to fill any device, and small enough that a checkpoint loses little.
+constexpr size_t kMaxWaveQuestions = 2048;
+constexpr double kMaxWaveCost = 1e6;  // Of a round, on each compute unit.
+
+constexpr double kTypicalFitRounds = 50;
+constexpr double kStepsPerBranchInTwoPasses = 7;
+
+bool TakesTwoPasses(const Request& request) {
+  return request.fits_lengths || request.scheme->has_free_rates || request.details.gradient ||
+         request.details.ancestors;
+}
+
+// Of one inquiry, in the units of StepCost.
+double RoundCost(const Request& request) {
+  const double branches = 2.0 * request.scheme->alignment->taxa().size();
+  double cost = 0;
+  for (const Partition& partition : request.scheme->partitions) {
+    const double passes =
+        (TakesTwoPasses(request) ? kStepsPerBranchInTwoPasses : 1) + 2.0 * partition.free_count;
+    cost += passes * branches * partition.model->classes().size() * partition.group->tile_count() *
+            StepCost(partition.model->stride());
+  }
+  return cost;
+}
+
+size_t WaveSize(const Request& request, const Device& device) {
+  const size_t by_questions = kMaxWaveQuestions / Inquiry::QuestionCount(*request.scheme);
+  return PiecesWithin(kMaxWaveCost * device.info().compute_units, RoundCost(request),
+                      std::clamp<size_t>(by_questions, 1, request.result_count()));
+}
+
+// Takes the results in waves. The inquiries of a wave ask their questions together, round by round.
+class LikelihoodTask final : public TaskFor<std::vector<Result>> {
  public:
   LikelihoodTask(Device& device, SlicePacer& pacer, Request request)
       : device_(device),
         pacer_(pacer),
-        tiles_(request.alignment->padded_patterns / TILE_PATTERNS),
-        job_{.alignment = std::move(request.alignment),
-             .model = Decompose(request.model),
-             .category_count = request.model.categories.size(),
-             .wants_patterns = request.include_sites},
-        results_(request.trees.size()) {
-    const Planner planner(request.model);
-    for (Tree& tree : request.trees) job_.plans.push_back(planner.Plan(std::exchange(tree, {})));
-  }
+        request_(std::move(request)),
+        machine_(device.AsGpu() != nullptr ? MakeGpuMachine(*device.AsGpu())
+                                           : MakeCpuMachine(*device.AsCpu())) {}
 
   absl::Status RunSlice() override {
-    return pacer_.Run([&](double budget) -> absl::StatusOr<double> {
-      const PruningBatch batch = NextBatch(budget);
-      ASSIGN_OR_RETURN(const BatchLikelihoods likelihoods, pruner_->Prune(batch));
-      Collect(batch, likelihoods);
-      return TileCost(batch) * batch.tile_count * batch.plans.size();
-    });
+    RETURN_IF_ERROR(PrepareMore());
+    RETURN_IF_ERROR(pacer_.Run([&](double budget) { return round_->Advance(budget); }));
+    if (round_->done()) EndRound();
+    return absl::OkStatus();
   }
 
-  bool done() const override { return next_tree_ == results_.size(); }
+  bool done() const override { return results_.size() == request_.result_count(); }
 
   double progress() const override {
-    return (next_tree_ + static_cast<double>(next_tile_) / tiles_) / results_.size();
+    double finished = results_.size();
+    for (const Inquiry& inquiry : wave_) {
+      // Nobody knows how long a search will take, so its share only ever approaches 1.
+      const double rounds = inquiry.fit_rounds();
+      finished += request_.fits_anything() ? rounds / (rounds + kTypicalFitRounds)
+                  : round_                 ? round_->progress()
+                                           : 0;
+    }
+    return finished / request_.result_count();
   }
 
-  // Holds the trees that are finished.
   absl::Status Save(ArchiveWriter& checkpoint) const override {
     checkpoint.PutVersion(kCheckpointVersion);
-    checkpoint.Put(uint64_t{next_tree_});
-    for (const TreeLikelihood& result : std::span(results_).first(next_tree_)) {
-      checkpoint.Put(result.total);
-      checkpoint.PutArray(result.sites);
-    }
+    checkpoint.Put(uint64_t{results_.size()});
+    for (const Result& result : results_) result.Save(checkpoint);
+    checkpoint.Put(uint64_t{wave_.size()});
+    for (const Inquiry& inquiry : wave_) inquiry.Save(checkpoint);
     return absl::OkStatus();
   }
 
   absl::Status Restore(ArchiveReader& checkpoint) override {
     checkpoint.GetVersion("likelihood checkpoint", kCheckpointVersion);
-    std::vector<TreeLikelihood> finished(checkpoint.Get<uint64_t>());
-    for (TreeLikelihood& result : finished) {
-      checkpoint.Get(result.total);
-      result.sites = checkpoint.GetArray<std::vector<double>>();
-    }
+    std::vector<Result> results(checkpoint.Get<uint64_t>());
+    for (Result& result : results) result = Result::Load(checkpoint);
+    std::vector<Inquiry> wave = BeginWave(results.size(), checkpoint.Get<uint64_t>());
+    for (Inquiry& inquiry : wave) inquiry.Restore(checkpoint);
     RETURN_IF_ERROR(checkpoint.status());
-    next_tree_ = finished.size();
-    std::ranges::move(finished, results_.begin());
+    results_ = std::move(results);
+    wave_ = std::move(wave);
     return absl::OkStatus();
   }
 
-  std::vector<TreeLikelihood> TakeResult() override { return std::move(results_); }
+  std::vector<Result> TakeResult() override { return std::move(results_); }
 
  private:
   absl::Status PrepareMore() override {
-    if (Gpu* gpu = device_.AsGpu()) {
-      ASSIGN_OR_RETURN(pruner_, MakeGpuPruner(*gpu, job_));
-    } else {
-      pruner_ = MakeCpuPruner(*device_.AsCpu(), job_);
-    }
-    return absl::OkStatus();
-  }
-  double TileCost(const PruningBatch& batch) const {
-    return batch.max_steps * job_.category_count *
-           (batch.plans.front().needs_logarithms ? kLogarithmCost : 1);
-  }
-
-  // Several whole trees if they fit the budget, or else a part of one.
-  PruningBatch NextBatch(double budget) const {
-    const std::span<const PruningPlan> left = std::span(job_.plans).subspan(next_tree_);
-    PruningBatch batch{left.first(1), next_tile_, 0, left.front().steps.size()};
-    // Fewer tiles than compute units would take just as long.
-    budget = std::max(budget, TileCost(batch) * device_.info().compute_units);
-    batch.tile_count = PiecesWithin(budget, TileCost(batch), tiles_ - next_tile_);
-    if (batch.tile_count < tiles_) return batch;
-
-    for (size_t trees = 2; trees <= std::min(left.size(), kMaxBatchTrees); ++trees) {
-      const PruningPlan& added = left[trees - 1];
-      const PruningBatch larger{left.first(trees), 0, tiles_,
-                                std::max(batch.max_steps, added.steps.size())};
-      if (added.needs_logarithms != left.front().needs_logarithms ||
-          trees * tiles_ * TileCost(larger) > budget ||
-          trees * larger.max_steps * job_.category_count > kMaxBatchTables) {
-        break;
+    if (wave_.empty()) wave_ = BeginWave(results_.size(), WaveSize(request_, device_));
+    if (!round_) {
+      std::vector<Question> questions;
+      for (const Inquiry& inquiry : wave_) {
+        if (!inquiry.done()) RETURN_IF_ERROR(inquiry.Ask(questions));
       }
-      batch = larger;
+      round_.emplace(device_, *machine_, std::move(questions));
     }
-    return batch;
+    return round_->Prepare();
   }
 
-  void Collect(const PruningBatch& batch, const BatchLikelihoods& likelihoods) {
-    const size_t sums_per_tree = likelihoods.partial_sums.size() / batch.plans.size();
-    const size_t patterns_per_tree = likelihoods.patterns.size() / batch.plans.size();
-    for (size_t i = 0; i < batch.plans.size(); ++i) {
-      TreeLikelihood& result = results_[next_tree_];
-      const auto sums =
-          std::span(likelihoods.partial_sums).subspan(i * sums_per_tree, sums_per_tree);
-      result.total = std::accumulate(sums.begin(), sums.end(), result.total);
-      const auto patterns =
-          std::span(likelihoods.patterns).subspan(i * patterns_per_tree, patterns_per_tree);
-      pattern_values_.insert(pattern_values_.end(), patterns.begin(), patterns.end());
-
-      next_tile_ += batch.tile_count;
-      if (next_tile_ < tiles_) return;
-      if (job_.wants_patterns) {
-        for (const uint32_t pattern : job_.alignment->pattern_of_site) {
-          result.sites.push_back(pattern_values_[pattern]);
-        }
-      }
-      pattern_values_.clear();
-      next_tile_ = 0;
-      ++next_tree_;
+  std::vector<Inquiry> BeginWave(size_t first, size_t size) const {
+    std::vector<Inquiry> wave;
+    for (size_t i = first; i < std::min(first + size, request_.result_count()); ++i) {
+      wave.emplace_back(request_, i);
     }
+    return wave;
+  }
+
+  void EndRound() {
+    std::vector<Answer> answers = round_->TakeAnswers();
+    round_.reset();
+    std::span<Answer> unheard = answers;
+    for (Inquiry& inquiry : wave_) {
+      if (!inquiry.done()) inquiry.Hear(unheard);
+    }
+    if (!std::ranges::all_of(wave_, &Inquiry::done)) return;
+    for (Inquiry& inquiry : wave_) results_.push_back(inquiry.TakeResult());
+    wave_.clear();
   }
 
   Device& device_;
   SlicePacer& pacer_;
-  const size_t tiles_;
-  PruningJob job_;
-  std::unique_ptr<Pruner> pruner_;
-
-  size_t next_tree_ = 0;
-  size_t next_tile_ = 0;
-  std::vector<double> pattern_values_;  // Of the tiles before next_tile_.
-  std::vector<TreeLikelihood> results_;
+  const Request request_;
+  const std::unique_ptr<Machine> machine_;
+  std::vector<Result> results_;
+  std::vector<Inquiry> wave_;
+  std::optional<Evaluation> round_;
 };
+
+// At least as large as any job's, for trees of up to `nodes` nodes.
+Batch LargestShape(const Request& request, const Partition& partition, u32 nodes) {
+  const u32 taxa = request.scheme->alignment->taxa().size();
+  const u32 forks = std::max(taxa, nodes - taxa);
+  Plan plan{.slot_count = static_cast<u32>(std::bit_width(taxa))};
+  if (TakesTwoPasses(request)) {
+    plan = {.slot_count = forks + 2, .slope_count = nodes};
+    if (request.details.ancestors) plan.marginal_count = (nodes - taxa) * partition.model->states();
+  }
+  Batch shape = ShapeOf(plan, *partition.model, *partition.patterns);
+  shape.table_count = (TakesTwoPasses(request) ? nodes + forks : nodes) + 16;
+  return shape;
+}
 
 }  // namespace
 
 Engine::Engine(Device& device) : device_(device), pacer_(1e4 * device.info().compute_units) {}
 
-absl::Status Request::CheckLimits() const {
-  const size_t site_values = trees.size() * alignment->site_count();
-  if (!include_sites || site_values <= kMaxSiteValues) return absl::OkStatus();
-  return InvalidInput(
-      "request", absl::StrCat("it asks for ", site_values, " site values, and one call returns ",
-                              kMaxSiteValues, "; send fewer trees"));
-}
-
 Demand Engine::Estimate(const Request& request) const {
-  constexpr double kOperationsPerPattern = 30;  // For one branch and one rate category.
-  const Alignment& alignment = *request.alignment;
-  const double trees = request.trees.size();
-  const double tables = 2.0 * alignment.taxa.size() * request.model.categories.size();
-  const double site_bytes =
-      request.include_sites ? trees * alignment.site_count() * sizeof(double) : 0;
-  Demand demand{
-      .double_operations = kOperationsPerPattern * trees * tables * alignment.padded_patterns,
-      .width = trees * alignment.padded_patterns / int{TILE_PATTERNS},
-      .launches = 5,
-      .copied_bytes = site_bytes,
-      .host_bytes = 2 * (site_bytes + trees * alignment.taxa.size() * sizeof(Step)),
-      .device_bytes = site_bytes + std::clamp<double>(kMaxBatchTables, tables, trees * tables) *
-                                       alignment.code_count * int{STATES} * sizeof(double),
-      .checkpoint_bytes = site_bytes,
-  };
-  demand.AddInput(alignment.codes, device_);
+  constexpr double kOperationsPerStep = 30 * int{TILE_PATTERNS};
+  constexpr double kFitBytesPerCoordinate = 600;
+  const Scheme& scheme = *request.scheme;
+  const double rounds = request.fits_anything() ? kTypicalFitRounds : 1;
+  const double wave = WaveSize(request, device_);
+  const double limit = BatchMemoryLimit(device_);
+  const u32 nodes = std::ranges::max_element(request.trees, {}, &Tree::branch_count)->nodes.size();
+  const double value_bytes = request.value_count() * sizeof(double);
+
+  Demand demand{.double_operations =
+                    kOperationsPerStep * rounds * request.result_count() * RoundCost(request),
+                .width = 0,
+                .launches = 5 * rounds * request.result_count() / wave,
+                .copied_bytes = value_bytes};
+  // A batch takes what all jobs need, up to its limit, or else what its one job needs.
+  struct Need {
+    double one = 0;
+    double all = 0;
+
+    void Add(double bytes, double count) {
+      one = std::max(one, bytes);
+      all += bytes * count;
+    }
+    double Within(double limit) const { return std::max(one, std::min(all, limit)); }
+  } tables, tiles;
+  double models = 0;
+  std::set<const Patterns*> inputs;
+  for (const Partition& partition : scheme.partitions) {
+    const Batch shape = LargestShape(request, partition, nodes);
+    const double jobs =
+        wave * (1 + 2 * partition.free_count) * (1 + partition.spec.omits_constant_sites);
+    tables.Add(TableBytes(shape), jobs);
+    tiles.Add(TileBytes(shape), jobs * partition.group->tile_count());
+    models += (partition.free_count > 0 ? jobs : 1) * partition.model->constants()->size();
+    demand.width += jobs * partition.group->tile_count();
+    if (inputs.insert(partition.patterns.get()).second)
+      demand.AddInput(partition.patterns->codes, device_);
+  }
+  const double searches = scheme.linkage == Linkage::kSeparate ? scheme.partitions.size() : 1;
+  const double fit_bytes =
+      request.fits_anything()
+          ? kFitBytesPerCoordinate * wave * (searches * nodes + Inquiry::QuestionCount(scheme))
+          : 0;
+  const double text_bytes =
+      request.fits_lengths ? 40.0 * nodes * searches * request.result_count() : 0;
+  demand.checkpoint_bytes =
+      value_bytes + text_bytes + fit_bytes +
+      sizeof(PartitionResult) * 1.0 * request.result_count() * scheme.partitions.size();
+  // Steps take less than their tables.
+  demand.host_bytes = 2 * (demand.checkpoint_bytes + models) + std::min(tables.all / 4, limit);
+  demand.device_bytes += models + 1.25 * tables.Within(limit) + tiles.Within(2 * limit);
   return demand;
 }
 
-absl::StatusOr<std::unique_ptr<TaskFor<std::vector<TreeLikelihood>>>> Engine::Compute(
-    Request request) {
-  RETURN_IF_ERROR(request.CheckLimits());
+absl::StatusOr<std::unique_ptr<TaskFor<std::vector<Result>>>> Engine::Compute(Request request) {
+  RETURN_IF_ERROR(request.Check());
   return std::make_unique<LikelihoodTask>(device_, pacer_, std::move(request));
 }
 

@@ -19,6 +19,9 @@ struct Tree {
 
   // In post-order: each node directly follows the subtrees of its children, and the root is last.
   std::vector<Node> nodes;
+
+  // Each node but the root has the branch of the same index above it.
+  size_t branch_count() const { return nodes.size() - 1; }
 };
 
 // The names of an alignment's rows, and how trees refer to them.

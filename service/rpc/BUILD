@@ -9,6 +9,7 @@ cc_library(
         "operation.cc",
     ],
     hdrs = [
+        "batch_stream.h",
         "call.h",
         "files.h",
         "operation.h",
@@ -33,6 +34,8 @@ cc_library(
         "health_service.cc",
         "job_service.cc",
         "life_service.cc",
+        "likelihood_response.cc",
+        "likelihood_response.h",
         "likelihood_service.cc",
         "operations_service.cc",
     ],

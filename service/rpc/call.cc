@@ -66,11 +66,24 @@ grpc::Status Call::Serve(Daemon daemon, grpc::ServerContext* context, std::strin
 grpc::Status Call::ServeWorkload(Daemon daemon, grpc::ServerContext* context,
                                  std::string_view method, const Message& request,
                                  Message& response) {
-  return Serve(daemon, context, method, &request, [&](Call& call) -> absl::Status {
-    ASSIGN_OR_RETURN(const Runtime::Order order, call.runtime().TakeOrder(request));
-    return call.Compute(order, response,
-                        [&](Run& run) { return run.Execute([&] { return call.ShouldStop(); }); });
-  });
+  return Serve(daemon, context, method, &request,
+               [&](Call& call) { return call.ComputeFor(call, request, response); });
+}
+
+absl::Status Call::ComputeFor(Call& caller, const Message& request, Message& response) {
+  ASSIGN_OR_RETURN(const Runtime::Order order, runtime().TakeOrder(request));
+  return Compute(order, response,
+                 [&](Run& run) { return run.Execute([&] { return caller.ShouldStop(); }); });
+}
+
+absl::Status Call::ComputeBatch(const Message& request, Message& response) {
+  const CrashRecord::Scope scope(CrashRecord::Scope::kNoJob);
+  return runtime().fleet().Diagnose(CatchExceptions([&]() -> absl::Status {
+    ASSIGN_OR_RETURN(const Lease bytes, Hold(request.ByteSizeLong()));
+    Call batch(daemon_, context_);
+    batch.identity_ = identity_;
+    return batch.ComputeFor(*this, request, response);
+  }));
 }
 
 absl::Status Call::AdmitAndHandle(const Message* request,

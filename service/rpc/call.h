@@ -58,6 +58,10 @@ class Call final : public Resources {
   absl::Status Compute(const Runtime::Order& order, Message& response,
                        absl::FunctionRef<absl::Status(Run&)> execute);
 
+  // Runs one message of a stream, which is the request of a registered workload that makes no
+  // handles. Thread-safe.
+  absl::Status ComputeBatch(const Message& request, Message& response);
+
   absl::Status Delete(const std::string& handle);
 
   // The data that has been fetched, by handle.
@@ -69,6 +73,8 @@ class Call final : public Resources {
   absl::Status AdmitAndHandle(const Message* request,
                               absl::FunctionRef<absl::Status(Call&)> handler);
   void Record(std::string_view method, const absl::Status& status) const;
+  // Runs a registered workload's request for as long as `caller` lets it.
+  absl::Status ComputeFor(Call& caller, const Message& request, Message& response);
   // The job whose response has this handle, or 0.
   absl::StatusOr<int64_t> JobWithOutput(const std::string& handle) const;
 

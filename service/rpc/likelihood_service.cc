@@ -1,14 +1,17 @@
 #include "kernels/likelihood/engine.h"
 #include "kernels/likelihood/formats/trees.h"
-#include "kernels/likelihood/model/model_string.h"
 #include "quern/v1/likelihood.grpc.pb.h"
+#include "service/rpc/batch_stream.h"
 #include "service/rpc/files.h"
+#include "service/rpc/likelihood_response.h"
 #include "service/rpc/services.h"
 
 namespace quern::service {
 namespace {
 
 using likelihood::Alignment;
+using likelihood::Linkage;
+using likelihood::Scheme;
 
 constexpr Collection<Alignment> kAlignments{"alignments"};
 
@@ -19,13 +22,43 @@ absl::StatusOr<std::shared_ptr<const Alignment>> ReadAlignment(Resources& resour
   return Alignment::Read(contents.bytes);
 }
 
-void Summarise(const Alignment& alignment, v1::AlignmentSummary& summary) {
-  summary.set_taxon_count(alignment.taxa.size());
-  summary.set_site_count(alignment.site_count());
-  summary.set_pattern_count(alignment.pattern_count);
+absl::StatusOr<likelihood::Matrices> ReadMatrices(Resources& resources,
+                                                  const v1::ComputeLikelihoodRequest& request) {
+  likelihood::Matrices matrices;
+  for (const auto& [name, file] : request.matrices()) {
+    ASSIGN_OR_RETURN(const FileContents contents, OpenFile(resources, file, "matrix", "matrix"));
+    absl::StatusOr<likelihood::MatrixFile> matrix = likelihood::ReadMatrixFile(contents.bytes);
+    if (!matrix.ok()) return WithContext(matrix.status(), absl::StrCat("in ", Quote(name)));
+    matrices[name] = *std::move(matrix);
+  }
+  return matrices;
 }
 
-// Its parts are runs of trees.
+absl::StatusOr<std::shared_ptr<const Scheme>> ReadScheme(
+    Resources& resources, const v1::ComputeLikelihoodRequest& request) {
+  const v1::BranchLinkage linkage = request.branch_linkage();
+  if (!v1::BranchLinkage_IsValid(linkage)) {
+    return InvalidInput("request", "its branch_linkage is unknown");
+  }
+  ASSIGN_OR_RETURN(const std::shared_ptr<const Alignment> alignment,
+                   request.has_alignment_handle()
+                       ? resources.Get(kAlignments, request.alignment_handle())
+                       : ReadAlignment(resources, request.alignment()));
+  Scheme::Options options{.model = request.model(),
+                          .genetic_code = request.genetic_code() == 0 ? 1 : request.genetic_code(),
+                          .linkage = linkage == v1::BRANCH_LINKAGE_SEPARATE ? Linkage::kSeparate
+                                     : linkage == v1::BRANCH_LINKAGE_PROPORTIONAL
+                                         ? Linkage::kProportional
+                                         : Linkage::kShared};
+  ASSIGN_OR_RETURN(options.matrices, ReadMatrices(resources, request));
+  if (!request.has_partitions()) return Scheme::Create(alignment, options);
+  ASSIGN_OR_RETURN(const FileContents partitions,
+                   OpenFile(resources, request.partitions(), "partitions", "partitions"));
+  options.partition_file = partitions.bytes;
+  return Scheme::Create(alignment, options);
+}
+
+// Its parts are runs of results.
 class ComputingLikelihoods final : public Computation {
  public:
   using Request = v1::ComputeLikelihoodRequest;
@@ -34,19 +67,29 @@ class ComputingLikelihoods final : public Computation {
   explicit ComputingLikelihoods(Engines<likelihood::Engine>& engines) : engines_(engines) {}
 
   absl::Status Read(const Request& request, Resources& resources) {
-    request_.include_sites = request.include_sites();
-    ASSIGN_OR_RETURN(request_.alignment,
-                     request.has_alignment_handle()
-                         ? resources.Get(kAlignments, request.alignment_handle())
-                         : ReadAlignment(resources, request.alignment()));
-    ASSIGN_OR_RETURN(
-        request_.model,
-        likelihood::ParseModel(request.model(), request_.alignment->empirical_frequencies));
+    constexpr double kLengthToStartFrom = 0.1;
+    const v1::BranchLengths lengths = request.branch_lengths();
+    if (!v1::BranchLengths_IsValid(lengths)) {
+      return InvalidInput("request", "its branch_lengths is unknown");
+    }
+    ASSIGN_OR_RETURN(request_.scheme, ReadScheme(resources, request));
+    const Scheme& scheme = *request_.scheme;
+    request_.fits_lengths =
+        lengths == v1::BRANCH_LENGTHS_UNSPECIFIED
+            ? scheme.has_free_parameters() || scheme.linkage == Linkage::kSeparate
+            : lengths == v1::BRANCH_LENGTHS_FITTED;
+    request_.details = {.sites = request.include_sites(),
+                        .gradient = request.include_gradient(),
+                        .ancestors = request.include_ancestors(),
+                        .site_rates = request.include_site_rates()};
     ASSIGN_OR_RETURN(const FileContents trees,
                      OpenFile(resources, request.trees(), "tree", "trees"));
-    ASSIGN_OR_RETURN(request_.trees, likelihood::ReadTrees(trees.bytes, request_.alignment->taxa));
-    results_.resize(request_.trees.size());
-    return request_.CheckLimits();
+    ASSIGN_OR_RETURN(request_.trees,
+                     likelihood::ReadTrees(
+                         trees.bytes, scheme.alignment->taxa(),
+                         request_.fits_lengths ? std::optional(kLengthToStartFrom) : std::nullopt));
+    results_.resize(request_.result_count());
+    return request_.Check();
   }
 
   Outline outline() const override {
@@ -58,39 +101,33 @@ class ComputingLikelihoods final : public Computation {
   }
 
   absl::StatusOr<std::unique_ptr<Task>> Start(const Device& device, Part part) override {
-    const auto trees = std::make_move_iterator(request_.trees.begin());
-    return engines_[device].Compute(
-        {request_.alignment,
-         request_.model,
-         {trees + FirstTree(part), trees + FirstTree({part.index + 1, part.count})},
-         request_.include_sites});
+    const auto tree_of = [&](Part first) {
+      return std::make_move_iterator(request_.trees.begin()) +
+             FirstResult(first) * static_cast<ptrdiff_t>(request_.trees_per_result());
+    };
+    return engines_[device].Compute({request_.scheme,
+                                     {tree_of(part), tree_of({part.index + 1, part.count})},
+                                     request_.fits_lengths,
+                                     request_.details});
   }
 
   absl::Status Collect(Task& task, Part part) override {
-    auto results = TakeResult<std::vector<likelihood::TreeLikelihood>>(task);
-    std::ranges::move(results, results_.begin() + FirstTree(part));
+    auto results = TakeResult<std::vector<likelihood::Result>>(task);
+    std::ranges::move(results, results_.begin() + FirstResult(part));
     return absl::OkStatus();
   }
 
   absl::Status Respond(Resources& /*resources*/, Message& message) override {
-    auto& response = static_cast<Response&>(message);
-    Summarise(*request_.alignment, *response.mutable_alignment());
-    const auto& frequencies = request_.model.frequencies;
-    response.mutable_state_frequencies()->Assign(frequencies.begin(), frequencies.end());
-    for (const likelihood::TreeLikelihood& result : results_) {
-      v1::TreeLikelihood& tree = *response.add_results();
-      tree.set_log_likelihood(result.total);
-      tree.mutable_site_log_likelihoods()->Assign(result.sites.begin(), result.sites.end());
-    }
+    Report(request_, results_, static_cast<Response&>(message));
     return absl::OkStatus();
   }
 
  private:
-  ptrdiff_t FirstTree(Part part) const { return results_.size() * part.index / part.count; }
+  ptrdiff_t FirstResult(Part part) const { return results_.size() * part.index / part.count; }
 
   Engines<likelihood::Engine>& engines_;
   likelihood::Request request_;
-  std::vector<likelihood::TreeLikelihood> results_;
+  std::vector<likelihood::Result> results_;
 };
 
 class LikelihoodService final : public v1::LikelihoodService::Service {
@@ -117,6 +154,14 @@ class LikelihoodService final : public v1::LikelihoodService::Service {
                                  v1::ComputeLikelihoodResponse* response) override {
     return Call::ServeWorkload(daemon_, context, "LikelihoodService/ComputeLikelihood", *request,
                                *response);
+  }
+
+  grpc::Status StreamLikelihoods(
+      grpc::ServerContext* context,
+      grpc::ServerReaderWriter<v1::StreamLikelihoodsResponse, v1::StreamLikelihoodsRequest>* stream)
+      override {
+    return Call::Serve(daemon_, context, "LikelihoodService/StreamLikelihoods", /*request=*/nullptr,
+                       [&](Call& call) { return BatchStream(call, *stream).Serve(); });
   }
 
  private:

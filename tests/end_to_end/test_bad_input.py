@@ -29,7 +29,7 @@ def error_of(daemon, method, request):
     [
         (LIKELIHOOD, PAIR | {"trees": {"text": "(a:1,\nb:1;"}}, "TREE", "line 2, column 4: exp"),
         (LIKELIHOOD, PAIR | {"trees": {"text": "(a:1,c:1);"}}, "TREE", 'column 6: taxon "c" is'),
-        (LIKELIHOOD, PAIR | {"model": "JC+G"}, "MODEL", "column 4: G takes 1 value"),
+        (LIKELIHOOD, PAIR | {"model": "JC+G{1,2}"}, "MODEL", "column 4: G takes 1 value"),
         (LIKELIHOOD, PAIR, "REQUEST", "it has no trees"),
         (LIKELIHOOD, {"alignment_handle": "boards/1"}, "HANDLE", 'start with "alignments/"'),
         (STEP, BLOCK | {"rule": "B3/S29"}, "RULE", "column 6: a cell has at most 8"),

@@ -11,7 +11,6 @@
 #include "kernels/formula/table/csv.h"
 #include "kernels/life/engine.h"
 #include "kernels/likelihood/engine.h"
-#include "kernels/likelihood/model/model_string.h"
 #include "kernels/probe/multiply_add.h"
 #include "tests/reference/likelihood.h"
 
@@ -76,29 +75,44 @@ class KernelsCompile : public testing::TestWithParam<Card> {
            .max_buffer_bytes = size_t{16} << 30,
            .max_block_threads = 1024,
            .block_shared_bytes = GetParam().shared_kib << 10,
-           .has_warp_instructions = true},
+           .has_warp_instructions = true,
+           .tensor_rows = TensorRowsOfNvidia(GetParam().architecture / 10)},
           {std::make_unique<NoMemory>(), std::make_unique<CompileOnly>(GetParam().architecture),
            std::make_unique<NoStream>()},
           {}};
 };
 
-// A T4, the oldest card that CUDA 13 serves; an H100; and one newer than NVRTC, which gets PTX.
+// A T4, the oldest card that CUDA 13 serves; an A100 and an H100, whose tensor cores differ; and
+// one newer than NVRTC, which gets PTX.
 INSTANTIATE_TEST_SUITE_P(Cards, KernelsCompile,
-                         testing::Values(Card{75, 64}, Card{90, 227}, Card{990, 99}));
+                         testing::Values(Card{75, 64}, Card{80, 163}, Card{90, 227},
+                                         Card{990, 99}));
 
 TEST_P(KernelsCompile, Likelihood) {
+  struct Variant {
+    const char* characters;
+    const char* model;
+    size_t max_children = 2;  // Many need logarithms.
+    bool gradient = false;
+  };
   std::mt19937 random(1);
   likelihood::Engine engine(gpu);
-  for (const auto& [alphabet, model] :
-       {std::pair{"ACGT", "JC+G4{1}"}, {"ACGT-", "JC"}, {"ACGTRY", "JC+I{0.1}+G6{1}"}}) {
-    // The second tree's polytomies need logarithms.
-    Prepare(engine.Compute(
-        {Unwrap(likelihood::Alignment::Compress(
-             reference::RandomSequences(500, 300, alphabet, random))),
-         Unwrap(likelihood::ParseModel(model, {})),
-         {reference::RandomTree(500, 2, random), reference::RandomTree(500, 5000, random)}}));
+  for (const Variant& variant : {Variant{"ACGT", "JC+G4{1}"},
+                                 {"ACGT-", "JC"},
+                                 {"ACGTRY", "JC+G6{1}"},
+                                 {"ACGT", "JC", 2, true},
+                                 {"ACGT", "JC", 5000},
+                                 {"01234", "MK", 5000},
+                                 {"ELP", "LG"},
+                                 {"ACG", "GY{1,1}"}}) {
+    const auto alignment = Unwrap(likelihood::Alignment::Create(
+        {reference::RandomSequences(500, 300, variant.characters, random)}));
+    Prepare(
+        engine.Compute({.scheme = Unwrap(likelihood::Scheme::Create(alignment, {variant.model})),
+                        .trees = {reference::RandomTree(500, variant.max_children, random)},
+                        .details = {.gradient = variant.gradient}}));
   }
-  EXPECT_EQ(compilations(), 6);
+  EXPECT_EQ(compilations(), 8);
 }
 
 TEST_P(KernelsCompile, Probe) {

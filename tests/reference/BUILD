@@ -12,7 +12,7 @@ cc_library(
     deps = [
         "//kernels/likelihood:tree",
         "//kernels/likelihood/formats:sequences",
-        "//kernels/likelihood/model",
+        "//kernels/likelihood/model:spec",
     ],
 )
 

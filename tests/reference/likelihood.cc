@@ -1,110 +1,184 @@
 #include "tests/reference/likelihood.h"
 
 #include <algorithm>
-#include <array>
+#include <bit>
 #include <cmath>
 #include <string>
 
 namespace quern::reference {
 namespace {
 
-using likelihood::Model;
 using likelihood::Sequence;
-using likelihood::StatesOf;
+using likelihood::StateSet;
 using likelihood::Tree;
 
-using Vector = std::array<long double, 4>;
-using Matrix = std::array<Vector, 4>;
+using Matrix = std::vector<long double>;
 
-Matrix Multiply(const Matrix& a, const Matrix& b) {
-  Matrix product = {};
-  for (int i = 0; i < 4; ++i) {
-    for (int j = 0; j < 4; ++j) {
-      for (int k = 0; k < 4; ++k) product[i][j] += a[i][k] * b[k][j];
+Matrix Multiply(const Matrix& a, const Matrix& b, size_t n) {
+  Matrix product(n * n);
+  for (size_t i = 0; i < n; ++i) {
+    for (size_t k = 0; k < n; ++k) {
+      if (a[i * n + k] == 0) continue;
+      for (size_t j = 0; j < n; ++j) product[i * n + j] += a[i * n + k] * b[k * n + j];
     }
   }
   return product;
 }
 
-// exp(Q * distance), as the 1,024th power of a short series.
-Matrix Transitions(const Model& model, long double distance) {
-  constexpr int kSquarings = 10;
-  const long double step = distance / model.UnscaledRate() / (1 << kSquarings);
-  Matrix rates = {};
-  Matrix term = {};
-  for (int i = 0; i < 4; ++i) {
-    term[i][i] = 1;
-    for (int j = 0; j < 4; ++j) {
-      const long double rate = model.Exchangeability(i, j) * model.frequencies[j] * step;
-      rates[i][j] += rate;
-      rates[i][i] -= rate;
-    }
+// With its diagonal, and one expected change for each unit of length.
+Matrix ScaledRates(const likelihood::Component& component) {
+  const std::vector<double> frequencies = component.StateFrequencies();
+  const std::vector<double> given = component.Rates();
+  const size_t n = frequencies.size();
+  Matrix rates(given.begin(), given.end());
+  long double mean = 0;
+  for (size_t i = 0; i < n; ++i) {
+    for (size_t j = 0; j < n; ++j) rates[i * n + i] -= given[i * n + j];
+    mean -= frequencies[i] * rates[i * n + i];
   }
-  Matrix sum = term;
-  for (int order = 1; order <= 20; ++order) {
-    term = Multiply(term, rates);
-    for (int i = 0; i < 4; ++i) {
-      for (int j = 0; j < 4; ++j) sum[i][j] += term[i][j] /= order;
-    }
-  }
-  for (int i = 0; i < kSquarings; ++i) sum = Multiply(sum, sum);
-  return sum;
+  for (long double& rate : rates) rate /= mean;
+  return rates;
 }
 
-long double SiteLikelihood(std::span<const Sequence> sequences, const Model& model,
-                           const Tree& tree, std::span<const Matrix> transitions, size_t site) {
-  std::vector<Vector> finished;  // Subtrees as seen from the top of their branches.
-  Vector below = {};
-  for (size_t index = 0; index < tree.nodes.size(); ++index) {
-    const Tree::Node& node = tree.nodes[index];
-    for (int i = 0; i < 4; ++i) {
-      below[i] =
-          node.child_count > 0 || (StatesOf(sequences[node.taxon].characters[site]) >> i & 1);
-    }
-    for (size_t child = 0; child < node.child_count; ++child) {
-      for (int i = 0; i < 4; ++i) below[i] *= finished.back()[i];
-      finished.pop_back();
-    }
-    Vector& above = finished.emplace_back();
-    for (int i = 0; i < 4; ++i) {
-      for (int j = 0; j < 4; ++j) above[i] += transitions[index][i][j] * below[j];
-    }
+// exp(rates * distance), as a power of a short series.
+Matrix Transitions(Matrix rates, size_t n, long double distance) {
+  int squarings = 0;
+  for (; -std::ranges::min(rates) * distance > 0.5; ++squarings) distance /= 2;
+  for (long double& rate : rates) rate *= distance;
+  Matrix term(n * n);
+  for (size_t i = 0; i < n; ++i) term[i * n + i] = 1;
+  Matrix sum = term;
+  for (int order = 1; order <= 24; ++order) {
+    term = Multiply(rates, term, n);
+    for (size_t i = 0; i < n * n; ++i) sum[i] += term[i] /= order;
   }
-  long double sum = 0;
-  for (int i = 0; i < 4; ++i) sum += model.frequencies[i] * below[i];
+  for (int i = 0; i < squarings; ++i) sum = Multiply(sum, sum, n);
   return sum;
 }
 
 }  // namespace
 
-std::vector<double> SiteLogLikelihoods(std::span<const Sequence> sequences, const Model& model,
-                                       const Tree& tree, size_t sites) {
-  std::vector<likelihood::RateCategory> categories = model.categories;
-  categories.push_back({.rate = 0, .weight = model.invariant_share});
-  std::vector<long double> mixture(sites);
-  for (const auto [rate, weight] : categories) {
-    std::vector<Matrix> transitions;
-    transitions.reserve(tree.nodes.size());
-    for (const Tree::Node& node : tree.nodes) {
-      transitions.push_back(Transitions(model, static_cast<long double>(node.length) * rate));
-    }
-    for (size_t site = 0; site < sites; ++site) {
-      mixture[site] += weight * SiteLikelihood(sequences, model, tree, transitions, site);
+Likelihood::Likelihood(std::span<const Sequence> sequences, const likelihood::ModelSpec& model,
+                       Tree tree)
+    : sequences_(sequences),
+      alphabet_(model.components[0].family->alphabet),
+      tree_(std::move(tree)) {
+  const std::vector<likelihood::RateCategory> categories = model.Categories();
+  std::vector<Matrix> rates;
+  long double mean_rate = 0;
+  for (size_t i = 0; i < model.components.size(); ++i) {
+    for (size_t j = 0; j < categories.size(); ++j) {
+      if (model.pairs_categories && i != j) continue;
+      const long double rate = categories[j].rate * model.component_rates.numbers[i];
+      const long double weight =
+          categories[j].weight * (model.pairs_categories ? 1 : model.component_weights.numbers[i]);
+      const double invariant = model.InvariantShare();
+      mean_rate += rate * weight;
+      classes_.push_back({rate, weight, model.components[i].StateFrequencies()});
+      classes_.push_back({0, weight * invariant / (1 - invariant), classes_.back().frequencies});
+      rates.resize(classes_.size(), ScaledRates(model.components[i]));
     }
   }
-  std::vector<double> logarithms(sites);
-  std::ranges::transform(mixture, logarithms.begin(), [](long double x) { return std::log(x); });
-  return logarithms;
+  for (size_t i = 0; i < classes_.size(); ++i) {
+    classes_[i].rate /= mean_rate;
+    if (classes_[i].weight == 0) continue;
+    for (const Tree::Node& node : tree_.nodes) {
+      classes_[i].transitions.push_back(
+          Transitions(rates[i], alphabet_.size(), node.length * classes_[i].rate));
+    }
+  }
+  std::erase_if(classes_, [](const SiteClass& site_class) { return site_class.weight == 0; });
+
+  for (size_t state = 0; model.omits_constant_sites && state < alphabet_.size(); ++state) {
+    std::vector<StateSet> constant;
+    for (const Tree::Node& node : tree_.nodes) {
+      constant.push_back(node.child_count > 0 ? alphabet_.all() : StateSet{1} << state);
+    }
+    chance_of_observing_ -= Mixed(constant);
+  }
 }
 
-std::vector<Sequence> RandomSequences(size_t taxa, size_t sites, std::string_view alphabet,
+std::vector<StateSet> Likelihood::AllowedAt(size_t site) const {
+  std::vector<StateSet> allowed(tree_.nodes.size(), alphabet_.all());
+  for (size_t index = 0; index < allowed.size(); ++index) {
+    if (tree_.nodes[index].child_count > 0) continue;
+    const std::string& row = sequences_[tree_.nodes[index].taxon].characters;
+    if (alphabet_.columns_per_site() == 1) {
+      allowed[index] = alphabet_.StatesOf(row[site]);
+    } else if (const auto codon = std::ranges::find(alphabet_.names(), row.substr(3 * site, 3));
+               codon != alphabet_.names().end()) {
+      allowed[index] = StateSet{1} << (codon - alphabet_.names().begin());
+    }
+  }
+  return allowed;
+}
+
+long double Likelihood::InClass(const SiteClass& site_class,
+                                std::span<const StateSet> allowed) const {
+  const size_t n = alphabet_.size();
+  std::vector<Vector> finished;  // Subtrees as seen from the top of their branches.
+  Vector below(n);
+  for (size_t index = 0; index < tree_.nodes.size(); ++index) {
+    for (size_t i = 0; i < n; ++i) below[i] = allowed[index] >> i & 1;
+    for (size_t child = 0; child < tree_.nodes[index].child_count; ++child) {
+      for (size_t i = 0; i < n; ++i) below[i] *= finished.back()[i];
+      finished.pop_back();
+    }
+    Vector& above = finished.emplace_back(n);
+    for (size_t j = 0; j < n; ++j) {
+      if (below[j] == 0) continue;
+      for (size_t i = 0; i < n; ++i)
+        above[i] += site_class.transitions[index][i * n + j] * below[j];
+    }
+  }
+  long double sum = 0;
+  for (size_t i = 0; i < n; ++i) sum += site_class.frequencies[i] * below[i];
+  return site_class.weight * sum;
+}
+
+long double Likelihood::Mixed(std::span<const StateSet> allowed) const {
+  long double sum = 0;
+  for (const SiteClass& site_class : classes_) sum += InClass(site_class, allowed);
+  return sum;
+}
+
+long double Likelihood::LogLikelihood(size_t site) const {
+  return std::log(Mixed(AllowedAt(site)) / chance_of_observing_);
+}
+
+double Likelihood::Rate(size_t site) const {
+  const std::vector<StateSet> allowed = AllowedAt(site);
+  long double sum = 0;
+  for (const SiteClass& site_class : classes_)
+    sum += site_class.rate * InClass(site_class, allowed);
+  return sum == 0 ? 0 : sum / Mixed(allowed);
+}
+
+double Likelihood::Marginal(size_t site, size_t node, size_t state) const {
+  std::vector<StateSet> allowed = AllowedAt(site);
+  const long double whole = Mixed(allowed);
+  allowed[node] = StateSet{1} << state;
+  return whole == 0 ? 0 : Mixed(allowed) / whole;
+}
+
+std::vector<Sequence> RandomSequences(size_t taxa, size_t sites,
+                                      std::span<const std::string> spellings,
                                       std::mt19937& random) {
   std::vector<Sequence> sequences(taxa);
   for (size_t taxon = 0; taxon < taxa; ++taxon) {
-    sequences[taxon] = {"t" + std::to_string(taxon), std::string(sites, ' ')};
-    for (char& c : sequences[taxon].characters) c = alphabet[random() % alphabet.size()];
+    sequences[taxon].name = "t" + std::to_string(taxon);
+    for (size_t site = 0; site < sites; ++site) {
+      sequences[taxon].characters += spellings[random() % spellings.size()];
+    }
   }
   return sequences;
+}
+
+std::vector<Sequence> RandomSequences(size_t taxa, size_t sites, std::string_view characters,
+                                      std::mt19937& random) {
+  std::vector<std::string> spellings;
+  for (const char character : characters) spellings.emplace_back(1, character);
+  return RandomSequences(taxa, sites, spellings, random);
 }
 
 Tree RandomTree(size_t taxa, size_t max_children, std::mt19937& random) {

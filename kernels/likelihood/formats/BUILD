@@ -12,10 +12,7 @@ cc_library(
         "sequences.cc",
     ],
     hdrs = ["sequences.h"],
-    deps = [
-        ":tokens",
-        "//kernels/likelihood:dna",
-    ],
+    deps = [":tokens"],
 )
 
 cc_library(
@@ -23,6 +20,7 @@ cc_library(
     srcs = [
         "newick.cc",
         "newick.h",
+        "newick_writer.cc",
         "trees.cc",
     ],
     hdrs = ["trees.h"],
@@ -30,6 +28,20 @@ cc_library(
         ":tokens",
         "//kernels/likelihood:tree",
     ],
+)
+
+cc_library(
+    name = "partitions",
+    srcs = ["partitions.cc"],
+    hdrs = ["partitions.h"],
+    deps = [":tokens"],
+)
+
+cc_library(
+    name = "matrix_file",
+    srcs = ["matrix_file.cc"],
+    hdrs = ["matrix_file.h"],
+    deps = ["//base:text"],
 )
 
 cc_library(
@@ -45,6 +57,8 @@ cc_test(
     size = "small",
     srcs = ["formats_test.cc"],
     deps = [
+        ":matrix_file",
+        ":partitions",
         ":sequences",
         ":trees",
         "//base:testing",

@@ -1,4 +1,6 @@
 #include "base/testing.h"
+#include "kernels/likelihood/formats/matrix_file.h"
+#include "kernels/likelihood/formats/partitions.h"
 #include "kernels/likelihood/formats/sequences.h"
 #include "kernels/likelihood/formats/trees.h"
 
@@ -17,17 +19,17 @@ TEST(ReadSequences, ReadsEveryLayoutAlike) {
            " 2 6 I\nant ACG\nbee ACG\n\nTAC\nRA?\n",
            "2 6\nant\nACGT\nAC\nbee\nACGRA?\n",
            "#NEXUS [a [nested] note] BEGIN DATA; DIMENSIONS NTAX = 2 NCHAR=6;\n"
-           "FORMAT DATATYPE=DNA MISSING=x; MATRIX\nant ACG[3]\nTAC\n'bee' ACG{A G}AX;\nEND;",
+           "FORMAT DATATYPE=DNA MISSING=x; MATRIX\nant ACG[3]\nTAC\n'bee' ACGRAX;\nEND;",
            "#nexus\nbegin taxa; dimensions ntax=2; taxlabels ant bee; end;\nbegin characters;"
            "dimensions nchar=6; format interleave=yes matchchar=.; matrix\n"
            "ant ACG\nbee ...\n\nant TAC\nbee R.?\n; end; begin trees; tree t = (ant,bee); end;",
        }) {
-    EXPECT_EQ(Unwrap(ReadSequences(file)), expected) << file;
+    EXPECT_EQ(Unwrap(ReadSequences(file)).sequences, expected) << file;
   }
 }
 
 TEST(ReadSequences, ReadsStrictPhylipNames) {
-  EXPECT_THAT(Unwrap(ReadSequences("2 4\nHomo sapieACGT\nP. trog   ACGA\n")),
+  EXPECT_THAT(Unwrap(ReadSequences("2 4\nHomo sapieACGT\nP. trog   ACGA\n")).sequences,
               ElementsAre(FieldsAre("Homo sapie", "ACGT"), FieldsAre("P. trog", "ACGA")));
 }
 
@@ -40,7 +42,7 @@ TEST(ReadSequences, NamesWhatIsWrongAndWhere) {
               IsInvalid("line 3, column 1: taxon \"b\" has 3 sites"));
   EXPECT_THAT(ReadSequences("2 2\na AC\nb AC\nc AC\n"), IsInvalid("line 4, column 1"));
   EXPECT_THAT(ReadSequences("99999999999 4\na ACGT\n"), IsInvalid("only 1 lines"));
-  EXPECT_THAT(ReadSequences(nexus + "format datatype=protein;"), IsInvalid("datatype=protein"));
+  EXPECT_THAT(ReadSequences(nexus + "format datatype=continuous;"), IsInvalid("continuous"));
   EXPECT_THAT(ReadSequences(nexus + "matrix a AC\n;"), IsInvalid("has 1 taxa, but NTAX is 2"));
   EXPECT_THAT(ReadSequences(nexus + "matrix\na ACG\nb AC;"),
               IsInvalid("line 4, column 1: taxon \"a\""));
@@ -108,6 +110,55 @@ TEST_F(NewickTest, NamesWhatIsWrongInNexus) {
   EXPECT_THAT(read("tree t;"), IsInvalid("expected \"=\""));
   EXPECT_THAT(read("translate 1 a; tree t = (1:1,a:1);"), IsInvalid("\"a\" appears twice"));
   EXPECT_THAT(read("tree t = (a:1,b_c:1,d's:0."), IsInvalid("line 2"));
+}
+
+TEST_F(NewickTest, WritesWhatItReads) {
+  const char* const text = "(('b c':0.1,(a:1e-08):0):2,'d''s sample 1':3);";
+  const Tree tree = Unwrap(ReadTrees(text, taxa))[0];
+  EXPECT_EQ(WriteNewick(tree, taxa), text);
+  EXPECT_THAT(WriteNewick(tree, taxa, true), testing::HasSubstr(")Node1:0)Node2:2,"));
+  EXPECT_EQ(WriteNewick(Unwrap(ReadTrees("(a,b_c:2,d's);", taxa, 7))[0], taxa),
+            "(a:7,'b c':2,'d''s sample 1':7);");
+}
+
+TEST(ReadPartitions, ReadsEveryLayoutAlike) {
+  for (const char* file : {
+           "DNA, one = 1-9\\3, 11\nDNA, two = 12-20",
+           "\xEF\xBB\xBF# genes\r\n\r\nGTR{1,2,3,4,5}+G,one=1 - 9/3 11;\r\nJC,\ttwo = 12-.\r\n",
+           "#NEXUS BEGIN SETS; CHARSET one = 1-9\\3 11; [x] charset 'two' = 12-20; END;",
+           "#nexus\nbegin sets; charset two=12-20; charset one=1-9\\3,11; charset all=one two;"
+           "charpartition p = MIX{JC:1:1,HKY}:one, JC: two; end;",
+           "#nexus\nbegin data; matrix a AC; end; begin mrbayes; charset one=1-9\\3 11; charset "
+           "two=12-.;"
+           "partition a=1:one; partition b=2:one,two; set autoclose=yes partition=b; end;",
+       }) {
+    EXPECT_THAT(
+        Unwrap(ReadPartitions(file, 20)),
+        ElementsAre(FieldsAre("one", Columns{{0, 8, 3}, {10, 10}}, testing::_, "", std::nullopt),
+                    FieldsAre("two", Columns{{11, 19}}, testing::_, "", std::nullopt)))
+        << file;
+  }
+}
+
+TEST(ReadPartitions, NamesWhatIsWrongAndWhere) {
+  const auto read = [](std::string_view text) { return ReadPartitions(text, 20); };
+  EXPECT_THAT(read("DNA, a = 1-9\nDNA, b = 9-20"),
+              IsInvalid("column 9 is in \"a\", and again in \"b\""));
+  EXPECT_THAT(read("DNA, a = 1-21"), IsInvalid("column 12: the alignment has columns 1 to 20"));
+  EXPECT_THAT(read("DNA, a = 9-1"), IsInvalid("ends before it starts"));
+  EXPECT_THAT(read("#nexus begin sets; charpartition p = JC:x;"), IsInvalid("no set called \"x\""));
+  EXPECT_THAT(read(""), IsInvalid("from 1 to"));
+}
+
+TEST(ReadMatrixFile, ReadsTrianglesAndSquares) {
+  EXPECT_THAT(
+      Unwrap(ReadMatrixFile("My matrix\r\n1\r\n2 3\r\n\r\n.2 .3 .5\r\nA B C\r\n2001")),
+      FieldsAre(3, true, ElementsAre(0, 1, 2, 1, 0, 3, 2, 3, 0), ElementsAre(0.2, 0.3, 0.5)));
+  EXPECT_THAT(Unwrap(ReadMatrixFile("-1,1\n3,-3")),
+              FieldsAre(2, false, ElementsAre(0, 1, 3, 0), ElementsAre()));
+  EXPECT_THAT(ReadMatrixFile("1\n2 3\n.5 .5"), IsInvalid("end after 5"));
+  EXPECT_THAT(ReadMatrixFile("-1 1\n2 -3"), IsInvalid("line 2, column 1: row 2 sums to -1"));
+  EXPECT_THAT(ReadMatrixFile("1 -.5 .5"), IsInvalid("column 3: this value is negative"));
 }
 
 TEST(Taxa, RefusesNamesThatCouldMeanTwoTaxa) {

@@ -10,7 +10,7 @@
 namespace quern::likelihood {
 namespace {
 
-constexpr std::string_view kPunctuation = "(),:;]";
+constexpr Punctuation kPunctuation("(),:;]");
 
 }  // namespace
 
@@ -72,7 +72,9 @@ absl::Status NewickReader::ReadUpToSibling(Tree& tree) {
 absl::Status NewickReader::ReadLength(Tree::Node& node) {
   RETURN_IF_ERROR(SkipFiller(in_));
   if (!in_.Consume(':')) {
-    return open_.empty() ? absl::OkStatus() : in_.Expected("\":\" and a branch length");
+    node.length = default_length_.value_or(0);
+    if (default_length_ || open_.empty()) return absl::OkStatus();
+    return in_.Expected("\":\" and a branch length, since lengths are not being fitted");
   }
   RETURN_IF_ERROR(SkipFiller(in_));
   const size_t start = in_.offset();

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -22,7 +23,8 @@ class NewickReader {
   // The taxa that labels stand for. Any other label is a taxon's name.
   using Translation = absl::flat_hash_map<std::string, uint32_t>;
 
-  NewickReader(Scanner& in, const Taxa& taxa) : in_(in), taxa_(taxa) {}
+  NewickReader(Scanner& in, const Taxa& taxa, std::optional<double> default_length)
+      : in_(in), taxa_(taxa), default_length_(default_length) {}
 
   // From its "(" to its ";".
   absl::StatusOr<Tree> ReadTree(const Translation& translation = {});
@@ -36,6 +38,7 @@ class NewickReader {
 
   Scanner& in_;
   const Taxa& taxa_;
+  const std::optional<double> default_length_;
   std::vector<bool> seen_;
   std::vector<uint32_t> open_;  // For each open parenthesis, its children so far.
   size_t node_count_ = 0;

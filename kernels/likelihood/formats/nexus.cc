@@ -4,63 +4,66 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "base/errors.h"
 #include "base/status_macros.h"
-#include "kernels/likelihood/dna.h"
 #include "kernels/likelihood/formats/readers.h"
 #include "kernels/likelihood/formats/tokens.h"
 
 namespace quern::likelihood {
 namespace {
 
+// With ranges such as 0~9 written out.
+std::string ListSymbols(std::string_view declared) {
+  std::string written;
+  AppendWithoutWhitespace(declared, written);
+  std::string symbols;
+  for (size_t i = 0; i < written.size(); ++i) {
+    if (written[i] == '~' && i > 0 && i + 1 < written.size()) {
+      for (int symbol = written[i - 1] + 1; symbol < written[i + 1]; ++symbol) {
+        symbols += static_cast<char>(symbol);
+      }
+    } else {
+      symbols += written[i];
+    }
+  }
+  return symbols;
+}
+
 class NexusReader {
  public:
   explicit NexusReader(Scanner in) : in_(in) {}
 
-  absl::StatusOr<std::vector<Sequence>> Read() {
-    std::string block;
-    while (true) {
-      RETURN_IF_ERROR(SkipFiller(in_));
-      if (in_.AtEnd()) break;
-      ASSIGN_OR_RETURN(const std::string command, Word());
+  absl::StatusOr<SequenceFile> Read() {
+    RETURN_IF_ERROR(ForEachCommand(in_, [&](std::string_view block, std::string_view command) {
       const bool in_data = block == "data" || block == "characters";
-      if (command == "begin") {
-        ASSIGN_OR_RETURN(block, Word());
-      }
-      if (in_data && command == "matrix") {
-        RETURN_IF_ERROR(ReadMatrix());
-      } else {
-        const bool describes_data =
-            (in_data || block == "taxa") && (command == "dimensions" || command == "format");
-        RETURN_IF_ERROR(ReadSettings(describes_data));
-      }
-    }
+      if (in_data && command == "matrix") return ReadMatrix();
+      const bool describes_data =
+          (in_data || block == "taxa") && (command == "dimensions" || command == "format");
+      return describes_data ? ReadSettings() : SkipCommand(in_);
+    }));
     if (sequences_.empty()) return in_.Error("found no MATRIX in a DATA or CHARACTERS block");
-    return std::move(sequences_);
+    return SequenceFile{std::move(sequences_), std::move(notation_)};
   }
 
  private:
-  // The next word in lower case; empty before ";", "=" and the end.
-  absl::StatusOr<std::string> Word() {
-    RETURN_IF_ERROR(SkipFiller(in_));
-    ASSIGN_OR_RETURN(std::string word, TakeName(in_, ";="));
-    RETURN_IF_ERROR(SkipFiller(in_));
-    return absl::AsciiStrToLower(std::move(word));
-  }
+  static constexpr Punctuation kEndsSetting{";="};
+  static constexpr Punctuation kEndsTaxon{";"};
 
   // Reads `name` and `name=value` up to the end of the command.
-  absl::Status ReadSettings(bool apply) {
+  absl::Status ReadSettings() {
     while (!in_.Consume(';') && !in_.AtEnd()) {
       const size_t start = in_.offset();
-      ASSIGN_OR_RETURN(const std::string name, Word());
+      ASSIGN_OR_RETURN(const std::string name, TakeWord(in_, kEndsSetting));
       std::string value;
       if (in_.Consume('=')) {
-        ASSIGN_OR_RETURN(value, Word());
+        ASSIGN_OR_RETURN(value, TakeWord(in_, kEndsSetting));
       }
-      if (apply && !Apply(name, value)) {
+      if (absl::EqualsIgnoreCase(name, "symbols")) notation_.symbols = ListSymbols(value);
+      if (!Apply(absl::AsciiStrToLower(name), absl::AsciiStrToLower(value))) {
         const std::string setting = absl::StrCat(name, value.empty() ? "" : "=", value);
         return in_.ErrorAt(start,
                            absl::StrCat("the setting ", Quote(setting), " is not supported"));
@@ -72,11 +75,13 @@ class NexusReader {
   bool Apply(std::string_view name, std::string_view value) {
     if (name == "ntax") return absl::SimpleAtoi(value, &taxa_);
     if (name == "nchar") return absl::SimpleAtoi(value, &sites_);
-    if (name == "datatype") return value == "dna" || value == "rna" || value == "nucleotide";
+    if (name == "datatype") notation_.is_protein = value == "protein";
+    if (name == "respectcase") notation_.respects_case = true;
     if (name == "interleave") interleaved_ = value != "no";
     if (name == "missing" || name == "gap") unknown_symbols_ += value;
     if (name == "matchchar" && !value.empty()) match_symbol_ = value.front();
-    return name != "transpose" && name != "nolabels" && name != "equate";
+    return name != "transpose" && name != "nolabels" && name != "equate" && name != "tokens" &&
+           value != "continuous";
   }
 
   absl::Status ReadMatrix() {
@@ -89,7 +94,7 @@ class NexusReader {
       if (in_.AtEnd()) return in_.Expected("\";\" to end the MATRIX");
       if (in_.Peek() == ';') break;
       const size_t start = in_.offset();
-      ASSIGN_OR_RETURN(const std::string name, TakeName(in_, ";"));
+      ASSIGN_OR_RETURN(const std::string name, TakeName(in_, kEndsTaxon));
       const auto [row, is_new] = rows.try_emplace(name, sequences_.size());
       if (!is_new && !interleaved_) {
         return in_.ErrorAt(start, absl::StrFormat("taxon %s appears twice", Quote(name)));
@@ -135,18 +140,31 @@ class NexusReader {
       in_.Take();
       return first[site];
     }
-    if (in_.Consume('{') || in_.Consume('(')) {
-      StateSet states = 0;
-      while (!in_.Consume(symbol == '{' ? '}' : ')')) {
-        const bool separates = in_.Peek() == ' ' || in_.Peek() == ',';
-        if (!separates && StatesOf(in_.Peek()) == 0) return in_.Expected("a base or the set's end");
-        states |= StatesOf(in_.Take());
-      }
-      if (states == 0) return in_.Error("this set of bases is empty");
-      return SymbolOf(states);
+    if (in_.Consume('{') || in_.Consume('(')) return ReadSet(symbol == '{' ? '}' : ')');
+    if (!absl::ascii_isascii(symbol)) return in_.Expected("a state's symbol");
+    return Spell(in_.Take());
+  }
+
+  char Spell(char symbol) const {
+    return absl::StrContains(unknown_symbols_, absl::ascii_tolower(symbol)) ? '?' : symbol;
+  }
+
+  absl::StatusOr<char> ReadSet(char closing) {
+    constexpr size_t kMaxSets = 256 - Notation::kFirstSet;
+    std::string members;
+    while (!in_.Consume(closing)) {
+      if (in_.Consume(' ') || in_.Consume(',')) continue;
+      if (!absl::ascii_isgraph(in_.Peek())) return in_.Expected("a symbol or the set's end");
+      members += Spell(in_.Take());
     }
-    const char written = in_.Take();
-    return unknown_symbols_.find(symbol) == std::string::npos ? written : '?';
+    if (members.empty()) return in_.Error("this set of states is empty");
+    std::ranges::sort(members);
+    const size_t index = std::ranges::find(notation_.sets, members) - notation_.sets.begin();
+    if (index == kMaxSets) {
+      return in_.Error(absl::StrCat("a matrix may have ", kMaxSets, " different sets of states"));
+    }
+    if (index == notation_.sets.size()) notation_.sets.push_back(std::move(members));
+    return static_cast<char>(Notation::kFirstSet + index);
   }
 
   absl::Status CheckLength(const Sequence& sequence, size_t place) const {
@@ -163,10 +181,11 @@ class NexusReader {
   std::string unknown_symbols_;
   char match_symbol_ = '\0';
   std::vector<Sequence> sequences_;
+  Notation notation_;
 };
 
 }  // namespace
 
-absl::StatusOr<std::vector<Sequence>> ReadNexus(Scanner in) { return NexusReader(in).Read(); }
+absl::StatusOr<SequenceFile> ReadNexus(Scanner in) { return NexusReader(in).Read(); }
 
 }  // namespace quern::likelihood

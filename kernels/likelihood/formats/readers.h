@@ -13,7 +13,7 @@ namespace quern::likelihood {
 // Each starts at the first character of its format.
 absl::StatusOr<std::vector<Sequence>> ReadFasta(Scanner in);
 absl::StatusOr<std::vector<Sequence>> ReadPhylip(Scanner in);
-absl::StatusOr<std::vector<Sequence>> ReadNexus(Scanner in);
+absl::StatusOr<SequenceFile> ReadNexus(Scanner in);
 
 void AppendWithoutWhitespace(std::string_view text, std::string& characters);
 

@@ -7,14 +7,17 @@
 
 namespace quern::likelihood {
 
-absl::StatusOr<std::vector<Sequence>> ReadSequences(std::string_view file) {
+absl::StatusOr<SequenceFile> ReadSequences(std::string_view file) {
   ASSIGN_OR_RETURN(const std::string text, DecodeText("alignment", file));
   Scanner in("alignment", text);
   in.SkipWhitespace();
-  if (in.Peek() == '>' || in.Peek() == ';') return ReadFasta(in);
-  if (absl::ascii_isdigit(in.Peek())) return ReadPhylip(in);
   if (in.ConsumeIgnoringCase("#nexus")) return ReadNexus(in);
-  return in.Expected("\">\" (FASTA), the numbers of taxa and sites (PHYLIP) or \"#NEXUS\"");
+  const bool is_fasta = in.Peek() == '>' || in.Peek() == ';';
+  if (!is_fasta && !absl::ascii_isdigit(in.Peek())) {
+    return in.Expected("\">\" (FASTA), the numbers of taxa and sites (PHYLIP) or \"#NEXUS\"");
+  }
+  ASSIGN_OR_RETURN(std::vector<Sequence> sequences, is_fasta ? ReadFasta(in) : ReadPhylip(in));
+  return SequenceFile{std::move(sequences)};
 }
 
 void AppendWithoutWhitespace(std::string_view text, std::string& characters) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -15,8 +16,24 @@ struct Sequence {
   bool operator==(const Sequence&) const = default;
 };
 
+// What a NEXUS file says about its characters.
+struct Notation {
+  static constexpr size_t kFirstSet = 0x80;
+
+  // The character kFirstSet + i stands for a cell such as {AG}, whose symbols are sets[i].
+  std::vector<std::string> sets;
+  std::string symbols;  // Of standard data, in the order of their states.
+  bool respects_case = false;
+  bool is_protein = false;
+};
+
+struct SequenceFile {
+  std::vector<Sequence> sequences;
+  Notation notation;
+};
+
 // Reads FASTA, PHYLIP (relaxed or strict, sequential or interleaved) or NEXUS, told apart by how
-// the file begins. What the characters mean is for Alignment to check.
-absl::StatusOr<std::vector<Sequence>> ReadSequences(std::string_view file);
+// the file begins. What the characters mean depends on the model.
+absl::StatusOr<SequenceFile> ReadSequences(std::string_view file);
 
 }  // namespace quern::likelihood

@@ -1,9 +1,5 @@
 #include "kernels/likelihood/formats/tokens.h"
 
-#include "absl/strings/ascii.h"
-#include "absl/strings/match.h"
-#include "base/status_macros.h"
-
 namespace quern::likelihood {
 
 absl::Status SkipComment(Scanner& in) {
@@ -18,16 +14,37 @@ absl::Status SkipComment(Scanner& in) {
   return absl::OkStatus();
 }
 
-absl::Status SkipFiller(Scanner& in) {
-  for (in.SkipWhitespace(); in.Peek() == '['; in.SkipWhitespace()) RETURN_IF_ERROR(SkipComment(in));
+absl::StatusOr<std::string> TakeName(Scanner& in, const Punctuation& punctuation) {
+  if (in.Peek() == '\'' || in.Peek() == '"') return in.TakeQuoted(in.Peek());
+  return std::string(in.TakeWhile([&](char c) { return !punctuation.Has(c); }));
+}
+
+absl::StatusOr<std::string> TakeWord(Scanner& in, const Punctuation& punctuation) {
+  RETURN_IF_ERROR(SkipFiller(in));
+  ASSIGN_OR_RETURN(std::string word, TakeName(in, punctuation));
+  RETURN_IF_ERROR(SkipFiller(in));
+  return word;
+}
+
+absl::Status ForEachCommand(Scanner& in, CommandReader read) {
+  std::string block;
+  while (!in.AtEnd()) {
+    ASSIGN_OR_RETURN(std::string command, TakeWord(in));
+    absl::AsciiStrToLower(&command);
+    if (command == "begin") {
+      ASSIGN_OR_RETURN(block, TakeWord(in));
+      absl::AsciiStrToLower(&block);
+    }
+    RETURN_IF_ERROR(read(block, command));
+  }
   return absl::OkStatus();
 }
 
-absl::StatusOr<std::string> TakeName(Scanner& in, std::string_view punctuation) {
-  if (in.Peek() == '\'' || in.Peek() == '"') return in.TakeQuoted(in.Peek());
-  return std::string(in.TakeWhile([&](char c) {
-    return !absl::ascii_isspace(c) && c != '[' && !absl::StrContains(punctuation, c);
-  }));
+absl::Status SkipCommand(Scanner& in) {
+  while (!in.Consume(';') && !in.AtEnd()) {
+    if (!in.Consume(',') && !in.Consume('=')) RETURN_IF_ERROR(TakeWord(in).status());
+  }
+  return absl::OkStatus();
 }
 
 }  // namespace quern::likelihood

@@ -1,6 +1,5 @@
 #include "kernels/likelihood/formats/trees.h"
 
-#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "base/errors.h"
 #include "base/status_macros.h"
@@ -11,48 +10,28 @@
 namespace quern::likelihood {
 namespace {
 
-// The next word, with the filler on both sides of it; empty before punctuation and at the end.
-absl::StatusOr<std::string> Word(Scanner& in) {
-  RETURN_IF_ERROR(SkipFiller(in));
-  ASSIGN_OR_RETURN(std::string word, TakeName(in, ",;="));
-  RETURN_IF_ERROR(SkipFiller(in));
-  return word;
-}
-
-// A file that is still being written has no END, so blocks need not be closed.
 class NexusTreeReader {
  public:
-  NexusTreeReader(Scanner& in, const Taxa& taxa) : in_(in), taxa_(taxa), newick_(in, taxa) {}
+  NexusTreeReader(Scanner& in, const Taxa& taxa, NewickReader& newick)
+      : in_(in), taxa_(taxa), newick_(newick) {}
 
   absl::StatusOr<std::vector<Tree>> Read() {
-    while (!in_.AtEnd()) {
-      ASSIGN_OR_RETURN(const std::string command, Word(in_));
-      RETURN_IF_ERROR(Obey(absl::AsciiStrToLower(command)));
-    }
+    RETURN_IF_ERROR(ForEachCommand(in_, [&](std::string_view block, std::string_view command) {
+      if (command == "begin") translation_.clear();
+      if (block == "trees" && command == "translate") return ReadTranslation();
+      if (block == "trees" && (command == "tree" || command == "utree")) return ReadTree();
+      return SkipCommand(in_);
+    }));
     if (trees_.empty()) return in_.Error("found no TREE in a TREES block");
     return std::move(trees_);
   }
 
  private:
-  absl::Status Obey(std::string_view command) {
-    if (command == "begin") {
-      ASSIGN_OR_RETURN(const std::string block, Word(in_));
-      block_ = absl::AsciiStrToLower(block);
-      translation_.clear();
-    }
-    if (block_ == "trees" && command == "translate") return ReadTranslation();
-    if (block_ == "trees" && (command == "tree" || command == "utree")) return ReadTree();
-    while (!in_.Consume(';') && !in_.AtEnd()) {
-      if (!in_.Consume(',') && !in_.Consume('=')) RETURN_IF_ERROR(Word(in_).status());
-    }
-    return absl::OkStatus();
-  }
-
   absl::Status ReadTranslation() {
     while (!in_.Consume(';')) {
       const size_t start = in_.offset();
-      ASSIGN_OR_RETURN(const std::string label, Word(in_));
-      ASSIGN_OR_RETURN(const std::string name, Word(in_));
+      ASSIGN_OR_RETURN(const std::string label, TakeWord(in_));
+      ASSIGN_OR_RETURN(const std::string name, TakeWord(in_));
       if (name.empty()) return in_.Expected("a label and a taxon's name");
       const absl::StatusOr<uint32_t> taxon = taxa_.Find(name);
       if (!taxon.ok()) return in_.ErrorAt(start, taxon.status().message());
@@ -69,7 +48,7 @@ class NexusTreeReader {
     // The name, which a "*" may precede.
     while (!in_.Consume('=')) {
       const size_t start = in_.offset();
-      RETURN_IF_ERROR(Word(in_).status());
+      RETURN_IF_ERROR(TakeWord(in_).status());
       if (in_.offset() == start) return in_.Expected("\"=\" after the tree's name");
     }
     RETURN_IF_ERROR(SkipFiller(in_));
@@ -79,21 +58,20 @@ class NexusTreeReader {
 
   Scanner& in_;
   const Taxa& taxa_;
-  NewickReader newick_;
-  std::string block_;
+  NewickReader& newick_;
   NewickReader::Translation translation_;
   std::vector<Tree> trees_;
 };
 
 }  // namespace
 
-absl::StatusOr<std::vector<Tree>> ReadTrees(std::string_view file, const Taxa& taxa) {
+absl::StatusOr<std::vector<Tree>> ReadTrees(std::string_view file, const Taxa& taxa,
+                                            std::optional<double> default_length) {
   ASSIGN_OR_RETURN(const std::string text, DecodeText("tree", file));
   Scanner in("tree", text);
+  NewickReader newick(in, taxa, default_length);
   RETURN_IF_ERROR(SkipFiller(in));
-  if (in.ConsumeIgnoringCase("#nexus")) return NexusTreeReader(in, taxa).Read();
-
-  NewickReader newick(in, taxa);
+  if (in.ConsumeIgnoringCase("#nexus")) return NexusTreeReader(in, taxa, newick).Read();
   std::vector<Tree> trees;
   do {
     ASSIGN_OR_RETURN(trees.emplace_back(), newick.ReadTree());

@@ -2,32 +2,52 @@ load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
 
 package(default_visibility = ["//kernels:users"])
 
+exports_files(["series.h"])
+
 cc_library(
-    name = "model",
+    name = "series",
+    hdrs = ["series.h"],
+    deps = ["//backends/dialect:host"],
+)
+
+cc_library(
+    name = "spec",
     srcs = [
+        "component.cc",
+        "family.cc",
         "gamma_rates.cc",
         "gamma_rates.h",
         "model_string.cc",
+        "protein_matrices.cc",
+        "protein_matrices.h",
+        "spec.cc",
+        "syntax.cc",
+        "syntax.h",
     ],
     hdrs = [
-        "model.h",
+        "family.h",
         "model_string.h",
+        "spec.h",
     ],
     deps = [
         "//base:text",
-        "//kernels/likelihood:dna",
-        "//kernels/likelihood:pruning",
+        "//kernels/likelihood/data:alphabet",
+        "//kernels/likelihood/formats:matrix_file",
         "@env//:boost",
+        "@env//:eigen",
     ],
 )
 
 cc_library(
-    name = "decomposition",
-    srcs = ["decomposition.cc"],
-    hdrs = ["decomposition.h"],
+    name = "model",
+    srcs = ["model.cc"],
+    hdrs = ["model.h"],
+    copts = ["-O3"],
     deps = [
-        ":model",
-        "@env//:eigen",
+        ":series",
+        ":spec",
+        "//backends:resident_data",
+        "//kernels/likelihood/machine:layout",
     ],
 )
 

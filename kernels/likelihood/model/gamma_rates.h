@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "kernels/likelihood/model/model.h"
+#include "kernels/likelihood/model/spec.h"
 
 namespace quern::likelihood {
 

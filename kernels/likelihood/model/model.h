@@ -1,41 +1,49 @@
 #pragma once
 
-#include <array>
+#include <cstddef>
+#include <memory>
+#include <span>
 #include <vector>
 
-#include "kernels/likelihood/dna.h"
+#include "absl/status/statusor.h"
+#include "backends/resident_data.h"
+#include "kernels/likelihood/machine/layout.h"
+#include "kernels/likelihood/model/spec.h"
 
 namespace quern::likelihood {
 
-struct RateCategory {
-  double rate;
-  double weight;
-};
+// A model with all its values, in the form that kernels use.
+class Model {
+ public:
+  static absl::StatusOr<std::shared_ptr<const Model>> Build(const ModelSpec& spec);
 
-// A time-reversible model of DNA with rates that vary among sites.
-struct Model {
-  // For AC, AG, AT, CG, CT and GT. Only their ratios matter.
-  std::array<double, 6> exchangeabilities;
-  Frequencies frequencies;
-  // The weights and the invariant share sum to 1, and the mean rate of all sites is 1.
-  std::vector<RateCategory> categories;
-  double invariant_share = 0;
+  static size_t StrideFor(size_t states) { return states <= 4 ? 4 : (states + 7) / 8 * 8; }
 
-  double Exchangeability(int from, int to) const {
-    constexpr int kPair[4][4] = {{0, 0, 1, 2}, {0, 0, 3, 4}, {1, 3, 0, 5}, {2, 4, 5, 0}};
-    return from == to ? 0 : exchangeabilities[kPair[from][to]];
-  }
+  size_t states() const { return states_; }
+  size_t stride() const { return StrideFor(states_); }
+  // Those with a weight above 0. The invariant sites are not among them.
+  std::span<const SiteClass> classes() const { return classes_; }
+  bool omits_constant_sites() const { return omits_constant_sites_; }
 
-  // Expected changes per unit of time, before branch lengths are scaled to make that 1.
-  double UnscaledRate() const {
-    double rate = 0;
-    for (int from = 0; from < 4; ++from) {
-      for (int to = 0; to < 4; ++to) {
-        rate += frequencies[from] * Exchangeability(from, to) * frequencies[to];
-      }
-    }
-    return rate;
-  }
+  // Doubles, in rows of the stride: each state's likelihood at an invariant site; then for each
+  // rate matrix its frequencies and the terms of series.h, as [term][to][from].
+  const std::shared_ptr<const ResidentData>& constants() const { return constants_; }
+
+  // Every transition probability over the branch that is not 0 is at least 2^-result.
+  int BitsLostOver(double length) const;
+  // The same for the frequencies.
+  int frequency_bits() const { return frequency_bits_; }
+
+ private:
+  size_t states_ = 0;
+  std::vector<SiteClass> classes_;
+  bool omits_constant_sites_ = false;
+  std::shared_ptr<const ResidentData> constants_;
+
+  double slowest_speed_ = 0;  // Of those above 0.
+  double rarest_jump_ = 1;    // To another state, likewise.
+  int longest_path_ = 1;
+  int frequency_bits_ = 0;
 };
 
 }  // namespace quern::likelihood

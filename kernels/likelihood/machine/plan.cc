@@ -1,8 +1,6 @@
-#include "kernels/likelihood/pruning_plan.h"
+#include "kernels/likelihood/machine/plan.h"
 
 #include <algorithm>
-#include <cmath>
-#include <limits>
 
 namespace quern::likelihood {
 namespace {
@@ -23,11 +21,11 @@ struct Range {
   }
 };
 
-// The children of each node, ordered so that the stack stays shallow.
+// The children of each node, ordered so that few slots are needed.
 struct Families {
   std::vector<uint32_t> children;
   std::vector<uint32_t> first_child;  // Into `children`.
-  uint32_t stack_depth = 0;
+  uint32_t slot_count = 0;
 };
 
 Families OrderChildren(const Tree& tree) {
@@ -37,6 +35,7 @@ Families OrderChildren(const Tree& tree) {
   // Vectors alive at once while a subtree is pruned, the accumulator included. Tips need none.
   std::vector<uint32_t> vectors(tree.nodes.size());
   std::vector<uint32_t> orphans;
+  orphans.reserve(tree.nodes.size());
   for (uint32_t node = 0; node < tree.nodes.size(); ++node) {
     const auto children = orphans.end() - tree.nodes[node].child_count;
     if (children != orphans.end()) {
@@ -49,49 +48,23 @@ Families OrderChildren(const Tree& tree) {
       }
     }
     families.first_child[node] = families.children.size();
-    families.children.insert(families.children.end(), children, orphans.end());
+    for (auto child = children; child != orphans.end(); ++child) {
+      families.children.push_back(*child);
+    }
     orphans.erase(children, orphans.end());
     orphans.push_back(node);
   }
-  families.stack_depth = vectors.back() - 1;
+  families.slot_count = vectors.back() - 1;
   return families;
 }
 
 }  // namespace
 
-Planner::Planner(const Model& model)
-    : slowest_category_(std::numeric_limits<double>::max()),
-      slowest_change_(std::numeric_limits<double>::max()),
-      fastest_exit_(0),
-      longest_path_(std::ranges::count(model.exchangeabilities, 0) == 0 ? 1 : STATES - 1) {
-  for (const RateCategory& category : model.categories) {
-    if (category.rate > 0) slowest_category_ = std::min(slowest_category_, category.rate);
-  }
-  const double scale = 1 / model.UnscaledRate();
-  for (int from = 0; from < STATES; ++from) {
-    double exit = 0;
-    for (int to = 0; to < STATES; ++to) {
-      const double change = scale * model.Exchangeability(from, to) * model.frequencies[to];
-      if (change > 0) slowest_change_ = std::min(slowest_change_, change);
-      exit += change;
-    }
-    fastest_exit_ = std::max(fastest_exit_, exit);
-  }
-}
-
-// Within a time t <= 1/fastest_exit, a given path of n changes happens with a probability of at
-// least (slowest_change * t)^n / (e * n!), and no longer time makes a state's chances worse.
-int Planner::BitsLostOver(double length) const {
-  if (length == 0) return 0;
-  const double time = std::min(length * slowest_category_, 1 / fastest_exit_);
-  const double one_change = std::max(slowest_change_ * time, std::numeric_limits<double>::min());
-  return longest_path_ * (2 - std::ilogb(one_change));
-}
-
-PruningPlan Planner::Plan(const Tree& tree) const {
+Plan PlanOnePass(const Tree& tree, const Model& model, double rate) {
   const Families families = OrderChildren(tree);
-  PruningPlan plan{.stack_depth = families.stack_depth};
+  Plan plan{.slot_count = families.slot_count};
   plan.steps.reserve(tree.nodes.size());
+  plan.tables.reserve(tree.nodes.size());
 
   struct Visit {
     uint32_t node;
@@ -99,7 +72,8 @@ PruningPlan Planner::Plan(const Tree& tree) const {
     Range product;  // Of those children.
     bool rescaled = false;
   };
-  std::vector<Visit> path = {{.node = static_cast<uint32_t>(tree.nodes.size() - 1)}};
+  std::vector<Visit> path = {{.node = static_cast<uint32_t>(tree.branch_count())}};
+  uint32_t slots_in_use = 0;
   while (true) {
     Visit& visit = path.back();
     const Tree::Node& node = tree.nodes[visit.node];
@@ -107,20 +81,24 @@ PruningPlan Planner::Plan(const Tree& tree) const {
       path.push_back({families.children[families.first_child[visit.node] + visit.children_done]});
       continue;
     }
-    if (path.size() == 1) return plan;
+    if (path.size() == 1) break;
 
     Visit& parent = path[path.size() - 2];
-    const int bits = BitsLostOver(node.length);
-    Step step{.taxon = node.taxon, .length = node.length};
+    const int bits = model.BitsLostOver(node.length * rate);
+    Step step{.row = node.taxon, .table = static_cast<u32>(plan.tables.size())};
     Range factor = visit.product;
     if (node.child_count == 0) {
-      step.flags = STEP_TIP;
-      if (parent.children_done == 0) {
-        step.flags |= STEP_START | (plan.steps.empty() ? 0 : STEP_PUSH);
+      step.flags = parent.children_done == 0 ? STEP_START | STEP_TIP : STEP_TIP;
+      if (parent.children_done == 0 && !plan.steps.empty()) {
+        step.flags |= STEP_STORE;
+        step.slot = slots_in_use++;
       }
       factor = {.floor = bits, .spread = bits};
     } else {
-      if (parent.children_done > 0) step.flags = STEP_POP;
+      if (parent.children_done > 0) {
+        step.flags = STEP_SLOT;
+        step.slot = --slots_in_use;
+      }
       if (node.length > 0) {
         step.flags |= STEP_CLIMB;
         factor = {.floor = (visit.rescaled ? 1 : factor.floor) + bits, .spread = bits};
@@ -135,9 +113,13 @@ PruningPlan Planner::Plan(const Tree& tree) const {
       parent.product.floor = parent.product.spread + 1;
     }
     plan.steps.push_back(step);
+    plan.tables.push_back({node.length, node.child_count == 0 ? TABLE_TIP : TABLE_UP});
     ++parent.children_done;
     path.pop_back();
   }
+  plan.needs_logarithms |= path.back().product.spread + model.frequency_bits() > kMaxSpreadBits;
+  plan.steps.push_back({.flags = STEP_FREQUENCIES | STEP_TOTAL | STEP_ROOT});
+  return plan;
 }
 
 }  // namespace quern::likelihood

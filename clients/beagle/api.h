@@ -1,0 +1,193 @@
+#pragma once
+
+// The C interface of BEAGLE 3.1.2, which fixes these names, numbers and layouts.
+
+// NOLINTBEGIN(readability-identifier-naming, google-runtime-int, performance-enum-size)
+extern "C" {
+
+enum BeagleReturnCodes {
+  BEAGLE_SUCCESS = 0,
+  BEAGLE_ERROR_GENERAL = -1,
+  BEAGLE_ERROR_OUT_OF_MEMORY = -2,
+  BEAGLE_ERROR_UNIDENTIFIED_EXCEPTION = -3,
+  BEAGLE_ERROR_UNINITIALIZED_INSTANCE = -4,
+  BEAGLE_ERROR_OUT_OF_RANGE = -5,
+  BEAGLE_ERROR_NO_RESOURCE = -6,
+  BEAGLE_ERROR_NO_IMPLEMENTATION = -7,
+  BEAGLE_ERROR_FLOATING_POINT = -8,
+};
+
+enum BeagleFlags : long {
+  BEAGLE_FLAG_PRECISION_SINGLE = 1 << 0,
+  BEAGLE_FLAG_PRECISION_DOUBLE = 1 << 1,
+  BEAGLE_FLAG_COMPUTATION_SYNCH = 1 << 2,
+  BEAGLE_FLAG_COMPUTATION_ASYNCH = 1 << 3,
+  BEAGLE_FLAG_EIGEN_REAL = 1 << 4,
+  BEAGLE_FLAG_EIGEN_COMPLEX = 1 << 5,
+  BEAGLE_FLAG_SCALING_MANUAL = 1 << 6,
+  BEAGLE_FLAG_SCALING_AUTO = 1 << 7,
+  BEAGLE_FLAG_SCALING_ALWAYS = 1 << 8,
+  BEAGLE_FLAG_SCALERS_RAW = 1 << 9,
+  BEAGLE_FLAG_SCALERS_LOG = 1 << 10,
+  BEAGLE_FLAG_VECTOR_SSE = 1 << 11,
+  BEAGLE_FLAG_VECTOR_NONE = 1 << 12,
+  BEAGLE_FLAG_THREADING_OPENMP = 1 << 13,
+  BEAGLE_FLAG_THREADING_NONE = 1 << 14,
+  BEAGLE_FLAG_PROCESSOR_CPU = 1 << 15,
+  BEAGLE_FLAG_PROCESSOR_GPU = 1 << 16,
+  BEAGLE_FLAG_INVEVEC_STANDARD = 1 << 20,
+  BEAGLE_FLAG_INVEVEC_TRANSPOSED = 1 << 21,
+  BEAGLE_FLAG_FRAMEWORK_CUDA = 1 << 22,
+  BEAGLE_FLAG_FRAMEWORK_OPENCL = 1 << 23,
+  BEAGLE_FLAG_VECTOR_AVX = 1 << 24,
+  BEAGLE_FLAG_SCALING_DYNAMIC = 1 << 25,
+  BEAGLE_FLAG_PROCESSOR_OTHER = 1 << 26,
+  BEAGLE_FLAG_FRAMEWORK_CPU = 1 << 27,
+  BEAGLE_FLAG_PARALLELOPS_STREAMS = 1 << 28,
+  BEAGLE_FLAG_PARALLELOPS_GRID = 1 << 29,
+  BEAGLE_FLAG_THREADING_CPP = 1 << 30,
+};
+
+enum { BEAGLE_OP_NONE = -1 };
+
+struct BeagleInstanceDetails {
+  int resourceNumber;
+  const char* resourceName;
+  const char* implName;
+  const char* implDescription;
+  long flags;
+};
+
+struct BeagleResource {
+  const char* name;
+  const char* description;
+  long supportFlags;
+  long requiredFlags;
+};
+
+struct BeagleResourceList {
+  BeagleResource* list;
+  int length;
+};
+
+struct BeagleBenchmarkedResource {
+  int number;
+  const char* name;
+  const char* description;
+  long supportFlags;
+  long requiredFlags;
+  int returnCode;
+  const char* implName;
+  long benchedFlags;
+  double benchmarkResult;
+  double performanceRatio;
+};
+
+struct BeagleBenchmarkedResourceList {
+  BeagleBenchmarkedResource* list;
+  int length;
+};
+
+struct BeagleOperation {
+  int destinationPartials;
+  int destinationScaleWrite;
+  int destinationScaleRead;
+  int child1Partials;
+  int child1TransitionMatrix;
+  int child2Partials;
+  int child2TransitionMatrix;
+};
+
+struct BeagleOperationByPartition {
+  BeagleOperation operation;
+  int partition;
+  int cumulativeScaleIndex;
+};
+
+const char* beagleGetVersion();
+const char* beagleGetCitation();
+BeagleResourceList* beagleGetResourceList();
+BeagleBenchmarkedResourceList* beagleGetBenchmarkedResourceList(
+    int tips, int compact_buffers, int states, int patterns, int categories, int* resources,
+    int resource_count, long preferred, long required, int eigensystems, int partitions,
+    int wants_derivatives, long benchmark_flags);
+int beagleCreateInstance(int tips, int partials_buffers, int compact_buffers, int states,
+                         int patterns, int eigensystems, int matrices, int categories,
+                         int scale_buffers, int* resources, int resource_count, long preferred,
+                         long required, BeagleInstanceDetails* details);
+int beagleFinalizeInstance(int instance);
+int beagleFinalize();
+int beagleSetCPUThreadCount(int instance, int threads);
+
+int beagleSetTipStates(int instance, int tip, const int* states);
+int beagleSetTipPartials(int instance, int tip, const double* partials);
+int beagleSetPartials(int instance, int buffer, const double* partials);
+int beagleGetPartials(int instance, int buffer, int scale, double* partials);
+int beagleSetPatternWeights(int instance, const double* weights);
+int beagleSetPatternPartitions(int instance, int partition_count, const int* partitions);
+
+int beagleSetEigenDecomposition(int instance, int index, const double* vectors,
+                                const double* inverse, const double* values);
+int beagleSetStateFrequencies(int instance, int index, const double* frequencies);
+int beagleSetCategoryWeights(int instance, int index, const double* weights);
+int beagleSetCategoryRates(int instance, const double* rates);
+int beagleSetCategoryRatesWithIndex(int instance, int index, const double* rates);
+
+int beagleUpdateTransitionMatrices(int instance, int eigensystem, const int* matrices,
+                                   const int* first_derivatives, const int* second_derivatives,
+                                   const double* lengths, int count);
+int beagleUpdateTransitionMatricesWithMultipleModels(int instance, const int* eigensystems,
+                                                     const int* rates, const int* matrices,
+                                                     const int* first_derivatives,
+                                                     const int* second_derivatives,
+                                                     const double* lengths, int count);
+int beagleConvolveTransitionMatrices(int instance, const int* firsts, const int* seconds,
+                                     const int* results, int count);
+int beagleSetTransitionMatrix(int instance, int matrix, const double* entries, double gap_value);
+int beagleSetTransitionMatrices(int instance, const int* matrices, const double* entries,
+                                const double* gap_values, int count);
+int beagleGetTransitionMatrix(int instance, int matrix, double* entries);
+
+int beagleUpdatePartials(int instance, const BeagleOperation* operations, int count,
+                         int cumulative);
+int beagleUpdatePartialsByPartition(int instance, const BeagleOperationByPartition* operations,
+                                    int count);
+int beagleWaitForPartials(int instance, const int* buffers, int count);
+
+int beagleAccumulateScaleFactors(int instance, const int* scales, int count, int cumulative);
+int beagleAccumulateScaleFactorsByPartition(int instance, const int* scales, int count,
+                                            int cumulative, int partition);
+int beagleRemoveScaleFactors(int instance, const int* scales, int count, int cumulative);
+int beagleRemoveScaleFactorsByPartition(int instance, const int* scales, int count, int cumulative,
+                                        int partition);
+int beagleResetScaleFactors(int instance, int cumulative);
+int beagleResetScaleFactorsByPartition(int instance, int cumulative, int partition);
+int beagleCopyScaleFactors(int instance, int destination, int source);
+int beagleGetScaleFactors(int instance, int scale, double* factors);
+
+int beagleCalculateRootLogLikelihoods(int instance, const int* buffers, const int* weights,
+                                      const int* frequencies, const int* cumulatives, int count,
+                                      double* sum);
+int beagleCalculateRootLogLikelihoodsByPartition(int instance, const int* buffers,
+                                                 const int* weights, const int* frequencies,
+                                                 const int* cumulatives, const int* partitions,
+                                                 int partition_count, int count, double* sums,
+                                                 double* sum);
+int beagleCalculateEdgeLogLikelihoods(int instance, const int* parents, const int* children,
+                                      const int* matrices, const int* first_derivatives,
+                                      const int* second_derivatives, const int* weights,
+                                      const int* frequencies, const int* cumulatives, int count,
+                                      double* sum, double* first_sum, double* second_sum);
+int beagleCalculateEdgeLogLikelihoodsByPartition(
+    int instance, const int* parents, const int* children, const int* matrices,
+    const int* first_derivatives, const int* second_derivatives, const int* weights,
+    const int* frequencies, const int* cumulatives, const int* partitions, int partition_count,
+    int count, double* sums, double* sum, double* first_sums, double* first_sum,
+    double* second_sums, double* second_sum);
+int beagleGetLogLikelihood(int instance, double* sum);
+int beagleGetDerivatives(int instance, double* first_sum, double* second_sum);
+int beagleGetSiteLogLikelihoods(int instance, double* sites);
+int beagleGetSiteDerivatives(int instance, double* firsts, double* seconds);
+
+}  // extern "C"
+// NOLINTEND(readability-identifier-naming, google-runtime-int, performance-enum-size)

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <list>
+#include <memory>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "absl/synchronization/mutex.h"
+#include "backends/cpu/host_buffer.h"
+#include "base/archive.h"
+#include "kernels/likelihood/data/patterns.h"
+#include "kernels/likelihood/formats/sequences.h"
+#include "kernels/likelihood/tree.h"
+
+namespace quern::likelihood {
+
+// Rows of characters as they were written, and the patterns that models have made of them.
+// Thread-safe.
+class Alignment {
+ public:
+  static constexpr size_t kMaxTaxa = 1'000'000;
+  static constexpr size_t kMaxColumns = 1'000'000'000;
+
+  static absl::StatusOr<std::shared_ptr<const Alignment>> Read(std::string_view file);
+  static absl::StatusOr<std::shared_ptr<const Alignment>> Create(SequenceFile file);
+
+  static absl::StatusOr<std::shared_ptr<const Alignment>> Load(ArchiveReader& archive);
+  absl::Status Save(ArchiveWriter& archive) const;
+
+  const Taxa& taxa() const { return taxa_; }
+  size_t column_count() const { return rows_.size() / taxa_.size(); }
+  const Notation& notation() const { return notation_; }
+  std::string_view Row(size_t taxon) const {
+    return {&rows_.As<char>()[taxon * column_count()], column_count()};
+  }
+
+  // Each symbol that stands in these columns, once.
+  std::string SymbolsIn(const Columns& columns) const;
+
+  // The last few results are kept, and with them their copies on devices.
+  absl::StatusOr<std::shared_ptr<const Patterns>> Compress(const Alphabet& alphabet,
+                                                           std::span<const Columns> groups) const;
+
+ private:
+  struct Compressed {
+    std::vector<Columns> groups;
+    std::shared_ptr<const Patterns> patterns;
+  };
+
+  Alignment(Taxa taxa, HostBuffer rows, Notation notation)
+      : taxa_(std::move(taxa)), rows_(std::move(rows)), notation_(std::move(notation)) {}
+
+  const Taxa taxa_;
+  const HostBuffer rows_;
+  const Notation notation_;
+
+  mutable absl::Mutex mutex_;
+  mutable std::list<Compressed> recent_ ABSL_GUARDED_BY(mutex_);  // The latest first.
+};
+
+}  // namespace quern::likelihood

@@ -1,0 +1,209 @@
+#include "kernels/likelihood/model/family.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_format.h"
+#include "base/errors.h"
+#include "base/status_macros.h"
+#include "kernels/likelihood/model/protein_matrices.h"
+
+namespace quern::likelihood {
+namespace {
+
+struct Named {
+  std::string_view name;
+  DataKind kind;
+  std::string_view frequency_modifier;
+  // For DNA, which parameter each of AC, AG, AT, CG, CT and GT is, from 1.
+  std::string_view pairs;
+  const std::string_view* published = nullptr;
+};
+
+using enum DataKind;
+
+constexpr Named kNamed[] = {
+    {"JC", kDna, "FQ", "000000"},
+    {"JC69", kDna, "FQ", "000000"},
+    {"F81", kDna, "F", "000000"},
+    {"K80", kDna, "FQ", "010010"},
+    {"K2P", kDna, "FQ", "010010"},
+    {"HKY", kDna, "F", "010010"},
+    {"HKY85", kDna, "F", "010010"},
+    {"TNe", kDna, "FQ", "010020"},
+    {"TN", kDna, "F", "010020"},
+    {"TrN", kDna, "F", "010020"},
+    {"TN93", kDna, "F", "010020"},
+    {"K81", kDna, "FQ", "012210"},
+    {"K3P", kDna, "FQ", "012210"},
+    {"K81u", kDna, "F", "012210"},
+    {"K3Pu", kDna, "F", "012210"},
+    {"TPM2", kDna, "FQ", "121020"},
+    {"TPM2u", kDna, "F", "121020"},
+    {"TPM3", kDna, "FQ", "120120"},
+    {"TPM3u", kDna, "F", "120120"},
+    {"TIMe", kDna, "FQ", "012230"},
+    {"TIM", kDna, "F", "012230"},
+    {"TIM2e", kDna, "FQ", "121030"},
+    {"TIM2", kDna, "F", "121030"},
+    {"TIM3e", kDna, "FQ", "120130"},
+    {"TIM3", kDna, "F", "120130"},
+    {"TVMe", kDna, "FQ", "123420"},
+    {"TVM", kDna, "F", "123420"},
+    {"SYM", kDna, "FQ", "123456"},
+    {"GTR", kDna, "F", "123456"},
+    {"UNREST", kDna},
+    {"LG", kProtein, "", "", &kLg},
+    {"WAG", kProtein, "", "", &kWag},
+    {"JTT", kProtein, "", "", &kJtt},
+    {"Dayhoff", kProtein, "", "", &kDayhoff},
+    {"Poisson", kProtein, "FQ"},
+    {"GY", kCodon, "F"},
+    {"GY94", kCodon, "F"},
+    {"MG", kCodon, "F3X4"},
+    {"MG94", kCodon, "F3X4"},
+    {"MGK", kCodon, "F3X4"},
+    {"JC2", kBinary, "FQ"},
+    {"GTR2", kBinary, "FO"},
+    {"MK", kMorphology, "FQ"},
+    {"ORDERED", kMorphology, "FQ"},
+};
+
+const Named* FindNamed(std::string_view name) {
+  const Named* found = std::ranges::find_if(
+      kNamed, [&](const Named& named) { return absl::EqualsIgnoreCase(named.name, name); });
+  return found == std::end(kNamed) ? nullptr : found;
+}
+
+// `describe` fills in a change, or sets its constant to 0 if it cannot happen.
+void AddChanges(Family& family, absl::FunctionRef<void(Family::Change&)> describe) {
+  for (size_t from = 0; from < family.alphabet.size(); ++from) {
+    for (size_t to = 0; to < family.alphabet.size(); ++to) {
+      if (from == to) continue;
+      Family::Change change{static_cast<uint8_t>(from), static_cast<uint8_t>(to)};
+      describe(change);
+      if (change.constant > 0) family.changes.push_back(change);
+    }
+  }
+}
+
+void AddDnaChanges(Family& family, std::string_view pairs) {
+  constexpr size_t kPair[4][4] = {{0, 0, 1, 2}, {0, 0, 3, 4}, {1, 3, 0, 5}, {2, 4, 5, 0}};
+  AddChanges(family, [&](Family::Change& change) {
+    change.parameters[0] = pairs[kPair[change.from][change.to]] - '0';
+  });
+  family.typical_parameters.assign(std::ranges::max(pairs) - '0', 1);
+  family.has_reference_parameter = pairs.back() != '0';
+  for (const char transition : {pairs[1], pairs[4]}) {
+    if (transition != '0') family.typical_parameters[transition - '1'] = 3;
+  }
+}
+
+void AddUnrestrictedChanges(Family& family) {
+  AddChanges(family, [&](Family::Change& change) {
+    family.typical_parameters.push_back((change.from ^ change.to) == 2 ? 3 : 1);
+    change.parameters[0] = family.typical_parameters.size();
+  });
+  family.has_reference_parameter = true;
+  family.target = Family::Target::kNothing;
+}
+
+// Goldman and Yang (1994) and Muse and Gaut (1994): one base changes at a time. The first parameter
+// is omega, for changes of the amino acid, and the second is kappa, for transitions.
+void AddCodonChanges(Family& family) {
+  const bool has_kappa = family.name != "MG" && family.name != "MG94";
+  const Alphabet& codons = family.alphabet;
+  AddChanges(family, [&](Family::Change& change) {
+    const size_t from = codons.CodonOf(change.from), to = codons.CodonOf(change.to);
+    int differences = 0;
+    for (const int position : {0, 1, 2}) differences += BaseAt(from ^ to, position) != 0;
+    const bool is_transition = ((from ^ to) & 0b010101) == 0;
+    const auto& amino_acids = codons.genetic_code().amino_acids;
+    change.constant = differences == 1;
+    change.parameters[0] = amino_acids[from] != amino_acids[to] ? 1 : 0;
+    change.parameters[1] = has_kappa && is_transition ? 2 : 0;
+  });
+  family.typical_parameters = has_kappa ? std::vector{0.4, 2.0} : std::vector{0.4};
+  if (family.name.starts_with("MG")) family.target = Family::Target::kBase;
+}
+
+// Where each state stands in a file. PAML orders codons by T, C, A and G.
+std::vector<size_t> FileOrder(const Alphabet& alphabet) {
+  std::vector<size_t> order(alphabet.size());
+  std::iota(order.begin(), order.end(), 0);
+  if (alphabet.kind() != kCodon) return order;
+  const auto rank = [&](size_t state) {
+    constexpr std::array kRankOfBase = {2, 1, 3, 0};
+    const size_t codon = alphabet.CodonOf(state);
+    return 16 * kRankOfBase[BaseAt(codon, 0)] + 4 * kRankOfBase[BaseAt(codon, 1)] +
+           kRankOfBase[BaseAt(codon, 2)];
+  };
+  std::vector<size_t> places(order.size());
+  std::ranges::sort(order, {}, rank);
+  for (size_t place = 0; place < order.size(); ++place) places[order[place]] = place;
+  return places;
+}
+
+absl::Status AddFileChanges(Family& family, const MatrixFile& file) {
+  const size_t states = family.alphabet.size();
+  if (file.states != states) {
+    return absl::InvalidArgumentError(absl::StrFormat("the matrix %s has %d states, not %d",
+                                                      Quote(family.name), file.states, states));
+  }
+  const std::vector<size_t> places = FileOrder(family.alphabet);
+  AddChanges(family, [&](Family::Change& change) {
+    change.constant = file.entries[places[change.from] * states + places[change.to]];
+  });
+  if (!file.is_reversible) family.target = Family::Target::kNothing;
+  if (file.frequencies.empty()) return absl::OkStatus();
+  const double sum = std::accumulate(file.frequencies.begin(), file.frequencies.end(), 0.0);
+  if (std::abs(sum - 1) > kSumTolerance) {
+    return absl::InvalidArgumentError(absl::StrFormat(
+        "the frequencies of the matrix %s sum to %g, not to 1", Quote(family.name), sum));
+  }
+  for (const size_t place : places) family.frequencies.push_back(file.frequencies[place] / sum);
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+std::optional<DataKind> Family::KindOf(std::string_view name, const Matrices& matrices) {
+  if (const auto own = matrices.find(name); own != matrices.end()) {
+    const size_t states = own->second.states;
+    if (states >= 60) return kCodon;
+    return states == 2 ? kBinary : states == 4 ? kDna : states == 20 ? kProtein : kMorphology;
+  }
+  const Named* named = FindNamed(name);
+  return named == nullptr ? std::nullopt : std::optional(named->kind);
+}
+
+absl::StatusOr<std::shared_ptr<const Family>> Family::Find(std::string_view name,
+                                                           const Alphabet& alphabet,
+                                                           const Matrices& matrices) {
+  auto family = std::make_shared<Family>(std::string(name), alphabet);
+  if (const auto own = matrices.find(name); own != matrices.end()) {
+    RETURN_IF_ERROR(AddFileChanges(*family, own->second));
+    return family;
+  }
+  const Named& named = *FindNamed(name);
+  family->name = named.name;
+  family->frequency_modifier = named.frequency_modifier;
+  if (named.published != nullptr) {
+    ASSIGN_OR_RETURN(const MatrixFile file, ReadMatrixFile(*named.published));
+    RETURN_IF_ERROR(AddFileChanges(*family, file));
+  } else if (named.name == "UNREST") {
+    AddUnrestrictedChanges(*family);
+  } else if (named.kind == kDna) {
+    AddDnaChanges(*family, named.pairs);
+  } else if (named.kind == kCodon) {
+    AddCodonChanges(*family);
+  } else {
+    AddChanges(*family, [&](Change& change) {
+      change.constant = named.name != "ORDERED" || std::abs(change.from - change.to) == 1;
+    });
+  }
+  return family;
+}
+
+}  // namespace quern::likelihood

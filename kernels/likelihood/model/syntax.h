@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "base/scanner.h"
+
+// The shape of a model string, apart from its meaning.
+namespace quern::likelihood {
+
+// A piece between plus signs, such as G4{0.5}.
+struct Term {
+  size_t start;
+  std::string_view name;
+  std::vector<double> values;
+  bool follows_star = false;
+};
+
+// A matrix and what modifies it.
+struct Phrase {
+  std::vector<Term> terms;
+  // After colons, in a mixture.
+  std::optional<double> rate;
+  std::optional<double> weight;
+};
+
+struct ModelSyntax {
+  std::vector<Phrase> mixed;  // What MIX{...} holds, if that is the first term.
+  Phrase whole;
+
+  const Term& first_matrix() const { return (mixed.empty() ? whole : mixed[0]).terms[0]; }
+};
+
+// Reads all of `in`.
+absl::StatusOr<ModelSyntax> ReadModelSyntax(Scanner& in);
+
+}  // namespace quern::likelihood

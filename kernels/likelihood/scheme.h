@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "kernels/likelihood/data/alignment.h"
+#include "kernels/likelihood/model/model.h"
+
+namespace quern::likelihood {
+
+// How the branch lengths of partitions relate.
+enum class Linkage : uint8_t { kShared, kProportional, kSeparate };
+
+// Sites that share a model.
+struct Partition {
+  std::string name;
+  std::shared_ptr<const Patterns> patterns;
+  const Patterns::Group* group;
+  ModelSpec spec;
+  std::shared_ptr<const Model> model;  // With free parameters, at their start.
+  size_t free_count = 0;
+  double rate = 1;  // Multiplies the branch lengths.
+
+  // `coordinates` has one for each free parameter.
+  absl::StatusOr<std::shared_ptr<const Model>> ModelAt(std::span<const double> coordinates) const {
+    return coordinates.empty() ? model : Model::Build(spec.At(coordinates));
+  }
+};
+
+// An alignment, and the model of each of its sites.
+struct Scheme {
+  struct Options {
+    std::string_view model;
+    std::optional<std::string_view> partition_file;
+    Matrices matrices;
+    int genetic_code = 1;
+    Linkage linkage = Linkage::kShared;
+  };
+
+  static absl::StatusOr<std::shared_ptr<const Scheme>> Create(
+      std::shared_ptr<const Alignment> alignment, const Options& options);
+
+  size_t site_count() const;
+  bool has_free_parameters() const;
+
+  std::shared_ptr<const Alignment> alignment;
+  std::vector<Partition> partitions;
+  Linkage linkage = Linkage::kShared;
+  bool has_free_rates = false;
+};
+
+}  // namespace quern::likelihood
