@@ -5,12 +5,14 @@ genrule(
     srcs = [
         "//clients/cli:quern",
         "//service:quernd",
+        "//clients/beagle:libhmsbeagle.so.1",
     ],
     outs = [
         "bin/quern",
         "bin/quernd",
+        "lib/beagle/libhmsbeagle.so.1",
     ],
-    cmd = "cp $(SRCS) $(RULEDIR)/bin/",
+    cmd = "cp $(SRCS) $(RULEDIR)/bin/ && mv $(RULEDIR)/bin/lib* $(RULEDIR)/lib/beagle/",
 )
 
 genrule(

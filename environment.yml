@@ -41,6 +41,7 @@ dependencies:
   - grpcurl=1.9.3
   - python=3.12.15
   - pytest=9.1.1
+  - numpy=2.5.4
   # Linters
   - clang-tools=22.1.0
   - clang-22=22.1.0  # For the compiler's own headers, which clang-tidy needs.

@@ -1,4 +1,4 @@
-load("//tools/bazel:proto.bzl", "cc_proto")
+load("//tools/bazel:proto.bzl", "cc_proto", "upb_proto")
 
 package(default_visibility = [":users"])
 
@@ -73,13 +73,33 @@ cc_proto(
     ],
 )
 
-cc_proto(
-    name = "likelihood",
-    src = "quern/v1/likelihood.proto",
-    has_service = True,
-    deps = [
-        ":common",
-        ":rpc_status",
+[
+    cc_proto(
+        name = service,
+        src = "quern/v1/%s.proto" % service,
+        has_service = True,
+        deps = [
+            ":common",
+            ":rpc_status",
+        ],
+    )
+    for service in [
+        "likelihood",
+        "likelihood_session",
+    ]
+]
+
+upb_proto(
+    name = "session_upb",
+    srcs = [
+        "google/rpc/status.proto",
+        "quern/v1/common.proto",
+        "quern/v1/devices.proto",
+        "quern/v1/likelihood_session.proto",
+    ],
+    well_known = [
+        "google/protobuf/any.proto",
+        "google/protobuf/duration.proto",
     ],
 )
 

@@ -20,6 +20,8 @@ void Configure(grpc::ServerBuilder& builder, size_t max_calls, size_t max_queued
   builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
   // A client that vanishes without closing its connection is noticed, and its calls are cancelled.
   builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIME_MS, 60'000);
+  // Clients may likewise check on the daemon.
+  builder.AddChannelArgument(GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS, 5'000);
   builder.SetMaxReceiveMessageSize(kMaxMessageBytes);
   // A message is whole before its handler can refuse it, so gRPC has to bound those on their way.
   builder.SetResourceQuota(grpc::ResourceQuota()
@@ -42,7 +44,7 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Start(std::span<const Address> a
   for (const ServiceFactory make :
        {MakeCollatzService, MakeDataService, MakeDeviceService, MakeFormulaService,
         MakeHealthService, MakeJobService, MakeLifeService, MakeLikelihoodService,
-        MakeOperationsService}) {
+        MakeLikelihoodSessionService, MakeOperationsService}) {
     builder.RegisterService(server->services_.emplace_back(make(daemon)).get());
   }
   std::vector<int> ports(addresses.size());

@@ -76,6 +76,7 @@ activate_environment() {
   export PKG_CONFIG_PATH=$prefix/lib/pkgconfig
   local includes=$prefix/include:$prefix/include/eigen3:$prefix/targets/x86_64-linux/include
   export BAZEL_CXXOPTS=-std=c++20:-isystem${includes//:/:-isystem}
+  export BAZEL_CONLYOPTS=-isystem$prefix/include
   export BAZEL_LINKOPTS=-L$prefix/lib:-Wl,-rpath,$prefix/lib:-Wl,--as-needed:-pthread
 }
 

@@ -36,6 +36,7 @@ step clang-tidy
 IFS=: read -ra flags <<<"$BAZEL_CXXOPTS"
 flags+=(
   --target=x86_64-conda-linux-gnu "--gcc-toolchain=$CONDA_PREFIX" "--sysroot=$("$CC" -print-sysroot)"
-  -I. -isystem bazel-bin -isystem bazel-bin/proto -DHWY_COMPILE_ONLY_STATIC
+  -I. -isystem bazel-bin -isystem bazel-bin/proto -isystem bazel-bin/proto/upb
+  -DHWY_COMPILE_ONLY_STATIC
 )
 files '*.cc' | xargs -0 -P "$(nproc)" -I{} clang-tidy --quiet {} -- "${flags[@]}"

@@ -30,6 +30,7 @@ FUNCTION u32 block_count() { return gridDim.x; }
 FUNCTION u64 global_index() { return (u64)blockIdx.x * blockDim.x + threadIdx.x; }
 FUNCTION u64 global_count() { return (u64)gridDim.x * blockDim.x; }
 FUNCTION void block_barrier() { __syncthreads(); }
+FUNCTION void block_barrier_with_memory() { __syncthreads(); }
 
 FUNCTION u32 shared_address(const void* place) { return __cvta_generic_to_shared(place); }
 

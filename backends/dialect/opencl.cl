@@ -31,6 +31,7 @@ FUNCTION u32 block_count() { return get_num_groups(0); }
 FUNCTION u64 global_index() { return get_global_id(0); }
 FUNCTION u64 global_count() { return get_global_size(0); }
 FUNCTION void block_barrier() { barrier(CLK_LOCAL_MEM_FENCE); }
+FUNCTION void block_barrier_with_memory() { barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE); }
 
 FUNCTION u32 shared_address(SHARED const void* place) { return (size_t)place; }
 

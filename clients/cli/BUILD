@@ -25,6 +25,7 @@ cc_binary(
         "collatz_command.cc",
         "commands.h",
         "devices_command.cc",
+        "exec_command.cc",
         "formula_command.cc",
         "invocation.cc",
         "invocation.h",
@@ -38,6 +39,7 @@ cc_binary(
         "printing.h",
         "progress_bar.cc",
         "progress_bar.h",
+        "relay_command.cc",
     ],
     # It only moves bytes, and CLI11 is slow to optimise.
     copts = UNOPTIMISED,
@@ -47,6 +49,7 @@ cc_binary(
         "//base:files",
         "//base:grpc_polling",
         "//base:version",
+        "//clients/beagle:frames",
         "//clients/cpp:client",
         "@env//:cli11",
         "@env//:indicators",

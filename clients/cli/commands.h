@@ -21,6 +21,8 @@ Command AddCollatzCommand(CLI::App& app);
 Command AddFormulaCommand(CLI::App& app);
 Command AddDevicesCommand(CLI::App& app);
 Command AddLoadCommand(CLI::App& app);
+Command AddExecCommand(CLI::App& app);
+Command AddRelayCommand(CLI::App& app);
 std::vector<Command> AddJobsCommands(CLI::App& app);
 
 }  // namespace quern::cli

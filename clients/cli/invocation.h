@@ -27,13 +27,17 @@ struct Invocation {
   // For what would be lost with a private daemon.
   absl::StatusOr<client::Client> ConnectToNamedServer() const;
 
+  v1::Priority Priority() const {
+    return priority == "low"    ? v1::PRIORITY_LOW
+           : priority == "high" ? v1::PRIORITY_HIGH
+                                : v1::PRIORITY_NORMAL;
+  }
+
   // Fills in a workload's request with the device and the priority.
   template <typename Request>
   Request& Address(Request* request) const {
     request->set_device(device);
-    request->set_priority(priority == "low"    ? v1::PRIORITY_LOW
-                          : priority == "high" ? v1::PRIORITY_HIGH
-                                               : v1::PRIORITY_NORMAL);
+    request->set_priority(Priority());
     return *request;
   }
 

@@ -13,8 +13,10 @@ namespace {
 
 void DefineOptions(CLI::App& app, Invocation& invocation) {
   app.add_option("--device", invocation.device, "auto, cpu, cuda:N, opencl:N, or several")
+      ->envname("QUERN_DEVICE")
       ->capture_default_str();
   app.add_option("--priority", invocation.priority, "The share of a busy device")
+      ->envname("QUERN_PRIORITY")
       ->check(CLI::IsMember({"low", "normal", "high"}))
       ->capture_default_str();
   app.add_option("--timeout", invocation.timeout_seconds, "Give up after this many seconds")
@@ -58,7 +60,8 @@ int main(int argc, char** argv) {
   cli::DefineOptions(app, invocation);
   std::vector commands = {cli::AddLikelihoodCommand(app), cli::AddLifeCommand(app),
                           cli::AddCollatzCommand(app),    cli::AddFormulaCommand(app),
-                          cli::AddDevicesCommand(app),    cli::AddLoadCommand(app)};
+                          cli::AddDevicesCommand(app),    cli::AddLoadCommand(app),
+                          cli::AddExecCommand(app),       cli::AddRelayCommand(app)};
   std::ranges::move(cli::AddJobsCommands(app), std::back_inserter(commands));
   try {
     app.parse(argc, argv);

@@ -30,6 +30,7 @@ cc_library(
         "//proto:jobs_grpc",
         "//proto:life_grpc",
         "//proto:likelihood_grpc",
+        "//proto:likelihood_session_grpc",
         "//proto:operations_grpc",
         "//proto:rpc_status",
     ],

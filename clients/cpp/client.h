@@ -14,6 +14,7 @@
 #include "clients/cpp/local_daemon.h"
 #include "quern/v1/devices.pb.h"
 #include "quern/v1/jobs.pb.h"
+#include "quern/v1/likelihood_session.pb.h"
 
 namespace quern::client {
 
@@ -24,6 +25,11 @@ using google::protobuf::Message;
 // That of the method whose request a v1::Work holds.
 using AnyResponse = std::unique_ptr<Message>;
 using ProgressHandler = absl::FunctionRef<void(const v1::Progress&)>;
+
+// Each call is a round trip, by one thread at a time. A command that was refused is reported in
+// the response; an error status means that the session has ended, as it does when this goes.
+using LikelihoodSession =
+    absl::AnyInvocable<absl::StatusOr<v1::RunSessionResponse>(const v1::RunSessionRequest&)>;
 
 struct Credentials {
   std::string token;
@@ -67,7 +73,9 @@ class Client {
       absl::FunctionRef<std::optional<v1::ComputeLikelihoodRequest>()> next,
       absl::FunctionRef<absl::Status(absl::StatusOr<v1::ComputeLikelihoodResponse>)> receive) const;
 
-  // Any single call of the above, and the same with progress.
+  LikelihoodSession OpenLikelihoodSession() const;
+
+  // Any single call that a v1::Work can hold, and the same with progress.
   absl::StatusOr<AnyResponse> Run(v1::Work work) const;
   absl::StatusOr<AnyResponse> Run(v1::Work work, ProgressHandler on_progress) const;
 
@@ -97,6 +105,8 @@ class Client {
  private:
   struct Connection;
   struct Context;
+  template <typename Request, typename Response>
+  class Dialogue;
 
   explicit Client(std::shared_ptr<Connection> connection) : connection_(std::move(connection)) {}
 

@@ -15,8 +15,11 @@ std::shared_ptr<grpc::Channel> OpenChannel(const std::string& address,
   arguments.SetMaxReceiveMessageSize(-1);
   // A private daemon's socket is gone once it is connected, so the connection must stay.
   arguments.SetInt(GRPC_ARG_CLIENT_IDLE_TIMEOUT_MS, INT_MAX);
-  // The least interval that servers accept. It ends calls to a daemon whose machine has gone.
-  arguments.SetInt(GRPC_ARG_KEEPALIVE_TIME_MS, 330'000);
+  // A call to a daemon that has frozen, or whose machine has gone, ends within 40 seconds.
+  arguments.SetInt(GRPC_ARG_KEEPALIVE_TIME_MS, 10'000);
+  arguments.SetInt(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, 30'000);
+  arguments.SetInt("grpc.http2.ping_timeout_ms", 30'000);
+  arguments.SetInt(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
   // A daemon that restarts is found again soon.
   arguments.SetInt(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, 2000);
   const bool uses_tls =

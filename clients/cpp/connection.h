@@ -16,6 +16,7 @@
 #include "quern/v1/jobs.grpc.pb.h"
 #include "quern/v1/life.grpc.pb.h"
 #include "quern/v1/likelihood.grpc.pb.h"
+#include "quern/v1/likelihood_session.grpc.pb.h"
 
 // The gRPC side of Client, which its users never see.
 namespace quern::client {
@@ -37,6 +38,7 @@ struct Client::Connection {
   v1::JobService::Stub jobs{channel};
   v1::LifeService::Stub life{channel};
   v1::LikelihoodService::Stub likelihood{channel};
+  v1::LikelihoodSessionService::Stub sessions{channel};
   google::longrunning::Operations::Stub operations{channel};
 };
 
@@ -52,6 +54,36 @@ struct Client::Context : grpc::ClientContext {
     RETURN_IF_ERROR(FromGrpc((stub.*method)(this, request, &response)));
     return response;
   }
+};
+
+// A stream that answers each request in turn.
+template <typename Request, typename Response>
+class Client::Dialogue {
+ public:
+  template <typename Open>
+  Dialogue(Client client, Open open) : client_(std::move(client)), stream_(open(&context_)) {}
+  Dialogue(const Dialogue&) = delete;
+  Dialogue& operator=(const Dialogue&) = delete;
+
+  ~Dialogue() {
+    if (!status_.ok()) return;
+    stream_->WritesDone();
+    stream_->Finish();
+  }
+
+  absl::StatusOr<Response> Exchange(const Request& request) {
+    RETURN_IF_ERROR(status_);
+    if (Response response; stream_->Write(request) && stream_->Read(&response)) return response;
+    status_ = FromGrpc(stream_->Finish());
+    status_.Update(absl::UnavailableError("the daemon ended the stream"));
+    return status_;
+  }
+
+ private:
+  const Client client_;
+  Context context_{client_};
+  const std::unique_ptr<grpc::ClientReaderWriter<Request, Response>> stream_;
+  absl::Status status_;
 };
 
 }  // namespace quern::client

@@ -20,6 +20,7 @@ std::unique_ptr<grpc::Service> MakeHealthService(Daemon daemon);
 std::unique_ptr<grpc::Service> MakeJobService(Daemon daemon);
 std::unique_ptr<grpc::Service> MakeLifeService(Daemon daemon);
 std::unique_ptr<grpc::Service> MakeLikelihoodService(Daemon daemon);
+std::unique_ptr<grpc::Service> MakeLikelihoodSessionService(Daemon daemon);
 std::unique_ptr<grpc::Service> MakeOperationsService(Daemon daemon);
 
 }  // namespace quern::service

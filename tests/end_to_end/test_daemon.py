@@ -10,7 +10,16 @@ from harness import ENDLESS, FAKE_DRIVERS, ROOT, SMALL, Daemon, output_of, run, 
 
 def test_reflection_describes_every_service(daemon):
     listed = output_of(run("grpcurl", "-plaintext", daemon.address, "list")).split()
-    for name in ("Collatz", "Data", "Device", "Formula", "Job", "Life", "Likelihood"):
+    for name in (
+        "Collatz",
+        "Data",
+        "Device",
+        "Formula",
+        "Job",
+        "Life",
+        "Likelihood",
+        "LikelihoodSession",
+    ):
         assert f"quern.v1.{name}Service" in listed
     described = output_of(run("grpcurl", "-plaintext", daemon.address, "describe"))
     assert "rpc Check" in described

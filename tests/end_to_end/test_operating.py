@@ -79,7 +79,7 @@ def test_a_log_that_nobody_reads_stops_nothing(tmp_path):
         assert daemon.wait(timeout=60) == 0
 
 
-@pytest.mark.skipif(not shutil.which("promtool"), reason="no promtool; see tools/fetch_promtool.sh")
+@pytest.mark.skipif(not shutil.which("promtool"), reason="no promtool; see tools/fetch_peers.sh")
 def test_metrics_pass_promtool(daemon):
     daemon.json("jobs", "wait", daemon.submit(*SMALL))
     output_of(run("promtool", "check", "metrics", input=daemon.metrics()))

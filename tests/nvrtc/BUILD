@@ -11,6 +11,7 @@ cc_test(
         "//kernels/formula/table:csv",
         "//kernels/life:engine",
         "//kernels/likelihood:engine",
+        "//kernels/likelihood/session",
         "//kernels/probe",
         "//tests/reference:likelihood",
     ],

@@ -11,6 +11,7 @@
 #include "kernels/formula/table/csv.h"
 #include "kernels/life/engine.h"
 #include "kernels/likelihood/engine.h"
+#include "kernels/likelihood/session/session.h"
 #include "kernels/probe/multiply_add.h"
 #include "tests/reference/likelihood.h"
 
@@ -113,6 +114,15 @@ TEST_P(KernelsCompile, Likelihood) {
                         .details = {.gradient = variant.gradient}}));
   }
   EXPECT_EQ(compilations(), 8);
+}
+
+TEST_P(KernelsCompile, LikelihoodSession) {
+  for (const auto& [states, categories] : {std::pair(4, 4), {20, 9}, {61, 1}, {100, 1}}) {
+    const likelihood::session::Shape shape{
+        .states = states, .patterns = 1, .categories = categories, .partials_buffers = 1};
+    Unwrap(Unwrap(likelihood::session::Session::Open(shape, gpu))->Run()->Prepare());
+  }
+  EXPECT_EQ(compilations(), 4);
 }
 
 TEST_P(KernelsCompile, Probe) {

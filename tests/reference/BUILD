@@ -17,6 +17,13 @@ cc_library(
 )
 
 cc_library(
+    name = "session",
+    srcs = ["session.cc"],
+    hdrs = ["session.h"],
+    deps = ["//kernels/likelihood/session:commands"],
+)
+
+cc_library(
     name = "life",
     srcs = ["life.cc"],
     hdrs = ["life.h"],

@@ -20,6 +20,7 @@ cc_binary(
         "//kernels/formula:engine_test_cases",
         "//kernels/life:engine_test_cases",
         "//kernels/likelihood:engine_test_cases",
+        "//kernels/likelihood/session:session_test_cases",
         "//kernels/probe:probe_test_cases",
     ],
 )

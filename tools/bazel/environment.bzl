@@ -43,9 +43,10 @@ _LINK_OPTIONS = {
     "gtest_main": ["-lgtest_main"],
     "indicators": [],
     "rapidcheck": ["-lrapidcheck"],
+    "upb": ["-l:libupb.a"],
 }
 
-_TOOLS = ["bin/grpc_cpp_plugin", "bin/protoc"]
+_TOOLS = ["bin/grpc_cpp_plugin", "bin/protoc", "bin/protoc-gen-upb", "bin/protoc-gen-upb_minitable"]
 
 def _conda_environment_impl(ctx):
     prefix = ctx.os.environ.get("CONDA_PREFIX")

@@ -48,3 +48,34 @@ def cc_proto(name, src, deps = [], has_service = False):
             copts = _COPTS,
             deps = [name, "@env//:grpc"],
         )
+
+def upb_proto(name, srcs, well_known):
+    """Defines `name` with upb's C messages, which need no shared library.
+
+    Args:
+      name: The library.
+      srcs: The .proto files, with all of this folder's that they import.
+      well_known: The files of protobuf's own that they import.
+    """
+    stems = [file.removesuffix(".proto") for file in srcs + well_known]
+    tables = ["upb/%s.upb_minitable.c" % stem for stem in stems]
+    headers = ["upb/%s.%s.h" % (stem, kind) for stem in stems for kind in ["upb", "upb_minitable"]]
+    plugins = ["upb", "upb_minitable"]
+    native.genrule(
+        name = name + "_generate",
+        srcs = srcs,
+        outs = tables + headers,
+        cmd = " ".join(["$(location @env//:bin/protoc) -Iproto"] + srcs + well_known + [
+            "--plugin=$(location @env//:bin/protoc-gen-{0}) --{0}_out=$(RULEDIR)/upb".format(plugin)
+            for plugin in plugins
+        ]),
+        tools = ["@env//:bin/protoc"] + ["@env//:bin/protoc-gen-" + plugin for plugin in plugins],
+    )
+    cc_library(
+        name = name,
+        srcs = tables,
+        hdrs = headers,
+        copts = ["-w"],
+        includes = ["upb"],
+        deps = ["@env//:upb"],
+    )

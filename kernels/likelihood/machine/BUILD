@@ -3,9 +3,18 @@ load("//tools/bazel:embed.bzl", "embedded_source")
 
 package(default_visibility = ["//visibility:private"])
 
+exports_files(
+    [
+        "common.h",
+        "vectors.cl",
+    ],
+    visibility = ["//kernels/likelihood:__subpackages__"],
+)
+
 cc_library(
     name = "layout",
     hdrs = [
+        "common.h",
         "layout.h",
         "mixing.h",
     ],
@@ -34,6 +43,7 @@ cc_library(
 [embedded_source(
     name = name + "_source",
     parts = [
+        "common.h",
         "layout.h",
         "mixing.h",
         "//kernels/likelihood/model:series.h",

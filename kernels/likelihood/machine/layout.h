@@ -4,7 +4,7 @@
 // and outputs of a batch lie.
 
 #ifndef KERNEL_DIALECT
-#include "backends/dialect/host.h"
+#include "kernels/likelihood/machine/common.h"
 namespace quern::likelihood {
 #endif
 

@@ -7,8 +7,6 @@
 namespace quern::likelihood {
 #endif
 
-#define IMPOSSIBLE double_of(0xFFF0000000000000UL)  // The logarithm of 0.
-
 FUNCTION double times_two_to(double value, double power) {
   return power == 0 || value == 0 ? value : value * exp2(power);
 }

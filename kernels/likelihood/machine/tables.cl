@@ -9,10 +9,8 @@
 #define TABLE_THREADS (4 * STRIDE)
 #define OWN_ENTRIES (STRIDE / 4)
 
-// Tensor cores read a matrix in squares of 8 by 8, with the inputs of one output side by side.
 FUNCTION u32 matrix_position(u32 input, u32 output) {
-  if (!TENSOR_ROWS) return input * STRIDE + output;
-  return (output / 8 * (STRIDE / 8) + input / 8) * 64 + output % 8 * 8 + input % 8;
+  return TENSOR_ROWS ? tensor_position(STRIDE, input, output) : input * STRIDE + output;
 }
 
 // Dividing by each state's old total keeps rounding errors from doubling with every squaring.

@@ -1,0 +1,103 @@
+#include "clients/beagle/frames.h"
+
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <cstdint>
+#include <cstring>
+#include <span>
+
+namespace quern::beagle {
+namespace {
+
+struct Header {
+  int32_t code;
+  uint32_t size;
+};
+
+bool ReceiveAll(int descriptor, void* start, size_t size) {
+  for (std::span bytes(static_cast<char*>(start), size); !bytes.empty();) {
+    const ssize_t count = TEMP_FAILURE_RETRY(recv(descriptor, bytes.data(), bytes.size(), 0));
+    if (count <= 0) return false;
+    bytes = bytes.subspan(count);
+  }
+  return true;
+}
+
+// A message of one byte, with room for a descriptor.
+struct Parcel {
+  Parcel() = default;
+  Parcel(const Parcel&) = delete;
+  Parcel& operator=(const Parcel&) = delete;
+
+  char byte = 0;
+  iovec piece{&byte, 1};
+  alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(int))> control{};
+  msghdr message{.msg_iov = &piece,
+                 .msg_iovlen = 1,
+                 .msg_control = control.data(),
+                 .msg_controllen = control.size()};
+};
+
+}  // namespace
+
+Socket& Socket::operator=(Socket&& other) noexcept {
+  std::swap(descriptor_, other.descriptor_);
+  return *this;
+}
+
+Socket::~Socket() {
+  if (descriptor_ >= 0) close(descriptor_);
+}
+
+std::pair<Socket, Socket> Socket::MakePair() {
+  std::array<int, 2> ends = {-1, -1};
+  socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data());
+  return {Socket(ends[0]), Socket(ends[1])};
+}
+
+bool Socket::Send(int code, std::string_view bytes) const {
+  // In one piece, so that the receiver wakes once.
+  const Header header{code, static_cast<uint32_t>(bytes.size())};
+  std::string frame(reinterpret_cast<const char*>(&header), sizeof header);
+  frame += bytes;
+  for (std::string_view left = frame; !left.empty();) {
+    const ssize_t count =
+        TEMP_FAILURE_RETRY(send(descriptor_, left.data(), left.size(), MSG_NOSIGNAL));
+    if (count < 0) return false;
+    left.remove_prefix(count);
+  }
+  return true;
+}
+
+std::optional<Frame> Socket::Receive() const {
+  Header header{};
+  if (!ReceiveAll(descriptor_, &header, sizeof header)) return std::nullopt;
+  Frame frame{header.code, std::string(header.size, '\0')};
+  if (!ReceiveAll(descriptor_, frame.bytes.data(), header.size)) return std::nullopt;
+  return frame;
+}
+
+bool Socket::SendSocket(const Socket& socket) const {
+  Parcel parcel;
+  cmsghdr* const header = CMSG_FIRSTHDR(&parcel.message);
+  *header = {.cmsg_len = CMSG_LEN(sizeof(int)), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
+  std::memcpy(CMSG_DATA(header), &socket.descriptor_, sizeof(int));
+  return TEMP_FAILURE_RETRY(sendmsg(descriptor_, &parcel.message, MSG_NOSIGNAL)) == 1;
+}
+
+std::optional<Socket> Socket::ReceiveSocket() const {
+  Parcel parcel;
+  if (TEMP_FAILURE_RETRY(recvmsg(descriptor_, &parcel.message, MSG_CMSG_CLOEXEC)) != 1) {
+    return std::nullopt;
+  }
+  Socket socket;
+  if (const cmsghdr* const header = CMSG_FIRSTHDR(&parcel.message)) {
+    std::memcpy(&socket.descriptor_, CMSG_DATA(header), sizeof(int));
+  }
+  return socket;
+}
+
+}  // namespace quern::beagle

@@ -1,0 +1,80 @@
+#pragma once
+
+#include <array>
+#include <limits>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "clients/beagle/resources.h"
+#include "clients/beagle/session.h"
+
+namespace quern::beagle {
+
+inline constexpr double kNotANumber = std::numeric_limits<double>::quiet_NaN();
+
+// One of BEAGLE's instances. Commands are sent long after the calls that made them, so every index
+// is checked here, before anything is queued. The checks throw Failure, and return what they took.
+struct Instance {
+  Instance(Socket socket, const Session::Sizes& sizes, const std::string& devices)
+      : sizes(sizes), session(std::move(socket), sizes, devices) {}
+
+  static int Index(int index, int count) { return Require(index >= 0 && index < count), index; }
+
+  int Tip(int index) const { return Index(index, sizes.tips); }
+  int Buffer(int index) const { return Index(index, std::ssize(holds_states)); }
+  int Partials(int index) const { return Require(!holds_states[Buffer(index)]), index; }
+  int Eigensystem(int index) const { return Index(index, sizes.eigensystems); }
+  int ModelVector(int index) const { return Index(index, std::max(sizes.eigensystems, 1)); }
+  int Matrix(int index) const { return Index(index, sizes.matrices); }
+  int Scale(int index) const { return Index(index, sizes.scale_buffers); }
+  int OptionalScale(int index) const { return index < 0 ? BEAGLE_OP_NONE : Scale(index); }
+  int Partition(int index) const { return Index(index, partition_count); }
+
+  // Checks `count` indices with one of the above.
+  void Each(int (Instance::*check)(int) const, const int* indices, int count) const {
+    Require(count == 0 || (count > 0 && indices != nullptr));
+    for (int i = 0; i < count; ++i) (this->*check)(indices[i]);
+  }
+
+  std::mutex mutex;
+  const Session::Sizes sizes;
+  Session session;
+  Flags flags = 0;
+  int partition_count = 0;
+  std::vector<bool> holds_states =
+      std::vector<bool>(size_t{0} + sizes.partials_buffers + sizes.compact_buffers);
+  // Whether a scale buffer is a node's, which BEAGLE_FLAG_SCALERS_RAW applies to, and not a sum.
+  std::vector<bool> is_node_scale = std::vector<bool>(sizes.scale_buffers);
+
+  // What the last evaluation gave, by the order of the derivative.
+  struct Outcome {
+    double sum = kNotANumber;
+    std::vector<double> sites;  // Empty until fetched.
+    int fetches_ahead = 0;      // How many more evaluations are to bring the sites along.
+  };
+  std::array<Outcome, 3> outcomes;
+};
+
+// Throws Failure if there is none with this number.
+std::shared_ptr<Instance> FindInstance(int number);
+
+// The body of a function that takes an instance. `work` returns a code or nothing.
+template <typename Work>
+int WithInstance(int number, Work work) noexcept {
+  return Guarded([&]() -> int {
+    const std::shared_ptr<Instance> instance = FindInstance(number);
+    const std::scoped_lock lock(instance->mutex);
+    if constexpr (std::is_void_v<decltype(work(*instance))>) {
+      work(*instance);
+      return BEAGLE_SUCCESS;
+    } else {
+      return work(*instance);
+    }
+  });
+}
+
+// Resources::Suitable, for the daemon's.
+std::vector<int> SuitableResources(std::span<const int> listed, Flags required);
+
+}  // namespace quern::beagle

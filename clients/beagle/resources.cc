@@ -1,0 +1,132 @@
+#include "clients/beagle/resources.h"
+
+#include <cctype>
+#include <cstdlib>
+#include <numeric>
+
+#include "clients/beagle/failure.h"
+#include "clients/beagle/messages.h"
+
+namespace quern::beagle {
+namespace {
+
+// An instance has the first of each pair, unless it asks for the second.
+constexpr std::array<std::pair<Flags, Flags>, 3> kChoices = {{
+    {BEAGLE_FLAG_EIGEN_REAL, BEAGLE_FLAG_EIGEN_COMPLEX},
+    {BEAGLE_FLAG_SCALERS_RAW, BEAGLE_FLAG_SCALERS_LOG},
+    {BEAGLE_FLAG_INVEVEC_STANDARD, BEAGLE_FLAG_INVEVEC_TRANSPOSED},
+}};
+
+// These only ask for less than is done anyway.
+constexpr Flags kAlwaysMet =
+    BEAGLE_FLAG_PRECISION_SINGLE | BEAGLE_FLAG_VECTOR_NONE | BEAGLE_FLAG_THREADING_NONE;
+
+Flags FlagsOf(const quern_v1_Device* device) {
+  Flags flags =
+      BEAGLE_FLAG_PRECISION_DOUBLE | BEAGLE_FLAG_COMPUTATION_SYNCH | BEAGLE_FLAG_SCALING_MANUAL;
+  for (const auto& [usual, other] : kChoices) flags |= usual | other;
+  flags |=
+      quern_v1_Device_accelerator(device) ? BEAGLE_FLAG_PROCESSOR_GPU : BEAGLE_FLAG_PROCESSOR_CPU;
+  const std::string id = ToString(quern_v1_Device_id(device));
+  if (id == "cpu") {
+    const bool has_avx = ToString(quern_v1_Device_runtime(device)).starts_with("AVX");
+    return flags | BEAGLE_FLAG_FRAMEWORK_CPU | BEAGLE_FLAG_THREADING_CPP | BEAGLE_FLAG_VECTOR_SSE |
+           (has_avx ? BEAGLE_FLAG_VECTOR_AVX : Flags{0});
+  }
+  return flags | BEAGLE_FLAG_VECTOR_NONE | BEAGLE_FLAG_THREADING_NONE |
+         BEAGLE_FLAG_PARALLELOPS_GRID |
+         (id.starts_with("cuda") ? BEAGLE_FLAG_FRAMEWORK_CUDA : BEAGLE_FLAG_FRAMEWORK_OPENCL);
+}
+
+// Empty unless the user has named devices.
+std::string UsersDevices() {
+  const char* const value = std::getenv("QUERN_DEVICE");
+  std::string devices = value == nullptr ? "" : value;
+  for (char& letter : devices) letter = static_cast<char>(std::tolower(letter));
+  return devices == "auto" ? "" : devices;
+}
+
+bool IsAmong(const std::string& id, const std::string& devices) {
+  const auto has = [&](const std::string& name) {
+    return ("," + devices + ",").find("," + name + ",") != std::string::npos;
+  };
+  return has(id) || has(id.substr(0, id.find(':')));
+}
+
+}  // namespace
+
+Resources::Resources(const std::string& devices) {
+  const Arena arena;
+  const quern_v1_ListDevicesResponse* const response =
+      Allocated(quern_v1_ListDevicesResponse_parse(devices.data(), devices.size(), arena));
+  for (const quern_v1_Device* device : Elements(response, quern_v1_ListDevicesResponse_devices)) {
+    const std::string id = ToString(quern_v1_Device_id(device));
+    devices_.push_back(
+        {.id = id,
+         .name = ToString(quern_v1_Device_name(device)),
+         .description =
+             "Quern's " + id + " | " + ToString(quern_v1_Device_runtime(device)) +
+             " | Memory (MB): " + std::to_string(quern_v1_Device_memory_bytes(device) >> 20),
+         .implementation = "Quern-" + id + "-Double",
+         .flags = FlagsOf(device),
+         .is_automatic = id == "cpu" || (quern_v1_Device_accelerator(device) &&
+                                         quern_v1_Device_same_card_as(device).size == 0)});
+  }
+  constexpr Flags kFrameworks =
+      BEAGLE_FLAG_FRAMEWORK_CPU | BEAGLE_FLAG_FRAMEWORK_CUDA | BEAGLE_FLAG_FRAMEWORK_OPENCL;
+  for (const Device& device : devices_) {
+    resources_.push_back({device.name.c_str(), device.description.c_str(), device.flags,
+                          device.flags & kFrameworks});
+  }
+  list_ = {resources_.data(), static_cast<int>(resources_.size())};
+}
+
+std::vector<int> Resources::Suitable(std::span<const int> listed, Flags required) const {
+  std::vector<int> numbers(listed.begin(), listed.end());
+  const std::string named = UsersDevices();
+  for (int number = 0; listed.empty() && number < std::ssize(devices_); ++number) {
+    if (named.empty() || IsAmong(devices_[number].id, named)) numbers.push_back(number);
+  }
+  if (numbers.empty()) {
+    throw Failure{BEAGLE_ERROR_NO_RESOURCE,
+                  "QUERN_DEVICE names none of the daemon's devices; `quern devices` lists them"};
+  }
+  std::erase_if(numbers, [&](int number) {
+    return number < 0 || number >= std::ssize(devices_) ||
+           (required & ~(devices_[number].flags | kAlwaysMet)) != 0;
+  });
+  Require(!numbers.empty(), BEAGLE_ERROR_NO_RESOURCE);
+  return numbers;
+}
+
+std::string Resources::Choose(std::span<const int> listed, Flags preferred, Flags required) const {
+  std::vector<int> numbers = Suitable(listed, required);
+  const auto narrow = [&](auto is_better) {
+    const auto is_worse = [&](int number) { return !is_better(devices_[number]); };
+    if (!std::ranges::all_of(numbers, is_worse)) std::erase_if(numbers, is_worse);
+  };
+  // A preference for the CPU is left out: programs state it by default, and mean their own.
+  for (const Flags flag :
+       {BEAGLE_FLAG_PROCESSOR_GPU, BEAGLE_FLAG_FRAMEWORK_CUDA, BEAGLE_FLAG_FRAMEWORK_OPENCL}) {
+    if (preferred & flag) narrow([&](const Device& each) { return (each.flags & flag) != 0; });
+  }
+  if (!listed.empty()) return devices_[numbers.front()].id;
+  narrow([](const Device& each) { return each.is_automatic; });
+  std::string ids;
+  for (const int number : numbers) ids += (ids.empty() ? "" : ",") + devices_[number].id;
+  return ids;
+}
+
+BeagleInstanceDetails Resources::Describe(const std::string& device, Flags preferred,
+                                          Flags required) const {
+  const auto chosen = std::ranges::find(devices_, device, &Device::id);
+  Require(chosen != devices_.end(), BEAGLE_ERROR_NO_RESOURCE);
+  Flags flags = chosen->flags;
+  for (const auto& [usual, other] : kChoices) {
+    flags &= (required & other) || ((preferred & other) && !(required & usual)) ? ~usual : ~other;
+  }
+  return {static_cast<int>(chosen - devices_.begin()), chosen->name.c_str(),
+          chosen->implementation.c_str(), chosen->description.c_str(), flags};
+}
+
+}  // namespace quern::beagle

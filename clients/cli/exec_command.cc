@@ -1,0 +1,78 @@
+#include <unistd.h>
+
+#include <cerrno>
+#include <filesystem>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
+#include "base/errors.h"
+#include "base/grpc_polling.h"
+#include "base/status_macros.h"
+#include "clients/cli/commands.h"
+
+namespace quern::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string_view Variable(const char* name) { return absl::NullSafeStringView(std::getenv(name)); }
+
+void Export(const char* name, const std::string& value) {
+  if (!value.empty()) setenv(name, value.c_str(), /*overwrite=*/1);
+}
+
+// The program may change its folder before it loads the library.
+std::string Anchor(std::string_view path) {
+  return path.empty() ? "" : fs::absolute(path).string();
+}
+
+void ExportOptions(const Invocation& invocation) {
+  std::string_view socket = invocation.server;
+  Export("QUERN_SERVER",
+         absl::ConsumePrefix(&socket, "unix:") ? "unix:" + Anchor(socket) : invocation.server);
+  Export("QUERN_DEVICE", invocation.device);
+  Export("QUERN_PRIORITY", invocation.priority);
+  Export("QUERN_TOKEN_FILE", Anchor(invocation.token_file));
+  Export("QUERN_TLS", invocation.tls ? "1" : "");
+  Export("QUERN_TLS_CA", Anchor(invocation.tls_ca));
+  Export("QUERN_TLS_CERT", Anchor(invocation.tls_cert));
+  Export("QUERN_TLS_KEY", Anchor(invocation.tls_key));
+  if (Variable(kPollingVariable) == kPollingSetting) unsetenv(kPollingVariable);
+}
+
+absl::Status Exec(const Invocation& invocation, std::vector<std::string> words) {
+  if (invocation.detach || invocation.timeout_seconds > 0) {
+    return InvalidInput("command", "exec takes neither --detach nor --timeout");
+  }
+  const fs::path folder =
+      fs::canonical("/proc/self/exe").parent_path().parent_path() / "lib/beagle";
+  if (!fs::exists(folder / "libhmsbeagle.so.1")) {
+    return absl::NotFoundError("there is no libhmsbeagle.so.1 in " + folder.string());
+  }
+  // Some programs would quietly compute without the library instead.
+  if (!invocation.server.empty()) {
+    ASSIGN_OR_RETURN(const client::Client client, invocation.Connect());
+    RETURN_IF_ERROR(client.Ping());
+  }
+  ExportOptions(invocation);
+  const std::string_view others = Variable("LD_LIBRARY_PATH");
+  Export("LD_LIBRARY_PATH", absl::StrCat(folder.string(), others.empty() ? "" : ":", others));
+
+  std::vector<char*> arguments(words.size() + 1);
+  for (size_t i = 0; i < words.size(); ++i) arguments[i] = words[i].data();
+  execvp(arguments[0], arguments.data());
+  return absl::ErrnoToStatus(errno, "cannot run " + Quote(words[0]));
+}
+
+}  // namespace
+
+Command AddExecCommand(CLI::App& app) {
+  CLI::App* parser = app.add_subcommand(
+      "exec", "Run a program that uses BEAGLE, such as MrBayes or BEAST, on the daemon's devices");
+  const auto words = std::make_shared<std::vector<std::string>>();
+  parser->add_option("PROGRAM", *words, "After --, the program and its arguments")->required();
+  parser->positionals_at_end();
+  return {parser, [words](const Invocation& invocation) { return Exec(invocation, *words); }};
+}
+
+}  // namespace quern::cli

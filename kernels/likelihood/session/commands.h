@@ -1,0 +1,132 @@
+#pragma once
+
+#include <span>
+#include <variant>
+#include <vector>
+
+// What can be asked of a session. proto/quern/v1/likelihood_session.proto gives the meaning of
+// each. A command only borrows its arrays.
+namespace quern::likelihood::session {
+
+using Indices = std::span<const int>;
+using Numbers = std::span<const double>;
+
+// For an index that is optional.
+inline constexpr int kNoIndex = -1;
+
+struct SetTipStates {
+  int buffer;
+  Indices states;
+};
+
+struct SetPartials {
+  int buffer;
+  Numbers values;
+  bool is_same_in_all_categories = false;
+  int first_pattern = 0;
+};
+
+struct GetPartials {
+  int buffer;
+  int scale = kNoIndex;
+  int first_pattern = 0;
+  int pattern_count = 0;  // 0 for all the rest.
+};
+
+struct SetPatternWeights {
+  Numbers weights;
+};
+
+struct SetPartitions {
+  int count;
+  Indices partitions;
+};
+
+struct SetEigensystem {
+  int index;
+  Numbers vectors, inverse_vectors, values, imaginary_values;
+};
+
+struct SetModelVector {
+  enum Kind : unsigned char { kFrequencies, kWeights, kRates };
+
+  Kind kind;
+  int index;
+  Numbers values;
+};
+
+// Here and in UpdatePartials, an array with one index gives it for every entry, and an empty one
+// gives the default.
+struct ComputeMatrices {
+  Indices matrices;
+  Numbers lengths;
+  Indices eigensystems, rates, first_derivatives, second_derivatives;
+};
+
+struct MultiplyMatrices {
+  Indices firsts, seconds, results;
+};
+
+struct SetMatrix {
+  int matrix;
+  Numbers entries;
+  double gap_value = 1;
+};
+
+struct GetMatrix {
+  int matrix;
+};
+
+struct UpdatePartials {
+  Indices destinations, first_children, first_matrices, second_children, second_matrices;
+  Indices write_scales, read_scales, cumulative_scales, partitions;
+};
+
+struct SumScales {
+  int destination;
+  int start = kNoIndex;
+  Indices sources;
+  bool subtracts = false;
+  int partition = kNoIndex;
+};
+
+struct SetScales {
+  int scale;
+  Numbers logarithms;
+};
+
+struct GetScales {
+  int scale;
+};
+
+// Answers with a log-likelihood and its two derivatives for each partition named, in the order of
+// their first terms.
+struct Integrate {
+  struct Term {
+    int buffer;
+    int frequencies = 0;
+    int weights = 0;
+    int scale = kNoIndex;
+    int partition = kNoIndex;
+    int child = kNoIndex;
+    int matrix = kNoIndex;
+    int first_derivative = kNoIndex;
+    int second_derivative = kNoIndex;
+  };
+
+  std::vector<Term> terms;
+};
+
+struct GetSites {
+  int derivative = 0;
+};
+
+using Command =
+    std::variant<SetTipStates, SetPartials, GetPartials, SetPatternWeights, SetPartitions,
+                 SetEigensystem, SetModelVector, ComputeMatrices, MultiplyMatrices, SetMatrix,
+                 GetMatrix, UpdatePartials, SumScales, SetScales, GetScales, Integrate, GetSites>;
+
+// One for each Get command and each Integrate.
+using Answers = std::vector<std::vector<double>>;
+
+}  // namespace quern::likelihood::session

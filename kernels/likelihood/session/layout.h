@@ -1,0 +1,201 @@
+#pragma once
+
+// What the host and a session's kernels agree on.
+//
+// All that a session keeps is in one block of memory, cut into lines. A line has a double for each
+// of a group of 32 patterns, so whatever is done for each pattern is coalesced on a GPU and fills
+// the vectors of a CPU.
+//
+//   A row, such as a scale buffer    [group]
+//   A buffer of partials             [group][category][state]
+//   A tip's states                   A byte for each pattern
+//   A transition matrix              [category][to][from], padded to the stride. A last `to` stands
+//                                    for a gap. The form that tensor cores read may follow.
+//   An eigensystem                   The parts below, padded likewise
+//
+// Memory begins with a row of zeros, so line 0 means "none", and as a scale buffer scales nothing.
+//
+// The host sends a script: a Pass for each launch, which is followed by that kernel's records.
+
+#ifndef KERNEL_DIALECT
+#include "kernels/likelihood/machine/common.h"
+namespace quern::likelihood::session {
+#endif
+
+enum { GROUP_PATTERNS = 32 };
+
+typedef u32 Line;
+
+FUNCTION u64 start_of(Line line) { return (u64)line * GROUP_PATTERNS; }
+
+typedef struct ALIGNED(16) {
+  u32 states;
+  u32 stride;
+  u32 categories;
+  u32 patterns;
+  u32 matrix_size;  // Doubles for one category.
+  Line sites;       // The rows below.
+  Line segments;    // None unless the pass treats partitions differently.
+  u32 outside;      // Where it reads from the script or writes to the answers, in doubles.
+} Pass;
+
+enum {
+  SITE_WEIGHT,
+  SITE_SCALE,
+  SITE_VALUE,
+  SITE_FIRST_DERIVATIVE,
+  SITE_SECOND_DERIVATIVE,
+  SITE_ROWS
+};
+
+FUNCTION u32 group_count(GLOBAL const Pass* pass) {
+  return (pass->patterns + GROUP_PATTERNS - 1) / GROUP_PATTERNS;
+}
+
+// Where state 0 of category 0 lies in a buffer of partials. The others follow a line apart.
+FUNCTION u64 partials_offset(u32 lines_of_group, u32 pattern) {
+  return (u64)(pattern / GROUP_PATTERNS) * lines_of_group * GROUP_PATTERNS +
+         pattern % GROUP_PATTERNS;
+}
+
+typedef struct ALIGNED(8) {
+  u32 begin, end;
+} Range;
+
+// Patterns stay in the caller's order, so a group may span partitions. It is then worked on once
+// for each, and only the segment's patterns are written.
+typedef struct ALIGNED(8) {
+  u32 partition;
+  u32 patterns;  // A bit for each.
+} Segment;
+
+// At `segments` lies a Range for each group, and then the segments that those refer to.
+FUNCTION Range segments_of(GLOBAL const Pass* pass, GLOBAL const double* memory, u32 group) {
+  const Range whole = {group, group + 1};
+  return pass->segments ? ((GLOBAL const Range*)(memory + start_of(pass->segments)))[group] : whole;
+}
+
+FUNCTION Segment segment_at(GLOBAL const Pass* pass, GLOBAL const double* memory, u32 index) {
+  if (pass->segments) {
+    return ((GLOBAL const Segment*)(memory + start_of(pass->segments)))[group_count(pass) + index];
+  }
+  const u32 left = pass->patterns - index * GROUP_PATTERNS;
+  const Segment whole = {0, left >= GROUP_PATTERNS ? ~0U : (1U << left) - 1};
+  return whole;
+}
+
+// A pass over patterns has a Range of records for each partition, in units of 16 bytes from itself.
+FUNCTION Range list_of(GLOBAL const Pass* pass, Segment segment) {
+  return ((GLOBAL const Range*)(pass + 1))[segment.partition];
+}
+
+FUNCTION GLOBAL const u8* record_at(GLOBAL const Pass* pass, u32 unit) {
+  return (GLOBAL const u8*)pass + (u64)unit * 16;
+}
+
+// A step writes the product of two operands, each a buffer carried up a branch.
+typedef struct {
+  Line buffer;
+  Line matrix;  // None for partials that are taken as they are.
+} Operand;
+
+enum {
+  FIRST_IS_TIP = 1,  // Then so is the second.
+  SECOND_IS_TIP = 2,
+  FIRST_IS_HELD = 4,  // It is what the step before wrote.
+  WRITES_SCALE = 8,   // Otherwise it divides by the factors in `scale`, if there is one.
+};
+
+typedef struct ALIGNED(16) {
+  u32 flags;
+  Line destination;
+  Line scale;
+  Line cumulative;  // A factor that is written is also added here.
+  Operand first, second;
+} Step;
+
+// What partials are divided by, given the greatest of them. Its inverse is finite.
+FUNCTION double scale_factor(double greatest) {
+  return greatest == 0 ? 1 : fmax(greatest, 0x1p-1022);
+}
+
+// Writes `start` plus or minus some other scale buffers. Those are a range of Lines in the script.
+typedef struct ALIGNED(16) {
+  Line destination;
+  Line start;
+  Range sources;
+  double sign;
+} ScaleStep;
+
+// One summand of each site's likelihood.
+typedef struct ALIGNED(16) {
+  Line buffers[3];  // The likelihood's partials, and those of its derivatives or none.
+  Line scale;
+  u32 frequencies;  // Both in the script, in doubles.
+  u32 weights;
+  u32 is_first;
+  u32 is_last;
+} Term;
+
+// Moves doubles between memory and the script or the answers.
+typedef struct ALIGNED(16) {
+  u32 is_outward;
+  Line line;
+  u32 count;
+  // For partials, which lie outside as [category][pattern][state]. `count` is then of patterns.
+  u32 first_pattern;
+  u32 category_size;  // 0 if all categories get the same.
+  Line scale;         // To multiply by on the way out.
+} Transfer;
+
+// The inverse vectors as [to][k], the vectors as [k][from], and then rows with an entry for each k.
+enum { EIGEN_REAL, EIGEN_IMAGINARY, EIGEN_CONJUGATE /* Which k that is. */, EIGEN_ROWS };
+
+enum {
+  MATRIX_PROBABILITIES,
+  MATRIX_FIRST_DERIVATIVES,
+  MATRIX_SECOND_DERIVATIVES,
+  MATRIX_PRODUCT,
+  MATRIX_GIVEN,
+};
+
+// Each kind but the last sums left[to][k] * right[k][from] * factor[k] over k. A codon's smallest
+// probabilities are mostly rounding error, so that is done in BEAGLE's order and with no fused
+// operation: a chain then takes the same steps with either library.
+typedef struct ALIGNED(16) {
+  u32 kind;
+  Line destination;
+  Line left, right;  // The same eigensystem, or two matrices.
+  double length;
+  double gap;
+  u32 numbers;  // In the script: the categories' rates, or entries as [category][from][to].
+} MatrixJob;
+
+typedef struct ALIGNED(16) {
+  double real, imaginary;
+} Complex;
+
+// What an eigenvalue becomes: exp(value * rate * length), or its derivative by the length.
+FUNCTION Complex evolve(MatrixJob job, double rate, double real, double imaginary) {
+  const double size = exp(real * (job.length * rate)), angle = imaginary * (job.length * rate);
+  Complex result = {size, 0};
+  if (angle != 0) {
+    result.real = size * cos(angle);
+    result.imaginary = size * sin(angle);
+  }
+  for (u32 order = MATRIX_PROBABILITIES; order < job.kind; ++order) {
+    const Complex before = result;
+    result.real = rate * (before.real * real - before.imaginary * imaginary);
+    result.imaginary = rate * (before.real * imaginary + before.imaginary * real);
+  }
+  return result;
+}
+
+// Rounding can leave a tiny probability below 0.
+FUNCTION double clean_entry(MatrixJob job, double entry) {
+  return job.kind == MATRIX_PROBABILITIES && entry < 0 ? 0 : entry;
+}
+
+#ifndef KERNEL_DIALECT
+}  // namespace quern::likelihood::session
+#endif

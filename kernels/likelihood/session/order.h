@@ -1,0 +1,15 @@
+#pragma once
+
+#include <vector>
+
+#include "kernels/likelihood/session/layout.h"
+
+namespace quern::likelihood::session {
+
+// Arranges steps so that as many as possible take a result that is still in registers, and the
+// others one that is still in cache, and says so in their flags. Programs often list a tree level
+// by level, which would read everything back from memory. Steps that overwrite what another one
+// uses keep their order.
+void OrderForReuse(std::vector<Step>& steps);
+
+}  // namespace quern::likelihood::session
