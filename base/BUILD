@@ -109,3 +109,8 @@ cc_library(
     name = "version",
     hdrs = ["version.h"],
 )
+
+cc_library(
+    name = "spin",
+    hdrs = ["spin.h"],
+)

@@ -14,7 +14,7 @@
 namespace quern::benchmarks {
 namespace {
 
-#define CALL(function) reinterpret_cast<decltype(&function)>(dlsym(library_, #function))
+#define CALL(function) reinterpret_cast<decltype(&(function))>(dlsym(library_, #function))
 
 absl::Status Check(int code) {
   return code >= 0 ? absl::OkStatus() : absl::InternalError(absl::StrCat("BEAGLE's error ", code));
@@ -83,6 +83,7 @@ class BeagleRun {
     ASSIGN_OR_RETURN(const std::span<const u8> codes, patterns.codes.OnHost<u8>());
     for (size_t taxon = 0; taxon < input_.sequences.size(); ++taxon) {
       std::vector<int> states;
+      states.reserve(partition.group->site_count());
       for (const uint32_t pattern : partition.group->pattern_of_site) {
         states.push_back(codes[taxon * patterns.padded_count + pattern]);
       }
@@ -158,6 +159,7 @@ class BeagleRun {
 
 std::vector<Workload> BeagleWorkloads(const std::string& path, int resource) {
   std::vector<Workload> workloads;
+  workloads.reserve(kLikelihoodSizes.size());
   for (const LikelihoodSize& size : kLikelihoodSizes) {
     workloads.push_back({std::string(size.id), Workload::Scale::kAnyDevice,
                          [=](Device& /*device*/, Cpu& host) -> absl::StatusOr<TimedCall> {

@@ -4,6 +4,9 @@
 
 #include <benchmark/benchmark.h>
 
+#include <iostream>
+
+#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
@@ -99,8 +102,12 @@ int Main(std::vector<char*> arguments) {
     const std::string name = i == 0 ? "beagle" : absl::StrCat("beagle:", i);
     const std::pair<std::string, std::string> library = absl::StrSplit(libraries[i], ':');
     benchmark::AddCustomContext(name, libraries[i]);
-    for (const Workload& workload :
-         BeagleWorkloads(library.first, std::atoi(library.second.c_str()))) {
+    int resource = 0;
+    if (!library.second.empty() && !absl::SimpleAtoi(library.second, &resource)) {
+      std::cerr << "quern-bench: --beagle takes LIBRARY or LIBRARY:NUMBER\n";
+      return 2;
+    }
+    for (const Workload& workload : BeagleWorkloads(library.first, resource)) {
       add(workload, name, *inventory.devices.front());
     }
   }

@@ -11,6 +11,7 @@ cc_library(
     srcs = ["frames.cc"],
     hdrs = ["frames.h"],
     visibility = ["//clients/cli:__pkg__"],
+    deps = ["//base:spin"],
 )
 
 cc_library(

@@ -104,6 +104,7 @@ struct BeagleOperationByPartition {
   int cumulativeScaleIndex;
 };
 
+// `number` is that of an instance.
 const char* beagleGetVersion();
 const char* beagleGetCitation();
 BeagleResourceList* beagleGetResourceList();
@@ -115,79 +116,77 @@ int beagleCreateInstance(int tips, int partials_buffers, int compact_buffers, in
                          int patterns, int eigensystems, int matrices, int categories,
                          int scale_buffers, int* resources, int resource_count, long preferred,
                          long required, BeagleInstanceDetails* details);
-int beagleFinalizeInstance(int instance);
+int beagleFinalizeInstance(int number);
 int beagleFinalize();
-int beagleSetCPUThreadCount(int instance, int threads);
+int beagleSetCPUThreadCount(int number, int threads);
 
-int beagleSetTipStates(int instance, int tip, const int* states);
-int beagleSetTipPartials(int instance, int tip, const double* partials);
-int beagleSetPartials(int instance, int buffer, const double* partials);
-int beagleGetPartials(int instance, int buffer, int scale, double* partials);
-int beagleSetPatternWeights(int instance, const double* weights);
-int beagleSetPatternPartitions(int instance, int partition_count, const int* partitions);
+int beagleSetTipStates(int number, int tip, const int* states);
+int beagleSetTipPartials(int number, int tip, const double* partials);
+int beagleSetPartials(int number, int buffer, const double* partials);
+int beagleGetPartials(int number, int buffer, int scale, double* partials);
+int beagleSetPatternWeights(int number, const double* weights);
+int beagleSetPatternPartitions(int number, int partition_count, const int* partitions);
 
-int beagleSetEigenDecomposition(int instance, int index, const double* vectors,
-                                const double* inverse, const double* values);
-int beagleSetStateFrequencies(int instance, int index, const double* frequencies);
-int beagleSetCategoryWeights(int instance, int index, const double* weights);
-int beagleSetCategoryRates(int instance, const double* rates);
-int beagleSetCategoryRatesWithIndex(int instance, int index, const double* rates);
+int beagleSetEigenDecomposition(int number, int index, const double* vectors, const double* inverse,
+                                const double* values);
+int beagleSetStateFrequencies(int number, int index, const double* frequencies);
+int beagleSetCategoryWeights(int number, int index, const double* weights);
+int beagleSetCategoryRates(int number, const double* rates);
+int beagleSetCategoryRatesWithIndex(int number, int index, const double* rates);
 
-int beagleUpdateTransitionMatrices(int instance, int eigensystem, const int* matrices,
+int beagleUpdateTransitionMatrices(int number, int eigensystem, const int* matrices,
                                    const int* first_derivatives, const int* second_derivatives,
                                    const double* lengths, int count);
-int beagleUpdateTransitionMatricesWithMultipleModels(int instance, const int* eigensystems,
+int beagleUpdateTransitionMatricesWithMultipleModels(int number, const int* eigensystems,
                                                      const int* rates, const int* matrices,
                                                      const int* first_derivatives,
                                                      const int* second_derivatives,
                                                      const double* lengths, int count);
-int beagleConvolveTransitionMatrices(int instance, const int* firsts, const int* seconds,
+int beagleConvolveTransitionMatrices(int number, const int* firsts, const int* seconds,
                                      const int* results, int count);
-int beagleSetTransitionMatrix(int instance, int matrix, const double* entries, double gap_value);
-int beagleSetTransitionMatrices(int instance, const int* matrices, const double* entries,
+int beagleSetTransitionMatrix(int number, int matrix, const double* entries, double gap_value);
+int beagleSetTransitionMatrices(int number, const int* matrices, const double* entries,
                                 const double* gap_values, int count);
-int beagleGetTransitionMatrix(int instance, int matrix, double* entries);
+int beagleGetTransitionMatrix(int number, int matrix, double* entries);
 
-int beagleUpdatePartials(int instance, const BeagleOperation* operations, int count,
-                         int cumulative);
-int beagleUpdatePartialsByPartition(int instance, const BeagleOperationByPartition* operations,
+int beagleUpdatePartials(int number, const BeagleOperation* operations, int count, int cumulative);
+int beagleUpdatePartialsByPartition(int number, const BeagleOperationByPartition* operations,
                                     int count);
-int beagleWaitForPartials(int instance, const int* buffers, int count);
+int beagleWaitForPartials(int number, const int* buffers, int count);
 
-int beagleAccumulateScaleFactors(int instance, const int* scales, int count, int cumulative);
-int beagleAccumulateScaleFactorsByPartition(int instance, const int* scales, int count,
+int beagleAccumulateScaleFactors(int number, const int* scales, int count, int cumulative);
+int beagleAccumulateScaleFactorsByPartition(int number, const int* scales, int count,
                                             int cumulative, int partition);
-int beagleRemoveScaleFactors(int instance, const int* scales, int count, int cumulative);
-int beagleRemoveScaleFactorsByPartition(int instance, const int* scales, int count, int cumulative,
+int beagleRemoveScaleFactors(int number, const int* scales, int count, int cumulative);
+int beagleRemoveScaleFactorsByPartition(int number, const int* scales, int count, int cumulative,
                                         int partition);
-int beagleResetScaleFactors(int instance, int cumulative);
-int beagleResetScaleFactorsByPartition(int instance, int cumulative, int partition);
-int beagleCopyScaleFactors(int instance, int destination, int source);
-int beagleGetScaleFactors(int instance, int scale, double* factors);
+int beagleResetScaleFactors(int number, int cumulative);
+int beagleResetScaleFactorsByPartition(int number, int cumulative, int partition);
+int beagleCopyScaleFactors(int number, int destination, int source);
+int beagleGetScaleFactors(int number, int scale, double* factors);
 
-int beagleCalculateRootLogLikelihoods(int instance, const int* buffers, const int* weights,
+int beagleCalculateRootLogLikelihoods(int number, const int* buffers, const int* weights,
                                       const int* frequencies, const int* cumulatives, int count,
                                       double* sum);
-int beagleCalculateRootLogLikelihoodsByPartition(int instance, const int* buffers,
-                                                 const int* weights, const int* frequencies,
-                                                 const int* cumulatives, const int* partitions,
-                                                 int partition_count, int count, double* sums,
-                                                 double* sum);
-int beagleCalculateEdgeLogLikelihoods(int instance, const int* parents, const int* children,
+int beagleCalculateRootLogLikelihoodsByPartition(int number, const int* buffers, const int* weights,
+                                                 const int* frequencies, const int* cumulatives,
+                                                 const int* partitions, int partition_count,
+                                                 int count, double* sums, double* sum);
+int beagleCalculateEdgeLogLikelihoods(int number, const int* parents, const int* children,
                                       const int* matrices, const int* first_derivatives,
                                       const int* second_derivatives, const int* weights,
                                       const int* frequencies, const int* cumulatives, int count,
                                       double* sum, double* first_sum, double* second_sum);
 int beagleCalculateEdgeLogLikelihoodsByPartition(
-    int instance, const int* parents, const int* children, const int* matrices,
+    int number, const int* parents, const int* children, const int* matrices,
     const int* first_derivatives, const int* second_derivatives, const int* weights,
     const int* frequencies, const int* cumulatives, const int* partitions, int partition_count,
     int count, double* sums, double* sum, double* first_sums, double* first_sum,
     double* second_sums, double* second_sum);
-int beagleGetLogLikelihood(int instance, double* sum);
-int beagleGetDerivatives(int instance, double* first_sum, double* second_sum);
-int beagleGetSiteLogLikelihoods(int instance, double* sites);
-int beagleGetSiteDerivatives(int instance, double* firsts, double* seconds);
+int beagleGetLogLikelihood(int number, double* sum);
+int beagleGetDerivatives(int number, double* first_sum, double* second_sum);
+int beagleGetSiteLogLikelihoods(int number, double* sites);
+int beagleGetSiteDerivatives(int number, double* firsts, double* seconds);
 
 }  // extern "C"
 // NOLINTEND(readability-identifier-naming, google-runtime-int, performance-enum-size)

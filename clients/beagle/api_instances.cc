@@ -104,11 +104,11 @@ int beagleCreateInstance(int tips, int partials_buffers, int compact_buffers, in
   });
 }
 
-int beagleFinalizeInstance(int instance) {
+int beagleFinalizeInstance(int number) {
   return Guarded([&] {
     Library& library = Library::Get();
     const std::scoped_lock lock(library.mutex);
-    library.SlotOf(instance).reset();
+    library.SlotOf(number).reset();
     return BEAGLE_SUCCESS;
   });
 }

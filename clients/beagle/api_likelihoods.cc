@@ -81,8 +81,8 @@ std::span<const Answer* const> ExchangeWithSites(Instance& instance) {
   std::vector<Instance::Outcome*> fetched;
   for (int derivative = 0; Instance::Outcome& outcome : instance.outcomes) {
     if (outcome.sites.empty() && outcome.fetches_ahead > 0) {
-      COMMAND(GetSites_set_derivative)(instance.session.Queue(COMMAND(mutable_get_sites)),
-                                       derivative);
+      auto* const command = instance.session.QueueAfterQuestion(COMMAND(mutable_get_sites));
+      COMMAND(GetSites_set_derivative)(command, derivative);
       fetched.push_back(&outcome);
     }
     ++derivative;

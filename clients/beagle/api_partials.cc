@@ -26,26 +26,29 @@ void UpdatePartials(Instance& instance, std::span<const BeagleOperationByPartiti
   }
 
   auto* const command = instance.session.Queue(COMMAND(mutable_update_partials));
-  const auto fill = [&](auto resize, auto field) {
-    int* column = instance.session.Resize(command, resize, operations.size()).data();
-    for (const BeagleOperationByPartition& each : operations) {
+  std::vector<int> column(operations.size());
+  const auto fill = [&](auto resize, auto field, bool may_be_short = false) {
+    std::ranges::transform(operations, column.begin(), [&](const BeagleOperationByPartition& each) {
       if constexpr (requires { each.*field; }) {
-        *column++ = std::max<int>(each.*field, BEAGLE_OP_NONE);
+        return std::max<int>(each.*field, BEAGLE_OP_NONE);
       } else {
-        *column++ = std::max<int>(each.operation.*field, BEAGLE_OP_NONE);
+        return std::max<int>(each.operation.*field, BEAGLE_OP_NONE);
       }
-    }
+    });
+    const bool is_short = may_be_short && column.size() > 1 &&
+                          std::ranges::count(column, column[0]) == std::ssize(column);
+    instance.session.Fill(command, resize, column.data(), is_short ? 1 : column.size());
   };
   fill(COMMAND(UpdatePartials_resize_destinations), &BeagleOperation::destinationPartials);
   fill(COMMAND(UpdatePartials_resize_first_children), &BeagleOperation::child1Partials);
   fill(COMMAND(UpdatePartials_resize_first_matrices), &BeagleOperation::child1TransitionMatrix);
   fill(COMMAND(UpdatePartials_resize_second_children), &BeagleOperation::child2Partials);
   fill(COMMAND(UpdatePartials_resize_second_matrices), &BeagleOperation::child2TransitionMatrix);
-  fill(COMMAND(UpdatePartials_resize_write_scales), &BeagleOperation::destinationScaleWrite);
-  fill(COMMAND(UpdatePartials_resize_read_scales), &BeagleOperation::destinationScaleRead);
+  fill(COMMAND(UpdatePartials_resize_write_scales), &BeagleOperation::destinationScaleWrite, true);
+  fill(COMMAND(UpdatePartials_resize_read_scales), &BeagleOperation::destinationScaleRead, true);
   fill(COMMAND(UpdatePartials_resize_cumulative_scales),
-       &BeagleOperationByPartition::cumulativeScaleIndex);
-  fill(COMMAND(UpdatePartials_resize_partitions), &BeagleOperationByPartition::partition);
+       &BeagleOperationByPartition::cumulativeScaleIndex, true);
+  fill(COMMAND(UpdatePartials_resize_partitions), &BeagleOperationByPartition::partition, true);
 }
 
 struct Sum {

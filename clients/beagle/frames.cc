@@ -9,6 +9,8 @@
 #include <cstring>
 #include <span>
 
+#include "base/spin.h"
+
 namespace quern::beagle {
 namespace {
 
@@ -72,8 +74,12 @@ bool Socket::Send(int code, std::string_view bytes) const {
   return true;
 }
 
+void Socket::ExpectPaceOf(std::string_view device) { spins_ = IsWorthSpinningFor(device); }
+
 std::optional<Frame> Socket::Receive() const {
   Header header{};
+  if (spins_)
+    SpinUntil([&] { return recv(descriptor_, &header, 1, MSG_PEEK | MSG_DONTWAIT) >= 0; });
   if (!ReceiveAll(descriptor_, &header, sizeof header)) return std::nullopt;
   Frame frame{header.code, std::string(header.size, '\0')};
   if (!ReceiveAll(descriptor_, frame.bytes.data(), header.size)) return std::nullopt;

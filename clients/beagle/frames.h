@@ -31,12 +31,15 @@ class Socket {
 
   bool Send(int code, std::string_view bytes) const;
   std::optional<Frame> Receive() const;
+  // Makes Receive spin before it sleeps, if that suits the session's device.
+  void ExpectPaceOf(std::string_view device);
 
   bool SendSocket(const Socket& socket) const;
   std::optional<Socket> ReceiveSocket() const;
 
  private:
   int descriptor_ = -1;
+  bool spins_ = false;
 };
 
 }  // namespace quern::beagle

@@ -29,6 +29,7 @@ Session::Session(Socket socket, const Sizes& sizes, const std::string& devices)
   quern_v1_SessionSetup_set_scale_buffer_count(setup, sizes.scale_buffers);
   quern_v1_SessionSetup_set_device(setup, {devices.data(), devices.size()});
   device_ = ToString(quern_v1_Execution_device(quern_v1_RunSessionResponse_execution(RoundTrip())));
+  socket_.ExpectPaceOf(device_);
   has_told_of_loss.clear();
 }
 

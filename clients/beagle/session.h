@@ -34,6 +34,12 @@ class Session {
   Message* Queue(Message* (*make)(quern_v1_SessionCommand*, upb_Arena*)) {
     constexpr size_t kMostWaitingBytes = size_t{8} << 20;
     if (loss_ || waiting_bytes_ > kMostWaitingBytes) Exchange();
+    return QueueAfterQuestion(make);
+  }
+
+  // Never sends what is waiting, since an answer would be lost.
+  template <typename Message>
+  Message* QueueAfterQuestion(Message* (*make)(quern_v1_SessionCommand*, upb_Arena*)) {
     waiting_bytes_ += sizeof(double) * 16;
     return Allocated(
         make(Allocated(quern_v1_RunSessionRequest_add_commands(request_, arena_)), arena_));

@@ -26,14 +26,15 @@ bool Reply(const Invocation& invocation, const Socket& library,
   return false;
 }
 
-void RelaySession(const Invocation& invocation, const client::Client& client,
-                  const Socket& library) {
+void RelaySession(const Invocation& invocation, const client::Client& client, Socket library) {
   client::LikelihoodSession session = client.OpenLikelihoodSession();
   v1::RunSessionRequest request;
   while (const std::optional<beagle::Frame> frame = library.Receive()) {
     if (!request.ParseFromString(frame->bytes)) return;
     if (request.has_setup()) request.mutable_setup()->set_priority(invocation.Priority());
-    if (!Reply(invocation, library, session(request))) return;
+    const absl::StatusOr<v1::RunSessionResponse> response = session(request);
+    if (!Reply(invocation, library, response)) return;
+    library.ExpectPaceOf(response->execution().device());
   }
 }
 
@@ -44,9 +45,7 @@ absl::Status Relay(const Invocation& invocation) {
     library.Send(client.status().raw_code(), client.status().message());
   } else if (Reply(invocation, library, client->ListDevices())) {
     while (std::optional<Socket> socket = library.ReceiveSocket()) {
-      std::thread([&, socket = *std::move(socket)] {
-        RelaySession(invocation, *client, socket);
-      }).detach();
+      std::thread(RelaySession, std::cref(invocation), *client, *std::move(socket)).detach();
     }
   }
   // The program has gone, so nothing is worth waiting for. Closing the connection frees the rest.

@@ -14,6 +14,7 @@ cc_library(
         "client.cc",
         "client_data.cc",
         "client_jobs.cc",
+        "client_session.cc",
         "connection.cc",
         "connection.h",
     ],
@@ -22,6 +23,7 @@ cc_library(
     visibility = ["//visibility:public"],
     deps = [
         ":local_daemon",
+        "//base:spin",
         "//proto:collatz_grpc",
         "//proto:data_grpc",
         "//proto:devices_grpc",

@@ -46,20 +46,31 @@ absl::Status Client::Ping(const std::string& payload) const {
 }
 
 absl::AnyInvocable<absl::Status(const std::string&)> Client::OpenPingStream() const {
-  auto dialogue = std::make_unique<Dialogue<v1::StreamPingsRequest, v1::StreamPingsResponse>>(
-      *this, [&](Context* context) { return connection_->devices.StreamPings(context); });
-  return [dialogue = std::move(dialogue)](const std::string& payload) {
-    v1::StreamPingsRequest request;
-    request.set_payload(payload);
-    return dialogue->Exchange(request).status();
-  };
-}
+  struct Stream {
+    explicit Stream(Client owner) : client(std::move(owner)) {}
 
-LikelihoodSession Client::OpenLikelihoodSession() const {
-  auto dialogue = std::make_unique<Dialogue<v1::RunSessionRequest, v1::RunSessionResponse>>(
-      *this, [&](Context* context) { return connection_->sessions.RunSession(context); });
-  return [dialogue = std::move(dialogue)](const v1::RunSessionRequest& request) {
-    return dialogue->Exchange(request);
+    ~Stream() {
+      if (!status.ok()) return;
+      messages->WritesDone();
+      messages->Finish();
+    }
+
+    Client client;
+    Context context{client};
+    std::unique_ptr<grpc::ClientReaderWriter<v1::StreamPingsRequest, v1::StreamPingsResponse>>
+        messages = client.connection_->devices.StreamPings(&context);
+    absl::Status status;
+  };
+  return [stream = std::make_unique<Stream>(*this)](const std::string& payload) {
+    v1::StreamPingsRequest request;
+    v1::StreamPingsResponse response;
+    request.set_payload(payload);
+    if (stream->status.ok() &&
+        !(stream->messages->Write(request) && stream->messages->Read(&response))) {
+      stream->status = FromGrpc(stream->messages->Finish());
+      stream->status.Update(absl::UnavailableError("the daemon ended the stream"));
+    }
+    return stream->status;
   };
 }
 

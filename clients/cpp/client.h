@@ -105,8 +105,7 @@ class Client {
  private:
   struct Connection;
   struct Context;
-  template <typename Request, typename Response>
-  class Dialogue;
+  class SessionStream;
 
   explicit Client(std::shared_ptr<Connection> connection) : connection_(std::move(connection)) {}
 

@@ -59,8 +59,9 @@ TEST_P(ClientTest, AStreamAnswersInOrderAndOutlivesABadBatch) {
   EXPECT_EQ(received, kBatches);
 
   sent = 0;
-  EXPECT_EQ(client.StreamLikelihoods(next, [](auto) { return absl::AbortedError("enough"); }),
-            absl::AbortedError("enough"));
+  EXPECT_EQ(
+      client.StreamLikelihoods(next, [](const auto&) { return absl::AbortedError("enough"); }),
+      absl::AbortedError("enough"));
 }
 
 TEST_P(ClientTest, AResidentAlignmentServesManyTreesUntilItsHandleGoes) {

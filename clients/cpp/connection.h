@@ -56,34 +56,4 @@ struct Client::Context : grpc::ClientContext {
   }
 };
 
-// A stream that answers each request in turn.
-template <typename Request, typename Response>
-class Client::Dialogue {
- public:
-  template <typename Open>
-  Dialogue(Client client, Open open) : client_(std::move(client)), stream_(open(&context_)) {}
-  Dialogue(const Dialogue&) = delete;
-  Dialogue& operator=(const Dialogue&) = delete;
-
-  ~Dialogue() {
-    if (!status_.ok()) return;
-    stream_->WritesDone();
-    stream_->Finish();
-  }
-
-  absl::StatusOr<Response> Exchange(const Request& request) {
-    RETURN_IF_ERROR(status_);
-    if (Response response; stream_->Write(request) && stream_->Read(&response)) return response;
-    status_ = FromGrpc(stream_->Finish());
-    status_.Update(absl::UnavailableError("the daemon ended the stream"));
-    return status_;
-  }
-
- private:
-  const Client client_;
-  Context context_{client_};
-  const std::unique_ptr<grpc::ClientReaderWriter<Request, Response>> stream_;
-  absl::Status status_;
-};
-
 }  // namespace quern::client

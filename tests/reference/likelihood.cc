@@ -91,6 +91,7 @@ Likelihood::Likelihood(std::span<const Sequence> sequences, const likelihood::Mo
 
   for (size_t state = 0; model.omits_constant_sites && state < alphabet_.size(); ++state) {
     std::vector<StateSet> constant;
+    constant.reserve(tree_.nodes.size());
     for (const Tree::Node& node : tree_.nodes) {
       constant.push_back(node.child_count > 0 ? alphabet_.all() : StateSet{1} << state);
     }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <ranges>
 
 namespace quern::likelihood {
 namespace {
@@ -115,9 +116,9 @@ void Minimiser::ChooseDirection() {
     AddMultiple(-used.back().share, memory.change, direction_);
   }
   for (size_t i = 0; i < size; ++i) direction_[i] *= scale * softness[i];
-  for (auto one = used.rbegin(); one != used.rend(); ++one) {
-    AddMultiple(one->share - weighted_dot(one->memory.change, direction_, is_free) / one->bend,
-                one->memory.step, direction_);
+  for (const auto& one : std::views::reverse(used)) {
+    AddMultiple(one.share - weighted_dot(one.memory.change, direction_, is_free) / one.bend,
+                one.memory.step, direction_);
   }
 
   step_size_ = 1;

@@ -172,7 +172,8 @@ class NexusSetsReader {
       Scanner ahead = in_;
       ASSIGN_OR_RETURN(const std::string word, TakeWord(ahead, kEndsSetName));
       if (const PartitionEntry* set = FindSet(word)) {
-        if ((range_count_ += set->columns.size()) > kMaxRanges) {
+        range_count_ += set->columns.size();
+        if (range_count_ > kMaxRanges) {
           return in_.Error(absl::StrCat("the sets have more than ", kMaxRanges, " ranges"));
         }
         partition.columns.insert(partition.columns.end(), set->columns.begin(), set->columns.end());

@@ -100,7 +100,7 @@ class ModelParser {
                                     count, count == 1 ? "" : "s", term.values.size()));
   }
 
-  absl::StatusOr<Values> GivenOrFree(const Term& term, std::vector<double> start) const {
+  absl::StatusOr<Values> GivenOrFree(const Term& term, const std::vector<double>& start) const {
     if (term.values.empty()) return Values{.numbers = start, .is_free = !start.empty()};
     RETURN_IF_ERROR(ExpectValues(term, start.size()));
     return Values{term.values};

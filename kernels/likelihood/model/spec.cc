@@ -57,7 +57,7 @@ std::string DescribeComponent(const Component& component) {
   if (family.has_reference_parameter && parameters.back() == 1) {
     parameters = parameters.first(parameters.size() - 1);
   }
-  const std::string text = family.name + InBraces(parameters);
+  std::string text = family.name + InBraces(parameters);
   if (frequencies == family.frequencies) return text;
   if (frequencies.size() != family.alphabet.size()) {
     return absl::StrCat(text, "+F", frequencies.size() / 4, "X4", InBraces(frequencies));

@@ -15,7 +15,8 @@ class GpuMachine final : public Machine {
   absl::Status Compile() override {
     if (program_) return absl::OkStatus();
     const Pass& sizes = map_.sizes;
-    const size_t registers = map_.tensor_rows > 0 ? 3 * sizes.stride + 56 : 6 * sizes.stride + 40;
+    const size_t registers =
+        std::max<size_t>(map_.tensor_rows > 0 ? 3 * sizes.stride + 12 : 6 * sizes.stride + 40, 80);
     const size_t resident_blocks = 65'536 / (registers * planes() * plane_threads());
     ASSIGN_OR_RETURN(
         program_,
@@ -24,7 +25,8 @@ class GpuMachine final : public Machine {
                               {"STRIDE", sizes.stride},
                               {"CATEGORIES", sizes.categories},
                               {"TENSOR_ROWS", map_.tensor_rows},
-                              {"STAGES", 0},
+                              {"STAGES", stages_matrices()},
+                              {"STAGE", kStageSteps},
                               {"LOGARITHMS", 0},
                               {"PLANES", planes()},
                               {"PARTIALS_BLOCKS", std::clamp<size_t>(resident_blocks, 1, 16)},
@@ -44,7 +46,6 @@ class GpuMachine final : public Machine {
   }
 
   absl::Status Start(const Launch& launch, size_t first_item, size_t item_count) override {
-    constexpr size_t kLineBytes = GROUP_PATTERNS * sizeof(double);
     const auto start = [&](std::string_view name, size_t threads, size_t shared_bytes) {
       return gpu_.stream().Launch(
           *program_, name, {.blocks = item_count, .threads = threads, .shared_bytes = shared_bytes},
@@ -58,7 +59,7 @@ class GpuMachine final : public Machine {
       case Kernel::kMakeMatrices:
         return start("make_matrices", matrix_threads(), map_.sizes.states * sizeof(Complex));
       case Kernel::kUpdatePartials:
-        return start("update_partials", planes() * plane_threads(), planes() * kLineBytes);
+        return start("update_partials", planes() * plane_threads(), StageBytes(stages_matrices()));
       case Kernel::kUpdateScales:
         return start("update_scales", GROUP_PATTERNS, 0);
       case Kernel::kIntegrate:
@@ -79,12 +80,26 @@ class GpuMachine final : public Machine {
   }
 
  private:
+  static constexpr size_t kLineBytes = GROUP_PATTERNS * sizeof(double);
+  static constexpr size_t kStageSteps = 16;
+
   size_t plane_threads() const { return (map_.tensor_rows > 0 ? 2 : 1) * size_t{GROUP_PATTERNS}; }
 
   // As few rounds as 256 threads allow, and those evenly filled.
   size_t planes() const {
     const size_t categories = map_.sizes.categories;
     return DivideRoundingUp(categories, DivideRoundingUp(categories, 256 / plane_threads()));
+  }
+
+  bool stages_matrices() const {
+    return map_.sizes.stride == 4 && planes() == map_.sizes.categories &&
+           StageBytes(true) < gpu_.info().block_shared_bytes;
+  }
+
+  size_t StageBytes(bool with_matrices) const {
+    const size_t matrix_bytes = with_matrices ? map_.sizes.matrix_size * sizeof(double) : 0;
+    return kStageSteps * (sizeof(Step) + 2 * (GROUP_PATTERNS + planes() * matrix_bytes)) +
+           planes() * kLineBytes;
   }
 
   size_t matrix_threads() const {

@@ -6,10 +6,26 @@
 // steps so that the next one mostly needs just that. Categories beyond PLANES take further rounds,
 // which keep nothing.
 //
-// The host defines PLANES and PARTIALS_BLOCKS.
+// The steps form one chain, so every wait for device memory adds up. The block therefore fetches
+// STAGE steps at once into shared memory, with their tips' states and, if STAGES, their matrices.
+//
+// The host defines PLANES, STAGE and PARTIALS_BLOCKS.
 
 #define PLANE_THREADS (GROUP_PATTERNS * LANES / OWN_PATTERNS)
+#define BLOCK_THREADS (PLANES * PLANE_THREADS)
 #define ROUNDS ((CATEGORIES + PLANES - 1) / PLANES)
+#define MATRIX_PAIRS (PLAIN_MATRIX_SIZE / 2)
+#define CODE_WORDS (GROUP_PATTERNS / 4)
+
+// Operand 2i is the first of step i, and 2i + 1 its second.
+typedef struct {
+  Step steps[STAGE];
+  u32 codes[2 * STAGE * CODE_WORDS];
+  double peaks[PLANES][GROUP_PATTERNS];
+#if STAGES
+  Pair matrices[PLANES][2 * STAGE * MATRIX_PAIRS];
+#endif
+} Stage;
 
 // Where a thread works.
 typedef struct {
@@ -51,34 +67,75 @@ FUNCTION void store_partials(Seat seat, double v[OWN_PATTERNS][HELD], GLOBAL dou
   }
 }
 
-// The states of the thread's patterns, one byte each.
-FUNCTION u32 fetch_codes(Seat seat, Operand tip) {
-  GLOBAL const u8* codes = (GLOBAL const u8*)(seat.memory + start_of(tip.buffer)) +
-                           seat.group * GROUP_PATTERNS + seat.pattern;
-  return OWN_PATTERNS == 2 ? codes[0] | codes[8] << 8 : codes[0];
+FUNCTION Operand operand_at(GLOBAL const Step* steps, u32 operand) {
+  return (&steps[operand / 2].first)[operand % 2];
 }
 
-// A step with the codes of its tips, which are fetched while the step before runs.
-typedef struct {
-  Step step;
-  u32 first_codes, second_codes;
-} Order;
-
-FUNCTION Order fetch_order(Seat seat, Step step) {
-  const Order order = {step, step.flags & FIRST_IS_TIP ? fetch_codes(seat, step.first) : 0,
-                       step.flags & SECOND_IS_TIP ? fetch_codes(seat, step.second) : 0};
-  return order;
-}
-
-FUNCTION GLOBAL const Pair* matrix_of(Seat seat, Operand operand, u32 category) {
+FUNCTION GLOBAL const Pair* stored_matrix(Seat seat, Operand operand, u32 category) {
   return (GLOBAL const Pair*)(seat.memory + start_of(operand.matrix) + category * MATRIX_SIZE);
 }
 
-FUNCTION void apply_tip(GLOBAL const Pair* matrix, u32 codes, bool starts,
-                        double v[OWN_PATTERNS][HELD]) {
+// Past the list's end it repeats the last operand, which keeps all these loads free of branches.
+FUNCTION void fill_stage(Seat seat, GLOBAL const Step* steps, u32 count, SHARED Stage* stage) {
+  const u32 own = thread_index(), last = 2 * count - 1;
+  const Step step = steps[min(own, count - 1)];
+  u32 codes[(2 * STAGE * CODE_WORDS + BLOCK_THREADS - 1) / BLOCK_THREADS];
+  UNROLL
+  for (u32 i = 0; i < sizeof codes / 4; ++i) {
+    const u32 word = i * BLOCK_THREADS + own, operand = min(word / CODE_WORDS, last);
+    const bool is_tip = steps[operand / 2].flags & (operand % 2 ? SECOND_IS_TIP : FIRST_IS_TIP);
+    GLOBAL const double* tip =
+        seat.memory + start_of(is_tip ? operand_at(steps, operand).buffer : 0);
+    codes[i] = ((GLOBAL const u32*)tip)[(is_tip ? seat.group * CODE_WORDS : 0) + word % CODE_WORDS];
+  }
+#if STAGES
+  Pair pairs[2 * STAGE * MATRIX_PAIRS / PLANE_THREADS];
+  UNROLL
+  for (u32 i = 0; i < sizeof pairs / sizeof(Pair); ++i) {
+    const u32 pair = i * PLANE_THREADS + own % PLANE_THREADS;
+    const Operand operand = operand_at(steps, min(pair / MATRIX_PAIRS, last));
+    pairs[i] = stored_matrix(seat, operand, own / PLANE_THREADS)[pair % MATRIX_PAIRS];
+  }
+  UNROLL
+  for (u32 i = 0; i < sizeof pairs / sizeof(Pair); ++i) {
+    stage->matrices[own / PLANE_THREADS][i * PLANE_THREADS + own % PLANE_THREADS] = pairs[i];
+  }
+#endif
+  UNROLL
+  for (u32 i = 0; i < sizeof codes / 4; ++i) {
+    const u32 word = i * BLOCK_THREADS + own;
+    if (word < 2 * STAGE * CODE_WORDS) stage->codes[word] = codes[i];
+  }
+  if (own >= count) return;
+  stage->steps[own] = step;
+  if (step.scale && !(step.flags & WRITES_SCALE)) {
+    prefetch_line(seat.memory + start_of(step.scale + seat.group));
+    prefetch_line(seat.memory + start_of(step.scale + seat.group) + GROUP_PATTERNS / 2);
+  }
+}
+
+// An operand as the thread needs it.
+typedef struct {
+  TABLE_SPACE const Pair* matrix;
+  SHARED const u8* codes;
+} Branch;
+
+FUNCTION Branch branch_of(Seat seat, SHARED const Stage* stage, u32 index, Operand operand,
+                          u32 category) {
+  const Branch branch = {
+#if STAGES
+      stage->matrices[category] + index * MATRIX_PAIRS,
+#else
+      stored_matrix(seat, operand, category),
+#endif
+      (SHARED const u8*)(stage->codes + index * CODE_WORDS) + seat.pattern};
+  return branch;
+}
+
+FUNCTION void apply_tip(Branch branch, bool starts, double v[OWN_PATTERNS][HELD]) {
   UNROLL
   for (int r = 0; r < OWN_PATTERNS; ++r) {
-    GLOBAL const Pair* row = matrix + (codes >> 8 * r & 0xFF) * (STRIDE / 2);
+    TABLE_SPACE const Pair* row = branch.matrix + branch.codes[8 * r] * (STRIDE / 2);
     UNROLL_HELD
     for (int i = 0; i < HELD; i += 2) {
       if (starts) v[r][i] = v[r][i + 1] = 1;
@@ -87,28 +144,30 @@ FUNCTION void apply_tip(GLOBAL const Pair* matrix, u32 codes, bool starts,
   }
 }
 
-FUNCTION void carry_up(Seat seat, Operand operand, u32 category, double v[OWN_PATTERNS][HELD]) {
-  if (!operand.matrix) return;
-  climb(matrix_of(seat, operand, category) + (TENSOR_ROWS ? PLAIN_MATRIX_SIZE / 2 : 0), v);
+FUNCTION void carry_up(Operand operand, Branch branch, double v[OWN_PATTERNS][HELD]) {
+  if (operand.matrix) climb(branch.matrix + (TENSOR_ROWS ? MATRIX_PAIRS : 0), v);
 }
 
-FUNCTION void combine(Seat seat, Order order, u32 category, double v[OWN_PATTERNS][HELD]) {
-  const Step step = order.step;
+FUNCTION void combine(Seat seat, SHARED const Stage* stage, u32 index, u32 category,
+                      double v[OWN_PATTERNS][HELD]) {
+  const Step step = stage->steps[index];
+  const Branch first = branch_of(seat, stage, 2 * index, step.first, category);
+  const Branch second = branch_of(seat, stage, 2 * index + 1, step.second, category);
   if (step.flags & FIRST_IS_TIP) {
-    apply_tip(matrix_of(seat, step.first, category), order.first_codes, true, v);
+    apply_tip(first, true, v);
   } else {
     if (ROUNDS > 1 || !(step.flags & FIRST_IS_HELD)) {
       load_partials(own_partials(seat, step.first.buffer, category), v);
     }
-    carry_up(seat, step.first, category, v);
+    carry_up(step.first, first, v);
   }
   if (step.flags & SECOND_IS_TIP) {
-    apply_tip(matrix_of(seat, step.second, category), order.second_codes, false, v);
+    apply_tip(second, false, v);
     return;
   }
   double other[OWN_PATTERNS][HELD];
   load_partials(own_partials(seat, step.second.buffer, category), other);
-  carry_up(seat, step.second, category, other);
+  carry_up(step.second, second, other);
   UNROLL
   for (int r = 0; r < OWN_PATTERNS; ++r) {
     UNROLL_HELD
@@ -151,8 +210,8 @@ FUNCTION void multiply_patterns(const double* factors, double v[OWN_PATTERNS][HE
   }
 }
 
-FUNCTION void run_step(Seat seat, Order order, SHARED double* peaks, double v[OWN_PATTERNS][HELD]) {
-  const Step step = order.step;
+FUNCTION void run_step(Seat seat, SHARED Stage* stage, u32 index, double v[OWN_PATTERNS][HELD]) {
+  const Step step = stage->steps[index];
   const u32 plane = thread_index() / PLANE_THREADS;
   double factors[OWN_PATTERNS] = {0};
   UNROLL
@@ -163,7 +222,7 @@ FUNCTION void run_step(Seat seat, Order order, SHARED double* peaks, double v[OW
   for (u32 round = 0; round < ROUNDS; ++round) {
     const u32 category = round * PLANES + plane;
     if (ROUNDS > 1 && category >= CATEGORIES) break;
-    combine(seat, order, category, v);
+    combine(seat, stage, index, category, v);
     UNROLL
     for (int r = 0; r < OWN_PATTERNS; ++r) {
       if (step.flags & WRITES_SCALE) factors[r] = fmax(factors[r], greatest_of(v[r]));
@@ -172,7 +231,7 @@ FUNCTION void run_step(Seat seat, Order order, SHARED double* peaks, double v[OW
   }
 
   if (step.flags & WRITES_SCALE) {
-    write_scale(seat, step, peaks, factors);
+    write_scale(seat, step, stage->peaks[0], factors);
   } else if (step.scale) {
     UNROLL
     for (int r = 0; r < OWN_PATTERNS; ++r) factors[r] = exp(-factors[r]);
@@ -189,8 +248,7 @@ FUNCTION void run_step(Seat seat, Order order, SHARED double* peaks, double v[OW
   }
 }
 
-// Shared memory has a line for each plane. Two empty steps follow the last list, for reading ahead.
-CROWDED_KERNEL(PLANES* PLANE_THREADS, PARTIALS_BLOCKS)
+CROWDED_KERNEL(BLOCK_THREADS, PARTIALS_BLOCKS)
 update_partials(PASS_PARAMETERS SHARED_MEMORY_PARAMETER) {
   const u32 own = thread_index() % PLANE_THREADS;
   const u32 pattern = TENSOR_ROWS ? own / WARP_SIZE * 16 + own % WARP_SIZE / LANES : own;
@@ -201,14 +259,14 @@ update_partials(PASS_PARAMETERS SHARED_MEMORY_PARAMETER) {
     const Range list = list_of(THE_PASS, segment);
     GLOBAL const Step* steps = (GLOBAL const Step*)record_at(THE_PASS, list.begin);
     double v[OWN_PATTERNS][HELD] = {{0}};
-    Order next = fetch_order(seat, steps[0]);
-    Step ahead = steps[1];
-    for (u32 unit = list.begin; unit < list.end; unit += sizeof(Step) / 16, ++steps) {
-      // PoCL loses values that are handed down a pipeline across barriers, and gains nothing by it.
-      const Order order = HAS_PTX ? next : fetch_order(seat, *steps);
-      next = fetch_order(seat, ahead);
-      ahead = steps[2];
-      run_step(seat, order, (SHARED double*)shared_memory, v);
+    const u32 step_count = (list.end - list.begin) / (sizeof(Step) / 16);
+    for (u32 done = 0; done < step_count; done += STAGE) {
+      const u32 count = min(step_count - done, (u32)STAGE);
+      fill_stage(seat, steps + done, count, (SHARED Stage*)shared_memory);
+      block_barrier();
+      NO_UNROLL
+      for (u32 i = 0; i < count; ++i) run_step(seat, (SHARED Stage*)shared_memory, i, v);
+      block_barrier();
     }
   }
 }

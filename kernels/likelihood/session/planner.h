@@ -57,7 +57,7 @@ class Planner {
   Line PartialsOf(int buffer) { return map_.partials[buffers_.PlaceOfPartials(buffer)]; }
   Line ScaleOf(int scale) const { return scale == kNoIndex ? 0 : map_.scales[scale]; }
   Step Combine(Line destination, std::array<int, 2> children, std::array<int, 2> matrices);
-  Term WriteTerm(const Integrate::Term& term);
+  Term WriteTerm(const Integrate::Term& given);
   // Its position in the script.
   u32 IncludeVector(SetModelVector::Kind kind, int index);
 

@@ -118,7 +118,6 @@ void ScriptWriter::WriteLists(Kernel kernel, const std::map<int, std::vector<Rec
   BeginPass(kernel, map_.groups, longest * record_cost, is_partitioned, outside);
   Include(ranges);
   for (const auto& [partition, list] : lists) Include(list);
-  Include(std::array<Record, 2>{});  // For reading ahead.
 }
 
 void ScriptWriter::Flush() {

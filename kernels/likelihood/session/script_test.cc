@@ -87,6 +87,7 @@ TEST(Shape, LimitsAreNamed) {
 // Takes each step's destination and children. Those that take a held result come back negative.
 Ints Ordered(const std::vector<std::array<Line, 3>>& list) {
   std::vector<Step> steps;
+  steps.reserve(list.size());
   for (const auto [destination, first, second] : list) {
     steps.push_back({.destination = destination, .first = {first}, .second = {second}});
   }
