@@ -48,9 +48,11 @@ def generations_per_second(launcher: list[str], text: str) -> float:
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "run.nex").write_text(text)
         command = [*launcher, "mb", "run.nex"]
-        with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, text=True) as mrbayes:
+        with subprocess.Popen(
+            command, cwd=folder, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, text=True
+        ) as mrbayes:
             assert mrbayes.stdout is not None
-            lines = (re.match(r" +([1-9]\d*) -- \[", line) for line in mrbayes.stdout)
+            lines = (re.match(r" +([1-9]\d*) -- -", line) for line in mrbayes.stdout)
             generations = (int(found[1]) for found in lines if found)
             first, start = next(generations), time.monotonic()
             last = next(each for each in generations if time.monotonic() > start + SECONDS)

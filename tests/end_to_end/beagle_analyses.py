@@ -40,7 +40,7 @@ ANALYSES = {
     "dna": Analysis("dna", 12, 400, 0.1),
     "protein": Analysis("protein", 10, 100, 0.2),
     "codon": Analysis("codon", 200, 4, 1, steps=40),
-    "partitioned": Analysis("dna", 640, 60, 1, steps=200, partitions=3),
+    "partitioned": Analysis("dna", 700, 60, 1, steps=200, partitions=3),
 }
 
 

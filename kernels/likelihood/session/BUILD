@@ -45,10 +45,12 @@ cc_library(
     name = "planner",
     srcs = [
         "checker.cc",
+        "cherries.cc",
         "planner.cc",
     ],
     hdrs = [
         "checker.h",
+        "cherries.h",
         "planner.h",
     ],
     deps = [":script"],

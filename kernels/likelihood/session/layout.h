@@ -104,6 +104,7 @@ enum {
   SECOND_IS_TIP = 2,
   FIRST_IS_HELD = 4,  // It is what the step before wrote.
   WRITES_SCALE = 8,   // Otherwise it divides by the factors in `scale`, if there is one.
+  IS_TRANSIENT = 16,  // Only the next step needs the result.
 };
 
 typedef struct ALIGNED(16) {

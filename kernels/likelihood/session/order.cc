@@ -82,6 +82,8 @@ void OrderForReuse(std::vector<Step>& steps) {
     const Line held = steps[i - 1].destination;
     if (step.second.buffer == held) std::swap(step.first, step.second);
     if (step.first.buffer == held) step.flags |= FIRST_IS_HELD;
+    if (step.first.buffer != held || step.second.buffer == held)
+      steps[i - 1].flags &= ~IS_TRANSIENT;
   }
 }
 

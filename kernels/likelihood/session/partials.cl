@@ -2,9 +2,9 @@
 //
 // Patterns do not depend on each other, so a block takes one group through every step and never
 // waits for another block. It has a plane of threads for each category, since a scale factor spans
-// them all. Every result must be written, but it also stays in registers, and the host orders the
-// steps so that the next one mostly needs just that. Categories beyond PLANES take further rounds,
-// which keep nothing.
+// them all. A result is written, unless it is transient, and also stays in registers, and the host
+// orders the steps so that the next one mostly needs just that. Categories beyond PLANES take
+// further rounds, which keep nothing.
 //
 // The steps form one chain, so every wait for device memory adds up. The block therefore fetches
 // STAGE steps at once into shared memory, with their tips' states and, if STAGES, their matrices.
@@ -238,7 +238,8 @@ FUNCTION void run_step(Seat seat, SHARED Stage* stage, u32 index, double v[OWN_P
   }
   if (ROUNDS == 1) {
     if (step.scale) multiply_patterns(factors, v);
-    store_partials(seat, v, own_partials(seat, step.destination, plane));
+    if (!(step.flags & IS_TRANSIENT))
+      store_partials(seat, v, own_partials(seat, step.destination, plane));
     return;
   }
   for (u32 category = plane; step.scale && category < CATEGORIES; category += PLANES) {

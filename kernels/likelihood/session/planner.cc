@@ -12,7 +12,7 @@ namespace quern::likelihood::session {
 static_assert(kNoIndex == kEveryPartition);
 
 Planner::Planner(const Shape& shape, const MemoryMap& map)
-    : shape_(shape), map_(map), buffers_(shape), writer_(map) {
+    : shape_(shape), map_(map), buffers_(shape), cherries_(shape, map), writer_(map) {
   Write(SetPatternWeights{std::vector<double>(shape.patterns, 1)});
 }
 
@@ -49,7 +49,26 @@ void Planner::AnswerWith(u32 at, size_t count) {
   readers_.emplace_back([=](Numbers all) { return std::vector(&all[at], &all[at] + count); });
 }
 
+Line Planner::Stored(Line buffer) {
+  if (const std::optional<Step> step = cherries_.Take(buffer)) writer_.Add(*step, kEveryPartition);
+  return buffer;
+}
+
+void Planner::AddStep(const Step& step, int partition) {
+  // The other partitions' patterns stay as they are.
+  if (partition != kEveryPartition) Stored(step.destination);
+  std::array<Step, 2> inputs;
+  size_t input_count = 0;
+  for (const Operand operand : {step.first, step.second}) {
+    if (const Step* cherry = cherries_.Find(operand.buffer)) inputs[input_count++] = *cherry;
+  }
+  cherries_.Take(step.destination);
+  if (partition == kEveryPartition && cherries_.Keep(step)) return;
+  writer_.Add(step, partition, std::span(inputs).first(input_count));
+}
+
 void Planner::Write(const SetTipStates& command) {
+  for (const Step& step : cherries_.TakeAll()) writer_.Add(step, kEveryPartition);
   std::vector<double> codes(map_.groups * GROUP_PATTERNS / sizeof(double));
   std::ranges::transform(command.states, reinterpret_cast<u8*>(codes.data()),
                          [&](int state) { return std::min(state, shape_.states); });
@@ -61,7 +80,7 @@ void Planner::Write(const SetPartials& command) {
   const bool is_same = command.is_same_in_all_categories;
   const u32 category_size = command.values.size() / (is_same ? 1 : shape_.categories);
   writer_.Copy(Kernel::kCopyPartials,
-               {.line = PartialsOf(command.buffer),
+               {.line = Stored(PartialsOf(command.buffer)),
                 .count = category_size / shape_.states,
                 .first_pattern = static_cast<u32>(command.first_pattern),
                 .category_size = is_same ? 0 : category_size},
@@ -76,7 +95,7 @@ void Planner::Write(const GetPartials& command) {
   const u32 at = writer_.ReserveAnswers(count);
   writer_.Copy(Kernel::kCopyPartials,
                {.is_outward = true,
-                .line = PartialsOf(command.buffer),
+                .line = Stored(PartialsOf(command.buffer)),
                 .count = patterns,
                 .first_pattern = static_cast<u32>(command.first_pattern),
                 .category_size = patterns * shape_.states,
@@ -163,7 +182,7 @@ void Planner::Write(const ComputeMatrices& command) {
     for (u32 kind = MATRIX_PROBABILITIES; kind < matrices.size(); ++kind) {
       if (matrices[kind] == kNoIndex) continue;
       writer_.Add(MatrixJob{.kind = kind,
-                            .destination = map_.matrices[matrices[kind]],
+                            .destination = cherries_.MatrixToOverwrite(matrices[kind]),
                             .left = eigensystem,
                             .right = eigensystem,
                             .length = command.lengths[i],
@@ -177,16 +196,16 @@ void Planner::Write(const ComputeMatrices& command) {
 void Planner::Write(const MultiplyMatrices& command) {
   for (size_t i = 0; i < command.results.size(); ++i) {
     writer_.Add(MatrixJob{.kind = MATRIX_PRODUCT,
-                          .destination = map_.matrices[command.results[i]],
-                          .left = map_.matrices[command.seconds[i]],
-                          .right = map_.matrices[command.firsts[i]],
+                          .destination = cherries_.MatrixToOverwrite(command.results[i]),
+                          .left = cherries_.Matrix(command.seconds[i]),
+                          .right = cherries_.Matrix(command.firsts[i]),
                           .gap = 1});
   }
 }
 
 void Planner::Write(const SetMatrix& command) {
   writer_.Add(MatrixJob{.kind = MATRIX_GIVEN,
-                        .destination = map_.matrices[command.matrix],
+                        .destination = cherries_.MatrixToOverwrite(command.matrix),
                         .gap = command.gap_value,
                         .numbers = writer_.Include(command.entries)});
 }
@@ -194,7 +213,7 @@ void Planner::Write(const SetMatrix& command) {
 void Planner::Write(const GetMatrix& command) {
   const Pass sizes = map_.sizes;
   const u32 at =
-      CopyOut(map_.matrices[command.matrix], size_t{sizes.categories} * sizes.matrix_size);
+      CopyOut(cherries_.Matrix(command.matrix), size_t{sizes.categories} * sizes.matrix_size);
   readers_.emplace_back([=](Numbers all) {
     std::vector<double> entries;
     for (size_t category = 0; category < sizes.categories; ++category) {
@@ -212,7 +231,7 @@ Step Planner::Combine(Line destination, std::array<int, 2> children, std::array<
   const auto operand = [&](size_t i) -> Operand {
     return {buffers_.HoldsStates(children[i]) ? map_.tips[buffers_.PlaceOfStates(children[i])]
                                               : PartialsOf(children[i]),
-            matrices[i] == kNoIndex ? 0 : map_.matrices[matrices[i]]};
+            matrices[i] == kNoIndex ? 0 : cherries_.Matrix(matrices[i])};
   };
   const size_t first = buffers_.HoldsStates(children[0]) ? 1 : 0, second = 1 - first;
   Step step{.destination = destination, .first = operand(first), .second = operand(second)};
@@ -233,7 +252,7 @@ void Planner::Write(const UpdatePartials& command) {
     } else {
       step.scale = ScaleOf(IndexAt(command.read_scales, i));
     }
-    writer_.Add(step, IndexAt(command.partitions, i));
+    AddStep(step, IndexAt(command.partitions, i));
   }
 }
 
@@ -258,15 +277,15 @@ void Planner::Write(const GetScales& command) {
 
 // An edge becomes steps that put a root on it, in scratch buffers.
 Term Planner::WriteTerm(const Integrate::Term& given) {
-  Term term{.buffers = {PartialsOf(given.buffer)},
+  Term term{.buffers = {Stored(PartialsOf(given.buffer))},
             .scale = ScaleOf(given.scale),
             .frequencies = IncludeVector(SetModelVector::kFrequencies, given.frequencies),
             .weights = IncludeVector(SetModelVector::kWeights, given.weights)};
   const std::array matrices = {given.matrix, given.first_derivative, given.second_derivative};
   for (size_t i = 0; i < matrices.size() && matrices[i] != kNoIndex; ++i) {
     term.buffers[i] = map_.scratch[i];
-    writer_.Add(Combine(term.buffers[i], {given.buffer, given.child}, {kNoIndex, matrices[i]}),
-                given.partition);
+    AddStep(Combine(term.buffers[i], {given.buffer, given.child}, {kNoIndex, matrices[i]}),
+            given.partition);
   }
   return term;
 }

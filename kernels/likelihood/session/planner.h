@@ -8,6 +8,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/status/status.h"
 #include "kernels/likelihood/session/checker.h"
+#include "kernels/likelihood/session/cherries.h"
 #include "kernels/likelihood/session/script.h"
 
 namespace quern::likelihood::session {
@@ -57,6 +58,9 @@ class Planner {
   Line PartialsOf(int buffer) { return map_.partials[buffers_.PlaceOfPartials(buffer)]; }
   Line ScaleOf(int scale) const { return scale == kNoIndex ? 0 : map_.scales[scale]; }
   Step Combine(Line destination, std::array<int, 2> children, std::array<int, 2> matrices);
+  void AddStep(const Step& step, int partition);
+  // Makes sure that the buffer's partials are in memory.
+  Line Stored(Line buffer);
   Term WriteTerm(const Integrate::Term& given);
   // Its position in the script.
   u32 IncludeVector(SetModelVector::Kind kind, int index);
@@ -70,6 +74,7 @@ class Planner {
   const Shape& shape_;
   const MemoryMap& map_;
   BufferTable buffers_;
+  Cherries cherries_;
   absl::flat_hash_map<std::pair<SetModelVector::Kind, int>, ModelVector> vectors_;
   int partition_count_ = 0;
   std::shared_ptr<const std::vector<Segment>> segments_;

@@ -81,9 +81,10 @@ void ScriptWriter::Add(const MatrixJob& job) {
   jobs_.push_back(job);
 }
 
-void ScriptWriter::Add(const Step& step, int partition) {
+void ScriptWriter::Add(const Step& step, int partition, std::span<const Step> inputs) {
   Gather(Kernel::kUpdatePartials, partition);
   std::vector<Step>& list = steps_[partition];
+  for (const Step& input : inputs) list.emplace_back(input).flags |= IS_TRANSIENT;
   list.push_back(step);
   if (list.size() * CostOfStep(map_.sizes) > kMaxItemCost) Flush();
 }

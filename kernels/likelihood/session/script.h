@@ -59,7 +59,8 @@ class ScriptWriter {
   void Repartition(std::span<const double> table, int partition_count);
 
   void Add(const MatrixJob& job);
-  void Add(const Step& step, int partition);
+  // `inputs` are steps that only this one needs.
+  void Add(const Step& step, int partition, std::span<const Step> inputs = {});
   void Add(const ScaleStep& step, int partition);
   void Integrate(const std::map<int, std::vector<Term>>& terms, u32 sums);
 

@@ -77,6 +77,26 @@ TEST_F(PlannerTest, RefusedCommandsNameTheFaultAndLaunchNothing) {
   EXPECT_THAT(Launches(), ElementsAre());
 }
 
+TEST(Cherries, AreNotWrittenOnAGpuUnlessTheyAreAskedFor) {
+  const Shape shape{
+      .states = 4, .patterns = 99, .partials_buffers = 2, .states_buffers = 1, .matrices = 1};
+  const MemoryMap map(shape, {.block_shared_bytes = 1});
+  Planner planner(shape, map);
+  const Ints zeros = {0, 0};
+  Unwrap(planner.Add(SetTipStates{0, Ints(99)}));
+  Unwrap(planner.Add(UpdatePartials{Ints{1, 2}, Ints{0, 1}, zeros, zeros, zeros}));
+  const auto first_flags = [&] {
+    const Script script = planner.Finish().script;
+    const auto launch =
+        std::ranges::find(script.launches, Kernel::kUpdatePartials, &Launch::kernel);
+    const auto* pass = reinterpret_cast<const Pass*>(&script.numbers.at(launch->at));
+    return reinterpret_cast<const Step*>(record_at(pass, list_of(pass, {}).begin))->flags;
+  };
+  EXPECT_EQ(first_flags(), FIRST_IS_TIP | SECOND_IS_TIP | IS_TRANSIENT);
+  Unwrap(planner.Add(GetPartials{1}));
+  EXPECT_EQ(first_flags(), FIRST_IS_TIP | SECOND_IS_TIP);
+}
+
 TEST(Shape, LimitsAreNamed) {
   EXPECT_THAT((Shape{.states = 256, .patterns = 1}.Check()), IsInvalid("2 to 255 states, not 256"));
   EXPECT_THAT(

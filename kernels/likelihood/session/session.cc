@@ -76,7 +76,9 @@ Demand Session::Estimate(const Shape& shape, const Device& device) {
               kMoves * kShareUpdated * shape.partials_buffers * map.groups * CostOfStep(map.sizes),
           .launches = kMoves * 5,
 
-          .host_bytes = (vectors * shape.eigensystems + 2.0 * shape.patterns) * sizeof(double),
+          .host_bytes = (vectors * shape.eigensystems + 2.0 * shape.patterns + shape.matrices +
+                         10.0 * shape.partials_buffers) *
+                        sizeof(double),
           .device_bytes = map.bytes()};
 }
 

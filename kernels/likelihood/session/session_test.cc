@@ -42,7 +42,7 @@ class RandomCommands {
 
   Command Next() {
     const int first_pattern = Below(shape.patterns);
-    switch (Below(20)) {
+    switch (Below(24)) {
       case 0:
         return Below(2) ? Tip(Below(kTips)) : Partials(Inner(), first_pattern);
       case 1:
@@ -79,7 +79,7 @@ class RandomCommands {
       case 14:
         return Likelihood();
       default:
-        return Below(2) ? Tree() : Tangle();
+        return Below(3) == 0 ? Tree() : Below(2) ? Tangle() : Cherries();
     }
   }
 
@@ -147,6 +147,12 @@ class RandomCommands {
         Below(2) ? scales : Indices(), Keep({kScales - 1}),      Draw(1, kNoIndex, kPartitions)};
   }
 
+  // Steps that a GPU puts off, and so must not see later changes to their tips and matrices.
+  Command Cherries() {
+    return UpdatePartials{Draw(4, kTips, kBuffers), Draw(4, 0, kTips), Draw(4, 0, kMatrices),
+                          Draw(4, 0, kTips), Draw(4, 0, kMatrices)};
+  }
+
   // Each step writes a scale, so that squaring a buffer again and again cannot overflow.
   Command Tangle() {
     const size_t count = 1 + Below(4);
@@ -200,7 +206,7 @@ void PlayRandomCommands(Device& device, RandomCommands random) {
   std::vector<Command> commands = random.Opening();
   for (int request = 0; request < 4; ++request, commands.clear()) {
     for (int i = 0; i < 12; ++i) commands.push_back(random.Next());
-    for (int i = RandomCommands::kTips; i < RandomCommands::kBuffers; ++i) {
+    for (int i = RandomCommands::kTips; request % 2 == 1 && i < RandomCommands::kBuffers; ++i) {
       commands.emplace_back(GetPartials{i});
     }
     Answers expected;
@@ -229,9 +235,10 @@ INSTANTIATE_TEST_SUITE_P(StatesAndCategories, LikelihoodSessionOf,
 TEST_P(LikelihoodSessionOf, AgreesWithTheReferenceOnRandomCommands) {
   const auto [states, categories] = GetParam();
   OnEveryBackEnd([&](Device& device) {
-    for (int seed = 0; seed < (states > 20 ? 4 : 16); ++seed) {
+    for (int seed = 0; seed < (states > 20 ? 4 : states > 4 ? 8 : 100); ++seed) {
       SCOPED_TRACE(seed);
-      PlayRandomCommands(device, {states, 1 + seed * 31 % 100, categories, seed});
+      PlayRandomCommands(device,
+                         {states, 1 + seed * 43 % (states == 20 ? 310 : 100), categories, seed});
     }
   });
 }

@@ -41,6 +41,9 @@ MemoryMap::MemoryMap(const Shape& shape, const DeviceInfo& device)
   tensor_rows = stride > 4 && stride <= kWidestVectorInRegisters ? device.tensor_rows : 0;
   const size_t matrix_size = (stride + 1 + (tensor_rows > 0 ? stride : 0)) * stride;
   const size_t row = groups * GROUP_PATTERNS;
+  const bool is_gpu = device.block_shared_bytes > 0;
+  const bool are_matrices_small = 4 * matrix_size <= size_t{1} * shape.patterns * shape.states;
+  spare_matrices = is_gpu && are_matrices_small ? size_t{2} * shape.partials_buffers : 0;
   const auto reserve = [&](size_t count, size_t doubles) {
     const Region region{lines, DivideRoundingUp<size_t>(doubles, GROUP_PATTERNS)};
     lines += count * region.lines_each;
@@ -52,7 +55,7 @@ MemoryMap::MemoryMap(const Shape& shape, const DeviceInfo& device)
   scales = reserve(shape.scale_buffers, row);
   tips = reserve(shape.states_buffers, row / sizeof(double));
   eigensystems = reserve(shape.eigensystems, (2 * stride + EIGEN_ROWS) * stride);
-  matrices = reserve(shape.matrices, shape.categories * matrix_size);
+  matrices = reserve(shape.matrices + spare_matrices, shape.categories * matrix_size);
   scratch = reserve(kScratchBuffers, row * shape.categories * shape.states);
   partials = reserve(shape.partials_buffers, row * shape.categories * shape.states);
   sizes = {.states = static_cast<u32>(shape.states),

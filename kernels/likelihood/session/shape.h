@@ -45,6 +45,7 @@ struct MemoryMap {
   size_t tensor_rows;  // 0 unless the kernels use tensor cores.
   Pass sizes;          // What every pass begins with.
   size_t groups;
+  size_t spare_matrices;  // For cherries.h, if it is used.
   Region sites, segments, scales, tips, eigensystems, matrices, scratch, partials;
   uint64_t lines = 0;  // Every Line is valid only if this fits one.
 };
