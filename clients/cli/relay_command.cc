@@ -4,7 +4,9 @@
 
 #include <thread>
 
+#include "absl/log/globals.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
 #include "base/status_macros.h"
 #include "clients/beagle/frames.h"
 #include "clients/cli/commands.h"
@@ -22,7 +24,7 @@ bool Reply(const Invocation& invocation, const Socket& library,
   library.Send(status.raw_code(),
                absl::StrCat(absl::IsUnavailable(status) ? "no answer from " : "refused by ",
                             invocation.server.empty() ? "the private daemon" : invocation.server,
-                            ": ", status.message()));
+                            ": ", absl::StrReplaceAll(status.message(), {{"\n", " "}})));
   return false;
 }
 
@@ -39,6 +41,8 @@ void RelaySession(const Invocation& invocation, const client::Client& client, So
 }
 
 absl::Status Relay(const Invocation& invocation) {
+  // The library tells the user what went wrong, once.
+  absl::SetStderrThreshold(absl::LogSeverity::kFatal);
   const Socket library(STDIN_FILENO);
   const absl::StatusOr<client::Client> client = invocation.Connect();
   if (!client.ok()) {

@@ -231,7 +231,7 @@ def test_a_program_that_ignores_the_loss_is_ended():
         assert host.stdout.readline() == "0\n"
         daemon.stop(signal.SIGKILL)
         codes, errors = host.communicate(timeout=120)
-    assert (host.returncode, codes.count(str(GENERAL)), errors.count("\n")) == (1, 100, 1)
+    assert (host.returncode, codes.count(str(GENERAL)), errors.count("\n")) == (1, 100, 1), errors
 
 
 @pytest.mark.sanitize
