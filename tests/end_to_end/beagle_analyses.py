@@ -65,7 +65,8 @@ def mrbayes_file(analysis, scaling="dynamic"):
             set autoclose=yes nowarn=yes seed=1 swapseed=1 precision=15;
             set usebeagle=yes beagleprecision=double beaglescaling={scaling};
             {model}
-            mcmc ngen={analysis.steps} samplefreq={analysis.steps // 20} nruns=1 nchains=2 file=trace;
+            mcmc ngen={analysis.steps} samplefreq={analysis.steps // 20}
+                nruns=1 nchains=2 file=trace;
         end;
     """
 
@@ -75,7 +76,8 @@ def beast1_model(analysis, i):
     frequencies = f'<parameter value="{1 / states}" dimension="{states}"/>'
     kappa = f'<kappa><parameter id="kappa{i}" value="2" lower="0"/></kappa>'
     model = {
-        "dna": f"""<HKYModel id="model{i}">{kappa}<frequencies><frequencyModel dataType="nucleotide">
+        "dna": f"""<HKYModel id="model{i}">{kappa}
+            <frequencies><frequencyModel dataType="nucleotide">
             <frequencies>{frequencies}</frequencies></frequencyModel></frequencies></HKYModel>""",
         "protein": f'<aminoAcidModel id="model{i}" type="WAG"/>',
         "codon": f"""<yangCodonModel id="model{i}" geneticCode="universal">{kappa}
@@ -90,7 +92,9 @@ def beast1_model(analysis, i):
         <patterns id="patterns{i}" from="{i + 1}" every="{analysis.partitions}">{data}</patterns>
         <siteModel id="sites{i}">
             <substitutionModel><substitutionModel idref="model{i}"/></substitutionModel>
-            <gammaShape gammaCategories="4"><parameter id="shape{i}" value="1" lower="0"/></gammaShape>
+            <gammaShape gammaCategories="4">
+                <parameter id="shape{i}" value="1" lower="0"/>
+            </gammaShape>
             {invariant * (analysis.kind == "dna")}
         </siteModel>"""
 
@@ -118,7 +122,9 @@ def beast1_file(analysis):
         <constantSize id="population" units="substitutions">
             <populationSize><parameter value="1"/></populationSize>
         </constantSize>
-        <coalescentSimulator id="start"><taxa idref="taxa"/><constantSize idref="population"/></coalescentSimulator>
+        <coalescentSimulator id="start">
+            <taxa idref="taxa"/><constantSize idref="population"/>
+        </coalescentSimulator>
         <treeModel id="tree">
             <coalescentTree idref="start"/>
             <rootHeight><parameter id="height"/></rootHeight>
@@ -135,7 +141,9 @@ def beast1_file(analysis):
         <mcmc chainLength="{analysis.steps}" fullEvaluation="20">
             <joint><likelihood><treeDataLikelihood idref="lnL"/></likelihood></joint>
             <operators idref="operators"/>
-            <log logEvery="{analysis.steps // 20}" fileName="trace.p"><treeDataLikelihood idref="lnL"/></log>
+            <log logEvery="{analysis.steps // 20}" fileName="trace.p">
+                <treeDataLikelihood idref="lnL"/>
+            </log>
         </mcmc>
     </beast>"""
 
@@ -150,7 +158,8 @@ def beast2_likelihood(analysis, i):
     model = {
         "dna": f'<substModel spec="HKY" kappa="@kappa{i}">{frequencies}</substModel>',
         "protein": '<substModel spec="WAG"/>',
-        "codon": f'<substModel spec="GeneralSubstitutionModel" rates="{rates}">{frequencies}</substModel>',
+        "codon": f"""<substModel spec="GeneralSubstitutionModel" rates="{rates}">
+            {frequencies}</substModel>""",
     }[analysis.kind]
     data = f'<data spec="FilteredAlignment" data="@data" filter="{i + 1}::{analysis.partitions}"/>'
     return f"""<distribution spec="TreeLikelihood" tree="@tree">
@@ -170,18 +179,24 @@ def beast2_file(analysis):
     data = {
         "dna": f'dataType="nucleotide">{rows}',
         "protein": f'dataType="aminoacid">{rows}',
-        "codon": f'>{rows}<userDataType spec="UserDataType" states="61" codelength="3" codeMap="{codes}"/>',
+        "codon": f""">{rows}
+            <userDataType spec="UserDataType" states="61" codelength="3" codeMap="{codes}"/>""",
     }[analysis.kind]
+    parameters = (f'<parameter id="{x}" name="stateNode" lower="0" value="1"/>' for x in scaled)
+    scalers = (f'<operator spec="ScaleOperator" parameter="@{x}" weight="1"/>' for x in scaled)
     packages = (
         "alignment datatype likelihood operator sitemodel substitutionmodel tree tree.coalescent"
     )
     namespace = ":".join(f"beast.base.evolution.{name}" for name in packages.split())
-    return f"""<beast version="2.7" namespace="beast.base.inference:beast.base.inference.parameter:{namespace}">
+    return f"""<beast version="2.7"
+            namespace="beast.base.inference:beast.base.inference.parameter:{namespace}">
         <data id="data" {data}</data>
         <run spec="MCMC" chainLength="{analysis.steps}">
             <state>
-                <tree id="tree" name="stateNode"><taxonset spec="TaxonSet" alignment="@data"/></tree>
-                {"".join(f'<parameter id="{name}" name="stateNode" lower="0" value="1"/>' for name in scaled)}
+                <tree id="tree" name="stateNode">
+                    <taxonset spec="TaxonSet" alignment="@data"/>
+                </tree>
+                {"".join(parameters)}
             </state>
             <init spec="RandomTree" initial="@tree" taxa="@data">
                 <populationModel spec="ConstantPopulation" popSize="1"/>
@@ -189,7 +204,7 @@ def beast2_file(analysis):
             <distribution id="lnL" spec="CompoundDistribution">
                 {"".join(beast2_likelihood(analysis, i) for i in parts)}
             </distribution>
-            {"".join(f'<operator spec="ScaleOperator" parameter="@{name}" weight="1"/>' for name in scaled)}
+            {"".join(scalers)}
             <operator spec="Exchange" tree="@tree" weight="3"/>
             <operator spec="Uniform" tree="@tree" weight="3"/>
             <logger logEvery="{analysis.steps // 20}" fileName="trace.p"><log idref="lnL"/></logger>

@@ -237,7 +237,8 @@ def test_a_program_that_ignores_the_loss_is_ended():
 @pytest.mark.sanitize
 def test_a_killed_program_frees_its_session():
     program = (
-        f"import beagle_api as api; api.Beagle('{QUERNS.name}').create(2, 100, 2, 4, 10**5, 1, 2, 4, 0);"
+        f"import beagle_api as api; beagle = api.Beagle('{QUERNS.name}');"
+        "beagle.create(2, 100, 2, 4, 10**5, 1, 2, 4, 0);"
         "print(flush=True); input()"
     )
     series = 'quern_device_memory_used_bytes{device="cpu"}'

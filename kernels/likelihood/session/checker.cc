@@ -10,6 +10,7 @@ namespace quern::likelihood::session {
 namespace {
 
 constexpr int kMaxPartitions = 100'000;
+constexpr size_t kMaxListLength = 2'000'000;
 constexpr size_t kMaxAnswerValues = size_t{1} << 24;
 
 // Remembers the first fault. Later checks then do nothing, so they may rely on earlier ones.
@@ -84,6 +85,7 @@ class Checker {
 
   void operator()(const ComputeMatrices& command) {
     const size_t count = command.matrices.size();
+    Length("matrices", count);
     Size("lengths", command.lengths.size(), count);
     Short("eigensystems", command.eigensystems, count);
     Short("rates", command.rates, count);
@@ -99,6 +101,7 @@ class Checker {
   }
 
   void operator()(const MultiplyMatrices& command) {
+    Length("products", command.results.size());
     Size("first factors", command.firsts.size(), command.results.size());
     Size("second factors", command.seconds.size(), command.results.size());
     for (size_t i = 0; i < command.results.size() && status_.ok(); ++i) {
@@ -118,6 +121,7 @@ class Checker {
 
   void operator()(const UpdatePartials& command) {
     const size_t count = command.destinations.size();
+    Length("operations", count);
     Size("first children", command.first_children.size(), count);
     Size("first matrices", command.first_matrices.size(), count);
     Size("second children", command.second_children.size(), count);
@@ -157,6 +161,7 @@ class Checker {
 
   void operator()(const Integrate& command) {
     Require(!command.terms.empty(), "it has no terms");
+    Length("terms", command.terms.size());
     const auto form = [](const Integrate::Term& term) {
       return std::tuple(term.partition == kNoIndex, term.first_derivative == kNoIndex,
                         term.second_derivative == kNoIndex);
@@ -205,6 +210,11 @@ class Checker {
 
   void Size(std::string_view things, size_t size, size_t needed) {
     Require(size == needed, "it has %d %s, and needs %d", size, things, needed);
+  }
+
+  void Length(std::string_view things, size_t count) {
+    Require(count <= kMaxListLength, "it has %d %s, and may have %d", count, things,
+            kMaxListLength);
   }
 
   void Short(std::string_view things, Indices indices, size_t count) {

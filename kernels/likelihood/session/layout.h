@@ -37,6 +37,7 @@ typedef struct ALIGNED(16) {
   Line sites;       // The rows below.
   Line segments;    // None unless the pass treats partitions differently.
   u32 outside;      // Where it reads from the script or writes to the answers, in doubles.
+  u32 list_count;
 } Pass;
 
 enum {
@@ -84,9 +85,22 @@ FUNCTION Segment segment_at(GLOBAL const Pass* pass, GLOBAL const double* memory
   return whole;
 }
 
-// A pass over patterns has a Range of records for each partition, in units of 16 bytes from itself.
+// A pass over patterns has one of these for each partition that it works on, in order.
+typedef struct ALIGNED(16) {
+  Range records;  // In units of 16 bytes from the pass.
+  u32 partition;
+} List;
+
+// Even an empty range begins at a record.
 FUNCTION Range list_of(GLOBAL const Pass* pass, Segment segment) {
-  return ((GLOBAL const Range*)(pass + 1))[segment.partition];
+  GLOBAL const List* list = (GLOBAL const List*)(pass + 1);
+  for (u32 count = pass->list_count; count > 1; count -= count / 2) {
+    if (list[count / 2].partition <= segment.partition) list += count / 2;
+  }
+  const Range records = {list->records.begin, list->partition == segment.partition
+                                                  ? list->records.end
+                                                  : list->records.begin};
+  return records;
 }
 
 FUNCTION GLOBAL const u8* record_at(GLOBAL const Pass* pass, u32 unit) {

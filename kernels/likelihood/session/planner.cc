@@ -123,7 +123,7 @@ void Planner::Write(const SetPartitions& command) {
     table.push_back(std::bit_cast<double>(Range{begin, static_cast<u32>(segments.size())}));
   }
   for (const Segment segment : segments) table.push_back(std::bit_cast<double>(segment));
-  writer_.Repartition(table, command.count);
+  CopyIn(table, map_.segments[0]);
   partition_count_ = command.count;
   segments_ = std::make_shared<const std::vector<Segment>>(std::move(segments));
 }

@@ -36,27 +36,19 @@ u32 ScriptWriter::ReserveAnswers(size_t count) {
   return std::exchange(script_.answer_count, script_.answer_count + count);
 }
 
-void ScriptWriter::BeginPass(Kernel kernel, size_t items, double item_cost, bool is_partitioned,
-                             u32 outside) {
-  Pass pass = map_.sizes;
-  pass.segments = is_partitioned ? map_.segments[0] : 0;
-  pass.outside = outside;
+void ScriptWriter::BeginPass(Kernel kernel, size_t items, double item_cost, const Pass& pass) {
   script_.launches.push_back({kernel, Include(std::array{pass}), items, item_cost});
 }
 
 void ScriptWriter::Copy(Kernel kernel, const Transfer& transfer, u32 outside) {
   Flush();
+  Pass pass = map_.sizes;
+  pass.outside = outside;
   BeginPass(kernel, DivideRoundingUp<size_t>(transfer.count, GROUP_PATTERNS),
             kernel == Kernel::kCopyPartials ? CostOfBuffer(map_.sizes)
                                             : kCostOfNumber * double{GROUP_PATTERNS},
-            /*is_partitioned=*/false, outside);
+            pass);
   Include(std::array{transfer});
-}
-
-void ScriptWriter::Repartition(std::span<const double> table, int partition_count) {
-  Copy(Kernel::kCopyNumbers, {.line = map_.segments[0], .count = static_cast<u32>(table.size())},
-       Include(table));
-  partition_count_ = partition_count;
 }
 
 void ScriptWriter::Gather(Kernel kernel, int partition) {
@@ -105,19 +97,20 @@ template <typename Record>
 void ScriptWriter::WriteLists(Kernel kernel, const std::map<int, std::vector<Record>>& lists,
                               double record_cost, u32 outside) {
   if (lists.empty()) return;
-  const bool is_partitioned = !lists.contains(kEveryPartition);
-  const size_t list_count = is_partitioned ? partition_count_ : 1;
-  u32 unit = (sizeof(Pass) + RoundUp(list_count * sizeof(Range), kUnitBytes)) / kUnitBytes;
-  std::vector<Range> ranges(list_count, {unit, unit});
+  Pass pass = map_.sizes;
+  pass.segments = lists.contains(kEveryPartition) ? 0 : map_.segments[0];
+  pass.outside = outside;
+  pass.list_count = lists.size();
+  std::vector<List> index;
+  u32 unit = (sizeof(Pass) + lists.size() * sizeof(List)) / kUnitBytes;
   size_t longest = 0;
   for (const auto& [partition, list] : lists) {
-    Range& range = ranges[std::max(partition, 0)];
-    range.begin = unit;
-    range.end = unit += list.size() * sizeof(Record) / kUnitBytes;
+    const u32 end = unit + list.size() * sizeof(Record) / kUnitBytes;
+    index.push_back({{std::exchange(unit, end), end}, static_cast<u32>(std::max(partition, 0))});
     longest = std::max(longest, list.size());
   }
-  BeginPass(kernel, map_.groups, longest * record_cost, is_partitioned, outside);
-  Include(ranges);
+  BeginPass(kernel, map_.groups, longest * record_cost, pass);
+  Include(index);
   for (const auto& [partition, list] : lists) Include(list);
 }
 
@@ -125,7 +118,7 @@ void ScriptWriter::Flush() {
   const Pass& sizes = map_.sizes;
   if (!jobs_.empty()) {
     BeginPass(Kernel::kMakeMatrices, jobs_.size() * sizes.categories,
-              (sizes.states + kCostOfNumber) * sizes.states * sizes.states, false, 0);
+              (sizes.states + kCostOfNumber) * sizes.states * sizes.states, sizes);
     Include(jobs_);
     jobs_.clear();
     // Unlike clear(), this keeps the memory.

@@ -55,8 +55,6 @@ class ScriptWriter {
   u32 ReserveAnswers(size_t count);
 
   void Copy(Kernel kernel, const Transfer& transfer, u32 outside);
-  // Copies in a table for layout.h's `segments`.
-  void Repartition(std::span<const double> table, int partition_count);
 
   void Add(const MatrixJob& job);
   // `inputs` are steps that only this one needs.
@@ -69,7 +67,7 @@ class ScriptWriter {
 
  private:
   u32 IncludeBytes(std::span<const std::byte> bytes);
-  void BeginPass(Kernel kernel, size_t items, double item_cost, bool is_partitioned, u32 outside);
+  void BeginPass(Kernel kernel, size_t items, double item_cost, const Pass& pass);
   template <typename Record>
   void WriteLists(Kernel kernel, const std::map<int, std::vector<Record>>& lists,
                   double record_cost, u32 outside = 0);
@@ -78,7 +76,7 @@ class ScriptWriter {
   void Flush();
 
   const MemoryMap& map_;
-  int partition_count_ = 0;
+
   Script script_;
 
   // The pass that is being gathered.

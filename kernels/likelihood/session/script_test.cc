@@ -97,6 +97,14 @@ TEST(Cherries, AreNotWrittenOnAGpuUnlessTheyAreAskedFor) {
   EXPECT_EQ(first_flags(), FIRST_IS_TIP | SECOND_IS_TIP);
 }
 
+TEST_F(PlannerTest, PartitionsThatAPassLeavesAloneCostNothing) {
+  Unwrap(planner.Add(SetPartitions{100'000, Ints{0, 99'999, 5}}));
+  Unwrap(planner.Add(Integrate{{100, {.buffer = 1, .partition = 99'999}}}));
+  EXPECT_LT(planner.Finish().script.numbers.size(), 2000);
+  EXPECT_THAT(planner.Add(MultiplyMatrices{{}, {}, Ints(2'000'001)}),
+              IsInvalid("may have 2000000"));
+}
+
 TEST(Shape, LimitsAreNamed) {
   EXPECT_THAT((Shape{.states = 256, .patterns = 1}.Check()), IsInvalid("2 to 255 states, not 256"));
   EXPECT_THAT(
