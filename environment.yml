@@ -33,6 +33,8 @@ dependencies:
   - gmp=6.3.0
   - icu=78.3
   - zlib=1.3.2
+  - libpng=1.6.59
+  - giflib=6.1.3
   # Tests and benchmarks
   - gtest=1.17.0
   - rapidcheck=2023.4.13
@@ -42,6 +44,7 @@ dependencies:
   - python=3.12.15
   - pytest=9.1.1
   - numpy=2.5.4
+  - pillow=12.3.0
   # Linters
   - clang-tools=22.1.0
   - clang-22=22.1.0  # For the compiler's own headers, which clang-tidy needs.

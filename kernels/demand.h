@@ -1,6 +1,7 @@
 #pragma once
 
 #include <limits>
+#include <string_view>
 
 #include "backends/resident_data.h"
 
@@ -25,6 +26,9 @@ struct Demand {
   double device_bytes = 0;
 
   double checkpoint_bytes = 0;  // At most.
+
+  // What the caller can do if it does not fit.
+  std::string_view advice;
 
   void AddInput(const ResidentData& data, Device& device) {
     if (data.IsOn(device)) {

@@ -1,10 +1,10 @@
 #!/usr/bin/env bash
-# Unpacks Debian's promtool, MrBayes and BEAGLE under a folder, without root. With QUERN_PEERS set
+# Unpacks Debian's promtool, Golly, MrBayes and BEAGLE under a folder, without root. With QUERN_PEERS set
 # to that folder and its usr/bin on PATH, the tests use them as if they were installed.
 set -euo pipefail
 
 readonly ROOT=${1:?Usage: tools/fetch_peers.sh FOLDER}
-[[ -e $ROOT/.complete ]] && exit
+[[ -e $ROOT/.complete && -e $ROOT/usr/bin/bgolly ]] && exit
 
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
@@ -14,6 +14,6 @@ apt-get "${options[@]}" update
 # It has had a package of its own since Debian 13.
 promtool=$(apt-cache "${options[@]}" search --names-only '^promtool$' | cut -d' ' -f1)
 mapfile -t libraries < <(apt-cache "${options[@]}" depends mrbayes | grep -oE 'lib(hmsbeagle|readline)\w+')
-(cd "$scratch" && apt-get "${options[@]}" download "${promtool:-prometheus}" mrbayes "${libraries[@]}")
+(cd "$scratch" && apt-get "${options[@]}" download "${promtool:-prometheus}" golly mrbayes "${libraries[@]}")
 for package in "$scratch"/*.deb; do dpkg-deb --extract "$package" "$ROOT"; done
 touch "$ROOT/.complete"

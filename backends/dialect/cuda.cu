@@ -35,6 +35,7 @@ FUNCTION void block_barrier_with_memory() { __syncthreads(); }
 FUNCTION u32 shared_address(const void* place) { return __cvta_generic_to_shared(place); }
 
 FUNCTION u32 atomic_add_u32(u32* target, u32 value) { return atomicAdd(target, value); }
+FUNCTION void atomic_or_shared(u32* target, u32 bits) { atomicOr(target, bits); }
 
 FUNCTION u32 count_ones(u32 bits) { return __popc(bits); }
 FUNCTION u32 highest_one(u32 bits) { return 31 - __clz(bits); }

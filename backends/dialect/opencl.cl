@@ -36,6 +36,7 @@ FUNCTION void block_barrier_with_memory() { barrier(CLK_LOCAL_MEM_FENCE | CLK_GL
 FUNCTION u32 shared_address(SHARED const void* place) { return (size_t)place; }
 
 FUNCTION u32 atomic_add_u32(GLOBAL u32* target, u32 value) { return atomic_add(target, value); }
+FUNCTION void atomic_or_shared(SHARED u32* target, u32 bits) { atomic_or(target, bits); }
 
 FUNCTION u32 count_ones(u32 bits) { return popcount(bits); }
 FUNCTION u32 highest_one(u32 bits) { return 31 - clz(bits); }

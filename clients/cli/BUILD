@@ -31,6 +31,7 @@ cc_binary(
         "invocation.h",
         "jobs_command.cc",
         "life_command.cc",
+        "life_report.cc",
         "likelihood_command.cc",
         "likelihood_report.cc",
         "load_command.cc",

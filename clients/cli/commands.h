@@ -16,7 +16,7 @@ struct Command {
 };
 
 Command AddLikelihoodCommand(CLI::App& app);
-Command AddLifeCommand(CLI::App& app);
+std::vector<Command> AddLifeCommands(CLI::App& app);
 Command AddCollatzCommand(CLI::App& app);
 Command AddFormulaCommand(CLI::App& app);
 Command AddDevicesCommand(CLI::App& app);

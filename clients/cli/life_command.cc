@@ -1,5 +1,8 @@
+#include <filesystem>
+#include <map>
+
 #include "absl/strings/ascii.h"
-#include "absl/strings/str_format.h"
+#include "absl/strings/str_cat.h"
 #include "base/files.h"
 #include "base/status_macros.h"
 #include "clients/cli/commands.h"
@@ -7,75 +10,231 @@
 namespace quern::cli {
 namespace {
 
+// Of all three subcommands.
 struct Arguments {
-  std::string pattern;
+  std::vector<std::string> patterns;
+  std::string board;
   std::optional<uint64_t> seed;
   double density = 0.5;
+  std::vector<uint32_t> size;
+  uint32_t count = 1;
+
   std::string generations;
   std::string rule;
+  v1::LifeEngine engine = v1::LIFE_ENGINE_UNSPECIFIED;
+  uint64_t hashlife_bytes = 0;
+  std::string interval;
+  uint32_t max_period = 0;
+  bool keeps_board = false;
+
   std::string output;
+  std::string format;
+  std::vector<std::string> window;
+  uint32_t picture_side = 0;
 };
 
-absl::Status Step(const Invocation& invocation, const Arguments& arguments) {
-  v1::Work work;
-  v1::StepRequest& request = invocation.Address(work.mutable_step());
+// By their files' extensions.
+const std::map<std::string, v1::PatternFormat>& Formats() {
+  static const std::map<std::string, v1::PatternFormat> formats = {
+      {"rle", v1::PATTERN_FORMAT_RLE},       {"cells", v1::PATTERN_FORMAT_PLAINTEXT},
+      {"txt", v1::PATTERN_FORMAT_PLAINTEXT}, {"mc", v1::PATTERN_FORMAT_MACROCELL},
+      {"png", v1::PATTERN_FORMAT_PNG},       {"gif", v1::PATTERN_FORMAT_GIF}};
+  return formats;
+}
+
+std::string ExtensionOf(const std::string& path) {
+  const std::string extension = std::filesystem::path(path).extension().string();
+  return extension.empty() ? "rle" : absl::AsciiStrToLower(extension.substr(1));
+}
+
+void DescribeSoup(const Arguments& arguments, v1::RandomBoard& random) {
+  random.set_seed(arguments.seed.value_or(0));
+  random.set_density(arguments.density);
+  if (arguments.size.empty()) return;
+  random.set_width(arguments.size.front());
+  random.set_height(arguments.size.back());
+}
+
+absl::Status FillIn(const Arguments& arguments, v1::StepRequest& request) {
   request.set_generations(arguments.generations);
   request.set_rule(arguments.rule);
-  if (!arguments.output.empty()) request.set_output_format(v1::PATTERN_FORMAT_RLE);
+  request.set_engine(arguments.engine);
+  request.set_hashlife_memory_bytes(arguments.hashlife_bytes);
+  request.set_sample_interval(arguments.interval);
+  request.set_max_period(arguments.max_period);
+  request.set_keep_board(arguments.keeps_board);
+  request.set_picture_side(arguments.picture_side);
+  if (!arguments.output.empty()) {
+    request.set_output_format(
+        Formats().at(arguments.format.empty() ? ExtensionOf(arguments.output) : arguments.format));
+  }
+  if (!arguments.window.empty()) {
+    request.mutable_window()->set_left(arguments.window[0]);
+    request.mutable_window()->set_top(arguments.window[1]);
+    request.mutable_window()->set_width(arguments.window[2]);
+    request.mutable_window()->set_height(arguments.window[3]);
+  }
   if (arguments.seed) {
-    request.mutable_random()->set_seed(*arguments.seed);
-    request.mutable_random()->set_density(arguments.density);
-  } else if (arguments.pattern.empty()) {
+    DescribeSoup(arguments, *request.mutable_random());
+  } else if (!arguments.board.empty()) {
+    request.set_board_handle(arguments.board);
+  } else if (arguments.patterns.empty()) {
     return absl::InvalidArgumentError("name a PATTERN file, or a seed with --random");
   } else {
-    ASSIGN_OR_RETURN(*request.mutable_pattern()->mutable_data(), ReadFile(arguments.pattern));
+    ASSIGN_OR_RETURN(*request.mutable_pattern()->mutable_data(), ReadFile(arguments.patterns[0]));
   }
+  return absl::OkStatus();
+}
+
+absl::Status CheckKeepable(const Invocation& invocation, const Arguments& arguments) {
+  if (!arguments.keeps_board || !invocation.server.empty()) return absl::OkStatus();
+  return absl::FailedPreconditionError(
+      "a kept board needs a daemon that stays: name one with --server or QUERN_SERVER");
+}
+
+absl::Status Step(const Invocation& invocation, const Arguments& arguments) {
+  RETURN_IF_ERROR(CheckKeepable(invocation, arguments));
+  v1::Work work;
+  RETURN_IF_ERROR(FillIn(arguments, invocation.Address(work.mutable_step())));
   return invocation.Perform(std::move(work), arguments.output);
 }
 
-std::string CheckRleName(const std::string& path) {
-  const std::string extension =
-      absl::AsciiStrToLower(std::filesystem::path(path).extension().string());
-  return extension.empty() || extension == ".rle"
-             ? ""
-             : "patterns are written as RLE, so name a .rle file";
+// "x.png" becomes "x-120.png".
+std::string FrameName(const std::string& output, const std::string& generation) {
+  const std::filesystem::path path(output);
+  return output == "-" ? output
+                       : absl::StrCat((path.parent_path() / path.stem()).string(), "-", generation,
+                                      path.extension().string());
+}
+
+absl::Status Watch(const Invocation& invocation, const Arguments& arguments) {
+  if (invocation.detach) {
+    return absl::InvalidArgumentError("a stream is no job; detach `life step --every` instead");
+  }
+  v1::StepRequest request;
+  RETURN_IF_ERROR(FillIn(arguments, invocation.Address(&request)));
+  ASSIGN_OR_RETURN(const client::Client client, invocation.Connect());
+  const bool prints_samples = arguments.output != "-";
+  bool is_first = true;
+  const auto show = [&](v1::LifeSample sample) -> absl::Status {
+    if (const std::unique_ptr<v1::File> file(sample.release_pattern()); file) {
+      RETURN_IF_ERROR(WriteFile(FrameName(arguments.output, sample.generation()), BytesOf(*file)));
+    }
+    if (!prints_samples) return absl::OkStatus();
+    return invocation.json ? PrintJson(sample, /*on_one_line=*/true)
+                           : Print(sample, std::exchange(is_first, false));
+  };
+  return client.StreamSteps(std::move(request), show).status();
+}
+
+absl::Status StepBatch(const Invocation& invocation, const Arguments& arguments) {
+  v1::Work work;
+  v1::StepBatchRequest& request = invocation.Address(work.mutable_step_batch());
+  request.set_generations(arguments.generations);
+  request.set_rule(arguments.rule);
+  request.set_max_period(arguments.max_period);
+  for (const std::string& path : arguments.patterns) {
+    ASSIGN_OR_RETURN(*request.add_patterns()->mutable_data(), ReadFile(path));
+  }
+  if (arguments.seed) {
+    DescribeSoup(arguments, *request.mutable_random());
+    request.set_random_count(arguments.count);
+  } else if (arguments.patterns.empty()) {
+    return absl::InvalidArgumentError("name PATTERN files, or a first seed with --random");
+  }
+  return invocation.Perform(std::move(work));
+}
+
+CLI::App& AddSubcommand(CLI::App& life, const std::string& name, const std::string& description,
+                        Arguments& arguments) {
+  CLI::App& parser = *life.add_subcommand(name, description);
+  CLI::Option* pattern = parser.add_option("PATTERN", arguments.patterns,
+                                           "RLE, plaintext, Life 1.05 or 1.06, or macrocell");
+  CLI::Option* random =
+      parser.add_option("--random", arguments.seed, "Start from the random board with this seed")
+          ->excludes(pattern);
+  parser.add_option("--density", arguments.density, "The random board's share of live cells")
+      ->needs(random)
+      ->capture_default_str();
+  parser.add_option("--size", arguments.size, "The random board's size, as 16x16; else the grid's")
+      ->delimiter('x')
+      ->expected(1, 2)
+      ->allow_extra_args(false)
+      ->needs(random);
+  parser.add_option("-n,--generations", arguments.generations, "Such as 1000, 1e6 or 2^200")
+      ->required();
+  parser.add_option("--rule", arguments.rule,
+                    "Such as B36/S23, 345/2/4 or B3/S23:T512,512; overrides the file's");
+  return parser;
+}
+
+// Those of `step` and `watch`.
+void AddSteppingOptions(CLI::App& parser, Arguments& arguments) {
+  const std::map<std::string, v1::LifeEngine> engines = {{"auto", v1::LIFE_ENGINE_UNSPECIFIED},
+                                                         {"dense", v1::LIFE_ENGINE_DENSE},
+                                                         {"sparse", v1::LIFE_ENGINE_SPARSE},
+                                                         {"hashlife", v1::LIFE_ENGINE_HASHLIFE}};
+  parser.get_option("PATTERN")->expected(1)->allow_extra_args(false);
+  parser
+      .add_option("--board", arguments.board, "Start from a board that --keep left on the daemon")
+      ->excludes("PATTERN", "--random");
+  parser
+      .add_option_function<std::string>(
+          "--engine",
+          [&arguments, engines](const std::string& name) { arguments.engine = engines.at(name); },
+          "By default the fastest for the pattern")
+      ->transform(CLI::IsMember(engines, CLI::ignore_case));
+  parser.add_option("--hashlife-memory", arguments.hashlife_bytes, "Such as 500MB or 8GB")
+      ->transform(CLI::AsSizeValue(/*kb_is_1000=*/false).description(""));
+  parser.add_option("--every", arguments.interval, "Sample every so many generations");
+  CLI::Option* output =
+      parser
+          .add_option("-o,--output", arguments.output,
+                      "Write a .rle, .cells, .mc, .png or .gif file; - for standard output")
+          ->check([](const std::string& path) {
+            return Formats().contains(ExtensionOf(path))
+                       ? ""
+                       : "name a .rle, .cells, .mc, .png or .gif file";
+          });
+  parser.add_option("--format", arguments.format, "Of standard output; by default rle")
+      ->transform(CLI::IsMember(Formats(), CLI::ignore_case))
+      ->needs(output);
+  parser.add_option("--window", arguments.window, "Write only the cells in LEFT,TOP,WIDTH,HEIGHT")
+      ->delimiter(',')
+      ->expected(4);
+  parser.add_option("--picture-side", arguments.picture_side, "The most pixels on a side")
+      ->needs(output);
 }
 
 }  // namespace
 
-absl::Status Print(const v1::StepResponse& response) {
-  const v1::Bounds& bounds = response.bounds();
-  PrintField("rule", response.rule());
-  PrintField("generation", response.generation());
-  PrintField("population", response.population());
-  PrintField("bounds", absl::StrFormat("%s x %s at (%s, %s)", bounds.width(), bounds.height(),
-                                       bounds.left(), bounds.top()));
-  PrintExecution(response.execution());
-  return absl::OkStatus();
-}
-
-Command AddLifeCommand(CLI::App& app) {
+std::vector<Command> AddLifeCommands(CLI::App& app) {
   const auto arguments = std::make_shared<Arguments>();
-  CLI::App* parser = app.add_subcommand("life", "Life-like cellular automata")
-                         ->require_subcommand(1)
-                         ->add_subcommand("step", "Advance a pattern or a random board");
-  CLI::Option* pattern = parser->add_option("PATTERN", arguments->pattern, "An RLE file");
-  CLI::Option* random =
-      parser->add_option("--random", arguments->seed, "Start from the random board with this seed")
-          ->excludes(pattern);
-  parser->add_option("--density", arguments->density, "The random board's share of live cells")
-      ->needs(random)
-      ->capture_default_str();
-  parser->add_option("-n,--generations", arguments->generations, "Such as 1000, 1e6 or 2^20")
-      ->required();
-  parser->add_option("--rule", arguments->rule,
-                     "Such as B36/S23 or B3/S23:T512,512; overrides the file's");
-  parser
-      ->add_option("-o,--output", arguments->output,
-                   "Write the result as RLE; - for standard output")
-      ->check(CheckRleName);
-  return {parser,
-          [arguments](const Invocation& invocation) { return Step(invocation, *arguments); }};
+  CLI::App& life =
+      *app.add_subcommand("life", "Life and the cellular automata like it")->require_subcommand(1);
+
+  CLI::App& step = AddSubcommand(life, "step", "Advance a pattern or a random board", *arguments);
+  AddSteppingOptions(step, *arguments);
+  step.add_option("--max-period", arguments->max_period,
+                  "Find the result's period and velocity, up to this");
+  step.add_flag("--keep", arguments->keeps_board, "Leave the result on the daemon");
+
+  CLI::App& watch =
+      AddSubcommand(life, "watch", "Print or write each sample as it comes", *arguments);
+  AddSteppingOptions(watch, *arguments);
+  watch.get_option("--every")->required();
+
+  CLI::App& batch =
+      AddSubcommand(life, "batch", "Advance many small boards, and find their periods", *arguments);
+  batch.add_option("--count", arguments->count, "How many consecutive seeds")->needs("--random");
+  batch.add_option("--max-period", arguments->max_period, "The longest to report; by default 1024");
+
+  const auto command = [&](CLI::App& parser, auto run) {
+    return Command{&parser, [arguments, run](const Invocation& invocation) {
+                     return run(invocation, *arguments);
+                   }};
+  };
+  return {command(step, Step), command(watch, Watch), command(batch, StepBatch)};
 }
 
 }  // namespace quern::cli

@@ -58,11 +58,15 @@ int main(int argc, char** argv) {
 
   cli::Invocation invocation;
   cli::DefineOptions(app, invocation);
-  std::vector commands = {cli::AddLikelihoodCommand(app), cli::AddLifeCommand(app),
-                          cli::AddCollatzCommand(app),    cli::AddFormulaCommand(app),
-                          cli::AddDevicesCommand(app),    cli::AddLoadCommand(app),
-                          cli::AddExecCommand(app),       cli::AddRelayCommand(app)};
-  std::ranges::move(cli::AddJobsCommands(app), std::back_inserter(commands));
+  std::vector<cli::Command> commands;
+  for (const std::vector<cli::Command>& group :
+       {{cli::AddLikelihoodCommand(app)},
+        cli::AddLifeCommands(app),
+        {cli::AddCollatzCommand(app), cli::AddFormulaCommand(app), cli::AddDevicesCommand(app),
+         cli::AddLoadCommand(app), cli::AddExecCommand(app), cli::AddRelayCommand(app)},
+        cli::AddJobsCommands(app)}) {
+    std::ranges::copy(group, std::back_inserter(commands));
+  }
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {

@@ -34,14 +34,14 @@ absl::Status PrintAsOneOf(const Message& response) {
 
 }  // namespace
 
-absl::Status PrintJson(const Message& response) {
+absl::Status PrintJson(const Message& response, bool on_one_line) {
   google::protobuf::json::PrintOptions options;
-  options.add_whitespace = true;
+  options.add_whitespace = !on_one_line;
   options.always_print_fields_with_no_presence = true;
   options.preserve_proto_field_names = true;
   std::string json;
   RETURN_IF_ERROR(google::protobuf::json::MessageToJsonString(response, &json, options));
-  return WriteFile("-", json);
+  return WriteFile("-", on_one_line ? json + "\n" : json);
 }
 
 void PrintField(std::string_view name, std::string_view value) {
@@ -60,12 +60,12 @@ absl::Status PrintResponse(Message& response, bool json, const std::string& outp
   if (!output.empty() && !(json && output == "-")) {
     const std::unique_ptr<v1::File> file = TakeFile(response);
     if (file == nullptr) return absl::FailedPreconditionError("the work was not asked for a file");
-    RETURN_IF_ERROR(WriteFile(output, file->text()));
+    RETURN_IF_ERROR(WriteFile(output, BytesOf(*file)));
     if (output == "-") return absl::OkStatus();
   }
   if (json) return PrintJson(response);
-  return PrintAsOneOf<v1::ComputeLikelihoodResponse, v1::StepResponse, v1::VerifyResponse,
-                      v1::EvaluateResponse>(response);
+  return PrintAsOneOf<v1::ComputeLikelihoodResponse, v1::StepResponse, v1::StepBatchResponse,
+                      v1::VerifyResponse, v1::EvaluateResponse>(response);
 }
 
 }  // namespace quern::cli

@@ -8,7 +8,11 @@
 
 namespace quern::cli {
 
-absl::Status PrintJson(const google::protobuf::Message& response);
+absl::Status PrintJson(const google::protobuf::Message& response, bool on_one_line = false);
+
+inline const std::string& BytesOf(const v1::File& file) {
+  return file.has_text() ? file.text() : file.data();
+}
 
 // One line of a readable report.
 void PrintField(std::string_view name, std::string_view value);
@@ -21,6 +25,9 @@ absl::Status PrintResponse(google::protobuf::Message& response, bool json,
 // The readable forms, each beside its command.
 absl::Status Print(const v1::ComputeLikelihoodResponse& response);
 absl::Status Print(const v1::StepResponse& response);
+absl::Status Print(const v1::StepBatchResponse& response);
+// A row of a table, whose header comes before the first.
+absl::Status Print(const v1::LifeSample& sample, bool is_first);
 absl::Status Print(const v1::VerifyResponse& response);
 absl::Status Print(const v1::EvaluateResponse& response);
 

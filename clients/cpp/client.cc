@@ -114,6 +114,31 @@ absl::StatusOr<v1::StepResponse> Client::Step(v1::StepRequest request) const {
   return CallWithFiles<v1::StepResponse>(connection_->life, &v1::LifeService::Stub::Step, request);
 }
 
+absl::StatusOr<v1::StepResponse> Client::StreamSteps(
+    v1::StepRequest request, absl::FunctionRef<absl::Status(v1::LifeSample)> receive) const {
+  v1::StreamStepsRequest wrapped;
+  *wrapped.mutable_step() = std::move(request);
+  ASSIGN_OR_RETURN(const std::vector<Handle> uploads, SendFilesAhead(wrapped));
+  Context context(*this);
+  const auto reader = connection_->life.StreamSteps(&context, wrapped);
+  absl::Status status;
+  v1::StepResponse end;
+  for (v1::StreamStepsResponse message; status.ok() && reader->Read(&message);) {
+    if (message.has_end()) end = std::move(*message.mutable_end());
+    if (!message.has_sample()) continue;
+    status = CollectFiles(*message.mutable_sample());
+    if (status.ok()) status = receive(std::move(*message.mutable_sample()));
+  }
+  if (!status.ok()) context.TryCancel();
+  status.Update(FromGrpc(reader->Finish()));
+  RETURN_IF_ERROR(status);
+  return end;
+}
+
+absl::StatusOr<v1::StepBatchResponse> Client::StepBatch(const v1::StepBatchRequest& request) const {
+  return Context(*this).Call(connection_->life, &v1::LifeService::Stub::StepBatch, request);
+}
+
 absl::StatusOr<v1::VerifyResponse> Client::Verify(const v1::VerifyRequest& request) const {
   return Context(*this).Call(connection_->collatz, &v1::CollatzService::Stub::Verify, request);
 }

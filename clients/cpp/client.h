@@ -63,6 +63,7 @@ class Client {
   absl::StatusOr<v1::ComputeLikelihoodResponse> ComputeLikelihood(
       v1::ComputeLikelihoodRequest request) const;
   absl::StatusOr<v1::StepResponse> Step(v1::StepRequest request) const;
+  absl::StatusOr<v1::StepBatchResponse> StepBatch(const v1::StepBatchRequest& request) const;
   absl::StatusOr<v1::VerifyResponse> Verify(const v1::VerifyRequest& request) const;
   absl::StatusOr<v1::EvaluateResponse> Evaluate(v1::EvaluateRequest request) const;
 
@@ -74,6 +75,10 @@ class Client {
       absl::FunctionRef<absl::Status(absl::StatusOr<v1::ComputeLikelihoodResponse>)> receive) const;
 
   LikelihoodSession OpenLikelihoodSession() const;
+
+  // Gives each sample to `receive`, an error from which ends the stream, and returns the end.
+  absl::StatusOr<v1::StepResponse> StreamSteps(
+      v1::StepRequest request, absl::FunctionRef<absl::Status(v1::LifeSample)> receive) const;
 
   // Any single call that a v1::Work can hold, and the same with progress.
   absl::StatusOr<AnyResponse> Run(v1::Work work) const;
@@ -111,7 +116,7 @@ class Client {
 
   // Swaps the bytes of large files for handles, which live as long as the result.
   absl::StatusOr<std::vector<Handle>> SendFilesAhead(Message& request) const;
-  // Swaps the handles of files for their text.
+  // Swaps the handles of files for their text, or a picture's for its data.
   absl::Status CollectFiles(Message& response) const;
   absl::StatusOr<AnyResponse> Unpack(const google::protobuf::Any& packed) const;
 

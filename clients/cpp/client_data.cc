@@ -47,7 +47,7 @@ absl::StatusOr<Container> Download(v1::DataService::Stub& stub, grpc::ClientCont
   return values;
 }
 
-// Passes over repeated fields, whose only files are rate matrices, which are small.
+// Passes over repeated fields, whose only files are small: rate matrices and a batch's boards.
 absl::Status ForEachFile(Message& message, absl::FunctionRef<absl::Status(v1::File&)> visit) {
   const google::protobuf::Descriptor& type = *message.GetDescriptor();
   if (&type == v1::File::descriptor()) return visit(static_cast<v1::File&>(message));
@@ -105,10 +105,13 @@ absl::StatusOr<std::vector<Handle>> Client::SendFilesAhead(Message& request) con
 }
 
 absl::Status Client::CollectFiles(Message& response) const {
+  const google::protobuf::FieldDescriptor* view = response.GetDescriptor()->FindFieldByName("view");
+  const bool is_picture = view != nullptr && response.GetReflection()->HasField(response, view);
   return ForEachFile(response, [&](v1::File& file) -> absl::Status {
     if (!file.has_handle()) return absl::OkStatus();
     const Handle result = Adopt(file.handle());
-    ASSIGN_OR_RETURN(*file.mutable_text(), DownloadFile(result.name()));
+    ASSIGN_OR_RETURN(*(is_picture ? file.mutable_data() : file.mutable_text()),
+                     DownloadFile(result.name()));
     return absl::OkStatus();
   });
 }

@@ -43,6 +43,8 @@ absl::StatusOr<AnyResponse> Client::Run(v1::Work work) const {
       return Boxed(ComputeLikelihood(std::move(*work.mutable_compute_likelihood())));
     case v1::Work::kStep:
       return Boxed(Step(std::move(*work.mutable_step())));
+    case v1::Work::kStepBatch:
+      return Boxed(StepBatch(work.step_batch()));
     case v1::Work::kVerify:
       return Boxed(Verify(work.verify()));
     case v1::Work::kEvaluate:

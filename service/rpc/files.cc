@@ -50,15 +50,21 @@ absl::StatusOr<FileContents> OpenFile(Resources& resources, const v1::File& file
   return contents;
 }
 
-absl::Status ReturnText(Resources& resources, std::string text, v1::File& file) {
+absl::Status ReturnData(Resources& resources, std::string data, v1::File& file) {
   constexpr size_t kMaxInlineBytes = size_t{1} << 20;
-  if (text.size() <= kMaxInlineBytes) {
-    file.set_text(std::move(text));
+  if (data.size() <= kMaxInlineBytes) {
+    file.set_data(std::move(data));
     return absl::OkStatus();
   }
-  ASSIGN_OR_RETURN(HostBuffer bytes, HostBuffer::CopyOf(text));
+  ASSIGN_OR_RETURN(HostBuffer bytes, HostBuffer::CopyOf(data));
   ASSIGN_OR_RETURN(*file.mutable_handle(),
                    resources.Add(kFiles, std::make_shared<ResidentData>(std::move(bytes))));
+  return absl::OkStatus();
+}
+
+absl::Status ReturnText(Resources& resources, std::string text, v1::File& file) {
+  RETURN_IF_ERROR(ReturnData(resources, std::move(text), file));
+  if (file.has_data()) file.set_text(std::exchange(*file.mutable_data(), {}));
   return absl::OkStatus();
 }
 

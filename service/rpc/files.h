@@ -28,6 +28,8 @@ struct FileContents {
 absl::StatusOr<FileContents> OpenFile(Resources& resources, const v1::File& file,
                                       std::string_view subject, std::string_view field);
 
+// Inline if it is small, and otherwise as a handle.
+absl::Status ReturnData(Resources& resources, std::string data, v1::File& file);
 absl::Status ReturnText(Resources& resources, std::string text, v1::File& file);
 
 }  // namespace quern::service

@@ -1,75 +1,18 @@
-#include <cmath>
-
-#include "absl/strings/str_cat.h"
-#include "base/big_integer.h"
-#include "base/errors.h"
 #include "kernels/life/engine.h"
-#include "kernels/life/rle.h"
 #include "quern/v1/life.grpc.pb.h"
-#include "service/rpc/files.h"
+#include "service/rpc/life_messages.h"
 #include "service/rpc/services.h"
 
 namespace quern::service {
 namespace {
 
-using life::Board;
-using life::Rule;
+using LifeEngines = Engines<life::Engine>;
 
-constexpr Collection<Board> kBoards{"boards"};
-
-absl::StatusOr<uint64_t> ReadGenerations(std::string_view text) {
-  ASSIGN_OR_RETURN(const mpz_class count,
-                   ParseBigInteger("generations", text.empty() ? "0" : text));
-  if (count >= 0 && count.fits_slong_p()) return count.get_ui();
-  return InvalidInput("generations", absl::StrCat(Quote(text), " is not from 0 to 2^63-1"));
-}
-
-absl::StatusOr<life::RandomCells> ReadRandom(const v1::RandomBoard& random) {
-  const double density = random.has_density() ? random.density() : 0.5;
-  if (!(density >= 0 && density <= 1)) {
-    return InvalidInput("density", absl::StrCat(density, " is not from 0 to 1"));
-  }
-  return life::RandomCells{
-      random.seed(), static_cast<uint32_t>(std::lround(std::ldexp(density, life::DENSITY_BITS)))};
-}
-
-absl::StatusOr<Board> ReadBoard(Resources& resources, const v1::StepRequest& request,
-                                const std::optional<Rule>& rule) {
-  if (!request.has_board_handle()) {
-    ASSIGN_OR_RETURN(const FileContents pattern, OpenFile(resources, request.pattern(), "pattern",
-                                                          "pattern, random or board_handle"));
-    return life::ReadRle(pattern.bytes, rule);
-  }
-  ASSIGN_OR_RETURN(const std::shared_ptr<const Board> kept,
-                   resources.Get(kBoards, request.board_handle()));
-  Board board = *kept;
-  if (rule && rule->grid && rule->grid != board.rule.grid) {
-    return InvalidInput(
-        "rule", absl::StrCat("a kept board stays on its grid, that of ", FormatRule(board.rule)));
-  }
-  if (rule) board.rule.transition = rule->transition;
-  return board;
-}
-
-absl::Status Describe(Resources& resources, const v1::StepRequest& request, Board board,
-                      v1::StepResponse& response) {
-  const life::Rectangle bounds = board.Bounds();
-  response.set_population(absl::StrCat(board.census.population));
-  response.mutable_bounds()->set_left(absl::StrCat(bounds.left));
-  response.mutable_bounds()->set_top(absl::StrCat(bounds.top));
-  response.mutable_bounds()->set_width(absl::StrCat(bounds.width));
-  response.mutable_bounds()->set_height(absl::StrCat(bounds.height));
-  response.set_generation(board.generation.get_str());
-  response.set_rule(FormatRule(board.rule));
-  if (request.output_format() == v1::PATTERN_FORMAT_RLE) {
-    ASSIGN_OR_RETURN(std::string rle, WriteRle(board));
-    RETURN_IF_ERROR(ReturnText(resources, std::move(rle), *response.mutable_pattern()));
-  }
-  if (request.keep_board()) {
-    ASSIGN_OR_RETURN(*response.mutable_board_handle(),
-                     resources.Add(kBoards, std::make_shared<Board>(std::move(board))));
-  }
-  return absl::OkStatus();
+Work::Outline OutlineOf(const life::Plan& plan) {
+  constexpr double kMost = 1e300;
+  return {.amount = plan.generations < kMost ? plan.generations.get_d() : kMost,
+          .unit = "generations",
+          .is_exact = true};
 }
 
 class Stepping final : public Computation {
@@ -77,62 +20,176 @@ class Stepping final : public Computation {
   using Request = v1::StepRequest;
   using Response = v1::StepResponse;
 
-  explicit Stepping(Engines<life::Engine>& engines) : engines_(engines) {}
+  explicit Stepping(LifeEngines& engines) : engines_(engines) {}
 
   absl::Status Read(const Request& request, Resources& resources) {
     request_ = &request;
-    if (!v1::PatternFormat_IsValid(request.output_format())) {
-      return InvalidInput("request", "its output_format is unknown");
-    }
-    ASSIGN_OR_RETURN(generations_, ReadGenerations(request.generations()));
-    std::optional<Rule> rule;
-    if (!request.rule().empty()) {
-      ASSIGN_OR_RETURN(rule, life::ParseRule(request.rule()));
-    }
-    if (!request.has_random()) {
-      ASSIGN_OR_RETURN(board_, ReadBoard(resources, request, rule));
-      return absl::OkStatus();
-    }
-    ASSIGN_OR_RETURN(random_, ReadRandom(request.random()));
-    board_.rule = rule.value_or(Rule());
-    if (board_.rule.grid) board_.frame = FrameOf(*board_.rule.grid);
+    ASSIGN_OR_RETURN(start_, ReadStart(request, resources));
+    ASSIGN_OR_RETURN(plan_, ReadPlan(request, start_, /*is_stream=*/false));
     return absl::OkStatus();
   }
 
-  Outline outline() const override {
-    return {.amount = static_cast<double>(generations_), .unit = "generations", .is_exact = true};
-  }
+  Outline outline() const override { return OutlineOf(plan_); }
 
   Demand DemandOn(const Device& device) const override {
-    return engines_[device].Estimate(board_, generations_);
+    return engines_[device].Estimate(start_, plan_);
   }
 
   absl::StatusOr<std::unique_ptr<Task>> Start(const Device& device, Part /*part*/) override {
-    if (random_) return engines_[device].StepRandom(board_.rule, *random_, generations_);
-    return engines_[device].Step(std::move(board_), generations_);
+    return engines_[device].Step(std::move(start_), plan_);
   }
 
   absl::Status Collect(Task& task, Part /*part*/) override {
-    board_ = TakeResult<Board>(task);
+    outcome_ = TakeResult<life::Outcome>(task);
+    outcome_.simulation.reset();
     return absl::OkStatus();
   }
 
   absl::Status Respond(Resources& resources, Message& message) override {
-    return Describe(resources, *request_, std::move(board_), static_cast<Response&>(message));
+    return Describe(std::move(outcome_), *request_, plan_, resources,
+                    static_cast<Response&>(message));
   }
 
  private:
-  Engines<life::Engine>& engines_;
+  LifeEngines& engines_;
   const Request* request_ = nullptr;
-  uint64_t generations_ = 0;
-  std::optional<life::RandomCells> random_;
-  Board board_;
+  life::Start start_;
+  life::Plan plan_;
+  life::Outcome outcome_;
+};
+
+// A stream goes in legs of a few samples, so that it holds no device while its reader catches up.
+struct Journey {
+  life::Start start;  // Of the next leg.
+  life::Plan rest;
+  life::Outcome outcome;  // Of the last leg.
+};
+
+class Leg final : public Computation {
+ public:
+  Leg(LifeEngines& engines, Journey& journey, uint32_t intervals)
+      : engines_(engines), journey_(journey), plan_(journey.rest) {
+    plan_.generations = std::min<mpz_class>(plan_.generations, intervals * plan_.interval);
+  }
+
+  Outline outline() const override { return OutlineOf(plan_); }
+
+  // The first leg chooses the device for all.
+  Demand DemandOn(const Device& device) const override {
+    life::Plan whole = journey_.rest;
+    whole.sample_detail = life::Detail::kNone;
+    return engines_[device].Estimate(journey_.start, whole);
+  }
+
+  absl::StatusOr<std::unique_ptr<Task>> Start(const Device& device, Part /*part*/) override {
+    return engines_[device].Step(std::move(journey_.start), plan_);
+  }
+
+  absl::Status Collect(Task& task, Part /*part*/) override {
+    life::Outcome& outcome = journey_.outcome = TakeResult<life::Outcome>(task);
+    journey_.start = {.board = std::move(outcome.board),
+                      .simulation = std::move(outcome.simulation)};
+    journey_.rest.generations -= plan_.generations;
+    journey_.rest.samples_start = false;
+    return absl::OkStatus();
+  }
+
+  absl::Status Respond(Resources& /*resources*/, Message& /*message*/) override {
+    return absl::OkStatus();
+  }
+
+ private:
+  LifeEngines& engines_;
+  Journey& journey_;
+  life::Plan plan_;
+};
+
+absl::Status Stream(Call& call, LifeEngines& engines, const v1::StepRequest& request,
+                    grpc::ServerWriter<v1::StreamStepsResponse>& writer) {
+  constexpr absl::Duration kLegDuration = absl::Milliseconds(30);
+  constexpr uint32_t kMaxIntervals = 1024;
+  Journey journey;
+  ASSIGN_OR_RETURN(journey.start, ReadStart(request, call));
+  ASSIGN_OR_RETURN(journey.rest, ReadPlan(request, journey.start, /*is_stream=*/true));
+  uint32_t intervals = 0;
+  const Workload legs{"life", &v1::StepResponse::default_instance(),
+                      [&](const Message&, Resources&) {
+                        return std::make_unique<Leg>(engines, journey, intervals);
+                      }};
+  ASSIGN_OR_RETURN(Wishes wishes, Wishes::Of(request));
+  v1::StreamStepsResponse last;
+  v1::StepResponse& end = *last.mutable_end();
+  do {
+    const absl::Time began = absl::Now();
+    RETURN_IF_ERROR(call.Compute({legs, request, wishes}, end, [&](Run& run) {
+      return run.Execute([&] { return call.ShouldStop(); });
+    }));
+    wishes.device = end.execution().device();
+    for (const life::Sample& sample : std::exchange(journey.outcome.samples, {})) {
+      v1::StreamStepsResponse message;
+      RETURN_IF_ERROR(Describe(sample, request, journey.rest, call, *message.mutable_sample()));
+      if (!writer.Write(message)) return absl::CancelledError("the caller went away");
+    }
+    intervals = std::clamp(absl::Now() - began < kLegDuration ? 2 * intervals : intervals / 2, 1U,
+                           kMaxIntervals);
+  } while (journey.rest.generations > 0);
+  journey.outcome.board = std::move(journey.start.board);
+  RETURN_IF_ERROR(Describe(std::move(journey.outcome), request, journey.rest, call, end));
+  writer.Write(last);
+  return absl::OkStatus();
+}
+
+class BatchStepping final : public Computation {
+ public:
+  using Request = v1::StepBatchRequest;
+  using Response = v1::StepBatchResponse;
+
+  explicit BatchStepping(LifeEngines& engines) : engines_(engines) {}
+
+  absl::Status Read(const Request& request, Resources& resources) {
+    ASSIGN_OR_RETURN(batch_, ReadBatch(request, resources));
+    return absl::OkStatus();
+  }
+
+  Outline outline() const override {
+    constexpr size_t kLeastPart = 1 << 15;  // Fewer boards leave a GPU partly idle.
+    return {static_cast<double>(batch_.size()), "boards", 1 + batch_.size() / kLeastPart,
+            /*is_exact=*/true};
+  }
+
+  Demand DemandOn(const Device& device) const override { return engines_[device].Estimate(batch_); }
+
+  absl::StatusOr<std::unique_ptr<Task>> Start(const Device& device, Part part) override {
+    return engines_[device].StepBatch(batch_, part);
+  }
+
+  absl::Status Collect(Task& task, Part part) override {
+    parts_.resize(part.count);
+    parts_[part.index] = TakeResult<life::Fates>(task);
+    return absl::OkStatus();
+  }
+
+  absl::Status Respond(Resources& /*resources*/, Message& message) override {
+    auto& response = static_cast<Response&>(message);
+    response.set_rule(FormatRule(batch_.rule));
+    for (const auto& [populations, periods] : parts_) {
+      response.mutable_populations()->Add(populations.begin(), populations.end());
+      response.mutable_periods()->Add(periods.begin(), periods.end());
+    }
+    return absl::OkStatus();
+  }
+
+ private:
+  LifeEngines& engines_;
+  life::Batch batch_;
+  std::vector<life::Fates> parts_;
 };
 
 class LifeService final : public v1::LifeService::Service {
  public:
   explicit LifeService(Daemon daemon) : daemon_(daemon), engines_(daemon.runtime.fleet()) {
     daemon.runtime.Register<Stepping>("life", engines_);
+    daemon.runtime.Register<BatchStepping>("life", engines_);
   }
 
   grpc::Status Step(grpc::ServerContext* context, const v1::StepRequest* request,
@@ -140,9 +197,21 @@ class LifeService final : public v1::LifeService::Service {
     return Call::ServeWorkload(daemon_, context, "LifeService/Step", *request, *response);
   }
 
+  grpc::Status StreamSteps(grpc::ServerContext* context, const v1::StreamStepsRequest* request,
+                           grpc::ServerWriter<v1::StreamStepsResponse>* writer) override {
+    return Call::Serve(daemon_, context, "LifeService/StreamSteps", request, [&](Call& call) {
+      return Stream(call, engines_, request->step(), *writer);
+    });
+  }
+
+  grpc::Status StepBatch(grpc::ServerContext* context, const v1::StepBatchRequest* request,
+                         v1::StepBatchResponse* response) override {
+    return Call::ServeWorkload(daemon_, context, "LifeService/StepBatch", *request, *response);
+  }
+
  private:
   Daemon daemon_;
-  Engines<life::Engine> engines_;
+  LifeEngines engines_;
 };
 
 }  // namespace

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/errors.h"
+
 namespace quern::service {
 namespace {
 
@@ -44,7 +46,7 @@ absl::StatusOr<Placement> Place(const Work& work, std::span<const Station* const
     const absl::Status fits =
         station->card.memory.CheckFits(demand.device_bytes + demand.resident_bytes);
     if (fits.ok()) offers.push_back(MakeOffer(*station, demand));
-    refusal.Update(fits);
+    refusal.Update(fits.ok() || demand.advice.empty() ? fits : WithContext(fits, demand.advice));
   }
   if (offers.empty()) return refusal;
   std::ranges::stable_sort(offers, {}, &Offer::seconds_in_queue);

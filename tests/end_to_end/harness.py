@@ -19,7 +19,8 @@ FAKE_DRIVERS = ROOT / "bazel-bin/tests/fake_drivers"
 CASES = Path(os.environ.get("QUERN_CASES", ROOT.parent / "shared/cases"))
 DEVICES = os.environ.get("QUERN_TEST_DEVICES", "cpu,opencl:0").split(",")
 
-ENDLESS = ["life", "step", "--random", "1", "--rule", "B3/S23:T512", "-n", "2^60"]
+# Under this rule a soup never settles, so there is no cycle to skip.
+ENDLESS = ["life", "step", "--random", "1", "--rule", "B2/S:T512", "-n", "2^60"]
 SMALL = ["life", "step", "--random", "1", "--rule", "B3/S23:T8", "-n", "1"]
 OPERATIONS = "google.longrunning.Operations"
 
@@ -53,7 +54,9 @@ def wait_until(condition):
 
 def answer_of(response):
     """What must be the same whenever and wherever the work is done."""
-    return {key: value for key, value in response.items() if key not in ("execution", "@type")}
+    return {
+        key: value for key, value in response.items() if key not in ("execution", "engine", "@type")
+    }
 
 
 class Daemon:

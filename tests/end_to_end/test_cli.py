@@ -3,7 +3,7 @@
 import subprocess
 
 import pytest
-from harness import EXAMPLES, output_of, run, wait_until
+from harness import ENDLESS, EXAMPLES, output_of, run, wait_until
 
 
 @pytest.fixture(autouse=True)
@@ -39,7 +39,7 @@ def test_the_server_may_come_from_the_environment(daemon, monkeypatch):
         (["life", "step", "absent.rle", "-n", "1"], 1, "cannot read absent.rle"),
         (["life", "step", EXAMPLES, "-n", "1"], 1, "Is a directory"),
         (["life", "step", EXAMPLES / "gun.rle", "-n", "1", "-o", "/dev/full"], 1, "cannot write"),
-        (["life", "step", EXAMPLES / "gun.rle", "-n", "1", "-o", "x.doc"], 2, "name a .rle file"),
+        (["life", "step", EXAMPLES / "gun.rle", "-n", "1", "-o", "x.doc"], 2, "name a .rle, "),
         (["--server", "unix:absent", "devices"], 1, "UNAVAILABLE"),
         (["collatz", "verify", "1"], 2, "END is required"),
     ],
@@ -51,7 +51,7 @@ def test_errors_go_to_standard_error(arguments, status, message):
 
 
 def test_a_private_daemon_does_not_outlive_a_killed_client(tmp_path):
-    command = ["quern", "--device=opencl:0", "life", "step", EXAMPLES / "gun.rle", "-n", "2^60"]
+    command = ["quern", "--device=opencl:0", *ENDLESS]
     client = subprocess.Popen(command, stderr=subprocess.PIPE)
     try:
         wait_until(lambda: any(tmp_path.glob("quern/programs/*")))  # The daemon is at work.

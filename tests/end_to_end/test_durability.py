@@ -36,7 +36,9 @@ def test_fifty_kills_lose_and_change_no_job(tmp_path):
     recurrences = [f"--formula={b}2=MOD(SUM({b}1)*3+{a}2,1009)" for a, b in pairwise("ABCDEF")]
     works = [
         ["life", "step", "--random", "7", "--rule", "B3/S23:T2000", "-n", "20001"],
-        ["life", "step", EXAMPLES / "gun.rle", "-n", "12000"],
+        ["life", "step", EXAMPLES / "gun.rle", "-n", "60000", "--engine", "sparse"],
+        ["life", "step", "--random", "7", "--size", "300", "-n", "1e30"],
+        ["life", "batch", "--random", "7", "--count", "9000", "--rule", "B3/S23:T24", "-n", "1e6"],
         ["collatz", "verify", "2^71", "2^71+2^34", "--sieve", "full", "--step-limit", "420"],
         ["collatz", "verify", "1", "2^32"],
         ["formula", table, *recurrences],

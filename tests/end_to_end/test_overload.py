@@ -14,7 +14,7 @@ def load(daemon, folder, work, *flags):
 
 
 def board(side, generations="1"):
-    return ["life", "step", "--random", "1", "--rule", f"B3/S23:T{side}", "-n", generations]
+    return ["life", "step", "--random", "1", "--rule", f"B2/S:T{side}", "-n", generations]
 
 
 @pytest.mark.parametrize(
@@ -70,7 +70,9 @@ def test_memory_is_checked_before_it_is_allocated_and_jobs_wait_for_it(tmp_path,
 def test_a_job_that_outgrows_memory_fails_in_the_end(tmp_path):
     (tmp_path / "gliders.rle").write_text("3o$o$bo5$6bo$7bo$5b3o!")
     with Daemon(tmp_path, "--backends=cpu", "--max-host-memory=1MiB", "--cpu-threads=1") as daemon:
-        name = daemon.submit("life", "step", tmp_path / "gliders.rle", "-n", "1e9")
+        name = daemon.submit(
+            "life", "step", tmp_path / "gliders.rle", "-n", "1e9", "--engine=dense"
+        )
         assert (
             "RESOURCE_EXHAUSTED: host: cannot allocate" in daemon.quern("jobs", "wait", name).stderr
         )

@@ -132,10 +132,13 @@ TEST_P(KernelsCompile, Probe) {
 
 TEST_P(KernelsCompile, Life) {
   life::Engine engine(gpu);
-  for (const char* rule : {"B3/S23:T9", "B36/S23:P9"}) {
-    Prepare(engine.StepRandom(Unwrap(life::ParseRule(rule)), {}, 9));
+  for (const char* text : {"B3/S23:T9", "B036/S23:P9", "2-a34/3ek/6:K9*,9"}) {
+    const life::Rule rule = Unwrap(life::ParseRule(text));
+    const life::Soup soup{.width = 9, .height = 9};
+    Prepare(engine.Step({{rule}, soup}, {.generations = 9}));
+    Prepare(engine.StepBatch({.rule = rule, .first_soup = soup, .soups = 1}));
   }
-  EXPECT_EQ(compilations(), 5);
+  EXPECT_EQ(compilations(), 2 + 3 * 3);
 }
 
 TEST_P(KernelsCompile, Collatz) {

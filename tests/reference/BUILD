@@ -27,7 +27,7 @@ cc_library(
     name = "life",
     srcs = ["life.cc"],
     hdrs = ["life.h"],
-    deps = ["//kernels/life:board"],
+    deps = ["//kernels/life/board"],
 )
 
 cc_library(

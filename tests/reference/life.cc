@@ -1,68 +1,181 @@
 #include "tests/reference/life.h"
 
+#include <algorithm>
+
+#include "absl/strings/escaping.h"
+#include "absl/strings/str_cat.h"
 #include "base/arithmetic.h"
 
 namespace quern::reference {
+namespace {
 
-LifeGrid LifeGrid::Random(const life::Rule& rule, double density, std::mt19937& random) {
-  LifeGrid result{rule.transition, rule.grid.value_or(life::Grid())};
-  result.cells.resize(result.grid.width * result.grid.height);
-  std::bernoulli_distribution is_alive(density);
-  for (uint8_t& cell : result.cells) cell = is_alive(random);
-  return result;
+using life::Topology;
+
+LifeCells Spanning(const life::Rule& rule, const life::Box& box) {
+  const life::Box span = SpanOf(rule.grid, box);
+  LifeCells cells{
+      rule, 0, span.left.get_si(), span.top.get_si(), span.width.get_si(), span.height.get_si()};
+  cells.states.resize(cells.width * cells.height);
+  return cells;
 }
 
-LifeGrid LifeGrid::FromBoard(const life::Board& board) {
-  const life::Grid frame{life::Topology::kPlane, board.frame.width, board.frame.height};
-  LifeGrid result{board.rule.transition, board.rule.grid.value_or(frame)};
-  const std::span<const u64> words = board.cells->OnHost<u64>().value();
-  for (int64_t y = 0; y < frame.height; ++y) {
-    for (int64_t x = 0; x < frame.width; ++x) {
-      result.cells.push_back(words[y * life::row_words(frame.width) + x / 64] >> (x % 64) & 1);
+// The state at (x, y) from the rectangle's corner, which may be one cell outside it.
+uint8_t StateOrImage(const LifeCells& cells, int64_t x, int64_t y) {
+  const auto& [topology, across, down] = cells.rule.grid;
+  const int64_t width = cells.width;
+  const int64_t height = cells.height;
+  const auto is_off = [](int64_t place, int64_t size) { return place < 0 || place >= size; };
+  if (topology == Topology::kSphere || topology == Topology::kCrossSurface) {
+    const int64_t near_x = std::clamp<int64_t>(x, 0, width - 1);
+    const int64_t near_y = std::clamp<int64_t>(y, 0, height - 1);
+    if ((near_x == x) == (near_y == y)) return cells.states[near_y * width + near_x];
+    if (topology == Topology::kSphere) return cells.states[near_x * width + near_y];
+    return cells.states[(height - 1 - near_y) * width + width - 1 - near_x];
+  }
+  if (topology != Topology::kPlane) {
+    const int64_t over_end = down.size > 0 && is_off(y, height) ? (y < 0 ? -1 : 1) : 0;
+    const int64_t over_side = across.size > 0 && is_off(x, width) ? (x < 0 ? -1 : 1) : 0;
+    if (over_end != 0)
+      x = across.is_mirrored ? width - 1 - x - across.shift : x + over_end * across.shift;
+    if (over_side != 0)
+      y = down.is_mirrored ? height - 1 - y - down.shift : y + over_side * down.shift;
+    if (across.size > 0) x = Wrap(x, width);
+    if (down.size > 0) y = Wrap(y, height);
+  }
+  return is_off(x, width) || is_off(y, height) ? 0 : cells.states[y * width + x];
+}
+
+LifeCells Next(const LifeCells& before) {
+  const life::Transition& transition = before.rule.transition;
+  const bool grows = !before.rule.grid.is_finite();
+  LifeCells now = Spanning(before.rule, {before.left - grows, before.top - grows,
+                                         before.width + 2 * grows, before.height + 2 * grows});
+  for (int64_t i = 0; i < now.width * now.height; ++i) {
+    now.states[i] = before.At(now.left + i % now.width, now.top + i / now.width);
+  }
+  // Under B0 the states are differences from the background, and the table takes the true ones.
+  const bool background =
+      transition.table[0] && (transition.table[511] || before.generation % 2 == 1);
+  const bool next_background = transition.table[background ? 511 : 0];
+  const int64_t pitch = now.width + 2;
+  std::vector<uint8_t> is_alive;
+  for (int64_t y = -1; y <= now.height; ++y) {
+    for (int64_t x = -1; x <= now.width; ++x)
+      is_alive.push_back((StateOrImage(now, x, y) == 1) != background);
+  }
+  for (int64_t y = 0; y < now.height; ++y) {
+    for (int64_t x = 0; x < now.width; ++x) {
+      unsigned block = 0;
+      for (int bit = 0; bit < 9; ++bit)
+        block |= is_alive[(y + bit / 3) * pitch + x + bit % 3] << bit;
+      uint8_t& state = now.states[y * now.width + x];
+      const bool lives = state < 2 && transition.table[block] != next_background;
+      state = lives ? 1 : state == 0 ? 0 : (state + 1) % transition.states;
     }
   }
-  return result;
-}
-
-life::Board LifeGrid::ToBoard() const {
-  life::Board board{.rule = {transition, grid}, .frame = life::FrameOf(grid)};
-  HostBuffer words = life::AllocateCells(board.frame).value();
-  for (u32 y = 0; y < grid.height; ++y) {
-    for (u32 x = 0; x < grid.width; ++x) {
-      if (!IsAlive(x, y)) continue;
-      words.As<u64>()[y * life::row_words(grid.width) + x / 64] |= u64{1} << (x % 64);
-      board.census = merge_censuses(board.census, {1, x, y, x, y});
-    }
-  }
-  board.cells = std::make_shared<ResidentData>(std::move(words));
-  return board;
-}
-
-bool LifeGrid::IsAlive(int64_t x, int64_t y) const {
-  if (x >= 0 && x < grid.width && y >= 0 && y < grid.height) return cells[y * grid.width + x] != 0;
-  return grid.topology == life::Topology::kTorus &&
-         cells[Wrap(y, grid.height) * grid.width + Wrap(x, grid.width)] != 0;
-}
-
-LifeGrid LifeGrid::After(int generations) const {
-  LifeGrid now = *this;
-  for (int generation = 0; generation < generations; ++generation) {
-    LifeGrid next = now;
-    for (int64_t y = 0; y < grid.height; ++y) {
-      for (int64_t x = 0; x < grid.width; ++x) {
-        int neighbours = 0;
-        for (int dy = -1; dy <= 1; ++dy) {
-          for (int dx = -1; dx <= 1; ++dx) {
-            neighbours += (dx != 0 || dy != 0) && now.IsAlive(x + dx, y + dy);
-          }
-        }
-        const uint16_t counts = now.IsAlive(x, y) ? transition.survival : transition.birth;
-        next.cells[y * grid.width + x] = counts >> neighbours & 1;
-      }
-    }
-    now = std::move(next);
-  }
+  now.generation = before.generation + 1;
   return now;
+}
+
+std::string RandomCounts(int first, int last, std::mt19937& random, bool has_letters = false) {
+  std::string counts;
+  for (int count = first; count <= last; ++count) {
+    if (random() % 2 == 0) continue;
+    absl::StrAppend(&counts, count);
+    if (has_letters && count >= 2 && count <= 6) {
+      absl::StrAppend(&counts, random() % 2 == 0 ? "-" : "",
+                      std::string_view("aceikn").substr(random() % 5, 2));
+    }
+  }
+  return counts;
+}
+
+}  // namespace
+
+LifeCells LifeCells::Random(const life::Rule& rule, double density, std::mt19937& random,
+                            int side) {
+  const int place = static_cast<int>(random() % 200) - 100;
+  LifeCells cells = Spanning(rule, {place, -3 * place, side, side});
+  std::bernoulli_distribution is_occupied(density);
+  for (uint8_t& state : cells.states) {
+    if (is_occupied(random))
+      state = random() % 2 == 0 ? 1 : 1 + random() % (rule.transition.states - 1);
+  }
+  return cells;
+}
+
+LifeCells LifeCells::FromBoard(const life::Board& board) {
+  const life::Box bounds = board.Bounds();
+  LifeCells cells = Spanning(board.rule, bounds);
+  cells.generation = board.generation.get_si();
+  const int64_t corner =
+      (bounds.top.get_si() - cells.top) * cells.width + bounds.left.get_si() - cells.left;
+  board
+      .ForEachRun([&](const life::Run& run) {
+        std::fill_n(&cells.states.at(corner + run.y * cells.width + run.x), run.length, run.state);
+      })
+      .IgnoreError();
+  return cells;
+}
+
+life::Board LifeCells::ToBoard() const {
+  life::RasterBuilder builder =
+      life::RasterBuilder::Create({left, top, width, height}, rule.transition.planes()).value();
+  for (int64_t i = 0; i < width * height; ++i) {
+    if (states[i] != 0) builder.Add({i % width, i / width, 1, states[i]});
+  }
+  return {rule, generation, std::move(builder).Finish()};
+}
+
+uint8_t LifeCells::At(int64_t x, int64_t y) const {
+  const bool is_inside = x >= left && x < left + width && y >= top && y < top + height;
+  return is_inside ? states[(y - top) * width + x - left] : 0;
+}
+
+bool LifeCells::operator==(const LifeCells& other) const {
+  const auto is_part_of = [](const LifeCells& part, const LifeCells& whole) {
+    for (int64_t i = 0; i < part.width * part.height; ++i) {
+      if (part.states[i] != whole.At(part.left + i % part.width, part.top + i / part.width))
+        return false;
+    }
+    return true;
+  };
+  return generation == other.generation && is_part_of(*this, other) && is_part_of(other, *this);
+}
+
+LifeCells LifeCells::After(int generations) const {
+  LifeCells cells = *this;
+  for (int i = 0; i < generations; ++i) cells = Next(cells);
+  return cells;
+}
+
+std::string RandomLifeRule(int kind, std::mt19937& random) {
+  const auto rule = [&](const std::string& birth, int first, int last, bool has_letters = false) {
+    const std::string more_birth = RandomCounts(first, last, random, has_letters);
+    return absl::StrCat("B", birth, more_birth, "/S", RandomCounts(0, last, random, has_letters));
+  };
+  switch (kind % kLifeRuleKinds) {
+    case 0:
+      return rule("3", 2, 8);
+    case 1:
+      return rule("0", 1, 7);
+    case 2:
+      return rule("0", 1, 7) + "8";
+    case 3: {
+      const int states = std::array{3, 4, 5, 9, 18, 256}[random() % 6];
+      return absl::StrCat(rule("2", 1, 8), "/C", states);
+    }
+    case 4:
+      return rule("3", 2, 8, /*has_letters=*/true);
+    case 5:
+      return rule("2", 0, 6) + "H";
+    case 6:
+      return rule("1", 1, 4) + (random() % 2 == 0 ? "V" : "/3V");
+    default:
+      std::string table(64, '\0');
+      for (char& byte : table) byte = static_cast<char>(random());
+      return "MAP" + absl::Base64Escape(table);
+  }
 }
 
 }  // namespace quern::reference

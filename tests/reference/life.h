@@ -2,29 +2,40 @@
 
 #include <cstdint>
 #include <random>
+#include <string>
 #include <vector>
 
-#include "kernels/life/board.h"
+#include "kernels/life/board/board.h"
 
 namespace quern::reference {
 
-// A torus or a plane with a byte for each cell, stepped by counting neighbours.
-struct LifeGrid {
-  life::Transition transition;
-  life::Grid grid;
-  std::vector<uint8_t> cells;  // Row by row.
+// A rectangle with a byte for each cell, stepped by looking each block up in the rule's table.
+struct LifeCells {
+  life::Rule rule;
+  int64_t generation = 0;
+  int64_t left = 0;
+  int64_t top = 0;
+  int64_t width = 0;
+  int64_t height = 0;
+  std::vector<uint8_t> states;  // Row by row.
 
-  bool operator==(const LifeGrid&) const = default;
-
-  // The rule must have a grid. An unbounded board becomes a plane the size of its frame.
-  static LifeGrid Random(const life::Rule& rule, double density, std::mt19937& random);
-  static LifeGrid FromBoard(const life::Board& board);
+  // Fills the grid's finite axes, and `side` cells along the others, with all of the rule's states.
+  static LifeCells Random(const life::Rule& rule, double density, std::mt19937& random,
+                          int side = 0);
+  static LifeCells FromBoard(const life::Board& board);
   life::Board ToBoard() const;
 
-  // Any coordinates: they wrap on a torus, and are dead off a plane.
-  bool IsAlive(int64_t x, int64_t y) const;
+  // Whether the generation and the cells that are not dead are the same.
+  bool operator==(const LifeCells& other) const;
 
-  LifeGrid After(int generations) const;
+  // Dead outside the rectangle.
+  uint8_t At(int64_t x, int64_t y) const;
+
+  LifeCells After(int generations) const;
 };
+
+// Any of the families of rules, in turn by `kind`, with no grid.
+std::string RandomLifeRule(int kind, std::mt19937& random);
+inline constexpr int kLifeRuleKinds = 8;
 
 }  // namespace quern::reference

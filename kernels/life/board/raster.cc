@@ -1,0 +1,83 @@
+#include "kernels/life/board/raster.h"
+
+#include "absl/strings/str_cat.h"
+#include "base/errors.h"
+#include "kernels/life/rules/rule.h"
+
+namespace quern::life {
+
+Box Raster::Bounds() const {
+  if (census.population == 0) return {};
+  return {frame.left + census.left, frame.top + census.top, census.right - census.left + 1,
+          census.bottom - census.top + 1};
+}
+
+absl::StatusOr<RasterView> Raster::OnHost() const {
+  ASSIGN_OR_RETURN(const std::span<const u64> on_host, words->OnHost<u64>());
+  return RasterView{on_host.data(), width(), height(), static_cast<u32>(planes)};
+}
+
+absl::StatusOr<Raster> Raster::Load(ArchiveReader& archive) {
+  Raster raster{GetBox(archive)};
+  Census& census = raster.census;
+  archive.Get(raster.planes, census.population, census.left, census.top, census.right,
+              census.bottom);
+  ASSIGN_OR_RETURN(raster.words, ResidentData::Load(archive));
+  return raster;
+}
+
+absl::Status Raster::Save(ArchiveWriter& archive) const {
+  PutBox(archive, frame);
+  archive.Put(planes, census.population, census.left, census.top, census.right, census.bottom);
+  return words->Save(archive);
+}
+
+absl::StatusOr<size_t> RasterBytes(const Box& frame, int planes) {
+  if (frame.longer_side() > kMaxSide) {
+    return InvalidInput("pattern", absl::StrCat("it spans ", Describe(frame),
+                                                ", and a dense board's side may have ", kMaxSide,
+                                                "; use HashLife, on no grid"));
+  }
+  return planes * row_words(frame.width.get_ui()) * frame.height.get_ui() * sizeof(u64);
+}
+
+absl::StatusOr<RasterBuilder> RasterBuilder::Create(const Box& frame, int planes) {
+  ASSIGN_OR_RETURN(const size_t bytes, RasterBytes(frame, planes));
+  ASSIGN_OR_RETURN(HostBuffer words, HostBuffer::Allocate(bytes));
+  return RasterBuilder({frame, planes}, std::move(words));
+}
+
+void RasterBuilder::Add(const Run& run) {
+  const int64_t end = run.x + run.length;
+  for (int64_t plane = 0; plane < raster_.planes; ++plane) {
+    if ((BitsOfState(run.state) >> plane & 1) == 0) continue;
+    u64* row = &words_.As<u64>()[(plane * raster_.height() + run.y) * row_words(raster_.width())];
+    for (int64_t word = run.x / 64; 64 * word < end; ++word) {
+      row[word] |= columns_within(end, word) & ~columns_within(run.x, word);
+    }
+  }
+  raster_.census = merge_censuses(raster_.census, Census(run.length, run.x, run.y, end - 1, run.y));
+}
+
+Raster RasterBuilder::Finish() && {
+  raster_.words = std::make_shared<ResidentData>(std::move(words_));
+  return std::move(raster_);
+}
+
+absl::StatusOr<Soup> FitSoup(Soup soup, const Grid& grid) {
+  for (const auto& [side, size] :
+       {std::pair(&soup.width, grid.x.size), {&soup.height, grid.y.size}}) {
+    if (*side == 0) *side = size;
+    if (*side == 0) {
+      return InvalidInput("request",
+                          "a random board needs a size, or a grid as in B3/S23:T256,256");
+    }
+    if (const int64_t most = size > 0 ? size : kMaxSide; *side > most) {
+      return InvalidInput("request", absl::StrCat("a side of the random board has ", *side,
+                                                  " cells, and there is room for ", most));
+    }
+  }
+  return soup;
+}
+
+}  // namespace quern::life

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "absl/status/statusor.h"
+#include "kernels/life/board/board.h"
+
+// Pattern files, as Golly reads and writes them.
+namespace quern::life {
+
+// Reads RLE, plaintext, Life 1.05, Life 1.06 or macrocell, whichever the contents are. Unless
+// `rule` is empty it replaces the file's, as OverrideRule says. A pattern with no position is
+// centred on a grid, and otherwise has its corner at the origin.
+absl::StatusOr<Board> ReadPattern(std::string_view file, std::string_view rule = "");
+
+// All three keep the rule, the position and the generation. In plaintext those are comments.
+absl::StatusOr<std::string> WriteRle(const Board& board);
+absl::StatusOr<std::string> WritePlaintext(const Board& board);
+absl::StatusOr<std::string> WriteMacrocell(const Board& board);
+
+absl::Status CheckPlaintextTakes(const Rule& rule);
+
+}  // namespace quern::life

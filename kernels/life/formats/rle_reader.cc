@@ -1,0 +1,161 @@
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_format.h"
+#include "kernels/life/board/tree_builder.h"
+#include "kernels/life/formats/readers.h"
+
+namespace quern::life {
+namespace {
+
+// What comes before the cells.
+struct Preamble {
+  std::optional<Point> position;
+  mpz_class generation;
+  int64_t width = 0;  // 0 if there is no header.
+  int64_t height = 0;
+  std::string_view rule;
+};
+
+absl::Status ReadExtension(Scanner& in, Preamble& preamble) {
+  while (true) {
+    if (TakeSymbol(in, "pos") && TakeSymbol(in, "=")) {
+      ASSIGN_OR_RETURN(preamble.position, ReadPoint(in));
+    } else if (TakeSymbol(in, "gen") && TakeSymbol(in, "=")) {
+      ASSIGN_OR_RETURN(preamble.generation, ReadGeneration(in));
+    } else {
+      return absl::OkStatus();
+    }
+  }
+}
+
+absl::Status ReadHeader(Scanner& in, Preamble& preamble) {
+  if (!TakeSymbol(in, "=")) return in.Expected("\"=\"");
+  ASSIGN_OR_RETURN(preamble.width, ReadInteger(in, 0, kMaxSide));
+  TakeSymbol(in, ",");
+  if (!TakeSymbol(in, "y") || !TakeSymbol(in, "=")) return in.Expected("\", y =\"");
+  ASSIGN_OR_RETURN(preamble.height, ReadInteger(in, 0, kMaxSide));
+  TakeSymbol(in, ",");
+  if (TakeSymbol(in, "rule")) {
+    if (!TakeSymbol(in, "=")) return in.Expected("\"=\"");
+    preamble.rule = in.TakeLine();
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<Preamble> ReadPreamble(Scanner& in) {
+  Preamble preamble;
+  for (bool has_header = false;;) {
+    in.SkipWhitespace();
+    if (!has_header && in.ConsumeIgnoringCase("x")) {
+      RETURN_IF_ERROR(ReadHeader(in, preamble));
+      has_header = true;
+    } else if (in.rest().starts_with("#r ")) {
+      preamble.rule = in.TakeLine().substr(3);
+    } else if (in.Consume('#') || (!has_header && in.Consume('!'))) {
+      if (in.ConsumeIgnoringCase("cxrle")) RETURN_IF_ERROR(ReadExtension(in, preamble));
+      in.TakeLine();
+    } else {
+      return preamble;
+    }
+  }
+}
+
+// States are written ".", "A" to "X", and then "pA" to "yO". Two are usually "b" and "o", whose
+// capitals are only taken for them if `has_letters` says that they cannot be states.
+std::optional<unsigned> ReadState(Scanner& in, bool has_letters) {
+  constexpr unsigned kLetters = 24;
+  char symbol = has_letters ? in.Take() : absl::ascii_tolower(in.Take());
+  if (symbol == 'b' || symbol == '.') return 0;
+  if (symbol == 'o') return 1;
+  unsigned before = 0;
+  if (symbol >= 'p' && symbol <= 'y') {
+    before = kLetters * (symbol - 'p' + 1);
+    symbol = in.Take();
+  }
+  return symbol >= 'A' && symbol <= 'X' ? std::optional(before + symbol - 'A' + 1) : std::nullopt;
+}
+
+// Visits each run of cells that are not dead.
+template <typename Visit>
+absl::Status ReadRuns(Scanner in, const Preamble& preamble, unsigned states, Visit visit) {
+  const std::string_view cells = in.rest().substr(0, in.rest().find('!'));
+  const bool has_letters = states > 2 || cells.find('.') != std::string_view::npos ||
+                           cells.find('A') != std::string_view::npos;
+  int64_t x = 0;
+  int64_t y = 0;
+  for (in.SkipWhitespace(); !in.Consume('!'); in.SkipWhitespace()) {
+    if (in.AtEnd()) {
+      if (y + 1 >= preamble.height && x + y > 0) break;
+      return in.Error("the pattern stops early, with no \"!\"");
+    }
+    if (in.Peek() == '#') {
+      in.TakeLine();
+      continue;
+    }
+    const size_t start = in.offset();
+    int64_t count = absl::ascii_isdigit(in.Peek()) ? 0 : 1;
+    // Some programs break lines inside a count.
+    for (; absl::ascii_isdigit(in.Peek()) && count <= kMaxSide; in.SkipWhitespace()) {
+      count = 10 * count + (in.Take() - '0');
+    }
+    if ((in.Peek() == '$' ? y : x) + count > kMaxSide) {
+      return in.ErrorAt(start, absl::StrFormat("this run passes the limit of %d cells a side; save "
+                                               "larger patterns as macrocell",
+                                               kMaxSide));
+    }
+    if (in.Consume('$')) {
+      x = 0;
+      y += count;
+      continue;
+    }
+    const size_t symbol = in.offset();
+    const std::optional<unsigned> state = ReadState(in, has_letters);
+    if (!state || *state >= states) {
+      in.Seek(symbol);
+      return in.Expected(states == 2
+                             ? "b, o, $ or ! under a rule of two states"
+                             : absl::StrFormat("$, ! or one of the rule's %d states", states));
+    }
+    if (*state > 0 && count > 0) RETURN_IF_ERROR(visit(Run{x, y, count, *state}));
+    x += count;
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::StatusOr<Board> ReadRle(Scanner& in, std::string_view wanted_rule) {
+  ASSIGN_OR_RETURN(const Preamble preamble, ReadPreamble(in));
+  Board board{.generation = preamble.generation};
+  ASSIGN_OR_RETURN(board.rule, ChooseRule(in, preamble.rule, wanted_rule));
+  const Transition& transition = board.rule.transition;
+
+  Census census = empty_census();  // Relative to the corner of the file's cells.
+  RETURN_IF_ERROR(ReadRuns(in, preamble, transition.states, [&](const Run& run) {
+    census =
+        merge_censuses(census, Census(run.length, run.x, run.y, run.x + run.length - 1, run.y));
+    return absl::OkStatus();
+  }));
+  const Point corner = preamble.position.value_or(
+      DefaultCorner(board.rule.grid, std::max<int64_t>(preamble.width, census.right + 1),
+                    std::max<int64_t>(preamble.height, census.bottom + 1)));
+
+  // A raster is quicker to fill, unless most of it would be empty.
+  const Box bounds = Raster{.frame = {corner.x, corner.y}, .census = census}.Bounds();
+  ASSIGN_OR_RETURN(const size_t bytes, RasterBytes(bounds, 1));
+  if (bytes <= 4 * in.rest().size() + 4096) {
+    ASSIGN_OR_RETURN(RasterBuilder builder, RasterBuilder::Create(bounds, transition.planes()));
+    RETURN_IF_ERROR(ReadRuns(in, preamble, transition.states, [&](const Run& run) {
+      builder.Add({run.x - census.left, run.y - census.top, run.length, run.state});
+      return absl::OkStatus();
+    }));
+    board.cells = std::move(builder).Finish();
+    return board;
+  }
+  Canvas canvas(transition.planes(), corner);
+  RETURN_IF_ERROR(
+      ReadRuns(in, preamble, transition.states, [&](const Run& run) { return canvas.Add(run); }));
+  ASSIGN_OR_RETURN(board.cells, std::move(canvas).Finish());
+  return board;
+}
+
+}  // namespace quern::life

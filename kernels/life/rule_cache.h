@@ -1,0 +1,39 @@
+#pragma once
+
+#include <algorithm>
+#include <deque>
+#include <memory>
+#include <utility>
+
+#include "absl/synchronization/mutex.h"
+#include "kernels/life/rules/rule.h"
+
+namespace quern::life {
+
+// The results of Compiled::For for the latest rules, since finding a circuit takes a search.
+// Thread-safe.
+template <typename Compiled>
+class RuleCache {
+ public:
+  std::shared_ptr<const Compiled> Get(const Transition& transition) {
+    {
+      const absl::MutexLock lock(mutex_);
+      const auto found = std::ranges::find(entries_, transition, &Entry::first);
+      if (found != entries_.end()) return found->second;
+    }
+    auto compiled = std::make_shared<const Compiled>(Compiled::For(transition));
+    const absl::MutexLock lock(mutex_);
+    if (entries_.size() == kCapacity) entries_.pop_back();
+    entries_.emplace_front(transition, compiled);
+    return compiled;
+  }
+
+ private:
+  static constexpr size_t kCapacity = 64;
+  using Entry = std::pair<Transition, std::shared_ptr<const Compiled>>;
+
+  absl::Mutex mutex_;
+  std::deque<Entry> entries_ ABSL_GUARDED_BY(mutex_);
+};
+
+}  // namespace quern::life

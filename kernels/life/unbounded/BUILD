@@ -1,0 +1,24 @@
+load("@rules_cc//cc:defs.bzl", "cc_library")
+
+package(default_visibility = ["//kernels/life:__subpackages__"])
+
+cc_library(
+    name = "unbounded",
+    srcs = [
+        "hashlife.cc",
+        "race.cc",
+        "sparse.cc",
+        "tile_map.cc",
+        "tile_map.h",
+    ],
+    hdrs = [
+        "hashlife.h",
+        "race.h",
+        "sparse.h",
+    ],
+    deps = [
+        "//backends/cpu:thread_pool",
+        "//kernels/life:simulation",
+        "//kernels/life/simd",
+    ],
+)
