@@ -109,17 +109,27 @@ step_raster(GLOBAL const Group* from, GLOBAL Group* to, u32 width, u32 height, u
   for (int w = 0; w < GROUP_WORDS; ++w) inside.word[w] = woven_columns_within(width, group, w);
 
   u32 y = top + GHOSTS - GENERATIONS;
+#if HAS_PTX
+  // Other compilers are spared this, since PoCL loses values that wait two trips across barriers.
   Line ahead[2];
   UNROLL
   for (int i = 0; i < 2; ++i) ahead[i] = read_line(from + group, pitch, last, &y);
+#endif
   Stage stages[GENERATIONS] = {{{{0}}}};
 
   // With two trips in line, rows change places by renaming. With one, the moves spill registers.
   UNROLL_BY(2)
   for (i32 done = -2 * GENERATIONS; done < (i32)band_rows; done += 2) {
-    Line lines[2] = {ahead[0], ahead[1]};
+    Line lines[2];
     UNROLL
-    for (int i = 0; i < 2; ++i) ahead[i] = read_line(from + group, pitch, last, &y);
+    for (int i = 0; i < 2; ++i) {
+#if HAS_PTX
+      lines[i] = ahead[i];
+      ahead[i] = read_line(from + group, pitch, last, &y);
+#else
+      lines[i] = read_line(from + group, pitch, last, &y);
+#endif
+    }
 
     UNROLL
     for (int stage = 0; stage < GENERATIONS; ++stage) {

@@ -107,6 +107,7 @@ KERNEL(THREADS) join_edges(GLOBAL u32* woven, GLOBAL const Edges* joins) {
   const u64 index = global_index() - ghost_row_words;
   if (index / 8 >= edges.height) return;
   const i32 first = (index & 4 ? edges.width : -GHOSTS) + (i32)(index & 3);
-  UNROLL
-  for (i32 i = 0; i < GHOSTS; i += GROUP_WORDS) copy_ghosts(words, edges, first + i, index / 8, 1);
+  const bool share_a_word = bit_holding(first) < 31;
+  copy_ghosts(words, edges, first, index / 8, share_a_word ? 2 : 1);
+  if (!share_a_word) copy_ghosts(words, edges, first + GROUP_WORDS, index / 8, 1);
 }

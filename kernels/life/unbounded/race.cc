@@ -20,7 +20,8 @@ constexpr double kFirstLapSeconds = 0.05;
 constexpr double kRivalsShare = 1.0 / 6;
 // A lap is at least this many times as long as passing the pattern on.
 constexpr double kLapsPerHandover = 30;
-constexpr double kSecondsPerTile = 30e-9;  // For a generation.
+constexpr double kSecondsPerTile = 30e-9;    // For a generation.
+constexpr double kSecondsToOpenTile = 4e-6;  // From a raster.
 constexpr double kSmallTiles = 2000;
 // No pattern that still changes is stepped this far a generation at a time.
 constexpr int kHashLifeOnlyBits = 40;
@@ -118,6 +119,10 @@ class Race final : public Simulation {
     if (BitWidth(generations) > kHashLifeOnlyBits && leader_ == &hashlife_) return leader_;
     if (leader_ != &dense_ && 1.5 * DenseSeconds(board) * leader_->pace < 1) return &dense_;
     if (AsDouble(generations) < lap_seconds_ * kRivalsShare * leader_->pace) return leader_;
+    if (SparseTiles(board) * kSecondsToOpenTile > lap_seconds_ * kRivalsShare &&
+        board.raster() != nullptr) {
+      return leader_;
+    }
     const bool tries_sparse = leader_ != &sparse_ && CanGoSparse(board);
     const bool tries_hashlife = leader_ != &hashlife_ && !hashlife_.has_run_out_of_memory;
     if (tries_sparse && (!tries_hashlife || ++turns_ % 2 == 1)) return &sparse_;
