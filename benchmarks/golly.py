@@ -18,7 +18,7 @@ RUNS = 5
 def timed(*command: object) -> tuple[float, str]:
     """The median seconds, and the last output."""
     words = [str(word) for word in command]
-    environment = os.environ | {"QUERND_CPU_THREADS": "1", "QUERN_SERVER": ""}
+    environment = os.environ | {"QUERN_SERVER": ""}
     seconds, output = [], ""
     for _ in range(RUNS):
         start = time.perf_counter()
@@ -52,6 +52,7 @@ def compare(name: str, pattern: Path, count: int, algorithm: str, *variants: lis
 
 def main() -> None:
     cases = Path(sys.argv[1])
+    os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})  # A daemon then takes one thread.
     with tempfile.TemporaryDirectory() as folder:
         soup = Path(folder, "soup.rle")
         quern("--random", 1, "--size", 4096, "-n", 0, "-o", soup)

@@ -98,15 +98,20 @@ FUNCTION Census merge_censuses(Census a, Census b) {
   return census;
 }
 
+// Of the 64 cells from (x, y) on.
+FUNCTION Census census_of_cells(u64 cells, u32 x, u32 y) {
+  if (cells == 0) return empty_census();
+  const Census census = {count_ones_u64(cells), x + highest_one_u64(cells & (0 - cells)), y,
+                         x + highest_one_u64(cells), y};
+  return census;
+}
+
 FUNCTION Census census_of_word(RasterView raster, u32 word, u32 row) {
   u64 cells = 0;
   for (u32 plane = 0; plane < raster.planes; ++plane) {
     cells |= raster.words[((u64)plane * raster.height + row) * row_words(raster.width) + word];
   }
-  if (cells == 0) return empty_census();
-  const Census census = {count_ones_u64(cells), 64 * word + highest_one_u64(cells & (0 - cells)),
-                         row, 64 * word + highest_one_u64(cells), row};
-  return census;
+  return census_of_cells(cells, 64 * word, row);
 }
 
 #ifndef KERNEL_DIALECT

@@ -56,7 +56,14 @@ void RasterBuilder::Add(const Run& run) {
       row[word] |= columns_within(end, word) & ~columns_within(run.x, word);
     }
   }
-  raster_.census = merge_censuses(raster_.census, Census(run.length, run.x, run.y, end - 1, run.y));
+  raster_.census = merge_censuses(raster_.census, CensusOf(run));
+}
+
+void RasterBuilder::AddLive(int64_t x, int64_t y, u64 cells) {
+  u64* word = &words_.As<u64>()[y * row_words(raster_.width()) + x / 64];
+  word[0] |= cells << x % 64;
+  if (const u64 rest = cells >> 1 >> (63 - x % 64); rest != 0) word[1] |= rest;
+  raster_.census = merge_censuses(raster_.census, census_of_cells(cells, x, y));
 }
 
 Raster RasterBuilder::Finish() && {

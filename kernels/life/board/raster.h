@@ -42,6 +42,10 @@ struct Run {
   bool operator==(const Run&) const = default;
 };
 
+inline Census CensusOf(const Run& run) {
+  return Census(run.length, run.x, run.y, run.x + run.length - 1, run.y);
+}
+
 // Makes a raster on the host from runs that do not overlap.
 class RasterBuilder {
  public:
@@ -49,6 +53,8 @@ class RasterBuilder {
 
   // The run lies within the frame, and its place is relative to that.
   void Add(const Run& run);
+  // The same for the live cells among 64, which lie within the frame.
+  void AddLive(int64_t x, int64_t y, u64 cells);
   Raster Finish() &&;
 
  private:

@@ -21,6 +21,13 @@ u64 Reversed(u64 bits) {
 // The 64 cells from (left, y) on, wherever they are, taken in stretches that cross no edge.
 u64 FoldedWord(const RasterView& raster, const Edges& edges, u32 plane, i32 left, i32 y) {
   if (!edges.joins_sides && !edges.joins_ends) return word_at(raster, plane, left, y);
+  if (edges.joins_sides && !edges.mirrors_y && edges.shift_y == 0 && !edges.is_sphere && y >= 0 &&
+      y < edges.height && edges.width >= 64 && left < edges.width + 64) {
+    // The usual case, in which the row simply repeats.
+    return word_at(raster, plane, i64{left} + edges.width, y) | word_at(raster, plane, left, y) |
+           word_at(raster, plane, left - edges.width, y) |
+           word_at(raster, plane, left - 2 * i64{edges.width}, y);
+  }
   const bool is_mirrored = edges.mirrors_x && (floor_quotient(y, edges.height) & 1);
   const bool goes_by_cell = edges.is_sphere || !edges.joins_sides;
   u64 word = 0;

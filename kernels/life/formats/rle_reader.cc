@@ -74,9 +74,31 @@ std::optional<unsigned> ReadState(Scanner& in, bool has_letters) {
   return symbol >= 'A' && symbol <= 'X' ? std::optional(before + symbol - 'A' + 1) : std::nullopt;
 }
 
-// Visits each run of cells that are not dead.
-template <typename Visit>
-absl::Status ReadRuns(Scanner in, const Preamble& preamble, unsigned states, Visit visit) {
+// Nearly all of a large file is runs of "b" and "o" below 10, which this takes without a branch
+// that depends on them. It adds those that lie within the next word to `cells`, and returns how
+// many cells.
+int TakeShortRuns(Scanner& in, u64& cells) {
+  const std::string_view text = in.rest();
+  size_t taken = 0;
+  unsigned filled = 0;
+  while (filled < 64 - 9 && taken + 1 < text.size()) {
+    const unsigned digit = text[taken] - '0';
+    const unsigned is_counted = digit < 10;
+    const char symbol = text[taken + is_counted];
+    if ((symbol ^ 'b') * (symbol ^ 'o') != 0) break;
+    const unsigned count = 1 + ((digit - 1) & (0 - is_counted));
+    cells |= ((u64{symbol == 'o'} << count) - u64{symbol == 'o'}) << filled;
+    filled += count;
+    taken += 1 + is_counted;
+  }
+  in.Seek(in.offset() + taken);
+  return static_cast<int>(filled);
+}
+
+// Gives the cells that are not dead to `visit_run`, or as words of live ones to `visit_word`.
+template <typename VisitRun, typename VisitWord>
+absl::Status ReadRuns(Scanner in, const Preamble& preamble, unsigned states, VisitRun visit_run,
+                      VisitWord visit_word) {
   const std::string_view cells = in.rest().substr(0, in.rest().find('!'));
   const bool has_letters = states > 2 || cells.find('.') != std::string_view::npos ||
                            cells.find('A') != std::string_view::npos;
@@ -92,6 +114,11 @@ absl::Status ReadRuns(Scanner in, const Preamble& preamble, unsigned states, Vis
       continue;
     }
     const size_t start = in.offset();
+    u64 word = 0;
+    const int filled = x + 64 <= kMaxSide ? TakeShortRuns(in, word) : 0;
+    if (word != 0) RETURN_IF_ERROR(visit_word(x, y, word));
+    x += filled;
+    if (in.offset() > start) continue;
     int64_t count = absl::ascii_isdigit(in.Peek()) ? 0 : 1;
     // Some programs break lines inside a count.
     for (; absl::ascii_isdigit(in.Peek()) && count <= kMaxSide; in.SkipWhitespace()) {
@@ -115,7 +142,7 @@ absl::Status ReadRuns(Scanner in, const Preamble& preamble, unsigned states, Vis
                              ? "b, o, $ or ! under a rule of two states"
                              : absl::StrFormat("$, ! or one of the rule's %d states", states));
     }
-    if (*state > 0 && count > 0) RETURN_IF_ERROR(visit(Run{x, y, count, *state}));
+    if (*state > 0 && count > 0) RETURN_IF_ERROR(visit_run(Run{x, y, count, *state}));
     x += count;
   }
   return absl::OkStatus();
@@ -130,11 +157,16 @@ absl::StatusOr<Board> ReadRle(Scanner& in, std::string_view wanted_rule) {
   const Transition& transition = board.rule.transition;
 
   Census census = empty_census();  // Relative to the corner of the file's cells.
-  RETURN_IF_ERROR(ReadRuns(in, preamble, transition.states, [&](const Run& run) {
-    census =
-        merge_censuses(census, Census(run.length, run.x, run.y, run.x + run.length - 1, run.y));
-    return absl::OkStatus();
-  }));
+  RETURN_IF_ERROR(ReadRuns(
+      in, preamble, transition.states,
+      [&](const Run& run) {
+        census = merge_censuses(census, CensusOf(run));
+        return absl::OkStatus();
+      },
+      [&](int64_t x, int64_t y, u64 word) {
+        census = merge_censuses(census, census_of_cells(word, x, y));
+        return absl::OkStatus();
+      }));
   const Point corner = preamble.position.value_or(
       DefaultCorner(board.rule.grid, std::max<int64_t>(preamble.width, census.right + 1),
                     std::max<int64_t>(preamble.height, census.bottom + 1)));
@@ -144,16 +176,29 @@ absl::StatusOr<Board> ReadRle(Scanner& in, std::string_view wanted_rule) {
   ASSIGN_OR_RETURN(const size_t bytes, RasterBytes(bounds, 1));
   if (bytes <= 4 * in.rest().size() + 4096) {
     ASSIGN_OR_RETURN(RasterBuilder builder, RasterBuilder::Create(bounds, transition.planes()));
-    RETURN_IF_ERROR(ReadRuns(in, preamble, transition.states, [&](const Run& run) {
-      builder.Add({run.x - census.left, run.y - census.top, run.length, run.state});
-      return absl::OkStatus();
-    }));
+    RETURN_IF_ERROR(ReadRuns(
+        in, preamble, transition.states,
+        [&](const Run& run) {
+          builder.Add({run.x - census.left, run.y - census.top, run.length, run.state});
+          return absl::OkStatus();
+        },
+        [&](int64_t x, int64_t y, u64 word) {
+          const int first = std::countr_zero(word);
+          builder.AddLive(x + first - census.left, y - census.top, word >> first);
+          return absl::OkStatus();
+        }));
     board.cells = std::move(builder).Finish();
     return board;
   }
   Canvas canvas(transition.planes(), corner);
-  RETURN_IF_ERROR(
-      ReadRuns(in, preamble, transition.states, [&](const Run& run) { return canvas.Add(run); }));
+  RETURN_IF_ERROR(ReadRuns(
+      in, preamble, transition.states, [&](const Run& run) { return canvas.Add(run); },
+      [&](int64_t x, int64_t y, u64 word) {
+        absl::Status status;
+        for (; word != 0; word &= word - 1)
+          status.Update(canvas.Add({x + std::countr_zero(word), y, 1, 1}));
+        return status;
+      }));
   ASSIGN_OR_RETURN(board.cells, std::move(canvas).Finish());
   return board;
 }

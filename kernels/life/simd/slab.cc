@@ -17,14 +17,22 @@ using Bits = hn::Vec<Words>;
 
 constexpr Words kWords;
 
+// The low word of (high:low) >> kBits.
+template <int kBits>
+HWY_INLINE Bits Funnel(Bits low, Bits high) {
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3_DL
+  return Bits{_mm512_shrdi_epi64(low.raw, high.raw, kBits)};
+#else
+  return hn::Or(hn::ShiftRight<kBits>(low), hn::ShiftLeft<64 - kBits>(high));
+#endif
+}
+
 HWY_INLINE Bits LeftNeighbours(const uint64_t* words) {
-  const Bits cells = hn::Load(kWords, words);
-  return hn::Or(hn::Add(cells, cells), hn::ShiftRight<63>(hn::LoadU(kWords, words - 1)));
+  return Funnel<63>(hn::LoadU(kWords, words - 1), hn::Load(kWords, words));
 }
 
 HWY_INLINE Bits RightNeighbours(const uint64_t* words) {
-  return hn::Or(hn::ShiftRight<1>(hn::Load(kWords, words)),
-                hn::ShiftLeft<63>(hn::LoadU(kWords, words + 1)));
+  return Funnel<1>(hn::Load(kWords, words), hn::LoadU(kWords, words + 1));
 }
 
 HWY_INLINE Sum<Bits> SumRow(const uint64_t* words) {
@@ -39,22 +47,34 @@ struct Sweep {
   size_t end;
 };
 
-// Runs down a column of vectors, so each row's sum is computed once and serves three rows.
+// Runs down a column of vectors, so each row's sum is computed once and serves three rows. Two rows
+// at a time share some gates.
+template <typename Rule>
+HWY_INLINE void SweepColumn(const Rule& rule, const uint64_t* from, uint64_t* to, size_t pitch,
+                            size_t rows, Bits inside) {
+  const auto store = [&](size_t row, Bits cells)
+                         HWY_ATTR { hn::Store(hn::And(inside, cells), kWords, to + row * pitch); };
+  Sum<Bits> above = SumRow(from - pitch);
+  Sum<Bits> upper = SumRow(from);
+  for (; rows >= 2; rows -= 2, from += 2 * pitch, to += 2 * pitch) {
+    const Sum<Bits> lower = SumRow(from + pitch);
+    const Sum<Bits> below = SumRow(from + 2 * pitch);
+    const Bits first = rule.Next(above, upper, lower, hn::Load(kWords, from));
+    store(1, rule.Next(below, upper, lower, hn::Load(kWords, from + pitch)));
+    store(0, first);
+    above = lower;
+    upper = below;
+  }
+  if (rows == 1) store(0, rule.Next(above, upper, SumRow(from + pitch), hn::Load(kWords, from)));
+}
+
 template <typename Rule>
 void SweepInRegisters(const Rule rule, const Slab& slab, Sweep sweep) {
-  const size_t pitch = slab.pitch;
-  for (size_t x = 0; x < pitch; x += hn::Lanes(kWords)) {
-    const Bits inside = hn::LoadU(kWords, &slab.inside_columns[x]);
-    const uint64_t* from = slab.Row(sweep.from, sweep.first) + x;
-    uint64_t* to = slab.Row(sweep.to, sweep.first) + x;
-    Sum<Bits> above = SumRow(from - pitch);
-    Sum<Bits> middle = SumRow(from);
-    for (size_t y = sweep.first; y < sweep.end; ++y, from += pitch, to += pitch) {
-      const Sum<Bits> below = SumRow(from + pitch);
-      hn::Store(hn::And(inside, rule.Next(above, middle, below, hn::Load(kWords, from))), kWords,
-                to);
-      above = middle;
-      middle = below;
+  constexpr size_t kBandRows = 16;  // So that a column is still in the nearest cache for the next.
+  for (size_t y = sweep.first; y < sweep.end; y += kBandRows) {
+    for (size_t x = 0; x < slab.pitch; x += hn::Lanes(kWords)) {
+      SweepColumn(rule, slab.Row(sweep.from, y) + x, slab.Row(sweep.to, y) + x, slab.pitch,
+                  std::min(kBandRows, sweep.end - y), hn::LoadU(kWords, &slab.inside_columns[x]));
     }
   }
 }
