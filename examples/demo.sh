@@ -23,7 +23,7 @@ show quern likelihood simulated.fasta candidates.nwk --model 'HKY{4}+F+G4{0.5}'
 show quern likelihood simulated.fasta candidates.nwk --model HKY+G
 show quern life step gun.rle --generations 1000
 show quern life step --random 1 --rule B36/S23:T2048,2048 --generations 1000
-show quern collatz verify 1 400e6
+show quern collatz scan 1 1e7
 show quern collatz verify 2^71 2^71+2^34 --sieve full
 d1='(LN(B2/C2)+(D2+E2^2/2)*F2)/(E2*SQRT(F2))'
 show quern formula options.csv --formula "G2=$d1" \

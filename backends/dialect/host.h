@@ -12,6 +12,7 @@
 
 #define FUNCTION inline
 #define GLOBAL
+#define SHARED
 #define CONSTANT inline constexpr
 #define ALIGNED(bytes) alignas(bytes)
 #define UNROLL
@@ -29,6 +30,8 @@ using i64 = int64_t;
 using std::max;
 using std::min;
 
+inline u32 count_ones(u32 bits) { return std::popcount(bits); }
+inline u32 highest_one(u32 bits) { return 31 - std::countl_zero(bits); }
 inline u32 count_ones_u64(u64 bits) { return std::popcount(bits); }
 inline u32 highest_one_u64(u64 bits) { return 63 - std::countl_zero(bits); }
 inline u64 bits_of(double value) { return std::bit_cast<u64>(value); }

@@ -23,6 +23,7 @@ cc_binary(
     name = "quern",
     srcs = [
         "collatz_command.cc",
+        "collatz_report.cc",
         "commands.h",
         "devices_command.cc",
         "exec_command.cc",

@@ -1,14 +1,12 @@
 #include <list>
 
 #include "absl/strings/str_format.h"
-#include "absl/strings/strip.h"
 #include "base/errors.h"
 #include "base/files.h"
 #include "base/status_macros.h"
 #include "clients/cli/bare_echo.h"
 #include "clients/cli/commands.h"
 #include "clients/cli/load_generator.h"
-#include "google/protobuf/json/json.h"
 #include "google/protobuf/struct.pb.h"
 
 namespace quern::cli {
@@ -43,8 +41,7 @@ std::function<LoadGenerator::Caller()> StreamedPings(const Client& client,
 absl::StatusOr<v1::Work> ReadWork(const std::string& path) {
   ASSIGN_OR_RETURN(const std::string json, ReadFile(path));
   v1::Work work;
-  const absl::Status status =
-      google::protobuf::json::JsonStringToMessage(absl::StripPrefix(json, "\xEF\xBB\xBF"), &work);
+  const absl::Status status = ParseJson(json, work);
   if (!status.ok()) return InvalidInput("work", status.message());
   return work;
 }

@@ -62,8 +62,9 @@ int main(int argc, char** argv) {
   for (const std::vector<cli::Command>& group :
        {{cli::AddLikelihoodCommand(app)},
         cli::AddLifeCommands(app),
-        {cli::AddCollatzCommand(app), cli::AddFormulaCommand(app), cli::AddDevicesCommand(app),
-         cli::AddLoadCommand(app), cli::AddExecCommand(app), cli::AddRelayCommand(app)},
+        cli::AddCollatzCommands(app),
+        {cli::AddFormulaCommand(app), cli::AddDevicesCommand(app), cli::AddLoadCommand(app),
+         cli::AddExecCommand(app), cli::AddRelayCommand(app)},
         cli::AddJobsCommands(app)}) {
     std::ranges::copy(group, std::back_inserter(commands));
   }

@@ -1,6 +1,7 @@
 #include "clients/cli/printing.h"
 
 #include "absl/strings/str_format.h"
+#include "absl/strings/strip.h"
 #include "base/files.h"
 #include "base/status_macros.h"
 #include "google/protobuf/json/json.h"
@@ -44,6 +45,11 @@ absl::Status PrintJson(const Message& response, bool on_one_line) {
   return WriteFile("-", on_one_line ? json + "\n" : json);
 }
 
+absl::Status ParseJson(std::string_view json, Message& message) {
+  return google::protobuf::json::JsonStringToMessage(absl::StripPrefix(json, "\xEF\xBB\xBF"),
+                                                     &message);
+}
+
 void PrintField(std::string_view name, std::string_view value) {
   absl::PrintF("%-16s%s\n", name, value);
 }
@@ -65,7 +71,8 @@ absl::Status PrintResponse(Message& response, bool json, const std::string& outp
   }
   if (json) return PrintJson(response);
   return PrintAsOneOf<v1::ComputeLikelihoodResponse, v1::StepResponse, v1::StepBatchResponse,
-                      v1::VerifyResponse, v1::EvaluateResponse>(response);
+                      v1::VerifyResponse, v1::ScanResponse, v1::ComputeChecksumResponse,
+                      v1::EvaluateResponse>(response);
 }
 
 }  // namespace quern::cli

@@ -9,6 +9,7 @@
 namespace quern::cli {
 
 absl::Status PrintJson(const google::protobuf::Message& response, bool on_one_line = false);
+absl::Status ParseJson(std::string_view json, google::protobuf::Message& message);
 
 inline const std::string& BytesOf(const v1::File& file) {
   return file.has_text() ? file.text() : file.data();
@@ -29,6 +30,11 @@ absl::Status Print(const v1::StepBatchResponse& response);
 // A row of a table, whose header comes before the first.
 absl::Status Print(const v1::LifeSample& sample, bool is_first);
 absl::Status Print(const v1::VerifyResponse& response);
+absl::Status Print(const v1::ScanResponse& response);
+absl::Status Print(const v1::ComputeChecksumResponse& response);
+absl::Status Print(const v1::ExplainResponse& response);
+absl::Status Print(const v1::TraceTrajectoryResponse& response);
+absl::Status Print(const v1::CountSurvivorsResponse& response);
 absl::Status Print(const v1::EvaluateResponse& response);
 
 }  // namespace quern::cli

@@ -143,6 +143,51 @@ absl::StatusOr<v1::VerifyResponse> Client::Verify(const v1::VerifyRequest& reque
   return Context(*this).Call(connection_->collatz, &v1::CollatzService::Stub::Verify, request);
 }
 
+absl::StatusOr<v1::ExplainResponse> Client::Explain(const v1::ExplainRequest& request) const {
+  return Context(*this).Call(connection_->collatz, &v1::CollatzService::Stub::Explain, request);
+}
+
+absl::StatusOr<v1::ScanResponse> Client::Scan(const v1::ScanRequest& request) const {
+  return Context(*this).Call(connection_->collatz, &v1::CollatzService::Stub::Scan, request);
+}
+
+absl::StatusOr<v1::MergeRangesResponse> Client::MergeRanges(
+    const v1::MergeRangesRequest& request) const {
+  return Context(*this).Call(connection_->collatz, &v1::CollatzService::Stub::MergeRanges, request);
+}
+
+absl::StatusOr<v1::ComputeChecksumResponse> Client::ComputeChecksum(
+    const v1::ComputeChecksumRequest& request) const {
+  return Context(*this).Call(connection_->collatz, &v1::CollatzService::Stub::ComputeChecksum,
+                             request);
+}
+
+absl::StatusOr<v1::TraceTrajectoryResponse> Client::TraceTrajectory(
+    v1::TraceTrajectoryRequest request) const {
+  return CallWithFiles<v1::TraceTrajectoryResponse>(
+      connection_->collatz, &v1::CollatzService::Stub::TraceTrajectory, request);
+}
+
+absl::StatusOr<v1::CountSurvivorsResponse> Client::CountSurvivors(
+    const v1::CountSurvivorsRequest& request) const {
+  return Context(*this).Call(connection_->collatz, &v1::CollatzService::Stub::CountSurvivors,
+                             request);
+}
+
+absl::Status Client::StreamRecords(
+    const v1::StreamRecordsRequest& request,
+    absl::FunctionRef<absl::Status(const v1::StreamRecordsResponse&)> receive) const {
+  Context context(*this);
+  const auto reader = connection_->collatz.StreamRecords(&context, request);
+  absl::Status status;
+  for (v1::StreamRecordsResponse message; status.ok() && reader->Read(&message);) {
+    status = receive(message);
+  }
+  if (!status.ok()) context.TryCancel();
+  status.Update(FromGrpc(reader->Finish()));
+  return status;
+}
+
 absl::StatusOr<v1::EvaluateResponse> Client::Evaluate(v1::EvaluateRequest request) const {
   return CallWithFiles<v1::EvaluateResponse>(connection_->formula,
                                              &v1::FormulaService::Stub::Evaluate, request);

@@ -65,6 +65,15 @@ class Client {
   absl::StatusOr<v1::StepResponse> Step(v1::StepRequest request) const;
   absl::StatusOr<v1::StepBatchResponse> StepBatch(const v1::StepBatchRequest& request) const;
   absl::StatusOr<v1::VerifyResponse> Verify(const v1::VerifyRequest& request) const;
+  absl::StatusOr<v1::ExplainResponse> Explain(const v1::ExplainRequest& request) const;
+  absl::StatusOr<v1::ScanResponse> Scan(const v1::ScanRequest& request) const;
+  absl::StatusOr<v1::MergeRangesResponse> MergeRanges(const v1::MergeRangesRequest& request) const;
+  absl::StatusOr<v1::ComputeChecksumResponse> ComputeChecksum(
+      const v1::ComputeChecksumRequest& request) const;
+  absl::StatusOr<v1::TraceTrajectoryResponse> TraceTrajectory(
+      v1::TraceTrajectoryRequest request) const;
+  absl::StatusOr<v1::CountSurvivorsResponse> CountSurvivors(
+      const v1::CountSurvivorsRequest& request) const;
   absl::StatusOr<v1::EvaluateResponse> Evaluate(v1::EvaluateRequest request) const;
 
   // Sends the batches of `next` until it has none, from a thread of its own and without waiting for
@@ -79,6 +88,11 @@ class Client {
   // Gives each sample to `receive`, an error from which ends the stream, and returns the end.
   absl::StatusOr<v1::StepResponse> StreamSteps(
       v1::StepRequest request, absl::FunctionRef<absl::Status(v1::LifeSample)> receive) const;
+
+  // Gives each message to `receive`, an error from which ends the stream.
+  absl::Status StreamRecords(
+      const v1::StreamRecordsRequest& request,
+      absl::FunctionRef<absl::Status(const v1::StreamRecordsResponse&)> receive) const;
 
   // Any single call that a v1::Work can hold, and the same with progress.
   absl::StatusOr<AnyResponse> Run(v1::Work work) const;

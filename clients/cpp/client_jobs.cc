@@ -47,6 +47,10 @@ absl::StatusOr<AnyResponse> Client::Run(v1::Work work) const {
       return Boxed(StepBatch(work.step_batch()));
     case v1::Work::kVerify:
       return Boxed(Verify(work.verify()));
+    case v1::Work::kScan:
+      return Boxed(Scan(work.scan()));
+    case v1::Work::kComputeChecksum:
+      return Boxed(ComputeChecksum(work.compute_checksum()));
     case v1::Work::kEvaluate:
       return Boxed(Evaluate(std::move(*work.mutable_evaluate())));
     case v1::Work::REQUEST_NOT_SET:

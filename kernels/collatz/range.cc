@@ -1,6 +1,7 @@
 #include "kernels/collatz/range.h"
 
 #include <bit>
+#include <cmath>
 #include <cstdint>
 
 #include "absl/strings/str_cat.h"
@@ -24,6 +25,17 @@ absl::StatusOr<Range> ParseRange(std::string_view start, std::string_view end) {
   return Range{FromBig(first), FromBig(limit - 1)};
 }
 
+Range PartOf(const Range& range, Part part) {
+  const auto start = [&](size_t index) {
+    return range.first + FromBig(ToBig(range.count()) * index / part.count);
+  };
+  return {start(part.index), start(part.index + 1) - 1};
+}
+
+mpz_class ToBig(i128 value) {
+  return value < 0 ? -ToBig(-static_cast<u128>(value)) : ToBig(static_cast<u128>(value));
+}
+
 mpz_class ToBig(u128 value) {
   return (mpz_class(static_cast<uint64_t>(value >> 64)) << 64) + static_cast<uint64_t>(value);
 }
@@ -35,6 +47,28 @@ u128 FromBig(const mpz_class& value) {
 int BitLength(u128 value) {
   const auto high = static_cast<uint64_t>(value >> 64);
   return high != 0 ? 64 + std::bit_width(high) : std::bit_width(static_cast<uint64_t>(value));
+}
+
+double Log2(const mpz_class& value) {
+  long exponent = 0;  // NOLINT(google-runtime-int): GMP's type.
+  const double mantissa = mpz_get_d_2exp(&exponent, value.get_mpz_t());
+  return std::log2(mantissa) + exponent;
+}
+
+void Record::Improve(const Record& other) {
+  if (other.n == 0) return;
+  if (n == 0 || other.value > value || (other.value == value && other.n < n)) *this = other;
+}
+
+void Record::Save(ArchiveWriter& archive) const {
+  archive.Put(n);
+  archive.PutArray(value.get_str());
+}
+
+Record Record::Load(ArchiveReader& archive) {
+  Record record{archive.Get<u128>()};
+  record.value.set_str(archive.GetArray(), 10);
+  return record;
 }
 
 }  // namespace quern::collatz

@@ -5,26 +5,52 @@
 #include <string_view>
 
 #include "absl/status/statusor.h"
+#include "base/archive.h"
+#include "kernels/task.h"
 
 namespace quern::collatz {
 
 using u128 = unsigned __int128;
+using i128 = __int128;
 
 // Both ends are included, so that a range can reach 2^128 - 1.
 struct Range {
   u128 first;
   u128 last;
 
-  double size() const { return static_cast<double>(last - first) + 1; }
+  u128 count() const { return last - first + 1; }
+  double size() const { return static_cast<double>(count()); }
 };
 
 // The half-open range [start, end), with 1 <= start < end <= 2^128.
 absl::StatusOr<Range> ParseRange(std::string_view start, std::string_view end);
 
+// There must be no more parts than numbers.
+Range PartOf(const Range& range, Part part);
+
 mpz_class ToBig(u128 value);
-// The low 128 bits.
+mpz_class ToBig(i128 value);
+// The low 128 bits of the magnitude.
 u128 FromBig(const mpz_class& value);
 
 int BitLength(u128 value);
+double Log2(const mpz_class& value);
+
+// The largest power of two that fits in a range, as its exponent.
+inline int SizeBits(const Range& range) { return BitLength(range.count()) - 1; }
+
+// A number and what it attains.
+struct Record {
+  u128 n = 0;  // 0 while there is none.
+  mpz_class value;
+
+  // Keeps the higher value, and of equal ones the smaller n.
+  void Improve(const Record& other);
+
+  void Save(ArchiveWriter& archive) const;
+  static Record Load(ArchiveReader& archive);
+
+  bool operator==(const Record&) const = default;
+};
 
 }  // namespace quern::collatz

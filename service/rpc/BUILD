@@ -27,6 +27,9 @@ cc_library(
     name = "rpc",
     srcs = [
         "arrays.h",
+        "collatz_merge.cc",
+        "collatz_messages.cc",
+        "collatz_messages.h",
         "collatz_service.cc",
         "data_service.cc",
         "device_service.cc",
@@ -52,6 +55,7 @@ cc_library(
         ":call",
         "//base:version",
         "//kernels/collatz:engine",
+        "//kernels/collatz/exact:single_numbers",
         "//kernels/formula:engine",
         "//kernels/formula/table:csv",
         "//kernels/life:engine",

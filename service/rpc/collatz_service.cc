@@ -1,68 +1,179 @@
 #include <algorithm>
 
-#include "kernels/collatz/engine.h"
+#include "kernels/collatz/exact/explanation.h"
+#include "kernels/collatz/exact/plot.h"
+#include "kernels/collatz/tables/census.h"
 #include "quern/v1/collatz.grpc.pb.h"
+#include "service/rpc/collatz_messages.h"
+#include "service/rpc/files.h"
 #include "service/rpc/services.h"
 
 namespace quern::service {
 namespace {
 
-using collatz::ToBig;
+using CollatzEngines = Engines<collatz::Engine>;
 
-class Verifying final : public Computation {
+// Any work on a range whose parts' results merge.
+template <typename RequestMessage, typename ResponseMessage, typename Result>
+class RangeWork : public Computation {
  public:
-  using Request = v1::VerifyRequest;
-  using Response = v1::VerifyResponse;
+  using Request = RequestMessage;
+  using Response = ResponseMessage;
+  using Order = decltype(ReadRequest(Request()))::value_type;
 
-  explicit Verifying(Engines<collatz::Engine>& engines) : engines_(engines) {}
+  explicit RangeWork(CollatzEngines& engines, Order order = {})
+      : engines_(engines), order_(std::move(order)) {}
 
   absl::Status Read(const Request& request, Resources& /*resources*/) {
-    if (!v1::Sieve_IsValid(request.sieve())) return InvalidInput("request", "its sieve is unknown");
-    if (request.sieve() == v1::SIEVE_FULL) request_.sieve = collatz::Sieve::kFull;
-    if (request.step_limit() != 0) request_.step_limit = request.step_limit();
-    ASSIGN_OR_RETURN(request_.range, collatz::ParseRange(request.start(), request.end()));
+    ASSIGN_OR_RETURN(order_, ReadRequest(request));
     return absl::OkStatus();
   }
 
   Outline outline() const override {
-    const double numbers = request_.range.size();
+    const double numbers = order_.range.size();
     return {numbers, "numbers", static_cast<size_t>(std::min(numbers, 1e9)), /*is_exact=*/true};
   }
 
-  Demand DemandOn(const Device& device) const override {
-    return engines_[device].Estimate(request_);
-  }
+  Demand DemandOn(const Device& device) const override { return engines_[device].Estimate(order_); }
 
   absl::StatusOr<std::unique_ptr<Task>> Start(const Device& device, Part part) override {
-    return engines_[device].Verify(request_, part);
+    return engines_[device].Start(order_, part);
   }
 
   absl::Status Collect(Task& task, Part /*part*/) override {
-    return result_.Merge(TakeResult<collatz::Verification>(task), request_);
+    if constexpr (kVerifies) {
+      return result_.Merge(TakeResult<Result>(task), order_);
+    } else {
+      result_.Merge(TakeResult<Result>(task));
+      return absl::OkStatus();
+    }
   }
 
   absl::Status Respond(Resources& /*resources*/, Message& message) override {
-    auto& response = static_cast<Response&>(message);
-    response.set_start(ToBig(request_.range.first).get_str());
-    response.set_end(mpz_class(ToBig(request_.range.last) + 1).get_str());
-    response.set_sieve(request_.sieve == collatz::Sieve::kFull ? v1::SIEVE_FULL
-                                                               : v1::SIEVE_DESCENT);
-    response.mutable_glide_peak()->set_n(ToBig(result_.glide_peak.n).get_str());
-    response.mutable_glide_peak()->set_value(result_.glide_peak.value.get_str());
-    for (const collatz::u128 n : result_.undecided) response.add_undecided(ToBig(n).get_str());
+    if constexpr (kVerifies) result_.Finish(order_);
+    Describe(order_, result_, static_cast<Response&>(message));
+    return absl::OkStatus();
+  }
+
+ protected:
+  const Result& result() const { return result_; }
+
+ private:
+  static constexpr bool kVerifies = std::is_same_v<Result, collatz::Verification>;
+
+  CollatzEngines& engines_;
+  Order order_;
+  Result result_;
+};
+
+using Verifying = RangeWork<v1::VerifyRequest, v1::VerifyResponse, collatz::Verification>;
+using Scanning = RangeWork<v1::ScanRequest, v1::ScanResponse, collatz::Scan>;
+using Summing = RangeWork<v1::ComputeChecksumRequest, v1::ComputeChecksumResponse, collatz::Sweep>;
+
+// A stream of records is a series of scans, so it holds no device while its reader catches up.
+class Leg final : public Scanning {
+ public:
+  Leg(CollatzEngines& engines, const collatz::ScanRequest& request, collatz::Scan& found)
+      : Scanning(engines, request), found_(found) {}
+
+  absl::Status Respond(Resources& /*resources*/, Message& /*message*/) override {
+    found_ = result();
     return absl::OkStatus();
   }
 
  private:
-  Engines<collatz::Engine>& engines_;
-  collatz::VerifyRequest request_;
-  collatz::Verification result_;
+  collatz::Scan& found_;
 };
+
+absl::Status StreamRecordsTo(grpc::ServerWriter<v1::StreamRecordsResponse>& writer, Call& call,
+                             CollatzEngines& engines, const v1::StreamRecordsRequest& request) {
+  ASSIGN_OR_RETURN(collatz::RecordSearch search, ReadRequest(request));
+  ASSIGN_OR_RETURN(const Wishes wishes, Wishes::Of(request));
+  collatz::Scan found;
+  const Workload legs{"collatz", &v1::StreamRecordsResponse::default_instance(),
+                      [&](const Message&, Resources&) {
+                        return std::make_unique<Leg>(engines, search.next_scan(), found);
+                      }};
+  do {
+    v1::StreamRecordsResponse message;
+    if (!search.done()) {
+      RETURN_IF_ERROR(call.Compute({legs, request, wishes}, message, [&](Run& run) {
+        return run.Execute([&] { return call.ShouldStop(); });
+      }));
+      const bool was_quick = message.execution().compute_duration().seconds() == 0;
+      for (const collatz::Record& record : search.Advance(found, was_quick)) {
+        Describe(record, *message.add_records());
+      }
+    }
+    message.set_searched_to(mpz_class(collatz::ToBig(search.last_searched()) + 1).get_str());
+    if (!writer.Write(message)) return absl::CancelledError("the caller went away");
+  } while (!search.done());
+  return absl::OkStatus();
+}
+
+absl::Status Answer(Call& /*call*/, const v1::ExplainRequest& request,
+                    v1::ExplainResponse& response) {
+  constexpr size_t kMaxWalkBytes = 1 << 20;
+  ASSIGN_OR_RETURN(const mpz_class n, collatz::ParseStart(request.n()));
+  ASSIGN_OR_RETURN(const collatz::Rules rules,
+                   ReadRules(request.sieve(), request.step_limit(), request.map()));
+  ASSIGN_OR_RETURN(const collatz::Explanation explanation, collatz::Explain(n, rules));
+  const collatz::Walk& walk = explanation.walk;
+  response.set_n(n.get_str());
+  response.set_ending(Describe(walk.ending));
+  response.set_steps(walk.steps);
+  response.set_value(walk.end.get_str());
+  response.set_halvings(walk.halvings);
+  response.set_peak(walk.peak.get_str());
+  if (walk.ending == collatz::Ending::kMerges) {
+    response.set_smaller(explanation.smaller.get_str());
+    response.set_smaller_steps(explanation.smaller_steps);
+  }
+  for (std::string& value : collatz::ListValues(n, rules.map, walk.steps, kMaxWalkBytes)) {
+    response.add_walk(std::move(value));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Answer(Call& call, const v1::TraceTrajectoryRequest& request,
+                    v1::TraceTrajectoryResponse& response) {
+  ASSIGN_OR_RETURN(const mpz_class n, collatz::ParseStart(request.n()));
+  ASSIGN_OR_RETURN(const collatz::Trajectory path,
+                   collatz::Trace(n, [&] { return call.ShouldStop(); }));
+  response.set_n(n.get_str());
+  response.set_delay(path.delay);
+  response.set_odd_steps(path.odd_steps);
+  response.set_glide(path.glide);
+  response.set_glide_peak(path.glide_peak.get_str());
+  response.set_peak(path.peak.get_str());
+  response.set_peak_step(path.peak_step);
+  response.set_value_sum(path.value_sum.get_str());
+  if (request.draw_plot()) response.mutable_plot()->set_text(collatz::Plot(n, path));
+  if (!request.list_values()) return absl::OkStatus();
+  ASSIGN_OR_RETURN(std::string values, collatz::ValuesAsText(n, path));
+  return ReturnText(call, std::move(values), *response.mutable_values());
+}
+
+absl::Status Answer(Call& /*call*/, const v1::CountSurvivorsRequest& request,
+                    v1::CountSurvivorsResponse& response) {
+  ASSIGN_OR_RETURN(const collatz::Survivors survivors, collatz::CountSurvivors(request.depth()));
+  response.set_survivors(survivors.count.get_str());
+  if (survivors.residue_sum) response.set_residue_sum(survivors.residue_sum->get_str());
+  return absl::OkStatus();
+}
+
+absl::Status Answer(Call& /*call*/, const v1::MergeRangesRequest& request,
+                    v1::MergeRangesResponse& response) {
+  return MergeRanges(request, response);
+}
 
 class CollatzService final : public v1::CollatzService::Service {
  public:
-  explicit CollatzService(Daemon daemon) : daemon_(daemon), engines_(daemon.runtime.fleet()) {
+  explicit CollatzService(Daemon daemon)
+      : daemon_(daemon), engines_(daemon.runtime.fleet(), daemon.runtime.fleet().cpu()) {
     daemon.runtime.Register<Verifying>("collatz", engines_);
+    daemon.runtime.Register<Scanning>("collatz", engines_);
+    daemon.runtime.Register<Summing>("collatz", engines_);
   }
 
   grpc::Status Verify(grpc::ServerContext* context, const v1::VerifyRequest* request,
@@ -70,9 +181,58 @@ class CollatzService final : public v1::CollatzService::Service {
     return Call::ServeWorkload(daemon_, context, "CollatzService/Verify", *request, *response);
   }
 
+  grpc::Status Scan(grpc::ServerContext* context, const v1::ScanRequest* request,
+                    v1::ScanResponse* response) override {
+    return Call::ServeWorkload(daemon_, context, "CollatzService/Scan", *request, *response);
+  }
+
+  grpc::Status ComputeChecksum(grpc::ServerContext* context,
+                               const v1::ComputeChecksumRequest* request,
+                               v1::ComputeChecksumResponse* response) override {
+    return Call::ServeWorkload(daemon_, context, "CollatzService/ComputeChecksum", *request,
+                               *response);
+  }
+
+  grpc::Status StreamRecords(grpc::ServerContext* context, const v1::StreamRecordsRequest* request,
+                             grpc::ServerWriter<v1::StreamRecordsResponse>* writer) override {
+    return Call::Serve(daemon_, context, "CollatzService/StreamRecords", request, [&](Call& call) {
+      return StreamRecordsTo(*writer, call, engines_, *request);
+    });
+  }
+
+  grpc::Status Explain(grpc::ServerContext* context, const v1::ExplainRequest* request,
+                       v1::ExplainResponse* response) override {
+    return ServeOnHost(context, "CollatzService/Explain", *request, *response);
+  }
+
+  grpc::Status MergeRanges(grpc::ServerContext* context, const v1::MergeRangesRequest* request,
+                           v1::MergeRangesResponse* response) override {
+    return ServeOnHost(context, "CollatzService/MergeRanges", *request, *response);
+  }
+
+  grpc::Status TraceTrajectory(grpc::ServerContext* context,
+                               const v1::TraceTrajectoryRequest* request,
+                               v1::TraceTrajectoryResponse* response) override {
+    return ServeOnHost(context, "CollatzService/TraceTrajectory", *request, *response);
+  }
+
+  grpc::Status CountSurvivors(grpc::ServerContext* context,
+                              const v1::CountSurvivorsRequest* request,
+                              v1::CountSurvivorsResponse* response) override {
+    return ServeOnHost(context, "CollatzService/CountSurvivors", *request, *response);
+  }
+
  private:
+  // For work that needs no device, and ends within seconds on the call's own thread.
+  template <typename Request, typename Response>
+  grpc::Status ServeOnHost(grpc::ServerContext* context, std::string_view method,
+                           const Request& request, Response& response) {
+    return Call::Serve(daemon_, context, method, &request,
+                       [&](Call& call) { return Answer(call, request, response); });
+  }
+
   Daemon daemon_;
-  Engines<collatz::Engine> engines_;
+  CollatzEngines engines_;
 };
 
 }  // namespace

@@ -54,9 +54,8 @@ def wait_until(condition):
 
 def answer_of(response):
     """What must be the same whenever and wherever the work is done."""
-    return {
-        key: value for key, value in response.items() if key not in ("execution", "engine", "@type")
-    }
+    incidental = ("execution", "engine", "removed", "@type")
+    return {key: value for key, value in response.items() if key not in incidental}
 
 
 class Daemon:

@@ -142,12 +142,15 @@ TEST_P(KernelsCompile, Life) {
 }
 
 TEST_P(KernelsCompile, Collatz) {
-  collatz::Engine engine(gpu);
+  Cpu host(1);
+  collatz::Engine engine(gpu, host);
   for (const int bits : {71, 100, 127}) {
-    const collatz::u128 first = collatz::u128{1} << bits;
-    Prepare(engine.Verify({{first, first + 100'000}}));
+    const collatz::Range range{collatz::u128{1} << bits, (collatz::u128{1} << bits) + 100'000};
+    Prepare(engine.Start(collatz::ScanRequest{range}));
+    Prepare(engine.Start(collatz::ScanRequest{range, {.delay = true}}));
+    Prepare(engine.Start(collatz::ChecksumRequest{range}));
   }
-  EXPECT_EQ(compilations(), 3);
+  EXPECT_EQ(compilations(), 3 * 5);  // The filter and four sweeps.
 }
 
 TEST_P(KernelsCompile, Formula) {

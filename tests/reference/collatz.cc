@@ -1,32 +1,78 @@
 #include "tests/reference/collatz.h"
 
-namespace quern::reference {
+#include <algorithm>
 
-Glides WalkEveryNumber(const mpz_class& first, uint64_t count, int64_t step_limit) {
+namespace quern::reference {
+namespace {
+
+// Returns whether the step was a halving.
+bool Step(mpz_class& x) {
+  if (mpz_even_p(x.get_mpz_t()) != 0) {
+    x >>= 1;
+    return true;
+  }
+  x *= 3;
+  ++x;
+  return false;
+}
+
+uint64_t RemoveTrailingZeros(mpz_class& x) {
+  const uint64_t zeros = mpz_scan1(x.get_mpz_t(), 0);
+  x >>= zeros;
+  return zeros;
+}
+
+}  // namespace
+
+Glides WalkEveryGlide(const mpz_class& first, uint64_t count, int64_t step_limit) {
   Glides glides;
-  mpz_class n = first;
-  mpz_class x;
+  mpz_class n = first, x;
   for (uint64_t i = 0; i < count; ++i, ++n) {
     x = n;
-    for (int64_t steps = 0; x >= n; ++steps) {
-      if (x > glides.highest_peak) {
-        glides.highest_n = n;
-        glides.highest_peak = x;
-      }
-      if (n == 1) break;
-      if (steps == step_limit) {
-        glides.undecided.push_back(n);
-        break;
-      }
-      if (mpz_odd_p(x.get_mpz_t()) != 0) {
-        x *= 3;
-        ++x;
-      } else {
-        x >>= 1;
-      }
+    int64_t steps = 0, halvings = 0;
+    glides.peak.Offer(n, n);
+    while (x >= n && n != 1) {
+      halvings += Step(x);
+      if (++steps <= step_limit) glides.peak.Offer(n, x);
+    }
+    if (steps > glides.length.value) glides.length.Offer(n, std::min(steps, step_limit));
+    glides.length_sum += steps;
+    if (steps > step_limit) glides.undecided.push_back(n);
+    if (halvings > 256) {
+      ++glides.long_count;
+      glides.long_sum += n.get_ui() * std::min<int64_t>(halvings, 480);
     }
   }
   return glides;
+}
+
+Trajectories WalkEveryTrajectory(const mpz_class& first, uint64_t count) {
+  Trajectories trajectories;
+  mpz_class n = first, x;
+  for (uint64_t i = 0; i < count; ++i, ++n) {
+    int64_t steps = 0;
+    for (x = n; trajectories.peak.Offer(n, x), x != 1; ++steps) Step(x);
+    trajectories.delay.Offer(n, steps);
+    trajectories.delay_sum += steps;
+  }
+  return trajectories;
+}
+
+Alpha SumAlpha(const mpz_class& first, uint64_t count) {
+  const mpz_class largest = (mpz_class(1) << 128) - 1;
+  Alpha alpha;
+  for (mpz_class start = first | 3; start < first + count; start += 4) {
+    for (mpz_class n = start; n >= start; RemoveTrailingZeros(--n)) {
+      const uint64_t a = RemoveTrailingZeros(++n);
+      alpha.checksum += a;
+      if (a >= 81 || n > largest >> (2 * a)) {
+        alpha.overflows.push_back(start);
+        break;
+      }
+      for (uint64_t i = 0; i < a; ++i) n *= 3;
+    }
+  }
+  return alpha;
 }
 
 }  // namespace quern::reference

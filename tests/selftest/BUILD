@@ -16,7 +16,8 @@ cc_binary(
     deps = [
         ":main",
         "//backends:gpu_test_cases",
-        "//kernels/collatz:engine_test_cases",
+        "//kernels/collatz:scan_test_cases",
+        "//kernels/collatz:verify_test_cases",
         "//kernels/formula:engine_test_cases",
         "//kernels/life:engine_test_cases",
         "//kernels/likelihood:engine_test_cases",

@@ -1,10 +1,12 @@
-#include "kernels/collatz/tables.h"
+#include "kernels/collatz/tables/tables.h"
 
+#include <map>
 #include <random>
 #include <set>
 
 #include "base/testing.h"
-#include "kernels/collatz/exact_glide.h"
+#include "kernels/collatz/exact/walk.h"
+#include "kernels/collatz/tables/census.h"
 
 namespace quern::collatz {
 namespace {
@@ -58,7 +60,45 @@ TEST(SurvivingClasses, LeaveOutOnlyNumbersThatJoinASmallerOne) {
   }
 }
 
-TEST(BoundPeak, IsNeverBelowTheExactPeakAndCloseToIt) {
+TEST(MergedClasses, StandForEveryResidueOnce) {
+  constexpr int kDepth = 12;
+  std::map<std::pair<int, mpz_class>, std::pair<u32, u32>> expected, listed;
+  for (u32 residue = 0; residue < 1 << kDepth; ++residue) {
+    mpz_class x = residue;
+    int odd_steps = 0;
+    for (int step = 0; step < kDepth; ++step, x = Shortcut(x)) odd_steps += x % 2 == 1;
+    ++expected.try_emplace({odd_steps, x}, residue, 0).first->second.second;
+  }
+  const HostBuffer classes = Unwrap(MergedClasses(kDepth));
+  for (const ResidueClass& entry : classes.As<ResidueClass>()) {
+    listed[{entry.odd_steps, value_of(entry)}] = {entry.residue, entry.weight};
+  }
+  EXPECT_EQ(listed, expected);
+}
+
+TEST(Census, AgreesWithTheTables) {
+  for (int depth = 0; depth <= 22; ++depth) {
+    EXPECT_EQ(TakeCensus(depth).survivors, Unwrap(CountSurvivors(depth)).count) << depth;
+  }
+  EXPECT_THAT(CountSurvivors(1001), IsInvalid("from 0 to 1000"));
+}
+
+// Heights overstate a walk by less than one unit for each 678 odd steps. So they could be wrong
+// only about a walk that they put within that of a fall or a merge.
+TEST(Heights, AreExactAsFarAsTheyAreReliedOn) {
+  for (int steps = 1; steps <= MAX_EXACT_STEPS; ++steps) {
+    for (int odd = steps / 2; odd <= std::min(steps, 2 * steps / 3 + 3); ++odd) {
+      const i32 height = height_after(steps, odd);
+      const mpz_class above = Power(3, odd), below = Power(2, steps);
+      ASSERT_EQ(height > 0, above > below) << steps << " " << odd;
+      if (steps > MAX_COUNTED_STEPS || steps == 1) continue;
+      ASSERT_EQ(height >= CLIMB, 2 * above > 3 * below) << steps << " " << odd;
+      ASSERT_EQ(height > HALVING, above > 2 * below) << steps << " " << odd;
+    }
+  }
+}
+
+TEST(BoundWalk, IsNeverBelowTheExactWalkAndCloseToIt) {
   std::mt19937_64 random(1);
   for (const Sieve sieve : {Sieve::kDescent, Sieve::kFull}) {
     const std::vector<Jump> jumps = JumpTable(13, sieve == Sieve::kFull);
@@ -66,8 +106,10 @@ TEST(BoundPeak, IsNeverBelowTheExactPeakAndCloseToIt) {
       // Trailing ones make it climb.
       const u128 n = (u128{random()} << 64 | random()) >> (random() % 110) | SMALLEST_FILTERED |
                      ((u128{2} << (random() % 60)) - 1);
-      const i32 bound = bound_peak(n, n >> 64, jumps.data(), 13, 1000);
-      const double peak = WalkExactly(n, sieve, 100'000).peak.get_d() / 2;
+      const auto [bound, steps] = bound_walk(n, n >> 64, jumps.data(), 13, sieve == Sieve::kFull);
+      const Walk walk = WalkExactly(n, {sieve});
+      ASSERT_GE(steps, walk.halvings) << ToBig(n);
+      const double peak = walk.peak.get_d() / 2;
       const double height = int{HALVING} * std::log2(peak / static_cast<double>(n));
       ASSERT_GE(bound, height) << ToBig(n);
       if (sieve == Sieve::kDescent) {

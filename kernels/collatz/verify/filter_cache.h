@@ -7,7 +7,7 @@
 #include "absl/status/statusor.h"
 #include "absl/synchronization/mutex.h"
 #include "backends/device.h"
-#include "kernels/collatz/filter.h"
+#include "kernels/collatz/verify/filter.h"
 #include "kernels/slice_pacer.h"
 
 namespace quern::collatz {

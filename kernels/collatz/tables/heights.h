@@ -17,6 +17,8 @@ enum {
   // 179/306 exceeds log2(3/2) by enough to cover the +1 when x is at least SMALLEST_FILTERED.
   CLIMB = 179,
   SMALLEST_FILTERED = 1 << 17,
+  // Within this many steps, a height above 0 also proves that the walk has not fallen.
+  MAX_EXACT_STEPS = 1500,
   UNBOUNDED = 0x7FFFFFFF,
 };
 
@@ -86,8 +88,8 @@ FUNCTION i32 odd_steps_of(Jump jump) { return (i32)(jump.multiplier_word >> 28);
 // Meaningful only for a number at a height above 0.
 FUNCTION i32 drop_of(Jump jump) { return (i32)(jump.addend_word >> 21) * 2; }
 
-// `x` has `limbs` words, the lowest first.
-FUNCTION void apply_jump(Jump jump, u32 steps, u32* x, int limbs) {
+// `x` has `limbs` words, the lowest first. Returns what did not fit in them.
+FUNCTION u32 apply_jump(Jump jump, u32 steps, u32* x, int limbs) {
   u32 carry = addend_of(jump);
   UNROLL
   for (int i = 0; i < limbs; ++i) {
@@ -96,24 +98,65 @@ FUNCTION void apply_jump(Jump jump, u32 steps, u32* x, int limbs) {
     x[i] = (u32)product;
     carry = (u32)(product >> 32);
   }
+  return carry;
 }
 
-enum { WIDE_LIMBS = 7, WIDE_HEADROOM = (32 * WIDE_LIMBS - 128) * HALVING };
+enum {
+  WIDE_LIMBS = 7,
+  WIDE_HEADROOM = (32 * WIDE_LIMBS - 128) * HALVING,
+  MAX_WIDE_STEPS = 4000,
+  LONG_WALK = 256,
+  // Up to here, heights end a walk at the very step that exact integers do, merges included.
+  MAX_COUNTED_STEPS = 480,
+};
 
-// The greatest height of the walk from high * 2^64 + low, or UNBOUNDED if that walk outgrows the
-// limbs or does not end in `max_jumps`.
-FUNCTION i32 bound_peak(u64 low, u64 high, GLOBAL const Jump* jumps, i32 jump_steps,
-                        i32 max_jumps) {
+// A long walk's share of the sum that shows a verifier's work.
+FUNCTION u64 weigh_long_walk(u64 n, i32 steps) { return n * min(steps, (i32)MAX_COUNTED_STEPS); }
+
+// The step at which the walk from high * 2^64 + low ends, or `bound` if that is past counting.
+FUNCTION i32 count_steps(u64 low, u64 high, GLOBAL const Jump* jumps, i32 jump_steps, bool merges,
+                         i32 bound) {
   u32 x[WIDE_LIMBS] = {(u32)low, (u32)(low >> 32), (u32)high, (u32)(high >> 32)};
-  i32 height = 1, peak = 1;
-  for (i32 i = 0; i < max_jumps && height <= WIDE_HEADROOM; ++i) {
+  Excursion walk = start_excursion();
+  for (i32 steps = 0; steps < MAX_COUNTED_STEPS; steps += jump_steps) {
+    u32 bits = x[0];
+    for (i32 step = 1; step <= jump_steps; ++step) {
+      const bool odd = bits & 1;
+      bits = (bits >> 1) + (odd ? bits + 1 : 0);
+      take_step(&walk, odd, merges);
+      if (walk.drop >= 0) return steps + step;
+    }
+    apply_jump(jumps[x[0] & ((1U << jump_steps) - 1)], jump_steps, x, WIDE_LIMBS);
+  }
+  return bound;
+}
+
+// A walk's greatest height and its length, or both UNBOUNDED if it outgrows the limbs or lasts too
+// long. A length above LONG_WALK is exact as far as it is counted.
+typedef struct {
+  i32 height, steps;
+} Bounds;
+
+FUNCTION Bounds bound_walk(u64 low, u64 high, GLOBAL const Jump* jumps, i32 jump_steps,
+                           bool merges) {
+  u32 x[WIDE_LIMBS] = {(u32)low, (u32)(low >> 32), (u32)high, (u32)(high >> 32)};
+  Bounds bounds = {1, 0};
+  for (i32 height = 1;;) {
+    if (height > WIDE_HEADROOM || bounds.steps > MAX_WIDE_STEPS) {
+      bounds.height = bounds.steps = UNBOUNDED;
+      return bounds;
+    }
     const Jump jump = jumps[x[0] & ((1U << jump_steps) - 1)];
-    peak = max(peak, height + rise_of(jump));
-    if (height <= drop_of(jump)) return peak;
+    bounds.height = max(bounds.height, height + rise_of(jump));
+    bounds.steps += jump_steps;
+    if (height <= drop_of(jump)) break;
     height += height_after(jump_steps, odd_steps_of(jump));
     apply_jump(jump, jump_steps, x, WIDE_LIMBS);
   }
-  return UNBOUNDED;
+  if (bounds.steps > LONG_WALK) {
+    bounds.steps = count_steps(low, high, jumps, jump_steps, merges, bounds.steps);
+  }
+  return bounds;
 }
 
 #ifndef KERNEL_DIALECT

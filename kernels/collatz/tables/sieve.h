@@ -7,33 +7,16 @@
 //
 //  1. Only the residues that survive those steps are listed, as classes.
 //  2. A line's values after them are evenly spaced, 3^odd_steps apart. A look-ahead vector has a
-//  bit
-//     for every multiple of that spacing, set if it survives some more steps, so a line's bits lie
-//     side by side.
+//     bit for every multiple of that spacing, set if it survives some more steps, so a line's bits
+//     lie side by side.
 //  3. With merge rules, numbers that are 2, 4, 5 or 8 mod 9 follow a smaller number.
 
 #ifndef KERNEL_DIALECT
-#include "kernels/collatz/heights.h"
+#include "kernels/collatz/tables/classes.h"
 namespace quern::collatz {
 #endif
 
-enum {
-  LINE_BITS = 10,
-  LINE_LENGTH = 1 << LINE_BITS,
-  LINE_WORDS = LINE_LENGTH / 32,
-  MAX_DEPTH = 30
-};
-
-// After `depth` steps, q * 2^depth + residue has become q * 3^odd_steps + value.
-typedef struct ALIGNED(16) {
-  u32 residue;
-  u32 phase;  // value / 3^odd_steps, mod 2^32.
-  u32 value_low;
-  u16 value_high;
-  u16 odd_steps;
-} ResidueClass;
-
-FUNCTION u64 value_of(ResidueClass entry) { return (u64)entry.value_high << 32 | entry.value_low; }
+enum { LINE_BITS = 10, LINE_LENGTH = 1 << LINE_BITS, LINE_WORDS = LINE_LENGTH / 32 };
 
 typedef struct {
   u32 depth;
@@ -63,15 +46,13 @@ FUNCTION u32 lookahead_word(SieveShape shape, u32 index) {
 // Everything that filtering one window needs besides the tables.
 typedef struct {
   SieveShape shape;
-  u64 start_low, start_high;
+  Origin origin;
   u64 length;
   u32 start_mod_9;
-  // A number that ends its walk without passing this height cannot matter.
-  i32 safe_height;
-  // A number must be shown to end its walk within this many steps.
-  i32 max_steps;
-  u64 powers_of_3[MAX_DEPTH + 1];
-  u32 scaled_starts[MAX_DEPTH + 1][5];  // (start >> depth) * 3^i, in limbs.
+  // A number whose walk passes neither this height nor this many steps cannot matter.
+  i32 safe_height, safe_steps;
+  // Every walk of more steps must be examined.
+  i32 watched_steps;
 } Window;
 
 // Where a class meets a window.
@@ -87,11 +68,11 @@ typedef struct {
 FUNCTION Line line_of(GLOBAL const Window* window, ResidueClass entry) {
   const u32 depth = window->shape.depth, mask = (1U << depth) - 1;
   Line line;
-  line.offset = (entry.residue - (u32)window->start_low) & mask;
-  line.carry = entry.residue < ((u32)window->start_low & mask);
+  line.offset = (entry.residue - (u32)window->origin.low) & mask;
+  line.carry = entry.residue < ((u32)window->origin.low & mask);
   line.length = (u32)((window->length + mask - line.offset) >> depth);
   line.first_mod_9 = (window->start_mod_9 + line.offset) % 9;
-  line.first_bit = (u32)(window->start_low >> depth) + line.carry + entry.phase;
+  line.first_bit = (u32)(window->origin.low >> depth) + line.carry + entry.phase;
   line.vector = entry.odd_steps - window->shape.fewest_odd_steps;
   return line;
 }
@@ -111,21 +92,46 @@ FUNCTION u32 length_bits(u32 length, u32 word) {
   return length <= 32 * word ? 0 : (1U << (length % 32)) - 1;
 }
 
-// A number that may matter, and a bound on its height.
+// How many numbers of a line pass the sieve mod 9, whose pattern repeats from its first word.
+FUNCTION u32 count_past_mod_9(u32 length, u32 mask) {
+  return length / 9 * count_ones(mask & 511) + count_ones(mask & ((1U << (length % 9)) - 1));
+}
+
+// How many numbers came through each sieve, and the long walks among them that were bounded.
+typedef struct {
+  u64 on_lines, past_mod_9, candidates;
+  u64 long_walks, long_walk_sum;
+} Tally;
+
+// A number that may matter, and the Bounds of its walk.
 typedef struct {
   u64 offset;  // From the window's start.
-  i64 height;
+  i32 height, steps;
 } Suspect;
 
 FUNCTION Suspect examine(GLOBAL const Window* window, u32 line_offset, u32 place,
                          GLOBAL const Jump* jumps, i32 jump_steps) {
-  Suspect suspect;
-  suspect.offset = line_offset + ((u64)place << window->shape.depth);
-  const u64 low = window->start_low + suspect.offset;
-  suspect.height = bound_peak(low, window->start_high + (low < suspect.offset), jumps, jump_steps,
-                              window->max_steps / jump_steps);
+  const u64 offset = line_offset + ((u64)place << window->shape.depth);
+  const u64 low = window->origin.low + offset;
+  const Bounds bounds = bound_walk(low, window->origin.high + (low < offset), jumps, jump_steps,
+                                   window->shape.merges);
+  const Suspect suspect = {offset, bounds.height, bounds.steps};
   return suspect;
 }
+
+FUNCTION bool may_matter(GLOBAL const Window* window, Suspect suspect) {
+  return suspect.height > window->safe_height || suspect.steps > window->safe_steps;
+}
+
+FUNCTION bool is_long(Suspect suspect) {
+  return suspect.steps > LONG_WALK && suspect.steps != UNBOUNDED;
+}
+
+// The counters of a GPU's run.
+typedef struct {
+  Tally tally;
+  u32 next_class, strays, suspects;
+} Counters;
 
 #ifndef KERNEL_DIALECT
 }  // namespace quern::collatz

@@ -1,4 +1,4 @@
-#include "kernels/collatz/filter_cache.h"
+#include "kernels/collatz/verify/filter_cache.h"
 
 #include <algorithm>
 #include <cmath>

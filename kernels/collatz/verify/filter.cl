@@ -8,7 +8,7 @@
 //                                                    ^-------------------+
 //
 // A number that climbs too high or lasts too long leaves as a stray. A second kernel bounds the
-// strays' peaks in wider arithmetic.
+// strays' walks in wider arithmetic.
 //
 // The host defines LIMBS, WARPS and JUMP_STEPS.
 
@@ -36,16 +36,13 @@ typedef struct {
   Queues queues[WARPS];
 } SharedMemory;
 
-typedef struct {
-  u32 next_class, strays, suspects;
-} Counters;
-
 // A warp's state. Everything but `warp` is the same in all its lanes.
 typedef struct {
   Warp warp;
   SHARED const Jump* jumps;
   SHARED Queues* queues;
   u32 candidate_count, walker_count;
+  u32 candidates_started;
   i32 ceiling;
   u32 last_round;
   GLOBAL Counters* counters;
@@ -106,37 +103,33 @@ FUNCTION void advance_walkers(Pipeline* pipeline, u32 count) {
   walk(pipeline, pipeline->warp.lane < count, at, LATER_JUMPS, state >> 16, name);
 }
 
-// x += factor * spacing + addend, where the last two are below 2^48.
-FUNCTION void add_multiple(u32* x, u32 factor, u64 spacing, u64 addend) {
-  u64 carry = factor * spacing + addend;
-  UNROLL
-  for (int i = 0; i < LIMBS; ++i, carry >>= 32) {
-    carry += x[i];
-    x[i] = (u32)carry;
-  }
-}
-
 FUNCTION void start_candidates(Pipeline* pipeline, u32 count, u32 first_line) {
+  pipeline->candidates_started += count;
   pipeline->candidate_count -= count;
   const u32 candidate =
       pipeline->queues->candidates[pipeline->candidate_count + pipeline->warp.lane];
   const u32 line = (candidate >> LINE_BITS) % WARP_SIZE;
   Position at = pipeline->queues->line_starts[line];
-  add_multiple(at.x, candidate % LINE_LENGTH, pipeline->queues->spacings[line], 0);
+  add_multiple(at.x, LIMBS, candidate % LINE_LENGTH, pipeline->queues->spacings[line], 0);
   walk(pipeline, pipeline->warp.lane < count, at, FIRST_JUMPS, 0,
        (first_line << LINE_BITS) + candidate);
   while (pipeline->walker_count >= WARP_SIZE) advance_walkers(pipeline, WARP_SIZE);
 }
 
+// The sum of `value` over this lane and those below.
+FUNCTION u32 running_sum(Warp warp, u32 value) {
+  UNROLL
+  for (u32 distance = 1; distance < WARP_SIZE; distance *= 2) {
+    const u32 below = warp_read_below(warp, value, distance);
+    if (warp.lane >= distance) value += below;
+  }
+  return value;
+}
+
 // Each lane has one word of a line's survivors.
 FUNCTION void queue_candidates(Pipeline* pipeline, u32 line, u32 survivors) {
   const Warp warp = pipeline->warp;
-  u32 end = count_ones(survivors);
-  UNROLL
-  for (u32 distance = 1; distance < WARP_SIZE; distance *= 2) {
-    const u32 below = warp_read_below(warp, end, distance);
-    if (warp.lane >= distance) end += below;
-  }
+  const u32 end = running_sum(warp, count_ones(survivors));
   SHARED u16* slot = pipeline->queues->candidates + pipeline->candidate_count + end;
   while (survivors != 0) {
     const u32 bit = highest_one(survivors);
@@ -177,10 +170,11 @@ filter_lines(GLOBAL const Window* window, GLOBAL const ResidueClass* classes, u3
 
   const SieveShape shape = window->shape;
   const u32 last_round =
-      ((window->max_steps - shape.depth) / JUMP_STEPS - FIRST_JUMPS) / LATER_JUMPS;
+      ((window->watched_steps - shape.depth) / JUMP_STEPS - FIRST_JUMPS) / LATER_JUMPS;
   SHARED Queues* queues = &shared->queues[thread_index() / WARP_SIZE];
-  Pipeline pipeline = {warp,    shared->jumps, queues,   0,      0,
-                       ceiling, last_round,    counters, strays, stray_capacity};
+  Pipeline pipeline = {warp,     shared->jumps, queues,        0, 0, 0, ceiling, last_round,
+                       counters, strays,        stray_capacity};
+  u32 on_lines = 0, past_mod_9 = 0;
 
   while (true) {
     u32 first_line = 0;
@@ -190,14 +184,16 @@ filter_lines(GLOBAL const Window* window, GLOBAL const ResidueClass* classes, u3
 
     const ResidueClass entry = classes[first_class + min(first_line + warp.lane, class_count - 1)];
     const Line own_line = line_of(window, entry);
-    const u64 spacing = window->powers_of_3[entry.odd_steps];
+    if (first_line + warp.lane < class_count) {
+      on_lines += own_line.length;
+      past_mod_9 +=
+          count_past_mod_9(own_line.length, shared->mod9_masks[own_line.first_mod_9 * LINE_WORDS]);
+    }
     Position start;
-    UNROLL
-    for (int i = 0; i < LIMBS; ++i) start.x[i] = window->scaled_starts[entry.odd_steps][i];
-    add_multiple(start.x, own_line.carry, spacing, value_of(entry));
+    skip_class_steps(&window->origin, entry, own_line.carry, start.x, LIMBS);
     start.height = height_after(shape.depth, entry.odd_steps);
     queues->line_starts[warp.lane] = start;
-    queues->spacings[warp.lane] = spacing;
+    queues->spacings[warp.lane] = window->origin.powers_of_3[entry.odd_steps];
     warp_barrier(warp);
 
     // The vectors are far larger than any cache, so each line's bits are asked for one line early.
@@ -215,6 +211,14 @@ filter_lines(GLOBAL const Window* window, GLOBAL const ResidueClass* classes, u3
     start_candidates(&pipeline, pipeline.candidate_count, first_line);
   }
   while (pipeline.walker_count > 0) advance_walkers(&pipeline, pipeline.walker_count);
+
+  on_lines = running_sum(warp, on_lines);
+  past_mod_9 = running_sum(warp, past_mod_9);
+  if (warp.lane == WARP_SIZE - 1) {
+    atomic_add_wide(&counters->tally.on_lines, on_lines);
+    atomic_add_wide(&counters->tally.past_mod_9, past_mod_9);
+    atomic_add_wide(&counters->tally.candidates, pipeline.candidates_started);
+  }
 }
 
 // `suspects` has room for every stray.
@@ -227,8 +231,11 @@ examine_strays(GLOBAL const Window* window, GLOBAL const ResidueClass* classes, 
     const Line line = line_of(window, classes[first_class + (strays[i] >> LINE_BITS)]);
     const Suspect suspect =
         examine(window, line.offset, strays[i] % LINE_LENGTH, jumps, JUMP_STEPS);
-    if (suspect.height > window->safe_height) {
-      suspects[atomic_add_u32(&counters->suspects, 1)] = suspect;
+    if (may_matter(window, suspect)) suspects[atomic_add_u32(&counters->suspects, 1)] = suspect;
+    if (is_long(suspect)) {
+      atomic_add_wide(&counters->tally.long_walks, 1);
+      atomic_add_wide(&counters->tally.long_walk_sum,
+                      weigh_long_walk(window->origin.low + suspect.offset, suspect.steps));
     }
   }
 }

@@ -2,18 +2,14 @@
 
 #include "backends/resident_data.h"
 #include "base/arithmetic.h"
-#include "kernels/collatz/filter.h"
-#include "kernels/collatz/filter_source.h"
+#include "kernels/collatz/verify/filter.h"
+#include "kernels/collatz/verify/filter_source.h"
 
 namespace quern::collatz {
 namespace {
 
 constexpr size_t kWarpSize = 32;
-constexpr u32 kStrayCapacity = 1 << 18;
-
-struct Counters {
-  u32 next_class, strays, suspects;
-};
+constexpr u32 kStrayCapacity = 1 << 20;
 
 // Enough that only about one number in 2^22 climbs out of them.
 int LimbsFor(int number_bits) { return std::max(3, DivideRoundingUp(number_bits + 22, 32)); }
@@ -76,9 +72,8 @@ class GpuFilter final : public Filter {
     return gpu_.stream().Synchronize();
   }
 
-  absl::StatusOr<std::optional<std::vector<Suspect>>> Run(const Window& window, int number_bits,
-                                                          size_t first_class,
-                                                          size_t count) override {
+  absl::StatusOr<std::optional<Sifting>> Run(const Window& window, int number_bits,
+                                             size_t first_class, size_t count) override {
     const int limbs = LimbsFor(number_bits);
     const i32 ceiling =
         std::min((32 * limbs - number_bits) * HALVING, window.safe_height - hidden_rise_);
@@ -99,15 +94,15 @@ class GpuFilter final : public Filter {
          .shared_bytes = TableBytes(jump_steps_) + warps * QueueBytes(limbs)},
         {parameters, *classes, static_cast<u32>(first_class), static_cast<u32>(count), vectors_,
          mod9_masks_, jumps_, ceiling, counters_, strays_, kStrayCapacity}));
-    RETURN_IF_ERROR(stream.Launch(*program, "examine_strays", {.blocks = 4 * units, .threads = 128},
+    RETURN_IF_ERROR(stream.Launch(*program, "examine_strays", {.blocks = 8 * units, .threads = 128},
                                   {parameters, *classes, static_cast<u32>(first_class), jumps_,
                                    counters_, strays_, kStrayCapacity, suspects_}));
     Counters counters{};
     RETURN_IF_ERROR(stream.Read(counters_, std::span(&counters, 1)));
     if (counters.strays > kStrayCapacity) return std::nullopt;
-    std::vector<Suspect> suspects(counters.suspects);
-    RETURN_IF_ERROR(stream.Read(suspects_, suspects));
-    return suspects;
+    Sifting sifting{std::vector<Suspect>(counters.suspects), counters.tally};
+    RETURN_IF_ERROR(stream.Read(suspects_, sifting.suspects));
+    return sifting;
   }
 
  private:

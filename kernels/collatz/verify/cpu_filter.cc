@@ -8,10 +8,10 @@
 #include <vector>
 
 #include "base/arithmetic.h"
-#include "kernels/collatz/filter.h"
+#include "kernels/collatz/verify/filter.h"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "kernels/collatz/cpu_filter.cc"
+#define HWY_TARGET_INCLUDE "kernels/collatz/verify/cpu_filter.cc"
 #include "hwy/foreach_target.h"  // Must come before the other Highway headers.
 //
 #include "hwy/highway.h"
@@ -56,17 +56,17 @@ struct Candidates {
 // The low bits of a line's number after the class's steps.
 u128 ValueAt(const Window& window, const ResidueClass& entry, const Line& line, u32 place) {
   u128 scaled_start = 0;
-  std::memcpy(&scaled_start, window.scaled_starts[entry.odd_steps], sizeof scaled_start);
+  std::memcpy(&scaled_start, window.origin.scaled[entry.odd_steps], sizeof scaled_start);
   return scaled_start +
-         ((line.carry + place) * window.powers_of_3[entry.odd_steps] + value_of(entry));
+         ((line.carry + place) * window.origin.powers_of_3[entry.odd_steps] + value_of(entry));
 }
 
 void AddSurvivors(const CpuTables& tables, const Window& window, size_t index,
-                  Candidates& candidates) {
+                  Candidates& candidates, Tally& tally) {
   const ResidueClass& entry = tables.classes[index];
   const Line line = line_of(&window, entry);
   const auto first = static_cast<u64>(ValueAt(window, entry, line, 0));
-  const u64 spacing = window.powers_of_3[entry.odd_steps];
+  const u64 spacing = window.origin.powers_of_3[entry.odd_steps];
   const i64 height = height_after(window.shape.depth, entry.odd_steps);
 
   std::array<u32, LINE_WORDS> words = tables.mod9_masks[line.first_mod_9];
@@ -85,7 +85,9 @@ void AddSurvivors(const CpuTables& tables, const Window& window, size_t index,
       candidates.names[count] = index << LINE_BITS | place;
     }
   }
-  candidates.count = count;
+  tally.on_lines += line.length;
+  tally.past_mod_9 += count_past_mod_9(line.length, tables.mod9_masks[line.first_mod_9][0]);
+  tally.candidates += count - std::exchange(candidates.count, count);
 }
 
 // Keeps only the names of those that do not end their walk safely within 64 bits' worth of jumps.
@@ -144,7 +146,7 @@ bool EndsSafely(const Jump* jumps, u128 x, i32 height, i32 safe_height) {
 }
 
 void Drain(const CpuTables& tables, const Window& window, Candidates& candidates,
-           std::vector<Suspect>& suspects) {
+           Sifting& sifting) {
   const Jump* jumps = tables.jumps.data();
   DropInLanes(jumps, window.safe_height, candidates);
   size_t kept = 0;
@@ -157,7 +159,12 @@ void Drain(const CpuTables& tables, const Window& window, Candidates& candidates
   for (const u64 name : std::span(candidates.names).first(kept)) {
     const Line line = line_of(&window, tables.classes[name >> LINE_BITS]);
     const Suspect suspect = examine(&window, line.offset, name % LINE_LENGTH, jumps, kJumpSteps);
-    if (suspect.height > window.safe_height) suspects.push_back(suspect);
+    if (may_matter(&window, suspect)) sifting.suspects.push_back(suspect);
+    if (is_long(suspect)) {
+      ++sifting.tally.long_walks;
+      sifting.tally.long_walk_sum +=
+          weigh_long_walk(window.origin.low + suspect.offset, suspect.steps);
+    }
   }
   candidates.count = 0;
 }
@@ -165,13 +172,13 @@ void Drain(const CpuTables& tables, const Window& window, Candidates& candidates
 }  // namespace
 
 void FilterLines(const CpuTables& tables, const Window& window, size_t first_class,
-                 size_t end_class, std::vector<Suspect>& suspects) {
+                 size_t end_class, Sifting& sifting) {
   Candidates candidates;
   for (size_t index = first_class; index < end_class; ++index) {
-    AddSurvivors(tables, window, index, candidates);
-    if (candidates.count >= Candidates::kBatch) Drain(tables, window, candidates, suspects);
+    AddSurvivors(tables, window, index, candidates, sifting.tally);
+    if (candidates.count >= Candidates::kBatch) Drain(tables, window, candidates, sifting);
   }
-  Drain(tables, window, candidates, suspects);
+  Drain(tables, window, candidates, sifting);
 }
 
 }  // namespace quern::collatz::HWY_NAMESPACE
@@ -207,19 +214,23 @@ class CpuFilter final : public Filter {
     return absl::OkStatus();
   }
 
-  absl::StatusOr<std::optional<std::vector<Suspect>>> Run(const Window& window, int /*number_bits*/,
-                                                          size_t first_class,
-                                                          size_t count) override {
+  absl::StatusOr<std::optional<Sifting>> Run(const Window& window, int /*number_bits*/,
+                                             size_t first_class, size_t count) override {
     const CpuTables tables{classes_.As<ResidueClass>(), vectors_, jumps_, mod9_masks_};
-    std::vector<std::vector<Suspect>> found(threads_.size());
+    struct alignas(128) Unshared : Sifting {};  // No two threads count in one cache line.
+    std::vector<Unshared> found(threads_.size());
     InChunks(first_class, count, [&](size_t begin, size_t end, size_t worker) {
       HWY_DYNAMIC_DISPATCH(FilterLines)(tables, window, begin, end, found[worker]);
     });
-    std::vector<Suspect> suspects;
-    for (const std::vector<Suspect>& some : found) {
-      suspects.insert(suspects.end(), some.begin(), some.end());
+    Sifting all;
+    for (const Sifting& some : found) {
+      all.suspects.insert(all.suspects.end(), some.suspects.begin(), some.suspects.end());
+      for (u64 Tally::* field : {&Tally::on_lines, &Tally::past_mod_9, &Tally::candidates,
+                                 &Tally::long_walks, &Tally::long_walk_sum}) {
+        all.tally.*field += some.tally.*field;
+      }
     }
-    return suspects;
+    return all;
   }
 
  private:

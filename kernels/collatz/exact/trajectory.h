@@ -1,0 +1,31 @@
+#pragma once
+
+#include <gmpxx.h>
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "kernels/task.h"
+
+namespace quern::collatz {
+
+// One number's way to 1 under the standard map.
+struct Trajectory {
+  uint32_t delay = 0;
+  uint32_t odd_steps = 0;
+  uint32_t glide = 0;
+  uint32_t peak_step = 0;
+  mpz_class glide_peak;
+  mpz_class peak;
+  mpz_class value_sum;
+  std::vector<double> logarithms;  // Of each value, to base 10.
+};
+
+absl::StatusOr<Trajectory> Trace(const mpz_class& n, StopCheck should_stop = absl::OkStatus);
+
+// Every value of the trajectory from `n`, one on each line. Refuses more than 64 MiB.
+absl::StatusOr<std::string> ValuesAsText(const mpz_class& n, const Trajectory& trajectory);
+
+}  // namespace quern::collatz

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <array>
+#include <map>
+#include <memory>
+#include <utility>
+
+#include "absl/functional/function_ref.h"
+#include "absl/synchronization/mutex.h"
+#include "backends/device.h"
+#include "kernels/collatz/range.h"
+#include "kernels/collatz/scan/sweeper.h"
+#include "kernels/slice_pacer.h"
+
+namespace quern::collatz {
+
+// The tables that one device's sweeps have needed, which together stay under 100 MB. Thread-safe.
+class SweepCache {
+ public:
+  struct Equipment {
+    std::unique_ptr<Sweeper> sweeper;
+    u32 depth = 0;
+    u32 class_count = 0;
+    u32 tail_bits = 0;
+  };
+
+  explicit SweepCache(Device& device);
+
+  // With tables that are worth building for this range.
+  absl::StatusOr<Equipment> Get(int kind, const Range& range);
+
+  // At most what those tables take.
+  double TableBytes(int kind, const Range& range) const;
+
+  // In walks. Only for use inside slices.
+  SlicePacer& pacer(int kind) { return pacers_[kind]; }
+
+ private:
+  using Builder = absl::StatusOr<HostBuffer> (*)(int bits);
+
+  int DepthFor(int kind, const Range& range) const;
+  absl::StatusOr<std::shared_ptr<const ResidentData>> Table(Builder build, int bits);
+
+  Device& device_;
+  std::vector<SlicePacer> pacers_;
+  absl::Mutex mutex_;
+  std::map<std::pair<uintptr_t, int>, std::shared_ptr<const ResidentData>> tables_
+      ABSL_GUARDED_BY(mutex_);
+};
+
+}  // namespace quern::collatz

@@ -1,0 +1,181 @@
+#include "kernels/collatz/tables/tables.h"
+
+#include <algorithm>
+#include <numeric>
+#include <span>
+
+#include "base/arithmetic.h"
+
+namespace quern::collatz {
+namespace {
+
+constexpr int kMaxLookaheadVectors = 10;
+
+constexpr std::array<u64, MAX_DEPTH + 1> PowersOf(u64 base) {
+  std::array<u64, MAX_DEPTH + 1> powers = {1};
+  for (size_t i = 1; i < powers.size(); ++i) powers[i] = powers[i - 1] * base;
+  return powers;
+}
+
+constexpr auto kPowersOf3 = PowersOf(3);
+constexpr auto kInversePowersOf3 = PowersOf(0xAAAAAAAB);  // Mod 2^32.
+
+ResidueClass WithValue(ResidueClass entry, u64 value) {
+  entry.value_low = value;
+  entry.value_high = value >> 32;
+  return entry;
+}
+
+// The half of a class mod 2^depth whose next bit is `bit`, one step further on.
+ResidueClass Refine(ResidueClass entry, int depth, u32 bit) {
+  const u64 value = value_of(entry) + bit * kPowersOf3[entry.odd_steps];
+  entry.residue |= bit << depth;
+  entry.odd_steps += value % 2;
+  return WithValue(entry, value % 2 == 1 ? value + value / 2 + 1 : value / 2);
+}
+
+// Visits the survivors mod 2^to_depth that are `entry` mod 2^depth.
+template <typename Visitor>
+void Extend(const ResidueClass& entry, const Excursion& walk, int depth, int to_depth, bool merges,
+            Visitor& visit) {
+  if (depth == to_depth) {
+    visit(entry);
+    return;
+  }
+  for (const u32 bit : {0, 1}) {
+    const ResidueClass next = Refine(entry, depth, bit);
+    Excursion longer = walk;
+    take_step(&longer, next.odd_steps != entry.odd_steps, merges);
+    if (longer.drop < 0) Extend(next, longer, depth + 1, to_depth, merges, visit);
+  }
+}
+
+}  // namespace
+
+// The search meets similar classes together, which would give some warps all the hard ones. So a
+// first pass sizes buckets by the residue's top bits, and a second deals the classes into them.
+absl::StatusOr<HostBuffer> SurvivingClasses(int depth, bool merges) {
+  const int shift = std::max(0, depth - 16);
+  std::vector<size_t> next_place((size_t{1} << (depth - shift)) + 1);
+  auto count = [&](const ResidueClass& entry) { ++next_place[(entry.residue >> shift) + 1]; };
+  Extend({}, start_excursion(), 0, depth, merges, count);
+  std::partial_sum(next_place.begin(), next_place.end(), next_place.begin());
+
+  ASSIGN_OR_RETURN(HostBuffer buffer,
+                   HostBuffer::Allocate(next_place.back() * sizeof(ResidueClass)));
+  const std::span<ResidueClass> classes = buffer.As<ResidueClass>();
+  auto place = [&](ResidueClass entry) {
+    entry.phase = entry.value_low * kInversePowersOf3[entry.odd_steps];
+    classes[next_place[entry.residue >> shift]++] = entry;
+  };
+  Extend({}, start_excursion(), 0, depth, merges, place);
+  return buffer;
+}
+
+// A step keeps the order of values among classes that take the same kind of step, and setting the
+// next bit lifts a value above all those with as many odd steps. So each level is two sorted lists,
+// of the even steps and the odd ones, to be merged.
+absl::StatusOr<HostBuffer> MergedClasses(int depth) {
+  const auto place = [](const ResidueClass& entry) {
+    return std::pair(entry.odd_steps, value_of(entry));
+  };
+  std::vector<ResidueClass> classes = {{.weight = 1}};
+  for (int level = 0; level < depth; ++level) {
+    std::array<std::vector<ResidueClass>, 2> by_parity;
+    for (auto group = classes.begin(); group != classes.end();) {
+      const auto group_end = std::ranges::upper_bound(group, classes.end(), group->odd_steps, {},
+                                                      &ResidueClass::odd_steps);
+      for (const u32 bit : {0, 1}) {
+        for (const ResidueClass& entry : std::span(group, group_end)) {
+          const ResidueClass next = Refine(entry, level, bit);
+          by_parity[next.odd_steps - entry.odd_steps].push_back(next);
+        }
+      }
+      group = group_end;
+    }
+    std::vector<ResidueClass> merged(2 * classes.size());
+    std::ranges::merge(by_parity[0], by_parity[1], merged.begin(), {}, place, place);
+    classes.clear();
+    for (const ResidueClass& entry : merged) {
+      if (classes.empty() || place(classes.back()) != place(entry)) {
+        classes.push_back(entry);
+      } else {
+        classes.back().residue = std::min(classes.back().residue, entry.residue);
+        classes.back().weight += entry.weight;
+      }
+    }
+  }
+  return HostBuffer::CopyOf(classes);
+}
+
+std::vector<Jump> JumpTable(int steps, bool merges) {
+  std::vector<Jump> jumps(size_t{1} << steps);
+  for (size_t low_bits = 0; low_bits < jumps.size(); ++low_bits) {
+    u64 addend = low_bits;
+    const Excursion walk = follow(&addend, steps, merges);
+    const u32 odd_steps = (walk.height + steps * HALVING) / (CLIMB + HALVING);
+    const u32 rise = DivideRoundingUp(walk.rise, 32);
+    const u32 drop = std::clamp(walk.drop / 2, 0, 2047);
+    jumps[low_bits] = {static_cast<u32>(kPowersOf3[odd_steps]) | rise << 21 | odd_steps << 28,
+                       static_cast<u32>(addend) | drop << 21};
+  }
+  return jumps;
+}
+
+Mod9Masks MakeMod9Masks(const SieveShape& shape) {
+  Mod9Masks masks = {};
+  for (u64 first = 0; first < masks.size(); ++first) {
+    for (u64 place = 0; place < LINE_LENGTH; ++place) {
+      const u64 residue = (first + (place << shape.depth)) % 9;
+      const bool follows_smaller = residue % 3 == 2 || residue == 4;
+      if (!shape.merges || !follows_smaller) masks[first][place / 32] |= 1U << (place % 32);
+    }
+  }
+  return masks;
+}
+
+// A range of 2^(depth + LINE_BITS) numbers has a seed in its upper half that starts with depth + 7
+// odd steps. Two of them make up for its being as little as half the last number.
+i32 CeilingOf(int depth) { return CLIMB * (depth + LINE_BITS - 5); }
+
+SieveShape MakeShape(int depth, int lookahead_steps, bool merges) {
+  const int fewest_odd_steps = depth * HALVING / (CLIMB + HALVING) + 1;
+  const bool looks_ahead = lookahead_steps >= LINE_BITS;
+  const int vectors = std::min(kMaxLookaheadVectors, depth - fewest_odd_steps + 1);
+  return {
+      .depth = static_cast<u32>(depth),
+      .lookahead_steps = static_cast<u32>(looks_ahead ? lookahead_steps : LINE_BITS),
+      .fewest_odd_steps = static_cast<u32>(fewest_odd_steps),
+      .lookahead_vectors = static_cast<u32>(looks_ahead ? vectors : 0),
+      .merges = merges,
+      .ceiling = CeilingOf(depth),
+  };
+}
+
+size_t LookaheadWords(const SieveShape& shape) {
+  return size_t{shape.lookahead_vectors} << (shape.lookahead_steps - 5);
+}
+
+Origin MakeOrigin(u128 first, int depth) {
+  Origin origin{.low = static_cast<u64>(first), .high = static_cast<u64>(first >> 64)};
+  std::ranges::copy(kPowersOf3, origin.powers_of_3);
+  u128 quotient = first >> depth;
+  for (u32& limb : origin.scaled[0]) limb = std::exchange(quotient, quotient >> 32);
+  for (int power = 1; power <= MAX_DEPTH; ++power) {
+    u64 carry = 0;
+    for (int i = 0; i < MAX_LIMBS; ++i, carry >>= 32) {
+      carry += u64{3} * origin.scaled[power - 1][i];
+      origin.scaled[power][i] = carry;
+    }
+  }
+  return origin;
+}
+
+Window MakeWindow(const SieveShape& shape, const Range& numbers) {
+  return {.shape = shape,
+          .origin = MakeOrigin(numbers.first, shape.depth),
+          .length = static_cast<u64>(numbers.count()),
+          .start_mod_9 = static_cast<u32>(numbers.first % 9)};
+}
+
+}  // namespace quern::collatz

@@ -1,0 +1,179 @@
+#include "kernels/collatz/verify/verification.h"
+
+#include <algorithm>
+
+#include "absl/strings/escaping.h"
+#include "absl/strings/str_cat.h"
+#include "base/crypto.h"
+#include "base/errors.h"
+#include "kernels/collatz/tables/heights.h"
+
+namespace quern::collatz {
+namespace {
+
+Exception ExceptionOf(u128 n, const Walk& walk, const Map& map) {
+  if (walk.ending == Ending::kEscapes) return {n, walk.ending, walk.steps};
+  Exception exception{n, walk.ending, walk.period, walk.end};
+  mpz_class x = walk.end;
+  for (uint32_t step = 0; step < walk.period; ++step) {
+    x = Step(x, map);
+    if (x < exception.cycle_minimum) exception.cycle_minimum = x;
+  }
+  return exception;
+}
+
+// Devices count long walks whatever the step limit, so a low one must not cut this short.
+LongWalks ShareOfLongWalks(u128 n, Walk walk, Rules rules) {
+  if (walk.ending == Ending::kUndecided && walk.halvings < MAX_COUNTED_STEPS) {
+    rules.step_limit = 2 * MAX_COUNTED_STEPS;
+    walk = WalkExactly(n, rules);
+  }
+  if (walk.halvings <= LONG_WALK) return {};
+  return {1, weigh_long_walk(n, walk.halvings)};
+}
+
+// What a record's number reaches under other rules.
+Record WalkedAgain(const Record& record, const Rules& rules) {
+  return record.n <= 1 ? record : Record{record.n, WalkExactly(record.n, rules).peak};
+}
+
+i128 Clamped(const mpz_class& value) {
+  return FromBig(std::clamp<mpz_class>(value, 0, mpz_class(1) << 126));
+}
+
+template <typename T>
+void Append(std::vector<T>& list, const std::vector<T>& more) {
+  list.insert(list.end(), more.begin(), more.end());
+}
+
+}  // namespace
+
+LongWalks Verification::Walk(u128 n, const VerifyRequest& request) {
+  const collatz::Walk walk = WalkExactly(n, request.rules);
+  const Record peak{n, walk.never_falls() ? ToBig(n) : walk.peak};
+  glide_peak.Improve(peak);
+  if (request.rules.sieve == Sieve::kDescent) {
+    glide.Improve({n, walk.never_falls() ? 0 : walk.steps});
+  }
+  if (request.peak_threshold && peak.value >= *request.peak_threshold) high_peaks.push_back(peak);
+  if (walk.ending == Ending::kUndecided) undecided.push_back(n);
+  if (walk.never_falls()) exceptions.push_back(ExceptionOf(n, walk, request.rules.map));
+  return ShareOfLongWalks(n, walk, request.rules);
+}
+
+// Nearly every walk shows nothing new, which 128 bits can tell without allocating.
+void Verification::WalkAll(const Range& numbers, const VerifyRequest& request) {
+  i128 least_peak = 0;
+  uint32_t least_steps = 0;
+  for (u128 i = 0; i < numbers.count(); ++i) {
+    const auto walk = WalkNarrowly(numbers.first + i, request.rules);
+    if (walk && walk->ending <= Ending::kMerges && walk->peak < least_peak &&
+        walk->steps < least_steps) {
+      continue;
+    }
+    long_walks.Add(Walk(numbers.first + i, request));
+    least_peak =
+        Clamped(std::min(glide_peak.value, request.peak_threshold.value_or(glide_peak.value)));
+    least_steps =
+        glide.n != 0 && glide.value < int{LONG_WALK} ? glide.value.get_ui() : u64{LONG_WALK};
+  }
+  removed.by_exact_walk += numbers.count();
+}
+
+absl::Status Verification::Merge(const Verification& other, const VerifyRequest& request) {
+  if (request.rules.sieve == Sieve::kFull) {  // Either may have been finished.
+    glide_peak = WalkedAgain(glide_peak, request.rules);
+    glide_peak.Improve(WalkedAgain(other.glide_peak, request.rules));
+  } else {
+    glide_peak.Improve(other.glide_peak);
+  }
+  glide.Improve(other.glide);
+  Append(undecided, other.undecided);
+  Append(exceptions, other.exceptions);
+  Append(high_peaks, other.high_peaks);
+  long_walks.Add(other.long_walks);
+  removed.by_residue += other.removed.by_residue;
+  removed.by_mod_9 += other.removed.by_mod_9;
+  removed.by_lookahead += other.removed.by_lookahead;
+  removed.by_jumps += other.removed.by_jumps;
+  removed.by_exact_walk += other.removed.by_exact_walk;
+  return CheckLists(request);
+}
+
+absl::Status Verification::CheckLists(const VerifyRequest& request) const {
+  const auto too_many = [](std::string_view subject, const auto&... problem) {
+    return InvalidInput(subject, absl::StrCat("more than ", kMaxListed, " numbers ", problem...));
+  };
+  if (undecided.size() > kMaxListed) {
+    return too_many("step limit", "need over ", request.rules.step_limit, " steps; raise it");
+  }
+  if (high_peaks.size() > kMaxListed) return too_many("peak threshold", "reach it; raise it");
+  if (exceptions.size() > kMaxListed) {
+    return too_many("range", "never fall under this map; take a shorter range");
+  }
+  return absl::OkStatus();
+}
+
+void Verification::Finish(const VerifyRequest& request) {
+  std::ranges::sort(undecided);
+  std::ranges::sort(exceptions, {}, &Exception::n);
+  std::ranges::sort(high_peaks, {}, &Record::n);
+  if (request.rules.sieve == Sieve::kDescent) return;
+  const Rules to_the_fall{.step_limit = request.rules.step_limit};
+  glide_peak = WalkedAgain(glide_peak, to_the_fall);
+  for (Record& record : high_peaks) record = WalkedAgain(record, to_the_fall);
+}
+
+std::string Verification::Checksum(const VerifyRequest& request) const {
+  std::string text;
+  const auto line = [&](std::string_view name, std::initializer_list<mpz_class> numbers) {
+    text += name;
+    for (const mpz_class& number : numbers) absl::StrAppend(&text, " ", number.get_str());
+    text += '\n';
+  };
+  const Rules& rules = request.rules;
+  line(rules.sieve == Sieve::kFull ? "full" : "descent",
+       {ToBig(request.range.first), ToBig(request.range.last) + 1, rules.step_limit,
+        rules.map.multiplier, ToBig(rules.map.addend), request.peak_threshold.value_or(0)});
+  line("glide_peak", {ToBig(glide_peak.n), glide_peak.value});
+  line("glide", {ToBig(glide.n), glide.value});
+  line("long_walks", {long_walks.count, long_walks.sum});
+  for (const u128 n : undecided) line("undecided", {ToBig(n)});
+  for (const Exception& exception : exceptions) {
+    line("exception", {ToBig(exception.n), exception.steps, exception.cycle_minimum});
+  }
+  for (const Record& record : high_peaks) line("high_peak", {ToBig(record.n), record.value});
+  return absl::BytesToHexString(Sha256(text).substr(0, 16));
+}
+
+void Verification::Save(ArchiveWriter& archive) const {
+  glide_peak.Save(archive);
+  glide.Save(archive);
+  archive.PutArray(undecided);
+  archive.Put(uint64_t{exceptions.size()}, uint64_t{high_peaks.size()});
+  for (const Exception& exception : exceptions) {
+    Record{exception.n, exception.cycle_minimum}.Save(archive);
+    archive.Put(exception.ending, exception.steps);
+  }
+  for (const Record& record : high_peaks) record.Save(archive);
+  archive.Put(long_walks.count, long_walks.sum, removed.by_residue, removed.by_mod_9,
+              removed.by_lookahead, removed.by_jumps, removed.by_exact_walk);
+}
+
+Verification Verification::Load(ArchiveReader& archive) {
+  Verification result{Record::Load(archive), Record::Load(archive),
+                      archive.GetArray<std::vector<u128>>()};
+  result.exceptions.resize(archive.Get<uint64_t>());
+  result.high_peaks.resize(archive.Get<uint64_t>());
+  for (Exception& exception : result.exceptions) {
+    const Record start = Record::Load(archive);
+    exception = {start.n, archive.Get<Ending>(), archive.Get<uint32_t>(), start.value};
+  }
+  for (Record& record : result.high_peaks) record = Record::Load(archive);
+  Removed& removed = result.removed;
+  archive.Get(result.long_walks.count, result.long_walks.sum, removed.by_residue, removed.by_mod_9,
+              removed.by_lookahead, removed.by_jumps, removed.by_exact_walk);
+  return result;
+}
+
+}  // namespace quern::collatz
