@@ -23,6 +23,7 @@ dependencies:
   - cuda-version=13.0
   - cuda-nvrtc-dev=13.0.88
   - cuda-cudart-dev=13.0.96
+  - cuda-nvcc-impl=13.0.88
   - ocl-icd=2.3.4
   - opencl-headers=2025.06.13
   - clhpp=2.0.16
@@ -35,6 +36,8 @@ dependencies:
   - zlib=1.3.2
   - libpng=1.6.59
   - giflib=6.1.3
+  - libzip=1.12.1
+  - expat=2.8.5
   # Tests and benchmarks
   - gtest=1.17.0
   - rapidcheck=2023.4.13

@@ -38,10 +38,12 @@ cc_library(
     srcs = [
         "buffer.cc",
         "gpu.cc",
+        "staging.cc",
     ],
     hdrs = [
         "buffer.h",
         "gpu.h",
+        "staging.h",
         "stream.h",
     ],
     deps = [
@@ -58,6 +60,17 @@ cc_library(
         ":gpu",
         "//backends/cpu:host_buffer",
         "//base:archive",
+        "//base:lanes",
+    ],
+)
+
+cc_library(
+    name = "arriving_data",
+    srcs = ["arriving_data.cc"],
+    hdrs = ["arriving_data.h"],
+    deps = [
+        ":resident_data",
+        "@env//:boost",
     ],
 )
 

@@ -14,12 +14,16 @@ namespace quern {
 // A back end's own name for a block of device memory.
 using MemoryHandle = uintptr_t;
 
+// Host memory that a device can reach at the full speed of its bus.
+using PinnedMemory = std::shared_ptr<std::byte>;
+
 class Allocator {
  public:
   virtual ~Allocator() = default;
   virtual absl::StatusOr<MemoryHandle> Allocate(size_t bytes) = 0;
   // Work already queued may still be using the memory.
   virtual void Free(MemoryHandle memory) = 0;
+  virtual absl::StatusOr<PinnedMemory> AllocatePinned(size_t bytes) = 0;
 };
 
 class BufferPool;
@@ -57,6 +61,7 @@ class BufferPool {
 
   absl::StatusOr<Buffer> Allocate(size_t bytes);
 
+  Allocator& allocator() const { return *allocator_; }
   size_t bytes_in_use() const;
 
   // Gives the released buffers back to the driver.

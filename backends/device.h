@@ -30,6 +30,9 @@ struct DeviceInfo {
   bool has_warp_instructions = false;
   // How many rows of doubles a tensor-core instruction takes; 0 if there is none.
   size_t tensor_rows = 0;
+  // Whether it takes the code that nvcc compiled into this program, through
+  // Stream::BindForCudaLibrary.
+  bool runs_nvcc_code = false;
 };
 
 // Either a Gpu, which runs kernels compiled from source, or the Cpu, which runs SIMD code.

@@ -8,7 +8,8 @@ Gpu::Gpu(DeviceInfo info, Parts parts, ProgramCache::Options cache_options)
     : Device(std::move(info)),
       buffers_(std::move(parts.allocator), /*max_idle_bytes=*/this->info().memory_bytes / 8),
       programs_(std::move(parts.compiler), std::move(cache_options)),
-      stream_(std::move(parts.stream)) {}
+      stream_(std::move(parts.stream)),
+      staging_(buffers_.allocator(), std::move(parts.copy_stream)) {}
 
 absl::StatusOr<Buffer> Gpu::Allocate(size_t bytes) {
   // OpenCL allocates lazily, and would only fail at some later launch.
@@ -18,6 +19,12 @@ absl::StatusOr<Buffer> Gpu::Allocate(size_t bytes) {
   }
   if (used + bytes > memory_limit_) return NoRoom(info().id, bytes, used, memory_limit_);
   return buffers_.Allocate(bytes);
+}
+
+absl::StatusOr<Buffer> Gpu::AllocateIdle(size_t bytes) {
+  ASSIGN_OR_RETURN(Buffer buffer, Allocate(bytes));
+  RETURN_IF_ERROR(stream_->Synchronize());
+  return buffer;
 }
 
 }  // namespace quern

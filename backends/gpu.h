@@ -9,12 +9,13 @@
 #include "backends/buffer.h"
 #include "backends/device.h"
 #include "backends/program_cache.h"
+#include "backends/staging.h"
 #include "backends/stream.h"
 #include "base/status_macros.h"
 
 namespace quern {
 
-// A CUDA or OpenCL device. A back end supplies the three parts; everything else is common.
+// A CUDA or OpenCL device. A back end supplies the parts; everything else is common.
 // Thread-safe.
 class Gpu final : public Device {
  public:
@@ -22,6 +23,7 @@ class Gpu final : public Device {
     std::unique_ptr<Allocator> allocator;
     std::unique_ptr<Compiler> compiler;
     std::unique_ptr<Stream> stream;
+    std::unique_ptr<Stream> copy_stream;
   };
 
   Gpu(DeviceInfo info, Parts parts, ProgramCache::Options cache_options);
@@ -30,6 +32,8 @@ class Gpu final : public Device {
 
   // RESOURCE_EXHAUSTED if the device has no room.
   absl::StatusOr<Buffer> Allocate(size_t bytes);
+  // For staging(): it also waits for the queued work that may still use that memory.
+  absl::StatusOr<Buffer> AllocateIdle(size_t bytes);
 
   template <std::ranges::contiguous_range Range>
   absl::StatusOr<Buffer> Upload(const Range& values) {
@@ -39,6 +43,7 @@ class Gpu final : public Device {
   }
 
   Stream& stream() { return *stream_; }
+  Staging& staging() { return staging_; }
   ProgramCache& programs() { return programs_; }
   size_t bytes_in_use() const { return buffers_.bytes_in_use(); }
   void FreeIdleMemory() { buffers_.FreeIdle(); }
@@ -52,6 +57,7 @@ class Gpu final : public Device {
   BufferPool buffers_;
   ProgramCache programs_;
   std::unique_ptr<Stream> stream_;
+  Staging staging_;
 };
 
 }  // namespace quern

@@ -1,6 +1,24 @@
 #include "backends/resident_data.h"
 
+#include "base/lanes.h"
+
 namespace quern {
+namespace {
+
+absl::StatusOr<Buffer> CopyTo(Gpu& gpu, std::span<const std::byte> bytes) {
+  if (LanesFor(bytes.size()) == 1) return gpu.Upload(bytes);
+  ASSIGN_OR_RETURN(Buffer copy, gpu.AllocateIdle(bytes.size()));
+  RETURN_IF_ERROR(InLanes(bytes.size(), [&](size_t /*lane*/, size_t offset, size_t size) {
+    return gpu.staging().CopyIn(copy, offset, size, [&](std::span<std::byte> pinned) {
+      std::memcpy(pinned.data(), &bytes[std::exchange(offset, offset + pinned.size())],
+                  pinned.size());
+      return absl::OkStatus();
+    });
+  }));
+  return copy;
+}
+
+}  // namespace
 
 ResidentData::ResidentData(Gpu& gpu, Buffer buffer, size_t size) : size_(size) {
   copies_.emplace(&gpu, std::move(buffer));
@@ -24,11 +42,29 @@ bool ResidentData::IsOn(Device& device) const {
   return device.AsGpu() != nullptr ? copies_.contains(device.AsGpu()) : host_.has_value();
 }
 
+Gpu* ResidentData::SomeGpu() const {
+  const absl::MutexLock lock(mutex_);
+  return copies_.empty() ? nullptr : copies_.begin()->first;
+}
+
+absl::Status ResidentData::Read(size_t offset, size_t size, ByteSink sink) const {
+  absl::ReleasableMutexLock lock(mutex_);
+  // A copy never moves or changes once it exists.
+  if (host_) {
+    const std::span<const std::byte> bytes = std::as_const(*host_).As<std::byte>();
+    lock.Release();
+    return sink(bytes.subspan(offset, size));
+  }
+  const auto& [gpu, buffer] = *copies_.begin();
+  lock.Release();
+  return gpu->staging().CopyOut(buffer, offset, size, sink);
+}
+
 absl::StatusOr<const Buffer*> ResidentData::On(Gpu& gpu) const {
   const absl::MutexLock lock(mutex_);
   if (!copies_.contains(&gpu)) {
     ASSIGN_OR_RETURN(const HostBuffer* host, HostCopy());
-    ASSIGN_OR_RETURN(Buffer copy, gpu.Upload(host->As<std::byte>()));
+    ASSIGN_OR_RETURN(Buffer copy, CopyTo(gpu, host->As<std::byte>()));
     copies_.emplace(&gpu, std::move(copy));
   }
   return &copies_.at(&gpu);

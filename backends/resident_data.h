@@ -25,6 +25,12 @@ class ResidentData {
 
   size_t size() const { return size_; }
   bool IsOn(Device& device) const;
+  // One that has a copy, or null.
+  Gpu* SomeGpu() const;
+
+  // Passes some bytes to `sink` from wherever they are, and leaves no new copy. No kernel may still
+  // be writing them.
+  absl::Status Read(size_t offset, size_t size, ByteSink sink) const;
 
   // The results live as long as this object.
   absl::StatusOr<const Buffer*> On(Gpu& gpu) const;

@@ -8,7 +8,7 @@
 #include <string_view>
 #include <type_traits>
 
-#include "absl/status/status.h"
+#include "absl/status/statusor.h"
 #include "absl/types/span.h"
 #include "backends/buffer.h"
 #include "backends/program.h"
@@ -49,18 +49,17 @@ class Stream {
  public:
   virtual ~Stream() = default;
 
-  // `values` may change as soon as this returns.
+  // `values` may change as soon as this returns, unless they are pinned. Offsets are in bytes.
   template <std::ranges::contiguous_range Range>
-  absl::Status Write(const Range& values, const Buffer& to) {
+  absl::Status Write(const Range& values, const Buffer& to, size_t offset = 0) {
     const auto bytes = std::as_bytes(std::span(values));
-    return bytes.empty() ? absl::OkStatus() : WriteBytes(bytes, to);
+    return bytes.empty() ? absl::OkStatus() : WriteBytes(bytes, to, offset);
   }
 
-  // Fills `values` from the buffer's start.
   template <std::ranges::contiguous_range Range>
-  absl::Status Read(const Buffer& from, Range&& values) {
+  absl::Status Read(const Buffer& from, Range&& values, size_t offset = 0) {
     const auto bytes = std::as_writable_bytes(std::span(values));
-    return bytes.empty() ? Synchronize() : ReadBytes(from, bytes);
+    return bytes.empty() ? Synchronize() : ReadBytes(from, offset, bytes);
   }
 
   virtual absl::Status Zero(const Buffer& buffer) = 0;
@@ -68,9 +67,15 @@ class Stream {
                               absl::Span<const KernelArgument> arguments) = 0;
   virtual absl::Status Synchronize() = 0;
 
+  // Makes the device current on this thread, and returns the cudaStream_t that this is.
+  virtual absl::StatusOr<void*> BindForCudaLibrary() {
+    return absl::UnimplementedError("this is no CUDA stream");
+  }
+
  private:
-  virtual absl::Status WriteBytes(std::span<const std::byte> bytes, const Buffer& to) = 0;
-  virtual absl::Status ReadBytes(const Buffer& from, std::span<std::byte> bytes) = 0;
+  virtual absl::Status WriteBytes(std::span<const std::byte> bytes, const Buffer& to,
+                                  size_t offset) = 0;
+  virtual absl::Status ReadBytes(const Buffer& from, size_t offset, std::span<std::byte> bytes) = 0;
 };
 
 }  // namespace quern

@@ -83,6 +83,26 @@ cc_library(
 )
 
 cc_library(
+    name = "lanes",
+    hdrs = ["lanes.h"],
+    deps = [
+        ":arithmetic",
+        "@env//:absl",
+    ],
+)
+
+cc_library(
+    name = "shared_memory",
+    srcs = ["shared_memory.cc"],
+    hdrs = ["shared_memory.h"],
+    linkopts = ["-lrt"],
+    deps = [
+        ":crypto",
+        ":status",
+    ],
+)
+
+cc_library(
     name = "testing",
     testonly = True,
     hdrs = ["testing.h"],

@@ -1,9 +1,25 @@
-load("@rules_cc//cc:defs.bzl", "cc_binary")
+load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_library")
+
+cc_library(
+    name = "boost_compute",
+    srcs = [
+        "boost_compute.cc",
+        "workloads.h",
+    ],
+    # Its host code only queues kernels.
+    copts = ["-O1"],
+    deps = [
+        "//backends/cpu",
+        "@env//:boost",
+        "@env//:opencl",
+    ],
+)
 
 cc_binary(
     name = "quern-bench",
     testonly = True,
     srcs = [
+        "arrays.cc",
         "beagle.cc",
         "collatz.cc",
         "formula.cc",
@@ -15,10 +31,12 @@ cc_binary(
     ],
     visibility = ["//:__pkg__"],
     deps = [
+        ":boost_compute",
         "//backends:discovery",
         "//base:grpc_polling",
         "//clients/beagle:api",
         "//clients/cpp:client",
+        "//kernels/arrays:engine",
         "//kernels/collatz:engine",
         "//kernels/formula:engine",
         "//kernels/life:engine",

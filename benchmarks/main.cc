@@ -90,8 +90,9 @@ int Main(std::vector<char*> arguments) {
   for (const auto& device : inventory.devices) {
     const DeviceInfo& info = device->info();
     benchmark::AddCustomContext(info.id, info.name + " (" + info.runtime + ")");
-    for (const auto list :
-         {LikelihoodWorkloads, LifeWorkloads, CollatzWorkloads, FormulaWorkloads}) {
+    for (const auto list : {LikelihoodWorkloads, LifeWorkloads, CollatzWorkloads, FormulaWorkloads,
+                            ArrayWorkloads, BoostComputeWorkloads}) {
+      if (list == BoostComputeWorkloads && !info.id.starts_with("opencl")) continue;
       for (const Workload& workload : list()) {
         if (Suits(workload.scale, *device))
           add(workload, absl::StripSuffix(info.id, ":0"), *device);

@@ -29,6 +29,9 @@ std::vector<Workload> BeagleWorkloads(const std::string& path, int resource);
 std::vector<Workload> LifeWorkloads();
 std::vector<Workload> CollatzWorkloads();
 std::vector<Workload> FormulaWorkloads();
+std::vector<Workload> ArrayWorkloads();
+// Only for OpenCL devices.
+std::vector<Workload> BoostComputeWorkloads();
 
 inline absl::Status CheckAnswer(bool is_right) {
   return is_right ? absl::OkStatus() : absl::InternalError("the answer is wrong");

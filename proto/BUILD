@@ -65,6 +65,7 @@ cc_proto(
     src = "quern/v1/jobs.proto",
     has_service = True,
     deps = [
+        ":arrays",
         ":collatz",
         ":formula",
         ":life",
@@ -100,6 +101,16 @@ upb_proto(
     well_known = [
         "google/protobuf/any.proto",
         "google/protobuf/duration.proto",
+    ],
+)
+
+cc_proto(
+    name = "arrays",
+    src = "quern/v1/arrays.proto",
+    has_service = True,
+    deps = [
+        ":common",
+        ":data",
     ],
 )
 

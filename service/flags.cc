@@ -64,6 +64,8 @@ void DefineAccess(CLI::App& app, Flags& flags) {
       ->needs(certificate);
   app.add_flag("--allow-unauthenticated", flags.allow_unauthenticated,
                "Listen beyond loopback with neither tokens nor client certificates");
+  app.add_flag("--shared-memory", flags.shared_memory,
+               "Let clients on this host move arrays through POSIX shared memory");
 }
 
 void DefineLimits(CLI::App& app, Flags& flags) {

@@ -28,6 +28,7 @@ struct Flags {
   std::string tls_key;
   std::string tls_client_ca;
   bool allow_unauthenticated = false;
+  bool shared_memory = false;
 
   std::set<std::string> backends = {"cpu", "cuda", "opencl"};
   size_t cpu_threads = 0;

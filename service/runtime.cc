@@ -8,7 +8,8 @@ Runtime::Runtime(std::unique_ptr<Fleet> fleet, const Options& options)
     : fleet_(std::move(fleet)),
       handles_(options.handles),
       calls_(options.max_calls, "calls at once"),
-      queued_bytes_(options.max_queued_bytes, "bytes of requests") {}
+      queued_bytes_(options.max_queued_bytes, "bytes of requests"),
+      allows_shared_memory_(options.allows_shared_memory) {}
 
 absl::StatusOr<Runtime::Order> Runtime::TakeOrder(const Message& request) const {
   if (request.GetDescriptor() == v1::Work::descriptor()) {

@@ -22,6 +22,7 @@ class Runtime {
     size_t max_calls = 512;
     size_t max_queued_bytes = size_t{1} << 30;
     HandleStore::Options handles;
+    bool allows_shared_memory = false;
   };
 
   // A request and the workload that takes it.
@@ -38,6 +39,7 @@ class Runtime {
   Metrics& metrics() { return metrics_; }
   Quota& calls() { return calls_; }
   Quota& queued_bytes() { return queued_bytes_; }
+  bool allows_shared_memory() const { return allows_shared_memory_; }
 
   template <typename Reader, typename Engines>
   void Register(std::string_view name, Engines& engines) {
@@ -63,6 +65,7 @@ class Runtime {
   Metrics metrics_;
   Quota calls_;
   Quota queued_bytes_;
+  const bool allows_shared_memory_;
   std::map<const google::protobuf::Descriptor*, Workload> workloads_;
   std::atomic<bool> is_draining_ = false;
   std::atomic<bool> calls_must_stop_ = false;
@@ -73,7 +76,7 @@ template <typename Engine>
 class Engines {
  public:
   template <typename... Arguments>
-  explicit Engines(const Fleet& fleet, Arguments&... arguments) {
+  explicit Engines(const Fleet& fleet, Arguments&... arguments) : host_(fleet.cpu()) {
     for (const Station& station : fleet.stations()) {
       engines_.try_emplace(&station.device, station.device, arguments...);
     }
@@ -81,7 +84,10 @@ class Engines {
 
   Engine& operator[](const Device& device) { return engines_.at(&device); }
 
+  Cpu& host() const { return host_; }
+
  private:
+  Cpu& host_;
   std::map<const Device*, Engine> engines_;
 };
 

@@ -42,9 +42,9 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Start(std::span<const Address> a
   grpc::ServerBuilder builder;
   Configure(builder, max_calls, max_queued_bytes);
   for (const ServiceFactory make :
-       {MakeCollatzService, MakeDataService, MakeDeviceService, MakeFormulaService,
-        MakeHealthService, MakeJobService, MakeLifeService, MakeLikelihoodService,
-        MakeLikelihoodSessionService, MakeOperationsService}) {
+       {MakeArrayService, MakeCollatzService, MakeDataService, MakeDeviceService,
+        MakeFormulaService, MakeHealthService, MakeJobService, MakeLifeService,
+        MakeLikelihoodService, MakeLikelihoodSessionService, MakeOperationsService}) {
     builder.RegisterService(server->services_.emplace_back(make(daemon)).get());
   }
   std::vector<int> ports(addresses.size());

@@ -92,7 +92,8 @@ absl::StatusOr<std::unique_ptr<Runtime>> MakeRuntime(const Flags& flags) {
       std::move(fleet),
       Runtime::Options{.max_calls = flags.max_calls,
                        .max_queued_bytes = flags.max_queued_bytes,
-                       .handles = {.idle_timeout = absl::Seconds(flags.handle_idle_seconds)}});
+                       .handles = {.idle_timeout = absl::Seconds(flags.handle_idle_seconds)},
+                       .allows_shared_memory = flags.shared_memory});
 }
 
 absl::StatusOr<std::unique_ptr<JobQueue>> OpenJobs(const Flags& flags, Runtime& runtime) {

@@ -45,6 +45,7 @@ absl::StatusOr<std::unique_ptr<Device>> OpenDevice(const std::shared_ptr<const D
   info.max_buffer_bytes = info.memory_bytes;
   info.has_warp_instructions = true;
   info.tensor_rows = TensorRowsOfNvidia(major);
+  info.runs_nvcc_code = version >= CUDA_VERSION && major * 10 + minor >= 75;
   ASSIGN_OR_RETURN(Gpu::Parts parts, MakeParts(driver, device, info, std::move(nvrtc)));
   return std::make_unique<Gpu>(std::move(info), std::move(parts), cache_options);
 }

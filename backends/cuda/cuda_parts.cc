@@ -18,12 +18,16 @@ class Context {
   Context& operator=(const Context&) = delete;
   ~Context() { driver_->cuDevicePrimaryCtxRelease(device_); }
 
+  absl::Status Bind(std::string_view action) const {
+    return driver_->Check(driver_->cuCtxSetCurrent(context_), action);
+  }
+
   // Calls a driver function with this context current. Calls come from any thread, and a thread
   // serves any device, so the context is bound every time.
   template <typename Function, typename... Arguments>
   absl::Status Call(std::string_view action, Function Driver::* function,
                     Arguments... arguments) const {
-    RETURN_IF_ERROR(driver_->Check(driver_->cuCtxSetCurrent(context_), action));
+    RETURN_IF_ERROR(Bind(action));
     return driver_->Check((*driver_.*function)(arguments...), action);
   }
 
@@ -48,6 +52,14 @@ class CudaAllocator final : public Allocator {
 
   void Free(MemoryHandle memory) override {
     context_->Call("free memory", &Driver::cuMemFree, memory).IgnoreError();
+  }
+
+  absl::StatusOr<PinnedMemory> AllocatePinned(size_t bytes) override {
+    void* memory = nullptr;
+    RETURN_IF_ERROR(context_->Call("pin host memory", &Driver::cuMemHostAlloc, &memory, bytes, 0));
+    return PinnedMemory(static_cast<std::byte*>(memory), [context = context_](void* pinned) {
+      context->Call("free pinned memory", &Driver::cuMemFreeHost, pinned).IgnoreError();
+    });
   }
 
  private:
@@ -148,16 +160,22 @@ class CudaStream final : public Stream {
     return context_->Call("finish its work", &Driver::cuStreamSynchronize, stream_);
   }
 
+  absl::StatusOr<void*> BindForCudaLibrary() override {
+    RETURN_IF_ERROR(context_->Bind("call a library"));
+    return stream_;
+  }
+
  private:
   // The driver stages pageable memory before it returns, which frees the caller's copy.
-  absl::Status WriteBytes(std::span<const std::byte> bytes, const Buffer& to) override {
-    return context_->Call("copy to the device", &Driver::cuMemcpyHtoDAsync, to.handle(),
+  absl::Status WriteBytes(std::span<const std::byte> bytes, const Buffer& to,
+                          size_t offset) override {
+    return context_->Call("copy to the device", &Driver::cuMemcpyHtoDAsync, to.handle() + offset,
                           bytes.data(), bytes.size(), stream_);
   }
 
-  absl::Status ReadBytes(const Buffer& from, std::span<std::byte> bytes) override {
+  absl::Status ReadBytes(const Buffer& from, size_t offset, std::span<std::byte> bytes) override {
     RETURN_IF_ERROR(context_->Call("copy from the device", &Driver::cuMemcpyDtoHAsync, bytes.data(),
-                                   from.handle(), bytes.size(), stream_));
+                                   from.handle() + offset, bytes.size(), stream_));
     return Synchronize();
   }
 
@@ -173,14 +191,15 @@ absl::StatusOr<Gpu::Parts> MakeParts(std::shared_ptr<const Driver> driver, CUdev
   RETURN_IF_ERROR(
       driver->Check(driver->cuDevicePrimaryCtxRetain(&primary, device), "open the device"));
   const auto context = std::make_shared<const Context>(std::move(driver), device, primary);
-  CUstream stream = nullptr;
-  RETURN_IF_ERROR(
-      context->Call("create a stream", &Driver::cuStreamCreate, &stream, CU_STREAM_NON_BLOCKING));
-  return Gpu::Parts{
-      .allocator = std::make_unique<CudaAllocator>(context),
-      .compiler = std::make_unique<CudaCompiler>(context, info.name, std::move(nvrtc)),
-      .stream = std::make_unique<CudaStream>(context, stream),
-  };
+  Gpu::Parts parts{std::make_unique<CudaAllocator>(context),
+                   std::make_unique<CudaCompiler>(context, info.name, std::move(nvrtc))};
+  for (std::unique_ptr<Stream>* part : {&parts.stream, &parts.copy_stream}) {
+    CUstream stream = nullptr;
+    RETURN_IF_ERROR(
+        context->Call("create a stream", &Driver::cuStreamCreate, &stream, CU_STREAM_NON_BLOCKING));
+    *part = std::make_unique<CudaStream>(context, stream);
+  }
+  return parts;
 }
 
 }  // namespace quern::cuda

@@ -9,7 +9,7 @@
 
 namespace quern::cuda {
 
-// An allocator, a compiler and a stream on the device's primary context.
+// An allocator, a compiler and streams on the device's primary context.
 absl::StatusOr<Gpu::Parts> MakeParts(std::shared_ptr<const Driver> driver, CUdevice device,
                                      const DeviceInfo& info, NvrtcCompiler nvrtc);
 

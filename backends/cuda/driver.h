@@ -26,6 +26,8 @@
   F(cuLaunchKernel)               \
   F(cuMemAlloc)                   \
   F(cuMemFree)                    \
+  F(cuMemFreeHost)                \
+  F(cuMemHostAlloc)               \
   F(cuMemcpyDtoHAsync)            \
   F(cuMemcpyHtoDAsync)            \
   F(cuMemsetD8Async)              \

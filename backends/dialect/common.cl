@@ -115,3 +115,13 @@ FUNCTION u32 warp_vote(Warp warp, bool condition) {
 }
 
 #endif
+
+// The sum of `value` over this lane and those below.
+FUNCTION u32 warp_running_sum(Warp warp, u32 value) {
+  UNROLL
+  for (u32 distance = 1; distance < WARP_SIZE; distance *= 2) {
+    const u32 below = warp_read_below(warp, value, distance);
+    if (warp.lane >= distance) value += below;
+  }
+  return value;
+}

@@ -35,6 +35,8 @@ FUNCTION void block_barrier_with_memory() { __syncthreads(); }
 FUNCTION u32 shared_address(const void* place) { return __cvta_generic_to_shared(place); }
 
 FUNCTION u32 atomic_add_u32(u32* target, u32 value) { return atomicAdd(target, value); }
+FUNCTION void atomic_max_u32(u32* target, u32 value) { atomicMax(target, value); }
+FUNCTION void atomic_add_shared(u32* target, u32 value) { atomicAdd(target, value); }
 FUNCTION void atomic_or_shared(u32* target, u32 bits) { atomicOr(target, bits); }
 
 FUNCTION u32 count_ones(u32 bits) { return __popc(bits); }
@@ -43,6 +45,9 @@ FUNCTION u32 count_ones_u64(u64 bits) { return __popcll(bits); }
 FUNCTION u32 highest_one_u64(u64 bits) { return 63 - __clzll(bits); }
 FUNCTION u64 bits_of(double value) { return __double_as_longlong(value); }
 FUNCTION double double_of(u64 bits) { return __longlong_as_double(bits); }
+
+FUNCTION u32 bits_of_float(float value) { return __float_as_uint(value); }
+FUNCTION float float_of(u32 bits) { return __uint_as_float(bits); }
 
 template <int kTable>
 FUNCTION u32 logic3(u32 a, u32 b, u32 c) {

@@ -7,6 +7,7 @@
 #include <math.h>  // NOLINT(modernize-deprecated-headers): kernels call these without std::.
 
 #include <algorithm>
+#include <atomic>
 #include <bit>
 #include <cstdint>
 
@@ -36,6 +37,15 @@ inline u32 count_ones_u64(u64 bits) { return std::popcount(bits); }
 inline u32 highest_one_u64(u64 bits) { return 63 - std::countl_zero(bits); }
 inline u64 bits_of(double value) { return std::bit_cast<u64>(value); }
 inline double double_of(u64 bits) { return std::bit_cast<double>(bits); }
+
+inline u32 bits_of_float(float value) { return std::bit_cast<u32>(value); }
+inline float float_of(u32 bits) { return std::bit_cast<float>(bits); }
+
+inline void atomic_max_u32(u32* target, u32 value) {
+  const std::atomic_ref shared(*target);
+  for (u32 seen = 0; seen < value && !shared.compare_exchange_weak(seen, value);) {
+  }
+}
 
 inline u32 funnel_right(u32 low, u32 high, u32 shift) {
   return static_cast<u32>((u64{high} << 32 | low) >> (shift % 32));

@@ -36,6 +36,8 @@ FUNCTION void block_barrier_with_memory() { barrier(CLK_LOCAL_MEM_FENCE | CLK_GL
 FUNCTION u32 shared_address(SHARED const void* place) { return (size_t)place; }
 
 FUNCTION u32 atomic_add_u32(GLOBAL u32* target, u32 value) { return atomic_add(target, value); }
+FUNCTION void atomic_max_u32(GLOBAL u32* target, u32 value) { atomic_max(target, value); }
+FUNCTION void atomic_add_shared(SHARED u32* target, u32 value) { atomic_add(target, value); }
 FUNCTION void atomic_or_shared(SHARED u32* target, u32 bits) { atomic_or(target, bits); }
 
 FUNCTION u32 count_ones(u32 bits) { return popcount(bits); }
@@ -44,6 +46,8 @@ FUNCTION u32 count_ones_u64(u64 bits) { return popcount(bits); }
 FUNCTION u32 highest_one_u64(u64 bits) { return 63 - clz(bits); }
 FUNCTION u64 bits_of(double value) { return as_ulong(value); }
 FUNCTION double double_of(u64 bits) { return as_double(bits); }
+FUNCTION u32 bits_of_float(float value) { return as_uint(value); }
+FUNCTION float float_of(u32 bits) { return as_float(bits); }
 
 #if HAS_PTX
 #define LOGIC3(table, a, b, c)                                                                   \

@@ -18,7 +18,8 @@ cl::Buffer Borrow(const Buffer& buffer) {
 
 class OpenClAllocator final : public Allocator {
  public:
-  explicit OpenClAllocator(cl::Context context) : context_(std::move(context)) {}
+  OpenClAllocator(cl::Context context, cl::CommandQueue queue)
+      : context_(std::move(context)), queue_(std::move(queue)) {}
 
   absl::StatusOr<MemoryHandle> Allocate(size_t bytes) override {
     cl_int result = CL_SUCCESS;
@@ -29,8 +30,23 @@ class OpenClAllocator final : public Allocator {
 
   void Free(MemoryHandle memory) override { clReleaseMemObject(std::bit_cast<cl_mem>(memory)); }
 
+  // OpenCL pins the memory of a buffer that it keeps on the host.
+  absl::StatusOr<PinnedMemory> AllocatePinned(size_t bytes) override {
+    cl_int result = CL_SUCCESS;
+    const cl::Buffer buffer(context_, CL_MEM_ALLOC_HOST_PTR, bytes, nullptr, &result);
+    RETURN_IF_ERROR(Check(result, "pin host memory"));
+    void* memory = queue_.enqueueMapBuffer(buffer, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0, bytes,
+                                           nullptr, nullptr, &result);
+    RETURN_IF_ERROR(Check(result, "map pinned memory"));
+    return PinnedMemory(static_cast<std::byte*>(memory), [queue = queue_, buffer](void* pinned) {
+      queue.enqueueUnmapMemObject(buffer, pinned);
+      queue.finish();
+    });
+  }
+
  private:
   cl::Context context_;
+  cl::CommandQueue queue_;
 };
 
 class OpenClProgram final : public Program {
@@ -130,14 +146,16 @@ class OpenClStream final : public Stream {
   absl::Status Synchronize() override { return Check(queue_.finish(), "finish its work"); }
 
  private:
-  absl::Status WriteBytes(std::span<const std::byte> bytes, const Buffer& to) override {
-    return Check(queue_.enqueueWriteBuffer(Borrow(to), CL_TRUE, 0, bytes.size(), bytes.data()),
+  absl::Status WriteBytes(std::span<const std::byte> bytes, const Buffer& to,
+                          size_t offset) override {
+    return Check(queue_.enqueueWriteBuffer(Borrow(to), CL_TRUE, offset, bytes.size(), bytes.data()),
                  "copy to the device");
   }
 
-  absl::Status ReadBytes(const Buffer& from, std::span<std::byte> bytes) override {
-    return Check(queue_.enqueueReadBuffer(Borrow(from), CL_TRUE, 0, bytes.size(), bytes.data()),
-                 "copy from the device");
+  absl::Status ReadBytes(const Buffer& from, size_t offset, std::span<std::byte> bytes) override {
+    return Check(
+        queue_.enqueueReadBuffer(Borrow(from), CL_TRUE, offset, bytes.size(), bytes.data()),
+        "copy from the device");
   }
 
   cl::CommandQueue queue_;
@@ -159,10 +177,13 @@ absl::StatusOr<Gpu::Parts> MakeParts(const cl::Device& device, const DeviceInfo&
   RETURN_IF_ERROR(Check(result, "open the device"));
   cl::CommandQueue queue(context, device, 0, &result);
   RETURN_IF_ERROR(Check(result, "create a queue"));
+  const cl::CommandQueue copy_queue(context, device, 0, &result);
+  RETURN_IF_ERROR(Check(result, "create a queue"));
   return Gpu::Parts{
-      .allocator = std::make_unique<OpenClAllocator>(context),
+      .allocator = std::make_unique<OpenClAllocator>(context, copy_queue),
       .compiler = std::make_unique<OpenClCompiler>(context, device, info),
       .stream = std::make_unique<OpenClStream>(std::move(queue)),
+      .copy_stream = std::make_unique<OpenClStream>(copy_queue),
   };
 }
 

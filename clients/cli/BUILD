@@ -22,6 +22,7 @@ cc_library(
 cc_binary(
     name = "quern",
     srcs = [
+        "array_command.cc",
         "collatz_command.cc",
         "collatz_report.cc",
         "commands.h",

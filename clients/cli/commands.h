@@ -18,6 +18,7 @@ struct Command {
 Command AddLikelihoodCommand(CLI::App& app);
 std::vector<Command> AddLifeCommands(CLI::App& app);
 std::vector<Command> AddCollatzCommands(CLI::App& app);
+Command AddArrayCommand(CLI::App& app);
 Command AddFormulaCommand(CLI::App& app);
 Command AddDevicesCommand(CLI::App& app);
 Command AddLoadCommand(CLI::App& app);

@@ -66,7 +66,12 @@ absl::StatusOr<client::Client> Invocation::ConnectToNamedServer() const {
 }
 
 absl::Status Invocation::Perform(v1::Work work, const std::string& output) const {
-  ASSIGN_OR_RETURN(const client::Client client, detach ? ConnectToNamedServer() : Connect());
+  ASSIGN_OR_RETURN(const client::Client client, ConnectForWork());
+  return Perform(client, std::move(work), output);
+}
+
+absl::Status Invocation::Perform(const client::Client& client, v1::Work work,
+                                 const std::string& output) const {
   if (detach) {
     ASSIGN_OR_RETURN(const client::Operation job, client.SubmitJob(std::move(work), request_id));
     if (!output.empty()) {

@@ -26,6 +26,9 @@ struct Invocation {
   absl::StatusOr<client::Client> Connect() const;
   // For what would be lost with a private daemon.
   absl::StatusOr<client::Client> ConnectToNamedServer() const;
+  absl::StatusOr<client::Client> ConnectForWork() const {
+    return detach ? ConnectToNamedServer() : Connect();
+  }
 
   v1::Priority Priority() const {
     return priority == "low"    ? v1::PRIORITY_LOW
@@ -44,6 +47,8 @@ struct Invocation {
   // Runs work and prints its response, or submits it and prints the job's name. `output` is where
   // the response's file goes, if not to standard output.
   absl::Status Perform(v1::Work work, const std::string& output = "") const;
+  absl::Status Perform(const client::Client& client, v1::Work work,
+                       const std::string& output = "") const;
 };
 
 }  // namespace quern::cli

@@ -51,7 +51,8 @@ void DefineOptions(CLI::App& app, Invocation& invocation) {
 
 int main(int argc, char** argv) {
   namespace cli = quern::cli;
-  CLI::App app("Likelihoods, Life, Collatz ranges and spreadsheet formulas on a GPU node", "quern");
+  CLI::App app("Likelihoods, Life, Collatz ranges, spreadsheet formulas and arrays on a GPU node",
+               "quern");
   app.set_version_flag("--version", std::string(quern::kVersion));
   app.require_subcommand(1);
   app.fallthrough();
@@ -63,8 +64,8 @@ int main(int argc, char** argv) {
        {{cli::AddLikelihoodCommand(app)},
         cli::AddLifeCommands(app),
         cli::AddCollatzCommands(app),
-        {cli::AddFormulaCommand(app), cli::AddDevicesCommand(app), cli::AddLoadCommand(app),
-         cli::AddExecCommand(app), cli::AddRelayCommand(app)},
+        {cli::AddFormulaCommand(app), cli::AddArrayCommand(app), cli::AddDevicesCommand(app),
+         cli::AddLoadCommand(app), cli::AddExecCommand(app), cli::AddRelayCommand(app)},
         cli::AddJobsCommands(app)}) {
     std::ranges::copy(group, std::back_inserter(commands));
   }

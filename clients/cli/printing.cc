@@ -72,7 +72,7 @@ absl::Status PrintResponse(Message& response, bool json, const std::string& outp
   if (json) return PrintJson(response);
   return PrintAsOneOf<v1::ComputeLikelihoodResponse, v1::StepResponse, v1::StepBatchResponse,
                       v1::VerifyResponse, v1::ScanResponse, v1::ComputeChecksumResponse,
-                      v1::EvaluateResponse>(response);
+                      v1::EvaluateResponse, v1::RunStepsResponse>(response);
 }
 
 }  // namespace quern::cli

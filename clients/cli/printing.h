@@ -36,5 +36,6 @@ absl::Status Print(const v1::ExplainResponse& response);
 absl::Status Print(const v1::TraceTrajectoryResponse& response);
 absl::Status Print(const v1::CountSurvivorsResponse& response);
 absl::Status Print(const v1::EvaluateResponse& response);
+absl::Status Print(const v1::RunStepsResponse& response);
 
 }  // namespace quern::cli

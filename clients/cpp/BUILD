@@ -9,12 +9,20 @@ cc_library(
 )
 
 cc_library(
+    name = "shared_segment",
+    srcs = ["shared_segment.cc"],
+    hdrs = ["shared_segment.h"],
+    deps = ["//base:shared_memory"],
+)
+
+cc_library(
     name = "client",
     srcs = [
         "client.cc",
         "client_data.cc",
         "client_jobs.cc",
         "client_session.cc",
+        "client_transfers.cc",
         "connection.cc",
         "connection.h",
     ],
@@ -23,7 +31,10 @@ cc_library(
     visibility = ["//visibility:public"],
     deps = [
         ":local_daemon",
+        ":shared_segment",
+        "//base:lanes",
         "//base:spin",
+        "//proto:arrays_grpc",
         "//proto:collatz_grpc",
         "//proto:data_grpc",
         "//proto:devices_grpc",

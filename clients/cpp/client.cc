@@ -188,6 +188,10 @@ absl::Status Client::StreamRecords(
   return status;
 }
 
+absl::StatusOr<v1::RunStepsResponse> Client::RunSteps(const v1::RunStepsRequest& request) const {
+  return Context(*this).Call(connection_->arrays, &v1::ArrayService::Stub::RunSteps, request);
+}
+
 absl::StatusOr<v1::EvaluateResponse> Client::Evaluate(v1::EvaluateRequest request) const {
   return CallWithFiles<v1::EvaluateResponse>(connection_->formula,
                                              &v1::FormulaService::Stub::Evaluate, request);

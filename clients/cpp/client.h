@@ -12,6 +12,7 @@
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
 #include "clients/cpp/local_daemon.h"
+#include "clients/cpp/shared_segment.h"
 #include "quern/v1/devices.pb.h"
 #include "quern/v1/jobs.pb.h"
 #include "quern/v1/likelihood_session.pb.h"
@@ -30,6 +31,24 @@ using ProgressHandler = absl::FunctionRef<void(const v1::Progress&)>;
 // the response; an error status means that the session has ended, as it does when this goes.
 using LikelihoodSession =
     absl::AnyInvocable<absl::StatusOr<v1::RunSessionResponse>(const v1::RunSessionRequest&)>;
+
+template <typename T>
+concept Element = std::is_arithmetic_v<T> && (sizeof(T) == 4 || sizeof(T) == 8);
+
+template <Element T>
+constexpr v1::ElementType ElementTypeOf() {
+  if (std::is_floating_point_v<T>)
+    return sizeof(T) == 4 ? v1::ELEMENT_TYPE_F32 : v1::ELEMENT_TYPE_F64;
+  if (std::is_signed_v<T>) return sizeof(T) == 4 ? v1::ELEMENT_TYPE_I32 : v1::ELEMENT_TYPE_I64;
+  return sizeof(T) == 4 ? v1::ELEMENT_TYPE_U32 : v1::ELEMENT_TYPE_U64;
+}
+
+struct Transfer {
+  // Where an array goes as it arrives. By default it waits on the daemon's host until it is needed.
+  std::string device;
+  // If the elements lie in this, the daemon reads them there.
+  const SharedSegment* segment = nullptr;
+};
 
 struct Credentials {
   std::string token;
@@ -75,6 +94,7 @@ class Client {
   absl::StatusOr<v1::CountSurvivorsResponse> CountSurvivors(
       const v1::CountSurvivorsRequest& request) const;
   absl::StatusOr<v1::EvaluateResponse> Evaluate(v1::EvaluateRequest request) const;
+  absl::StatusOr<v1::RunStepsResponse> RunSteps(const v1::RunStepsRequest& request) const;
 
   // Sends the batches of `next` until it has none, from a thread of its own and without waiting for
   // answers. Each outcome goes to `receive`, in order, and an error from that ends the stream. A
@@ -113,9 +133,35 @@ class Client {
   absl::AnyInvocable<absl::Status(const std::string& payload)> OpenPingStream() const;
 
   absl::StatusOr<Handle> UploadFile(std::string_view bytes) const;
-  absl::StatusOr<Handle> UploadArray(std::span<const double> values) const;
   absl::StatusOr<std::string> DownloadFile(const std::string& handle) const;
-  absl::StatusOr<std::vector<double>> DownloadArray(const std::string& handle) const;
+
+  template <std::ranges::contiguous_range Range>
+  absl::StatusOr<Handle> UploadArray(const Range& elements, const Transfer& how = {}) const;
+  absl::StatusOr<Handle> UploadBytes(std::span<const std::byte> bytes, v1::ElementType type,
+                                     const Transfer& how = {}) const;
+
+  // These fail unless the array has the very type, and for DownloadInto the length too.
+  template <Element T = double>
+  absl::StatusOr<std::vector<T>> DownloadArray(const std::string& handle) const {
+    std::vector<T> elements;
+    const absl::Status status =
+        DownloadBytes(handle, ElementTypeOf<T>(), nullptr, [&](size_t bytes) {
+          elements.resize(bytes / sizeof(T));
+          return std::as_writable_bytes(std::span(elements));
+        });
+    if (!status.ok()) return status;
+    return elements;
+  }
+
+  template <Element T>
+  absl::Status DownloadInto(const std::string& handle, std::span<T> elements,
+                            const SharedSegment* segment = nullptr) const {
+    return DownloadBytes(handle, ElementTypeOf<T>(), segment,
+                         [&](size_t /*bytes*/) { return std::as_writable_bytes(elements); });
+  }
+
+  // The size and the element type of a file or an array.
+  absl::StatusOr<v1::DownloadResponse> Describe(const std::string& handle) const;
   absl::Status Delete(const std::string& handle) const;
 
   // Takes ownership of a handle from a response.
@@ -127,6 +173,15 @@ class Client {
   class SessionStream;
 
   explicit Client(std::shared_ptr<Connection> connection) : connection_(std::move(connection)) {}
+
+  using Destination = absl::FunctionRef<std::span<std::byte>(size_t bytes)>;
+
+  absl::StatusOr<std::string> Send(size_t lane, const v1::UploadRequest& first,
+                                   std::span<const std::byte> bytes) const;
+  absl::StatusOr<v1::DownloadResponse> Receive(size_t lane, const v1::DownloadRequest& request,
+                                               std::span<std::byte> to) const;
+  absl::Status DownloadBytes(const std::string& handle, v1::ElementType type,
+                             const SharedSegment* segment, Destination destination) const;
 
   // Swaps the bytes of large files for handles, which live as long as the result.
   absl::StatusOr<std::vector<Handle>> SendFilesAhead(Message& request) const;
@@ -160,5 +215,11 @@ class Handle {
   Client client_;
   std::string name_;
 };
+
+template <std::ranges::contiguous_range Range>
+absl::StatusOr<Handle> Client::UploadArray(const Range& elements, const Transfer& how) const {
+  return UploadBytes(std::as_bytes(std::span(elements)),
+                     ElementTypeOf<std::ranges::range_value_t<Range>>(), how);
+}
 
 }  // namespace quern::client

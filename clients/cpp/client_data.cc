@@ -1,4 +1,4 @@
-// Client's uploads, downloads and handles.
+// Client's handles, and the files of requests and responses that travel behind them.
 
 #include "base/errors.h"
 #include "clients/cpp/connection.h"
@@ -6,46 +6,7 @@
 namespace quern::client {
 namespace {
 
-constexpr size_t kChunkBytes = size_t{1} << 20;
 constexpr size_t kMaxInlineBytes = size_t{8} << 20;
-
-absl::StatusOr<std::string> Upload(v1::DataService::Stub& stub, grpc::ClientContext&& context,
-                                   std::span<const std::byte> bytes, v1::ElementType type) {
-  v1::UploadResponse response;
-  const auto writer = stub.Upload(&context, &response);
-  v1::UploadRequest message;
-  message.set_size_bytes(bytes.size());
-  message.set_element_type(type);
-  do {
-    const size_t size = std::min(bytes.size(), kChunkBytes);
-    message.set_chunk(bytes.data(), size);
-    bytes = bytes.subspan(size);
-  } while (writer->Write(message) && !bytes.empty());
-  writer->WritesDone();
-  RETURN_IF_ERROR(FromGrpc(writer->Finish()));
-  return response.handle();
-}
-
-template <typename Container>
-absl::StatusOr<Container> Download(v1::DataService::Stub& stub, grpc::ClientContext&& context,
-                                   const std::string& handle) {
-  v1::DownloadRequest request;
-  request.set_handle(handle);
-  const auto reader = stub.Download(&context, request);
-  Container values;
-  size_t received = 0;
-  for (v1::DownloadResponse message; reader->Read(&message); received += message.chunk().size()) {
-    values.resize(message.size_bytes() / sizeof(typename Container::value_type));
-    const std::span<std::byte> bytes = std::as_writable_bytes(std::span(values));
-    if (received + message.chunk().size() > bytes.size()) {
-      return absl::InvalidArgumentError(Quote(handle) +
-                                        " does not hold whole elements of this type");
-    }
-    std::ranges::copy(std::as_bytes(std::span(message.chunk())), bytes.begin() + received);
-  }
-  RETURN_IF_ERROR(FromGrpc(reader->Finish()));
-  return values;
-}
 
 // Passes over repeated fields, whose only files are small: rate matrices and a batch's boards.
 absl::Status ForEachFile(Message& message, absl::FunctionRef<absl::Status(v1::File&)> visit) {
@@ -62,27 +23,6 @@ absl::Status ForEachFile(Message& message, absl::FunctionRef<absl::Status(v1::Fi
 }
 
 }  // namespace
-
-absl::StatusOr<Handle> Client::UploadFile(std::string_view bytes) const {
-  ASSIGN_OR_RETURN(std::string name,
-                   Upload(connection_->data, Context(*this), std::as_bytes(std::span(bytes)),
-                          v1::ELEMENT_TYPE_UNSPECIFIED));
-  return Adopt(std::move(name));
-}
-
-absl::StatusOr<Handle> Client::UploadArray(std::span<const double> values) const {
-  ASSIGN_OR_RETURN(std::string name, Upload(connection_->data, Context(*this),
-                                            std::as_bytes(values), v1::ELEMENT_TYPE_F64));
-  return Adopt(std::move(name));
-}
-
-absl::StatusOr<std::string> Client::DownloadFile(const std::string& handle) const {
-  return Download<std::string>(connection_->data, Context(*this), handle);
-}
-
-absl::StatusOr<std::vector<double>> Client::DownloadArray(const std::string& handle) const {
-  return Download<std::vector<double>>(connection_->data, Context(*this), handle);
-}
 
 absl::Status Client::Delete(const std::string& handle) const {
   v1::DeleteRequest request;

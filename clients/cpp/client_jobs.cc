@@ -51,6 +51,8 @@ absl::StatusOr<AnyResponse> Client::Run(v1::Work work) const {
       return Boxed(Scan(work.scan()));
     case v1::Work::kComputeChecksum:
       return Boxed(ComputeChecksum(work.compute_checksum()));
+    case v1::Work::kRunSteps:
+      return Boxed(RunSteps(work.run_steps()));
     case v1::Work::kEvaluate:
       return Boxed(Evaluate(std::move(*work.mutable_evaluate())));
     case v1::Work::REQUEST_NOT_SET:

@@ -24,8 +24,8 @@ class ClientTest : public testing::TestWithParam<std::string> {
     return Proto<Message>("device: '" + GetParam() + "' " + text);
   }
 
-  const Client client =
-      Unwrap(Client::StartLocal({"service/quernd", {"--state-dir=" + testing::TempDir()}}));
+  const Client client = Unwrap(Client::StartLocal(
+      {"service/quernd", {"--shared-memory", "--state-dir=" + testing::TempDir()}}));
 };
 
 INSTANTIATE_TEST_SUITE_P(Devices, ClientTest, testing::Values("cpu", "opencl:0"));
@@ -94,6 +94,21 @@ TEST_P(ClientTest, ColumnsStayResidentBetweenCalls) {
   const Handle sums = apply(apply(input, "B2=2*A2+1"), "B2=SUM(A$2:A2)");
   for (double& number : numbers) number = (number + 1) * (number + 1);
   EXPECT_EQ(Unwrap(client.DownloadArray(sums.name())), numbers);
+}
+
+TEST_P(ClientTest, LargeArraysComeBackAsTheyWent) {
+  const SharedSegment segment = Unwrap(SharedSegment::Create(100'000'004));  // Several parts.
+  const std::span<int32_t> elements = segment.As<int32_t>().subspan(1);
+  const auto counting = std::views::iota(-7, static_cast<int>(elements.size()) - 7);
+  for (const SharedSegment* way : {&segment, static_cast<const SharedSegment*>(nullptr)}) {
+    std::ranges::copy(counting, elements.begin());
+    const Handle array = Unwrap(client.UploadArray(elements, {GetParam(), way}));
+    std::ranges::fill(elements, 0);
+    Unwrap(client.DownloadInto(array.name(), elements, way));
+    EXPECT_TRUE(std::ranges::equal(elements, counting));
+    EXPECT_FALSE(client.DownloadArray<float>(array.name()).ok());
+    EXPECT_FALSE(client.DownloadInto(array.name(), elements.first(5), way).ok());
+  }
 }
 
 TEST_P(ClientTest, TextsFromDifferentColumnsCompareByContent) {

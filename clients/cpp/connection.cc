@@ -10,8 +10,9 @@ namespace quern::client {
 namespace {
 
 std::shared_ptr<grpc::Channel> OpenChannel(const std::string& address,
-                                           const Credentials& credentials) {
+                                           const Credentials& credentials, size_t lane = 0) {
   grpc::ChannelArguments arguments;
+  arguments.SetInt("quern.lane", lane);  // Channels that differ in nothing share a connection.
   arguments.SetMaxReceiveMessageSize(-1);
   // A private daemon's socket is gone once it is connected, so the connection must stay.
   arguments.SetInt(GRPC_ARG_CLIENT_IDLE_TIMEOUT_MS, INT_MAX);
@@ -57,8 +58,17 @@ absl::Status FromGrpc(const grpc::Status& status) {
 }
 
 Client::Connection::Connection(const std::string& address, const Credentials& credentials)
-    : authorization(credentials.token.empty() ? "" : "Bearer " + credentials.token),
+    : address(address),
+      credentials(credentials),
+      authorization(credentials.token.empty() ? "" : "Bearer " + credentials.token),
       channel(OpenChannel(address, credentials)) {}
+
+v1::DataService::Stub& Client::Connection::DataLane(size_t lane) {
+  if (lane == 0 || daemon != nullptr) return data;  // A private daemon's socket is gone by now.
+  const absl::MutexLock lock(lanes_mutex);
+  if (!lanes.contains(lane)) lanes.emplace(lane, OpenChannel(address, credentials, lane));
+  return lanes.at(lane);
+}
 
 Client::Context::Context(const Client& client) {
   if (client.timeout_ != absl::InfiniteDuration()) {

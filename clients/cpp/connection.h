@@ -2,6 +2,7 @@
 
 #include <grpcpp/grpcpp.h>
 
+#include <map>
 #include <memory>
 #include <string>
 
@@ -9,6 +10,7 @@
 #include "base/status_macros.h"
 #include "clients/cpp/client.h"
 #include "google/longrunning/operations.grpc.pb.h"
+#include "quern/v1/arrays.grpc.pb.h"
 #include "quern/v1/collatz.grpc.pb.h"
 #include "quern/v1/data.grpc.pb.h"
 #include "quern/v1/devices.grpc.pb.h"
@@ -28,9 +30,18 @@ absl::Status FromGrpc(const grpc::Status& status);
 struct Client::Connection {
   Connection(const std::string& address, const Credentials& credentials);
 
+  // Lane 0 is `data`. The others have connections of their own, which open on first use.
+  v1::DataService::Stub& DataLane(size_t lane);
+
   std::unique_ptr<LocalDaemon> daemon;
+  const std::string address;
+  const Credentials credentials;
   const std::string authorization;
+  absl::Mutex lanes_mutex;
+  std::map<size_t, v1::DataService::Stub> lanes ABSL_GUARDED_BY(lanes_mutex);
+
   const std::shared_ptr<grpc::Channel> channel;
+  v1::ArrayService::Stub arrays{channel};
   v1::CollatzService::Stub collatz{channel};
   v1::DataService::Stub data{channel};
   v1::DeviceService::Stub devices{channel};

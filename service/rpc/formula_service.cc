@@ -2,6 +2,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "base/errors.h"
+#include "kernels/arrays/engine.h"
 #include "kernels/formula/engine.h"
 #include "kernels/formula/language/parser.h"
 #include "kernels/formula/language/schedule.h"
@@ -40,14 +41,14 @@ void ToProto(const Value& value, v1::Cell& cell) {
   if (formula::is_error(value.cell)) cell.set_error(formula::ErrorName(value.cell));
 }
 
-absl::StatusOr<Column> ReadCells(Resources& resources, const v1::Column& column) {
+absl::StatusOr<Column> ReadCells(Resources& resources, Cpu& host, const v1::Column& column) {
   if (!column.array_handle().empty() + !column.cells().empty() + !column.numbers().empty() > 1) {
     return InvalidInput("table", "a column has one of numbers, cells and array_handle");
   }
   if (!column.array_handle().empty()) {
-    ASSIGN_OR_RETURN(const std::shared_ptr<const Column> kept,
+    ASSIGN_OR_RETURN(const std::shared_ptr<const arrays::Array> kept,
                      resources.Get(kArrays, column.array_handle()));
-    return *kept;
+    return arrays::AsColumn(*kept, host);
   }
   if (column.cells().empty()) {
     ASSIGN_OR_RETURN(HostBuffer numbers,
@@ -61,7 +62,7 @@ absl::StatusOr<Column> ReadCells(Resources& resources, const v1::Column& column)
   return Column::FromValues(values);
 }
 
-absl::StatusOr<Table> ReadTable(Resources& resources, const v1::EvaluateRequest& request,
+absl::StatusOr<Table> ReadTable(Resources& resources, Cpu& host, const v1::EvaluateRequest& request,
                                 std::span<const Formula> formulas) {
   if (!request.has_table()) {
     const v1::CsvTable& csv = request.csv();
@@ -77,7 +78,7 @@ absl::StatusOr<Table> ReadTable(Resources& resources, const v1::EvaluateRequest&
   }
   Table table;
   for (const v1::Column& column : request.table().columns()) {
-    absl::StatusOr<Column> cells = ReadCells(resources, column);
+    absl::StatusOr<Column> cells = ReadCells(resources, host, column);
     if (!cells.ok()) {
       return WithContext(
           cells.status(),
@@ -98,7 +99,8 @@ absl::Status WriteResults(Resources& resources, v1::ColumnFormat format,
     result.set_host_reason(results.host_reasons[i]);
     if (format == v1::COLUMN_FORMAT_RESIDENT) {
       ASSIGN_OR_RETURN(*result.mutable_array_handle(),
-                       resources.Add(kArrays, std::make_shared<Column>(column)));
+                       resources.Add(kArrays, std::make_shared<arrays::Array>(
+                                                  arrays::Array::FromColumn(column))));
     } else if (format == v1::COLUMN_FORMAT_CELLS) {
       ASSIGN_OR_RETURN(const std::vector<Value> values, column.Values());
       for (const Value& value : values) ToProto(value, *result.add_cells());
@@ -125,7 +127,7 @@ class Evaluating final : public Computation {
     for (const std::string& text : request.formulas()) {
       ASSIGN_OR_RETURN(formulas_.emplace_back(), formula::ParseFormula(text));
     }
-    ASSIGN_OR_RETURN(table_, ReadTable(resources, request, formulas_));
+    ASSIGN_OR_RETURN(table_, ReadTable(resources, engines_.host(), request, formulas_));
     if (format_ == v1::COLUMN_FORMAT_CELLS && cells() > kMaxInlineCells) {
       return InvalidInput("request", absl::StrCat("the results have more than ", kMaxInlineCells,
                                                   " cells; ask for CSV or resident columns"));

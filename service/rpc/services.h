@@ -12,6 +12,7 @@ namespace quern::service {
 
 using ServiceFactory = std::unique_ptr<grpc::Service> (*)(Daemon);
 
+std::unique_ptr<grpc::Service> MakeArrayService(Daemon daemon);
 std::unique_ptr<grpc::Service> MakeCollatzService(Daemon daemon);
 std::unique_ptr<grpc::Service> MakeDataService(Daemon daemon);
 std::unique_ptr<grpc::Service> MakeDeviceService(Daemon daemon);

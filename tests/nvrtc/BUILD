@@ -6,6 +6,7 @@ cc_test(
     deps = [
         "//backends/cuda:nvrtc",
         "//base:testing",
+        "//kernels/arrays:engine",
         "//kernels/collatz:engine",
         "//kernels/formula:engine",
         "//kernels/formula/table:csv",

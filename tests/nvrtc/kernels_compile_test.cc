@@ -5,6 +5,7 @@
 #include "absl/strings/str_cat.h"
 #include "backends/cuda/nvrtc_compiler.h"
 #include "base/testing.h"
+#include "kernels/arrays/engine.h"
 #include "kernels/collatz/engine.h"
 #include "kernels/formula/engine.h"
 #include "kernels/formula/language/parser.h"
@@ -21,6 +22,7 @@ namespace {
 class NoMemory : public Allocator {
   absl::StatusOr<MemoryHandle> Allocate(size_t) override { return 0; }
   void Free(MemoryHandle) override {}
+  absl::StatusOr<PinnedMemory> AllocatePinned(size_t) override { return nullptr; }
 };
 
 class NoStream : public Stream {
@@ -32,10 +34,12 @@ class NoStream : public Stream {
   absl::Status Synchronize() override {
     return absl::UnimplementedError("this device only compiles");
   }
-  absl::Status WriteBytes(std::span<const std::byte>, const Buffer&) override {
+  absl::Status WriteBytes(std::span<const std::byte>, const Buffer&, size_t) override {
     return absl::OkStatus();
   }
-  absl::Status ReadBytes(const Buffer&, std::span<std::byte>) override { return Synchronize(); }
+  absl::Status ReadBytes(const Buffer&, size_t, std::span<std::byte>) override {
+    return Synchronize();
+  }
 };
 
 class CompileOnly : public Compiler {
@@ -151,6 +155,18 @@ TEST_P(KernelsCompile, Collatz) {
     Prepare(engine.Start(collatz::ChecksumRequest{range}));
   }
   EXPECT_EQ(compilations(), 3 * 5);  // The filter and four sweeps.
+}
+
+TEST_P(KernelsCompile, Arrays) {
+  arrays::Script script;
+  for (const char* step :
+       {"x = iota(f32, 9)", "y = iota(i64, 9)", "z = sort_by_key(y, x)", "z = sort(x)",
+        "z = reduce_by_key(x, y, max)", "z = reduce(x, product)"}) {
+    Unwrap(script.AddStep(step));
+  }
+  Cpu host(1);
+  Prepare(arrays::Engine(gpu, host).Run(script));
+  EXPECT_EQ(compilations(), 1 + 3 + 3);  // Passes, sorts and folds.
 }
 
 TEST_P(KernelsCompile, Formula) {

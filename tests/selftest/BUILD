@@ -16,6 +16,8 @@ cc_binary(
     deps = [
         ":main",
         "//backends:gpu_test_cases",
+        "//kernels/arrays:engine_test_cases",
+        "//kernels/arrays:properties_test_cases",
         "//kernels/collatz:scan_test_cases",
         "//kernels/collatz:verify_test_cases",
         "//kernels/formula:engine_test_cases",

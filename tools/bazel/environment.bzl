@@ -30,6 +30,7 @@ _PACKAGES = {
     "protobuf": ["protobuf"],
     "sqlite": ["sqlite3"],
     "ssl": ["libssl"],
+    "vqsort": ["libhwy-contrib", "libhwy"],
     "zlib": ["zlib"],
 }
 
@@ -39,6 +40,7 @@ _LINK_OPTIONS = {
     "boost": [],
     "cli11": [],
     "cuda_headers": [],
+    "cuda_runtime": ["-lcudart_static", "-ldl", "-lrt"],
     "eigen": [],
     "gif": ["-lgif"],
     "grpc_reflection": ["-Wl,--push-state,--no-as-needed", "-lgrpc++_reflection", "-Wl,--pop-state"],
@@ -49,6 +51,10 @@ _LINK_OPTIONS = {
 }
 
 _TOOLS = ["bin/grpc_cpp_plugin", "bin/protoc", "bin/protoc-gen-upb", "bin/protoc-gen-upb_minitable"]
+
+_NVCC = """#!/bin/sh
+exec "{prefix}/bin/nvcc" -ccbin "{prefix}/bin/x86_64-conda-linux-gnu-g++" "$@"
+"""
 
 def _conda_environment_impl(ctx):
     prefix = ctx.os.environ.get("CONDA_PREFIX")
@@ -64,10 +70,11 @@ def _conda_environment_impl(ctx):
 
     for tool in _TOOLS:
         ctx.symlink(prefix + "/" + tool, tool)
+    ctx.file("nvcc", _NVCC.format(prefix = prefix), executable = True)
     ctx.file("BUILD", "\n".join(
         [
             'package(default_visibility = ["//visibility:public"])',
-            "exports_files(%r)" % _TOOLS,
+            "exports_files(%r)" % (_TOOLS + ["nvcc"]),
         ] + ["cc_library(name = %r, linkopts = %r)" % item for item in link_options.items()],
     ))
 

@@ -42,13 +42,21 @@ typedef struct {
   SHARED const Jump* jumps;
   SHARED Queues* queues;
   u32 candidate_count, walker_count;
-  u32 candidates_started;
   i32 ceiling;
   u32 last_round;
   GLOBAL Counters* counters;
   GLOBAL u32* strays;
   u32 stray_capacity;
 } Pipeline;
+
+// Adds every lane's value with one atomic operation, 16 bits at a time so that no carry is lost.
+FUNCTION void add_to_tally(Warp warp, GLOBAL u64* total, u64 value) {
+  u64 sum = 0;
+  for (int shift = 0; shift < 64; shift += 16) {
+    sum += (u64)warp_running_sum(warp, (u32)(value >> shift) & 0xFFFF) << shift;
+  }
+  if (warp.lane == WARP_SIZE - 1 && sum != 0) atomic_add_wide(total, sum);
+}
 
 KERNEL(256)
 build_lookahead(GLOBAL const SieveShape* shape, GLOBAL u32* vectors, u32 first, u32 count) {
@@ -104,7 +112,6 @@ FUNCTION void advance_walkers(Pipeline* pipeline, u32 count) {
 }
 
 FUNCTION void start_candidates(Pipeline* pipeline, u32 count, u32 first_line) {
-  pipeline->candidates_started += count;
   pipeline->candidate_count -= count;
   const u32 candidate =
       pipeline->queues->candidates[pipeline->candidate_count + pipeline->warp.lane];
@@ -116,20 +123,10 @@ FUNCTION void start_candidates(Pipeline* pipeline, u32 count, u32 first_line) {
   while (pipeline->walker_count >= WARP_SIZE) advance_walkers(pipeline, WARP_SIZE);
 }
 
-// The sum of `value` over this lane and those below.
-FUNCTION u32 running_sum(Warp warp, u32 value) {
-  UNROLL
-  for (u32 distance = 1; distance < WARP_SIZE; distance *= 2) {
-    const u32 below = warp_read_below(warp, value, distance);
-    if (warp.lane >= distance) value += below;
-  }
-  return value;
-}
-
 // Each lane has one word of a line's survivors.
 FUNCTION void queue_candidates(Pipeline* pipeline, u32 line, u32 survivors) {
   const Warp warp = pipeline->warp;
-  const u32 end = running_sum(warp, count_ones(survivors));
+  const u32 end = warp_running_sum(warp, count_ones(survivors));
   SHARED u16* slot = pipeline->queues->candidates + pipeline->candidate_count + end;
   while (survivors != 0) {
     const u32 bit = highest_one(survivors);
@@ -172,9 +169,9 @@ filter_lines(GLOBAL const Window* window, GLOBAL const ResidueClass* classes, u3
   const u32 last_round =
       ((window->watched_steps - shape.depth) / JUMP_STEPS - FIRST_JUMPS) / LATER_JUMPS;
   SHARED Queues* queues = &shared->queues[thread_index() / WARP_SIZE];
-  Pipeline pipeline = {warp,     shared->jumps, queues,        0, 0, 0, ceiling, last_round,
-                       counters, strays,        stray_capacity};
-  u32 on_lines = 0, past_mod_9 = 0;
+  Pipeline pipeline = {warp,    shared->jumps, queues,   0,      0,
+                       ceiling, last_round,    counters, strays, stray_capacity};
+  u32 on_lines = 0, past_mod_9 = 0, candidates = 0;
 
   while (true) {
     u32 first_line = 0;
@@ -203,6 +200,7 @@ filter_lines(GLOBAL const Window* window, GLOBAL const ResidueClass* classes, u3
       const u32 survivors = ahead;
       ahead =
           sieve_line(warp, shape, vectors, shared->mod9_masks, own_line, (line + 1) % WARP_SIZE);
+      candidates += count_ones(survivors);
       queue_candidates(&pipeline, line, survivors);
       while (pipeline.candidate_count >= WARP_SIZE) {
         start_candidates(&pipeline, WARP_SIZE, first_line);
@@ -212,30 +210,29 @@ filter_lines(GLOBAL const Window* window, GLOBAL const ResidueClass* classes, u3
   }
   while (pipeline.walker_count > 0) advance_walkers(&pipeline, pipeline.walker_count);
 
-  on_lines = running_sum(warp, on_lines);
-  past_mod_9 = running_sum(warp, past_mod_9);
-  if (warp.lane == WARP_SIZE - 1) {
-    atomic_add_wide(&counters->tally.on_lines, on_lines);
-    atomic_add_wide(&counters->tally.past_mod_9, past_mod_9);
-    atomic_add_wide(&counters->tally.candidates, pipeline.candidates_started);
-  }
+  add_to_tally(warp, &counters->tally.on_lines, on_lines);
+  add_to_tally(warp, &counters->tally.past_mod_9, past_mod_9);
+  add_to_tally(warp, &counters->tally.candidates, candidates);
 }
 
 // `suspects` has room for every stray.
-KERNEL(128)
+KERNEL(WARP_SIZE)
 examine_strays(GLOBAL const Window* window, GLOBAL const ResidueClass* classes, u32 first_class,
                GLOBAL const Jump* jumps, GLOBAL Counters* counters, GLOBAL const u32* strays,
                u32 stray_capacity, GLOBAL Suspect* suspects) {
-  if (counters->strays > stray_capacity) return;
-  for (u32 i = global_index(); i < counters->strays; i += global_count()) {
+  DECLARE_WARP(warp);
+  const u32 count = counters->strays > stray_capacity ? 0 : counters->strays;
+  u64 long_walks = 0, long_walk_sum = 0;
+  for (u32 i = global_index(); i < count; i += global_count()) {
     const Line line = line_of(window, classes[first_class + (strays[i] >> LINE_BITS)]);
     const Suspect suspect =
         examine(window, line.offset, strays[i] % LINE_LENGTH, jumps, JUMP_STEPS);
     if (may_matter(window, suspect)) suspects[atomic_add_u32(&counters->suspects, 1)] = suspect;
     if (is_long(suspect)) {
-      atomic_add_wide(&counters->tally.long_walks, 1);
-      atomic_add_wide(&counters->tally.long_walk_sum,
-                      weigh_long_walk(window->origin.low + suspect.offset, suspect.steps));
+      ++long_walks;
+      long_walk_sum += weigh_long_walk(window->origin.low + suspect.offset, suspect.steps);
     }
   }
+  add_to_tally(warp, &counters->tally.long_walks, long_walks);
+  add_to_tally(warp, &counters->tally.long_walk_sum, long_walk_sum);
 }

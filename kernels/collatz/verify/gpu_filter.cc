@@ -94,7 +94,8 @@ class GpuFilter final : public Filter {
          .shared_bytes = TableBytes(jump_steps_) + warps * QueueBytes(limbs)},
         {parameters, *classes, static_cast<u32>(first_class), static_cast<u32>(count), vectors_,
          mod9_masks_, jumps_, ceiling, counters_, strays_, kStrayCapacity}));
-    RETURN_IF_ERROR(stream.Launch(*program, "examine_strays", {.blocks = 8 * units, .threads = 128},
+    RETURN_IF_ERROR(stream.Launch(*program, "examine_strays",
+                                  {.blocks = 32 * units, .threads = kWarpSize},
                                   {parameters, *classes, static_cast<u32>(first_class), jumps_,
                                    counters_, strays_, kStrayCapacity, suspects_}));
     Counters counters{};

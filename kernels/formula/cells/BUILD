@@ -3,6 +3,8 @@ load("//tools/bazel:embed.bzl", "embedded_source")
 
 package(default_visibility = ["//kernels:users"])
 
+exports_files(["cell.h"])
+
 cc_library(
     name = "cells",
     srcs = [

@@ -59,22 +59,28 @@ struct NodeHash {
 
 class Parser {
  public:
-  explicit Parser(std::string_view text) : in_("formula", text) {}
+  explicit Parser(Scanner& in, ColumnNamed column_named = nullptr)
+      : in_(in), column_named_(std::move(column_named)) {}
 
-  absl::StatusOr<Formula> Parse() {
-    if (in_.rest().size() > kMaxFormulaBytes) {
-      return in_.Error(absl::StrCat("a formula may have ", kMaxFormulaBytes, " bytes"));
-    }
+  absl::StatusOr<Formula> ParseWithTarget() {
     in_.SkipWhitespace();
     const size_t start = in_.offset();
     const std::optional<Area> target = TakeArea(in_, 0);
     if (!target || !IsOneCell(*target) || !Next('=')) {
       return in_.ErrorAt(start, "expected a cell and \"=\", as in Z2=B2+C2");
     }
-    formula_.column = target->first_column;
-    formula_.first_row = target->top.row;
-    ASSIGN_OR_RETURN(const Expression result, Binary(1));
+    ASSIGN_OR_RETURN(Formula formula, ParseIn(target->first_column, target->top.row));
     if (!in_.AtEnd()) return in_.Expected("an operator");
+    return formula;
+  }
+
+  absl::StatusOr<Formula> ParseIn(int column, int64_t row) {
+    if (in_.offset() + in_.rest().size() > kMaxFormulaBytes) {
+      return in_.ErrorAt(0, absl::StrCat("a formula may have ", kMaxFormulaBytes, " bytes"));
+    }
+    formula_.column = column;
+    formula_.first_row = row;
+    ASSIGN_OR_RETURN(const Expression result, Binary(1));
 
     // The result is always the newest node, as nothing before it can have held the whole formula.
     Node& last = formula_.nodes.back();
@@ -92,6 +98,22 @@ class Parser {
   bool Next(char symbol) {
     in_.SkipWhitespace();
     return in_.Consume(symbol);
+  }
+
+  // Does not move unless one comes next.
+  std::optional<Area> TakeReference() {
+    if (!column_named_) return TakeArea(in_, formula_.first_row);
+    const auto take_name = [](Scanner& in) {
+      return in.TakeWhile([](char c) { return absl::ascii_isalnum(c) || c == '_'; });
+    };
+    Scanner ahead = in_;
+    const std::string_view name = take_name(ahead);
+    const bool is_whole = ahead.Consume(':');
+    if (is_whole ? take_name(ahead) != name : ahead.Peek() == '(') return std::nullopt;
+    const std::optional<int> column = column_named_(name);
+    if (!column) return std::nullopt;
+    in_ = ahead;
+    return is_whole ? Area{*column, *column, {1, true}, {kMaxRows, true}} : Area{*column, *column};
   }
 
   uint32_t Add(Node node) {
@@ -171,7 +193,7 @@ class Parser {
       return AddLiteral({*named});
     }
     if (const std::optional<double> number = in_.TakeNumber()) return AddLiteral({*number});
-    if (const std::optional<Area> area = TakeArea(in_, formula_.first_row)) {
+    if (const std::optional<Area> area = TakeReference()) {
       if (IsOneCell(*area)) return Add({.kind = Node::Kind::kCell, .area = *area});
       return in_.ErrorAt(start, "a range can only be a whole argument of an aggregate such as SUM");
     }
@@ -193,7 +215,8 @@ class Parser {
     const Function* function = is_call ? FindFunction(name) : nullptr;
     if (function == nullptr) {
       return in_.ErrorAt(start, absl::StrCat(Quote(name), is_call ? " is not a supported function"
-                                                                  : " is not a cell"));
+                                                          : column_named_ ? " is not an array"
+                                                                          : " is not a cell"));
     }
 
     const bool is_aggregate = function->form == Function::Form::kAggregate;
@@ -237,7 +260,7 @@ class Parser {
     const size_t start = in_.offset();
     int brackets = 0;
     while (Next('(')) ++brackets;
-    const std::optional<Area> area = TakeArea(in_, formula_.first_row);
+    const std::optional<Area> area = TakeReference();
     while (brackets > 0 && Next(')')) --brackets;
     if (area && brackets == 0) return area;
     in_.Seek(start);
@@ -249,7 +272,8 @@ class Parser {
     return in_.Peek() == ',' || in_.Peek() == ';' || in_.Peek() == ')';
   }
 
-  Scanner in_;
+  Scanner& in_;
+  const ColumnNamed column_named_;
   Formula formula_{};
   absl::flat_hash_map<Node, uint32_t, NodeHash> indices_;
   int depth_ = 0;
@@ -258,9 +282,14 @@ class Parser {
 }  // namespace
 
 absl::StatusOr<Formula> ParseFormula(std::string_view text) {
-  absl::StatusOr<Formula> formula = Parser(text).Parse();
+  Scanner in("formula", text);
+  absl::StatusOr<Formula> formula = Parser(in).ParseWithTarget();
   if (formula.ok()) return formula;
   return WithContext(formula.status(), absl::StrCat("in ", Quote(text)));
+}
+
+absl::StatusOr<Formula> ParseExpression(Scanner& in, ColumnNamed column_named) {
+  return Parser(in, std::move(column_named)).ParseIn(0, 1);
 }
 
 }  // namespace quern::formula

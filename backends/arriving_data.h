@@ -1,0 +1,42 @@
+#pragma once
+
+#include <boost/icl/interval_set.hpp>
+#include <cstddef>
+#include <memory>
+
+#include "absl/status/statusor.h"
+#include "absl/synchronization/mutex.h"
+#include "backends/resident_data.h"
+
+namespace quern {
+
+// Resident data that is still being filled in, in any order and by any threads.
+class ArrivingData {
+ public:
+  // On the host if `gpu` is null.
+  static absl::StatusOr<std::unique_ptr<ArrivingData>> Create(Gpu* gpu, size_t size);
+
+  size_t size() const { return size_; }
+
+  absl::Status Write(size_t offset, size_t size, ByteSource source);
+
+  // Fails unless every byte has been written, since a device's memory still holds whatever was
+  // there before. Once it succeeds, later calls fail.
+  absl::StatusOr<std::shared_ptr<const ResidentData>> Finish();
+
+ private:
+  ArrivingData(Gpu* gpu, size_t size) : gpu_(gpu), size_(size) {}
+
+  Gpu* const gpu_;
+  const size_t size_;
+
+  absl::Mutex memory_mutex_;  // Writers share it.
+  bool is_finished_ ABSL_GUARDED_BY(memory_mutex_) = false;
+  HostBuffer host_;
+  Buffer buffer_;
+
+  absl::Mutex written_mutex_;
+  boost::icl::interval_set<size_t> written_ ABSL_GUARDED_BY(written_mutex_);
+};
+
+}  // namespace quern

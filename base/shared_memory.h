@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "absl/status/statusor.h"
+
+namespace quern {
+
+// The POSIX name of the segment that a secret stands for. Anyone can list names, but cannot work
+// back from one to its secret.
+std::string SharedMemoryName(std::string_view secret);
+
+// A stretch of a segment that another process owns, and may change or shrink at any time. It is
+// never mapped, so the worst that can happen is an error. Thread-safe.
+class ForeignSegment {
+ public:
+  static absl::StatusOr<ForeignSegment> Open(std::string_view secret, size_t offset, size_t size,
+                                             bool for_writing);
+  ForeignSegment(ForeignSegment&& other) noexcept;
+  ~ForeignSegment();
+
+  // These offsets are within the stretch.
+  absl::Status Read(size_t offset, std::span<std::byte> to) const;
+  absl::Status Write(size_t offset, std::span<const std::byte> from) const;
+
+ private:
+  ForeignSegment(int file, size_t offset) : file_(file), offset_(offset) {}
+
+  int file_;
+  size_t offset_;
+};
+
+}  // namespace quern

@@ -1,0 +1,176 @@
+// Client's uploads and downloads. Large arrays take several connections at once.
+
+#include "absl/strings/cord.h"
+#include "absl/synchronization/notification.h"
+#include "base/errors.h"
+#include "base/lanes.h"
+#include "clients/cpp/connection.h"
+
+namespace quern::client {
+namespace {
+
+constexpr size_t kChunkBytes = size_t{2} << 20;
+
+// Lets gRPC send the caller's bytes where they lie. Destroying it waits until gRPC has let go.
+class Loan {
+ public:
+  Loan() = default;
+  ~Loan() {
+    token_.reset();
+    returned_.WaitForNotification();
+  }
+
+  absl::Cord Lend(std::span<const std::byte> bytes) const {
+    return absl::MakeCordFromExternal({reinterpret_cast<const char*>(bytes.data()), bytes.size()},
+                                      [token = token_] {});
+  }
+
+ private:
+  absl::Notification returned_;
+  std::shared_ptr<absl::Notification> token_{&returned_, std::mem_fn(&absl::Notification::Notify)};
+};
+
+// Fits an upload in one stream, and the start of one in parts.
+template <typename Request>
+Request Declaration(size_t bytes, v1::ElementType type, const std::string& device) {
+  Request request;
+  request.set_size_bytes(bytes);
+  request.set_element_type(type);
+  request.set_device(device);
+  return request;
+}
+
+absl::StatusOr<v1::SharedMemory> PlaceOf(std::span<const std::byte> bytes,
+                                         const SharedSegment& segment) {
+  const std::span<const std::byte> whole = segment.As<const std::byte>();
+  if (std::less()(bytes.data(), whole.data()) ||
+      std::less()(whole.data() + whole.size(), bytes.data() + bytes.size())) {
+    return absl::InvalidArgumentError("the elements do not lie in the shared segment");
+  }
+  v1::SharedMemory place;
+  place.set_secret(segment.secret());
+  place.set_offset_bytes(bytes.data() - whole.data());
+  return place;
+}
+
+}  // namespace
+
+absl::StatusOr<std::string> Client::Send(size_t lane, const v1::UploadRequest& first,
+                                         std::span<const std::byte> bytes) const {
+  const Loan loan;
+  Context context(*this);
+  v1::UploadResponse response;
+  const auto writer = connection_->DataLane(lane).Upload(&context, &response);
+  v1::UploadRequest message = first;
+  do {
+    const size_t size = std::min(bytes.size(), kChunkBytes);
+    message.set_chunk(loan.Lend(bytes.first(size)));
+    bytes = bytes.subspan(size);
+  } while (writer->Write(message) && !bytes.empty());
+  writer->WritesDone();
+  RETURN_IF_ERROR(FromGrpc(writer->Finish()));
+  return response.handle();
+}
+
+absl::StatusOr<v1::DownloadResponse> Client::Receive(size_t lane,
+                                                     const v1::DownloadRequest& request,
+                                                     std::span<std::byte> to) const {
+  Context context(*this);
+  const auto reader = connection_->DataLane(lane).Download(&context, request);
+  v1::DownloadResponse message, last;
+  while (reader->Read(&message)) {
+    for (const std::string_view piece : message.chunk().Chunks()) {
+      const size_t size = std::min(piece.size(), to.size());
+      std::memcpy(to.data(), piece.data(), size);
+      to = to.subspan(size);
+    }
+    message.clear_chunk();
+    last = message;
+  }
+  RETURN_IF_ERROR(FromGrpc(reader->Finish()));
+  return last;
+}
+
+absl::StatusOr<Handle> Client::UploadFile(std::string_view bytes) const {
+  ASSIGN_OR_RETURN(
+      std::string name,
+      Send(0, Declaration<v1::UploadRequest>(bytes.size(), v1::ELEMENT_TYPE_UNSPECIFIED, ""),
+           std::as_bytes(std::span(bytes))));
+  return Adopt(std::move(name));
+}
+
+absl::StatusOr<Handle> Client::UploadBytes(std::span<const std::byte> bytes, v1::ElementType type,
+                                           const Transfer& how) const {
+  if (how.segment != nullptr || LanesFor(bytes.size()) == 1) {
+    auto request = Declaration<v1::UploadRequest>(bytes.size(), type, how.device);
+    if (how.segment != nullptr) {
+      ASSIGN_OR_RETURN(*request.mutable_shared_memory(),
+                       PlaceOf(std::exchange(bytes, {}), *how.segment));
+    }
+    ASSIGN_OR_RETURN(std::string name, Send(0, request, bytes));
+    return Adopt(std::move(name));
+  }
+
+  using Stub = v1::DataService::Stub;
+  ASSIGN_OR_RETURN(
+      const v1::StartUploadResponse started,
+      Context(*this).Call(connection_->data, &Stub::StartUpload,
+                          Declaration<v1::StartUploadRequest>(bytes.size(), type, how.device)));
+  Handle upload = Adopt(started.upload());
+  RETURN_IF_ERROR(InLanes(bytes.size(), [&](size_t lane, size_t offset, size_t size) {
+    v1::UploadRequest part;
+    part.set_upload(upload.name());
+    part.set_offset_bytes(offset);
+    return Send(lane, part, bytes.subspan(offset, size)).status();
+  }));
+  v1::FinishUploadRequest finish;
+  finish.set_upload(upload.name());
+  ASSIGN_OR_RETURN(const v1::FinishUploadResponse finished,
+                   Context(*this).Call(connection_->data, &Stub::FinishUpload, finish));
+  upload.Release();
+  return Adopt(finished.handle());
+}
+
+absl::StatusOr<v1::DownloadResponse> Client::Describe(const std::string& handle) const {
+  v1::DownloadRequest request;
+  request.set_handle(handle);
+  request.set_limit_bytes(0);
+  return Receive(0, request, {});
+}
+
+absl::Status Client::DownloadBytes(const std::string& handle, v1::ElementType type,
+                                   const SharedSegment* segment, Destination destination) const {
+  ASSIGN_OR_RETURN(const v1::DownloadResponse described, Describe(handle));
+  const bool is_file = type == v1::ELEMENT_TYPE_UNSPECIFIED;
+  if (!is_file && described.element_type() != type) {
+    return absl::InvalidArgumentError(Quote(handle) + " does not hold elements of this type");
+  }
+  const std::span<std::byte> to = destination(described.size_bytes());
+  if (std::ssize(to) != described.size_bytes()) {
+    return absl::InvalidArgumentError(
+        absl::StrCat(Quote(handle), " has ", described.size_bytes(), " bytes, not ", to.size()));
+  }
+  v1::DownloadRequest whole;
+  whole.set_handle(handle);
+  if (segment != nullptr) {
+    ASSIGN_OR_RETURN(*whole.mutable_shared_memory(), PlaceOf(to, *segment));
+  }
+  if (segment != nullptr || is_file) return Receive(0, whole, to).status();
+  return InLanes(to.size(), [&](size_t lane, size_t offset, size_t size) {
+    v1::DownloadRequest part = whole;
+    part.set_offset_bytes(offset);
+    part.set_limit_bytes(size);
+    return Receive(lane, part, to.subspan(offset, size)).status();
+  });
+}
+
+absl::StatusOr<std::string> Client::DownloadFile(const std::string& handle) const {
+  std::string bytes;
+  RETURN_IF_ERROR(DownloadBytes(handle, v1::ELEMENT_TYPE_UNSPECIFIED, nullptr, [&](size_t size) {
+    bytes.resize(size);
+    return std::as_writable_bytes(std::span(bytes));
+  }));
+  return bytes;
+}
+
+}  // namespace quern::client

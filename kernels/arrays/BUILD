@@ -1,0 +1,59 @@
+load("@rules_cc//cc:defs.bzl", "cc_library")
+load("//tools/bazel:device_test.bzl", "device_test")
+
+cc_library(
+    name = "algorithms",
+    srcs = ["algorithms.cc"],
+    hdrs = ["algorithms.h"],
+    deps = [
+        "//kernels/arrays/cpu",
+        "//kernels/arrays/gpu",
+    ],
+)
+
+cc_library(
+    name = "steps",
+    srcs = [
+        "operations.cc",
+        "steps.cc",
+    ],
+    hdrs = [
+        "operations.h",
+        "steps.h",
+    ],
+    deps = [
+        ":algorithms",
+        "//kernels/formula/language",
+    ],
+)
+
+cc_library(
+    name = "engine",
+    srcs = ["engine.cc"],
+    hdrs = ["engine.h"],
+    visibility = ["//kernels:users"],
+    deps = [
+        ":steps",
+        "//kernels/formula:engine",
+    ],
+)
+
+cc_library(
+    name = "testing",
+    testonly = True,
+    hdrs = ["testing.h"],
+    deps = [
+        ":engine",
+        "//backends:testing",
+        "//kernels:testing",
+    ],
+)
+
+[device_test(
+    name = name,
+    srcs = [name + ".cc"],
+    deps = [":testing"],
+) for name in [
+    "engine_test",
+    "properties_test",
+]]

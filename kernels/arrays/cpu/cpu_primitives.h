@@ -1,0 +1,12 @@
+#pragma once
+
+#include <memory>
+
+#include "backends/cpu/cpu.h"
+#include "kernels/arrays/elements/primitives.h"
+
+namespace quern::arrays {
+
+std::unique_ptr<Primitives> MakeCpuPrimitives(Cpu& cpu);
+
+}  // namespace quern::arrays

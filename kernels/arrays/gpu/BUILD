@@ -1,0 +1,59 @@
+load("@rules_cc//cc:defs.bzl", "cc_library")
+load("//tools/bazel:embed.bzl", "embedded_source")
+load("//tools/bazel:nvcc.bzl", "nvcc_library")
+
+embedded_source(
+    name = "passes_source",
+    parts = [
+        "//kernels/formula/cells:cell.h",
+        "//kernels/arrays/elements:element.h",
+        "//kernels/arrays/elements:passes.h",
+        "passes.cl",
+    ],
+    symbol = "quern::arrays::kPassesSource",
+)
+
+embedded_source(
+    name = "folds_source",
+    parts = [
+        "//kernels/arrays/elements:element.h",
+        "folds.cl",
+    ],
+    symbol = "quern::arrays::kFoldsSource",
+)
+
+embedded_source(
+    name = "radix_sort_source",
+    parts = ["radix_sort.cl"],
+    symbol = "quern::arrays::kRadixSortSource",
+)
+
+nvcc_library(
+    name = "cub_calls",
+    srcs = [
+        "cub_folds.cu",
+        "cub_sorts.cu",
+    ],
+    hdrs = ["cub_calls.h"],
+)
+
+cc_library(
+    name = "gpu",
+    srcs = [
+        "cub_primitives.cc",
+        "gpu_primitives.cc",
+    ],
+    hdrs = [
+        "cub_primitives.h",
+        "gpu_primitives.h",
+    ],
+    visibility = ["//kernels/arrays:__pkg__"],
+    deps = [
+        ":cub_calls",
+        ":folds_source",
+        ":passes_source",
+        ":radix_sort_source",
+        "//base:arithmetic",
+        "//kernels/arrays/elements:primitives",
+    ],
+)

@@ -1,0 +1,172 @@
+// One pass of a stable radix sort, by eight bits of the keys.
+//
+// Each block owns a stretch of whole tiles. It first counts its digits; a scan of those counts, by
+// digit and then by block, says where its keys of each digit go. It then sorts each tile in shared
+// memory, so that keys with the same digit leave side by side.
+//
+// The host defines KEY_BYTES, VALUE_BYTES (0 for none), WARPS and ITEMS.
+
+#define THREADS (WARPS * WARP_SIZE)
+#define TILE (THREADS * ITEMS)
+#define DIGITS 256
+
+#if KEY_BYTES == 8
+typedef u64 Key;
+#else
+typedef u32 Key;
+#endif
+#if VALUE_BYTES == 8
+typedef u64 Value;
+#else
+typedef u32 Value;
+#endif
+
+FUNCTION u32 digit_of(Key key, u32 shift) { return (u32)(key >> shift) % DIGITS; }
+
+KERNEL(256)
+count_digits(GLOBAL const Key* keys, u32 length, u32 stretch, u32 shift,
+             GLOBAL u32* counts SHARED_MEMORY_PARAMETER) {
+  SHARED u32* own = (SHARED u32*)shared_memory;
+  own[thread_index()] = 0;
+  block_barrier();
+  const u32 first = block_index() * stretch, end = min(first + stretch, length);
+  for (u32 base = first + thread_index(); base < end; base += 8 * 256) {
+    Key loaded[8];  // All are asked for before the first is needed.
+    UNROLL
+    for (u32 i = 0; i < 8; ++i) loaded[i] = keys[min(base + i * 256, end - 1)];
+    UNROLL
+    for (u32 i = 0; i < 8; ++i) {
+      if (base + i * 256 < end) atomic_add_shared(own + digit_of(loaded[i], shift), 1);
+    }
+  }
+  block_barrier();
+  counts[thread_index() * block_count() + block_index()] = own[thread_index()];
+}
+
+// The lanes that have the same digit as this one.
+FUNCTION u32 peers_of(Warp warp, u32 digit) {
+  u32 peers = ~0U;
+#if HAS_PTX
+  UNROLL
+  for (u32 bit = 1; bit < DIGITS; bit *= 2) {
+    const u32 votes = warp_vote(warp, digit & bit);
+    peers &= digit & bit ? votes : ~votes;
+  }
+#else
+  warp.values[warp.lane] = digit;
+  warp_barrier(warp);
+  for (u32 lane = 0; lane < WARP_SIZE; ++lane) peers ^= (u32)(warp.values[lane] != digit) << lane;
+#endif
+  return peers;
+}
+
+typedef struct {
+  union {
+    Key keys[TILE];
+    Value values[TILE];
+  };
+  u32 counts[WARPS][DIGITS];  // Of each warp's digits, and then of those in the warps before.
+  u32 starts[DIGITS];         // In the sorted tile.
+  u32 shifts[DIGITS];         // From there to the output.
+  u32 next[DIGITS];           // In the output.
+} SortMemory;
+
+// Turns the warps' counts into the places of their keys.
+FUNCTION void place_digits(Warp warp, SHARED SortMemory* shared) {
+  for (u32 digit = thread_index(); digit < DIGITS; digit += THREADS) {
+    u32 total = 0;
+    UNROLL
+    for (u32 i = 0; i < WARPS; ++i) {
+      const u32 count = shared->counts[i][digit];
+      shared->counts[i][digit] = total;
+      total += count;
+    }
+    shared->starts[digit] = total;
+  }
+  block_barrier();
+  if (WARPS == 1 || thread_index() < WARP_SIZE) {
+    const u32 per_lane = DIGITS / WARP_SIZE, first = warp.lane * per_lane;
+    u32 own = 0;
+    UNROLL
+    for (u32 i = 0; i < per_lane; ++i) own += shared->starts[first + i];
+    u32 start = warp_running_sum(warp, own) - own;
+    UNROLL
+    for (u32 digit = first; digit < first + per_lane; ++digit) {
+      const u32 count = shared->starts[digit];
+      shared->starts[digit] = start;
+      shared->shifts[digit] = shared->next[digit] - start;
+      shared->next[digit] += count;
+      start += count;
+    }
+  }
+  block_barrier();
+}
+
+// A warp has consecutive keys, and ranks them 32 at a time. Past the end, keys are all ones, so
+// they sort last and are left behind.
+CROWDED_KERNEL(THREADS, KEY_BYTES + VALUE_BYTES <= 8 ? 3 : 2)
+scatter_digits(GLOBAL const Key* keys, GLOBAL const Value* values, u32 length, u32 stretch,
+               u32 shift, GLOBAL const u32* offsets, GLOBAL Key* sorted_keys,
+               GLOBAL Value* sorted_values SHARED_MEMORY_PARAMETER) {
+  DECLARE_WARP(warp);
+  SHARED SortMemory* shared = (SHARED SortMemory*)shared_memory;
+  SHARED u32* warp_counts = shared->counts[thread_index() / WARP_SIZE];
+  for (u32 digit = thread_index(); digit < DIGITS; digit += THREADS) {
+    shared->next[digit] = offsets[digit * block_count() + block_index()];
+  }
+  const u32 end = min((block_index() + 1) * stretch, length);
+  for (u32 tile = block_index() * stretch; tile < end; tile += TILE) {
+    const u32 first = tile + thread_index() / WARP_SIZE * WARP_SIZE * ITEMS + warp.lane;
+    Key own[ITEMS];
+    UNROLL
+    for (u32 i = 0; i < ITEMS; ++i) {
+      own[i] = first + i * WARP_SIZE < end ? keys[first + i * WARP_SIZE] : ~(Key)0;
+    }
+    for (u32 digit = warp.lane; digit < DIGITS; digit += WARP_SIZE) warp_counts[digit] = 0;
+    warp_barrier(warp);
+
+    u32 places[ITEMS];
+    UNROLL
+    for (u32 i = 0; i < ITEMS; ++i) {
+      const u32 digit = digit_of(own[i], shift), peers = peers_of(warp, digit);
+      places[i] = warp_counts[digit] + count_ones(peers & ((1U << warp.lane) - 1));
+      warp_barrier(warp);
+      if (peers >> warp.lane == 1) warp_counts[digit] = places[i] + 1;
+      warp_barrier(warp);
+    }
+    block_barrier();
+    place_digits(warp, shared);
+    UNROLL
+    for (u32 i = 0; i < ITEMS; ++i) {
+      const u32 digit = digit_of(own[i], shift);
+      places[i] += shared->starts[digit] + warp_counts[digit];
+      shared->keys[places[i]] = own[i];
+    }
+#if VALUE_BYTES > 0
+    Value carried[ITEMS];
+    UNROLL
+    for (u32 i = 0; i < ITEMS; ++i) carried[i] = values[min(first + i * WARP_SIZE, end - 1)];
+#endif
+    block_barrier();
+
+    u32 targets[ITEMS];
+    UNROLL
+    for (u32 i = 0; i < ITEMS; ++i) {
+      const u32 place = thread_index() + i * THREADS;
+      const Key key = shared->keys[place];
+      targets[i] = place + shared->shifts[digit_of(key, shift)];
+      if (tile + place < end) sorted_keys[targets[i]] = key;
+    }
+    block_barrier();
+#if VALUE_BYTES > 0
+    UNROLL
+    for (u32 i = 0; i < ITEMS; ++i) shared->values[places[i]] = carried[i];
+    block_barrier();
+    UNROLL
+    for (u32 i = 0; i < ITEMS; ++i) {
+      const u32 place = thread_index() + i * THREADS;
+      if (tile + place < end) sorted_values[targets[i]] = shared->values[place];
+    }
+#endif
+  }
+}

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "kernels/arrays/elements/array.h"
+#include "kernels/formula/language/formula.h"
+
+namespace quern::arrays {
+
+struct Operation;
+
+inline constexpr size_t kMaxSteps = 1024;
+
+// One line of a script, such as "k, v = sort_by_key(keys, values, descending)". Arrays are named by
+// their slots.
+struct Step {
+  std::string text;
+  const Operation* operation = nullptr;
+  std::vector<size_t> inputs;
+  std::vector<size_t> outputs;  // One for each result, named or not.
+
+  int type = F64;  // The one that the step names.
+  int fold = FOLD_ADD;
+  bool is_descending = false;
+  // Whole numbers as they are, and others as the bits of doubles.
+  std::vector<u64> numbers;
+
+  std::optional<formula::Formula> formula;
+  std::vector<size_t> columns;  // The arrays that it reads, as A, B, C and so on.
+};
+
+// What is known of an array before anything runs.
+struct Slot {
+  int type;
+  uint64_t most_elements;
+  size_t steps_needed = 0;  // It may be freed once so many steps have run.
+};
+
+// Steps whose names and types have been checked.
+class Script {
+ public:
+  absl::Status AddInput(const std::string& name, Array array);
+  absl::Status AddStep(std::string_view text);
+  // Makes the array that now has this name the next result.
+  absl::Status AddResult(std::string_view name);
+
+  // The names that the last step gave.
+  const std::vector<std::string>& last_names() const { return last_names_; }
+
+  // The inputs have the first slots.
+  const std::vector<Array>& inputs() const { return inputs_; }
+  const std::vector<Step>& steps() const { return steps_; }
+  const std::vector<Slot>& slots() const { return slots_; }
+  const std::vector<size_t>& results() const { return results_; }
+
+ private:
+  friend class StepParser;
+
+  std::vector<Array> inputs_;
+  std::vector<Step> steps_;
+  std::vector<Slot> slots_;
+  std::vector<size_t> results_;
+  std::map<std::string, size_t, std::less<>> names_;
+  std::vector<std::string> last_names_;
+};
+
+}  // namespace quern::arrays
