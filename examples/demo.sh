@@ -25,6 +25,8 @@ show quern life step gun.rle --generations 1000
 show quern life step --random 1 --rule B36/S23:T2048,2048 --generations 1000
 show quern collatz scan 1 1e7
 show quern collatz verify 2^71 2^71+2^34 --sieve full
+show quern array 'x = random(f64, 1000000, 1)' 'sorted = sort(x)' \
+  'deciles = slice(sorted, 100000, 1000000, 100000)'
 d1='(LN(B2/C2)+(D2+E2^2/2)*F2)/(E2*SQRT(F2))'
 show quern formula options.csv --formula "G2=$d1" \
   --formula 'H2=ROUND(B2*NORMSDIST(G2)-C2*EXP(-D2*F2)*NORMSDIST(G2-E2*SQRT(F2)),2)'
