@@ -19,12 +19,13 @@ constexpr size_t kDigits = 256;
 // Without warp instructions, every row and item adds barriers that are slow to compile.
 size_t ScanRows(const DeviceInfo& info) { return info.has_warp_instructions ? 8 : 2; }
 
-size_t WidestElement(int key_type, std::optional<int> value_type) {
-  return std::max(SizeOf(key_type), SizeOf(value_type.value_or(key_type)));
+size_t PairBytes(int key_type, std::optional<int> value_type) {
+  return SizeOf(key_type) + (value_type ? SizeOf(*value_type) : 0);
 }
 
-size_t SortItems(const DeviceInfo& info, size_t widest_element) {
-  return !info.has_warp_instructions ? 4 : widest_element == 8 ? 12 : 16;
+// A tile must fit in the 48 KiB of shared memory that OpenCL gives a block.
+size_t SortItems(const DeviceInfo& info, size_t pair_bytes) {
+  return !info.has_warp_instructions ? 4 : pair_bytes > 8 ? 8 : 16;
 }
 
 }  // namespace
@@ -51,7 +52,7 @@ GpuPrimitives::ProgramOr GpuPrimitives::SortProgram(int key_type, std::optional<
        {{"KEY_BYTES", SizeOf(key_type)},
         {"VALUE_BYTES", value_type ? SizeOf(*value_type) : 0},
         {"WARPS", warps()},
-        {"ITEMS", SortItems(gpu_.info(), WidestElement(key_type, value_type))}}});
+        {"ITEMS", SortItems(gpu_.info(), PairBytes(key_type, value_type))}}});
 }
 
 absl::Status GpuPrimitives::PrepareSort(int key_type, std::optional<int> value_type) {
@@ -134,8 +135,8 @@ absl::StatusOr<Pairs> GpuPrimitives::Sort(const Pairs& pairs) {
   const int key_type = pairs.keys.type;
   const auto value_type = pairs.values ? std::optional(pairs.values->type) : std::nullopt;
   ASSIGN_OR_RETURN(const std::shared_ptr<Program> program, SortProgram(key_type, value_type));
-  const size_t widest = WidestElement(key_type, value_type), threads = warps() * kWarpSize;
-  const size_t tile = threads * SortItems(gpu_.info(), widest);
+  const size_t pair_bytes = PairBytes(key_type, value_type), threads = warps() * kWarpSize;
+  const size_t tile = threads * SortItems(gpu_.info(), pair_bytes);
   const u32 stretch = RoundUp(DivideRoundingUp<size_t>(length, BlocksFor(length, tile)), tile);
   const size_t blocks = DivideRoundingUp(length, stretch);
 
@@ -158,7 +159,7 @@ absl::StatusOr<Pairs> GpuPrimitives::Sort(const Pairs& pairs) {
         *program, "scatter_digits",
         {.blocks = blocks,
          .threads = threads,
-         .shared_bytes = tile * widest + (warps() + 3) * kDigits * sizeof(u32)},
+         .shared_bytes = tile * pair_bytes + (warps() + 3) * kDigits * sizeof(u32)},
         {*keys, *values, length, stretch, shift, *offsets, new_keys, new_values}));
     sorted.keys = ArrayOf(key_type, length, std::move(new_keys));
     if (value_type) sorted.values = ArrayOf(*value_type, length, std::move(new_values));

@@ -61,10 +61,10 @@ FUNCTION u32 peers_of(Warp warp, u32 digit) {
 }
 
 typedef struct {
-  union {
-    Key keys[TILE];
-    Value values[TILE];
-  };
+  Key keys[TILE];
+#if VALUE_BYTES > 0
+  Value values[TILE];
+#endif
   u32 counts[WARPS][DIGITS];  // Of each warp's digits, and then of those in the warps before.
   u32 starts[DIGITS];         // In the sorted tile.
   u32 shifts[DIGITS];         // From there to the output.
@@ -102,71 +102,81 @@ FUNCTION void place_digits(Warp warp, SHARED SortMemory* shared) {
   block_barrier();
 }
 
-// A warp has consecutive keys, and ranks them 32 at a time. Past the end, keys are all ones, so
+// Asks the cache for the tile at `first`, a line to a thread.
+FUNCTION void prefetch_tile(GLOBAL const Key* keys, GLOBAL const Value* values, u32 first, u32 end) {
+  const u32 key = first + thread_index() * (128 / sizeof(Key));
+  const u32 value = first + thread_index() * (128 / sizeof(Value));
+  if (key < min(end, first + TILE)) prefetch_line(keys + key);
+  if (VALUE_BYTES > 0 && value < min(end, first + TILE)) prefetch_line(values + value);
+}
+
+// A warp has consecutive keys, and ranks them 32 at a time. Past `count`, keys are all ones, so
 // they sort last and are left behind.
-CROWDED_KERNEL(THREADS, KEY_BYTES + VALUE_BYTES <= 8 ? 3 : 2)
+FUNCTION void sort_tile(Warp warp, SHARED SortMemory* shared, GLOBAL const Key* keys,
+                        GLOBAL const Value* values, u32 count, u32 shift) {
+  SHARED u32* warp_counts = shared->counts[thread_index() / WARP_SIZE];
+  const u32 first = thread_index() / WARP_SIZE * WARP_SIZE * ITEMS + warp.lane;
+  Key own[ITEMS];
+  UNROLL
+  for (u32 i = 0; i < ITEMS; ++i) {
+    own[i] = first + i * WARP_SIZE < count ? (keys + first)[i * WARP_SIZE] : ~(Key)0;
+  }
+  for (u32 digit = warp.lane; digit < DIGITS; digit += WARP_SIZE) warp_counts[digit] = 0;
+  warp_barrier(warp);
+
+  u32 places[ITEMS];
+  UNROLL
+  for (u32 i = 0; i < ITEMS; ++i) {
+    const u32 digit = digit_of(own[i], shift), peers = peers_of(warp, digit);
+    places[i] = warp_counts[digit] + count_ones(peers & ((1U << warp.lane) - 1));
+    warp_barrier(warp);
+    if (peers >> warp.lane == 1) warp_counts[digit] = places[i] + 1;
+    warp_barrier(warp);
+  }
+  block_barrier();
+  place_digits(warp, shared);
+#if VALUE_BYTES > 0
+  Value carried[ITEMS];
+  UNROLL
+  for (u32 i = 0; i < ITEMS; ++i) {
+    carried[i] = first + i * WARP_SIZE < count ? (values + first)[i * WARP_SIZE] : 0;
+  }
+#endif
+  UNROLL
+  for (u32 i = 0; i < ITEMS; ++i) {
+    const u32 digit = digit_of(own[i], shift);
+    places[i] += shared->starts[digit] + warp_counts[digit];
+    shared->keys[places[i]] = own[i];
+  }
+#if VALUE_BYTES > 0
+  UNROLL
+  for (u32 i = 0; i < ITEMS; ++i) shared->values[places[i]] = carried[i];
+#endif
+  block_barrier();
+}
+
+KERNEL(THREADS)
 scatter_digits(GLOBAL const Key* keys, GLOBAL const Value* values, u32 length, u32 stretch,
                u32 shift, GLOBAL const u32* offsets, GLOBAL Key* sorted_keys,
                GLOBAL Value* sorted_values SHARED_MEMORY_PARAMETER) {
   DECLARE_WARP(warp);
   SHARED SortMemory* shared = (SHARED SortMemory*)shared_memory;
-  SHARED u32* warp_counts = shared->counts[thread_index() / WARP_SIZE];
   for (u32 digit = thread_index(); digit < DIGITS; digit += THREADS) {
     shared->next[digit] = offsets[digit * block_count() + block_index()];
   }
   const u32 end = min((block_index() + 1) * stretch, length);
   for (u32 tile = block_index() * stretch; tile < end; tile += TILE) {
-    const u32 first = tile + thread_index() / WARP_SIZE * WARP_SIZE * ITEMS + warp.lane;
-    Key own[ITEMS];
-    UNROLL
-    for (u32 i = 0; i < ITEMS; ++i) {
-      own[i] = first + i * WARP_SIZE < end ? keys[first + i * WARP_SIZE] : ~(Key)0;
-    }
-    for (u32 digit = warp.lane; digit < DIGITS; digit += WARP_SIZE) warp_counts[digit] = 0;
-    warp_barrier(warp);
-
-    u32 places[ITEMS];
-    UNROLL
-    for (u32 i = 0; i < ITEMS; ++i) {
-      const u32 digit = digit_of(own[i], shift), peers = peers_of(warp, digit);
-      places[i] = warp_counts[digit] + count_ones(peers & ((1U << warp.lane) - 1));
-      warp_barrier(warp);
-      if (peers >> warp.lane == 1) warp_counts[digit] = places[i] + 1;
-      warp_barrier(warp);
-    }
-    block_barrier();
-    place_digits(warp, shared);
-    UNROLL
-    for (u32 i = 0; i < ITEMS; ++i) {
-      const u32 digit = digit_of(own[i], shift);
-      places[i] += shared->starts[digit] + warp_counts[digit];
-      shared->keys[places[i]] = own[i];
-    }
-#if VALUE_BYTES > 0
-    Value carried[ITEMS];
-    UNROLL
-    for (u32 i = 0; i < ITEMS; ++i) carried[i] = values[min(first + i * WARP_SIZE, end - 1)];
-#endif
-    block_barrier();
-
-    u32 targets[ITEMS];
-    UNROLL
-    for (u32 i = 0; i < ITEMS; ++i) {
-      const u32 place = thread_index() + i * THREADS;
+    const u32 count = min(end - tile, (u32)TILE);
+    prefetch_tile(keys, values, tile + TILE, end);
+    sort_tile(warp, shared, keys + tile, values + tile, count, shift);
+    UNROLL_BY(4)
+    for (u32 place = thread_index(); place < count; place += THREADS) {
       const Key key = shared->keys[place];
-      targets[i] = place + shared->shifts[digit_of(key, shift)];
-      if (tile + place < end) sorted_keys[targets[i]] = key;
-    }
-    block_barrier();
+      const u32 target = place + shared->shifts[digit_of(key, shift)];
+      sorted_keys[target] = key;
 #if VALUE_BYTES > 0
-    UNROLL
-    for (u32 i = 0; i < ITEMS; ++i) shared->values[places[i]] = carried[i];
-    block_barrier();
-    UNROLL
-    for (u32 i = 0; i < ITEMS; ++i) {
-      const u32 place = thread_index() + i * THREADS;
-      if (tile + place < end) sorted_values[targets[i]] = shared->values[place];
-    }
+      sorted_values[target] = shared->values[place];
 #endif
+    }
   }
 }
