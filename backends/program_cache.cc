@@ -64,26 +64,72 @@ void Prune(const fs::path& folder, uintmax_t max_bytes) {
   }
 }
 
+std::string TextOf(const ProgramSource& source) {
+  std::string text;
+  for (const auto& [name, value] : source.defines) {
+    absl::StrAppend(&text, "#define ", name, " ", value, "\n");
+  }
+  return text + source.text;
+}
+
 }  // namespace
 
 ProgramCache::ProgramCache(std::unique_ptr<Compiler> compiler, Options options)
     : compiler_(std::move(compiler)), options_(std::move(options)) {}
 
-absl::StatusOr<std::shared_ptr<Program>> ProgramCache::Get(const ProgramSource& source) {
-  std::string text;
-  for (const auto& [name, value] : source.defines) {
-    absl::StrAppend(&text, "#define ", name, " ", value, "\n");
-  }
-  text += source.text;
+ProgramCache::~ProgramCache() {
+  const absl::MutexLock lock(mutex_);
+  is_closing_ = true;
+}
 
+absl::StatusOr<std::shared_ptr<Program>> ProgramCache::Get(const ProgramSource& source) {
+  const std::string text = TextOf(source);
+  return Build(*FindOrAddEntry(text), text);
+}
+
+absl::StatusOr<std::shared_ptr<Program>> ProgramCache::GetBy(absl::Time deadline,
+                                                             const ProgramSource& source) {
+  const std::string text = TextOf(source);
   const std::shared_ptr<Entry> entry = FindOrAddEntry(text);
-  const absl::MutexLock lock(entry->building);
-  if (entry->program) {
-    ++counters_.memory_hits;
-  } else {
-    ASSIGN_OR_RETURN(entry->program, LoadOrCompile(text));
+  {
+    const absl::MutexLock lock(mutex_);
+    if (!entry->is_attempted && !entry->is_ordered &&
+        orders_.size() < options_.max_loaded_programs) {
+      entry->is_ordered = true;
+      orders_.emplace_back(entry, text);
+      if (!builder_.joinable()) builder_ = std::jthread(&ProgramCache::BuildOrders, this);
+    }
+    if (!mutex_.AwaitWithDeadline(absl::Condition(&entry->is_attempted), deadline)) return nullptr;
   }
-  return entry->program;
+  return Build(*entry, text);
+}
+
+void ProgramCache::BuildOrders() {
+  const auto is_wanted = [&]() ABSL_NO_THREAD_SAFETY_ANALYSIS {
+    return is_closing_ || !orders_.empty();
+  };
+  while (true) {
+    absl::ReleasableMutexLock lock(mutex_, absl::Condition(&is_wanted));
+    if (is_closing_) return;
+    const auto [entry, text] = std::move(orders_.front());
+    orders_.pop_front();
+    lock.Release();
+    Build(*entry, text).IgnoreError();  // The next caller meets the same failure.
+  }
+}
+
+absl::StatusOr<std::shared_ptr<Program>> ProgramCache::Build(Entry& entry,
+                                                             const std::string& text) {
+  const absl::MutexLock building(entry.building);
+  if (entry.program) {
+    ++counters_.memory_hits;
+    return entry.program;
+  }
+  const absl::StatusOr<std::shared_ptr<Program>> program = LoadOrCompile(text);
+  entry.program = program.value_or(nullptr);
+  const absl::MutexLock lock(mutex_);
+  entry.is_attempted = true;
+  return program;
 }
 
 std::shared_ptr<ProgramCache::Entry> ProgramCache::FindOrAddEntry(const std::string& text) {

@@ -2,9 +2,11 @@
 
 #include <atomic>
 #include <cstdint>
+#include <deque>
 #include <filesystem>
 #include <memory>
 #include <string>
+#include <thread>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/status/statusor.h"
@@ -36,7 +38,11 @@ class ProgramCache {
 
   ProgramCache(std::unique_ptr<Compiler> compiler, Options options);
 
+  ~ProgramCache();
+
   absl::StatusOr<std::shared_ptr<Program>> Get(const ProgramSource& source);
+  // Null if the program is not ready by the deadline. It is then built in the background.
+  absl::StatusOr<std::shared_ptr<Program>> GetBy(absl::Time deadline, const ProgramSource& source);
 
   const Counters& counters() const { return counters_; }
 
@@ -44,11 +50,16 @@ class ProgramCache {
   struct Entry {
     absl::Mutex building;
     std::shared_ptr<Program> program ABSL_GUARDED_BY(building);
-    uint64_t last_use = 0;  // Guarded by the cache's mutex.
+    // These are guarded by the cache's mutex.
+    uint64_t last_use = 0;
+    bool is_ordered = false;
+    bool is_attempted = false;
   };
 
   std::shared_ptr<Entry> FindOrAddEntry(const std::string& text);
+  absl::StatusOr<std::shared_ptr<Program>> Build(Entry& entry, const std::string& text);
   absl::StatusOr<std::shared_ptr<Program>> LoadOrCompile(const std::string& text);
+  void BuildOrders();
 
   const std::unique_ptr<Compiler> compiler_;
   const Options options_;
@@ -57,6 +68,9 @@ class ProgramCache {
   absl::Mutex mutex_;
   absl::flat_hash_map<std::string, std::shared_ptr<Entry>> entries_ ABSL_GUARDED_BY(mutex_);
   uint64_t uses_ ABSL_GUARDED_BY(mutex_) = 0;
+  std::deque<std::pair<std::shared_ptr<Entry>, std::string>> orders_ ABSL_GUARDED_BY(mutex_);
+  bool is_closing_ ABSL_GUARDED_BY(mutex_) = false;
+  std::jthread builder_;  // Starts with the first order.
 };
 
 }  // namespace quern

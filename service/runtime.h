@@ -84,6 +84,7 @@ class Engines {
 
   Engine& operator[](const Device& device) { return engines_.at(&device); }
 
+  const std::map<const Device*, Engine>& all() const { return engines_; }
   Cpu& host() const { return host_; }
 
  private:

@@ -14,7 +14,7 @@ typedef long long i64;
 #define CROWDED_KERNEL(threads, blocks) \
   extern "C" __global__ void __launch_bounds__(threads, blocks)
 #define FUNCTION __device__ __forceinline__
-#define COLD_FUNCTION __device__ __noinline__
+#define COLD_FUNCTION static __device__ __noinline__
 #define GLOBAL
 #define CONSTANT __constant__
 #define SHARED
@@ -36,7 +36,8 @@ FUNCTION u32 shared_address(const void* place) { return __cvta_generic_to_shared
 
 FUNCTION u32 atomic_add_u32(u32* target, u32 value) { return atomicAdd(target, value); }
 FUNCTION void atomic_max_u32(u32* target, u32 value) { atomicMax(target, value); }
-FUNCTION void atomic_add_shared(u32* target, u32 value) { atomicAdd(target, value); }
+FUNCTION u32 atomic_claim(u32* target, u32 value) { return atomicCAS(target, 0, value); }
+FUNCTION u32 atomic_add_shared(u32* target, u32 value) { return atomicAdd(target, value); }
 FUNCTION void atomic_or_shared(u32* target, u32 bits) { atomicOr(target, bits); }
 
 FUNCTION u32 count_ones(u32 bits) { return __popc(bits); }

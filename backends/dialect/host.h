@@ -12,6 +12,7 @@
 #include <cstdint>
 
 #define FUNCTION inline
+#define COLD_FUNCTION inline
 #define GLOBAL
 #define SHARED
 #define CONSTANT inline constexpr

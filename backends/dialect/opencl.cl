@@ -37,7 +37,10 @@ FUNCTION u32 shared_address(SHARED const void* place) { return (size_t)place; }
 
 FUNCTION u32 atomic_add_u32(GLOBAL u32* target, u32 value) { return atomic_add(target, value); }
 FUNCTION void atomic_max_u32(GLOBAL u32* target, u32 value) { atomic_max(target, value); }
-FUNCTION void atomic_add_shared(SHARED u32* target, u32 value) { atomic_add(target, value); }
+FUNCTION u32 atomic_claim(GLOBAL u32* target, u32 value) {
+  return atomic_cmpxchg(target, 0, value);
+}
+FUNCTION u32 atomic_add_shared(SHARED u32* target, u32 value) { return atomic_add(target, value); }
 FUNCTION void atomic_or_shared(SHARED u32* target, u32 bits) { atomic_or(target, bits); }
 
 FUNCTION u32 count_ones(u32 bits) { return popcount(bits); }

@@ -42,6 +42,7 @@ cc_binary(
         "printing.h",
         "progress_bar.cc",
         "progress_bar.h",
+        "recalc_command.cc",
         "relay_command.cc",
     ],
     # It only moves bytes, and CLI11 is slow to optimise.
@@ -51,6 +52,7 @@ cc_binary(
         ":load",
         "//base:files",
         "//base:grpc_polling",
+        "//base:text",
         "//base:version",
         "//clients/beagle:frames",
         "//clients/cpp:client",

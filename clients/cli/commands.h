@@ -20,6 +20,8 @@ std::vector<Command> AddLifeCommands(CLI::App& app);
 std::vector<Command> AddCollatzCommands(CLI::App& app);
 Command AddArrayCommand(CLI::App& app);
 Command AddFormulaCommand(CLI::App& app);
+Command AddFunctionsCommand(CLI::App& app);
+Command AddRecalcCommand(CLI::App& app);
 Command AddDevicesCommand(CLI::App& app);
 Command AddLoadCommand(CLI::App& app);
 Command AddExecCommand(CLI::App& app);

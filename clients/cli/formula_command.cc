@@ -1,3 +1,6 @@
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "base/errors.h"
 #include "base/files.h"
 #include "base/status_macros.h"
 #include "clients/cli/commands.h"
@@ -8,6 +11,9 @@ namespace {
 struct Arguments {
   std::string table;
   std::vector<std::string> formulas;
+  std::vector<std::string> names;
+  std::string output;
+  uint64_t seed = 0;
   bool quoted_is_text = false;
   bool keep_empty_rows = false;
 };
@@ -16,12 +22,36 @@ absl::Status Evaluate(const Invocation& invocation, const Arguments& arguments) 
   v1::Work work;
   v1::EvaluateRequest& request = invocation.Address(work.mutable_evaluate());
   request.mutable_formulas()->Assign(arguments.formulas.begin(), arguments.formulas.end());
+  for (const std::string& definition : arguments.names) {
+    const size_t equals = definition.find('=');
+    if (equals == std::string::npos)
+      return InvalidInput("name", absl::StrCat(Quote(definition), " is not such as rate=0.05"));
+    (*request.mutable_names())[definition.substr(0, equals)] = definition.substr(equals + 1);
+  }
+  request.set_seed(arguments.seed);
   request.set_output_format(v1::COLUMN_FORMAT_CSV);
   v1::CsvTable& csv = *request.mutable_csv();
   csv.set_quoted_is_text(arguments.quoted_is_text);
   csv.set_keep_empty_rows(arguments.keep_empty_rows);
   ASSIGN_OR_RETURN(*csv.mutable_file()->mutable_data(), ReadFile(arguments.table));
-  return invocation.Perform(std::move(work));
+  return invocation.Perform(std::move(work), arguments.output);
+}
+
+absl::Status ListFunctions(const Invocation& invocation) {
+  ASSIGN_OR_RETURN(const client::Client client, invocation.Connect());
+  ASSIGN_OR_RETURN(const v1::ListFunctionsResponse response, client.ListFunctions());
+  if (invocation.json) return PrintJson(response);
+  std::string page = "# Functions\n\nThis list is the output of `quern functions`.\n";
+  std::string_view family;
+  for (const v1::FormulaFunction& function : response.functions()) {
+    if (std::exchange(family, function.family()) != function.family())
+      absl::StrAppend(&page, "\n## ", family, "\n\n");
+    absl::StrAppend(&page, "- `", function.signature(), "`");
+    if (!function.aliases().empty())
+      absl::StrAppend(&page, ", or `", absl::StrJoin(function.aliases(), "`, `"), "`");
+    page += '\n';
+  }
+  return WriteFile("-", page);
 }
 
 }  // namespace
@@ -49,12 +79,21 @@ Command AddFormulaCommand(CLI::App& app) {
                    "A cell and its formula, such as 'Z2=B2+C2'; repeatable")
       ->allow_extra_args(false)
       ->required();
+  parser->add_option("--name", arguments->names, "A defined name, such as 'rate=0.05'; repeatable")
+      ->allow_extra_args(false);
+  parser->add_option("--seed", arguments->seed, "For RAND and RANDBETWEEN");
+  parser->add_option("-o,--output", arguments->output, "Write the CSV here, and print a report");
   parser->add_flag("--quoted-is-text", arguments->quoted_is_text,
                    "Read \"12\" as text, not as a number");
   parser->add_flag("--keep-empty-rows", arguments->keep_empty_rows,
                    "Count lines such as ,, as blank rows");
   return {parser,
           [arguments](const Invocation& invocation) { return Evaluate(invocation, *arguments); }};
+}
+
+Command AddFunctionsCommand(CLI::App& app) {
+  return {app.add_subcommand("functions", "List the functions that formulas may call"),
+          ListFunctions};
 }
 
 }  // namespace quern::cli

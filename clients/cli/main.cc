@@ -3,6 +3,7 @@
 #include <iostream>
 
 #include "absl/log/initialize.h"
+#include "base/errors.h"
 #include "base/files.h"
 #include "base/grpc_polling.h"
 #include "base/version.h"
@@ -64,8 +65,9 @@ int main(int argc, char** argv) {
        {{cli::AddLikelihoodCommand(app)},
         cli::AddLifeCommands(app),
         cli::AddCollatzCommands(app),
-        {cli::AddFormulaCommand(app), cli::AddArrayCommand(app), cli::AddDevicesCommand(app),
-         cli::AddLoadCommand(app), cli::AddExecCommand(app), cli::AddRelayCommand(app)},
+        {cli::AddFormulaCommand(app), cli::AddRecalcCommand(app), cli::AddFunctionsCommand(app)},
+        {cli::AddArrayCommand(app), cli::AddDevicesCommand(app), cli::AddLoadCommand(app),
+         cli::AddExecCommand(app), cli::AddRelayCommand(app)},
         cli::AddJobsCommands(app)}) {
     std::ranges::copy(group, std::back_inserter(commands));
   }
@@ -85,5 +87,6 @@ int main(int argc, char** argv) {
   if (status.ok()) return 0;
   std::cerr << "quern: " << absl::StatusCodeToString(status.code()) << ": " << status.message()
             << "\n";
-  return 1;
+  const std::string reason = quern::ReasonOf(status);
+  return reason == cli::kCellsOmitted ? 3 : reason == cli::kValuesDiffer ? 4 : 1;
 }

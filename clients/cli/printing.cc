@@ -23,6 +23,9 @@ std::unique_ptr<v1::File> TakeFile(Message& response) {
   if (auto* step = DynamicCastMessage<v1::StepResponse>(&response)) file = step->release_pattern();
   if (auto* table = DynamicCastMessage<v1::EvaluateResponse>(&response))
     file = table->release_csv();
+  if (auto* recalculated = DynamicCastMessage<v1::RecalculateResponse>(&response)) {
+    file = recalculated->release_workbook();
+  }
   return std::unique_ptr<v1::File>(file);
 }
 
@@ -63,16 +66,20 @@ void PrintExecution(const v1::Execution& execution) {
 }
 
 absl::Status PrintResponse(Message& response, bool json, const std::string& output) {
+  const auto* recalculated = DynamicCastMessage<v1::RecalculateResponse>(&response);
+  absl::Status verdict = recalculated != nullptr ? VerdictOn(*recalculated) : absl::OkStatus();
   if (!output.empty() && !(json && output == "-")) {
     const std::unique_ptr<v1::File> file = TakeFile(response);
     if (file == nullptr) return absl::FailedPreconditionError("the work was not asked for a file");
     RETURN_IF_ERROR(WriteFile(output, BytesOf(*file)));
-    if (output == "-") return absl::OkStatus();
+    if (output == "-") return verdict;
   }
-  if (json) return PrintJson(response);
-  return PrintAsOneOf<v1::ComputeLikelihoodResponse, v1::StepResponse, v1::StepBatchResponse,
-                      v1::VerifyResponse, v1::ScanResponse, v1::ComputeChecksumResponse,
-                      v1::EvaluateResponse, v1::RunStepsResponse>(response);
+  const auto print =
+      PrintAsOneOf<v1::ComputeLikelihoodResponse, v1::StepResponse, v1::StepBatchResponse,
+                   v1::VerifyResponse, v1::ScanResponse, v1::ComputeChecksumResponse,
+                   v1::EvaluateResponse, v1::RecalculateResponse, v1::RunStepsResponse>;
+  RETURN_IF_ERROR(json ? PrintJson(response) : print(response));
+  return verdict;
 }
 
 }  // namespace quern::cli

@@ -36,6 +36,12 @@ absl::Status Print(const v1::ExplainResponse& response);
 absl::Status Print(const v1::TraceTrajectoryResponse& response);
 absl::Status Print(const v1::CountSurvivorsResponse& response);
 absl::Status Print(const v1::EvaluateResponse& response);
+absl::Status Print(const v1::RecalculateResponse& response);
 absl::Status Print(const v1::RunStepsResponse& response);
+
+// Not OK if the work succeeded but a script should know more. Each reason has its own exit status.
+absl::Status VerdictOn(const v1::RecalculateResponse& response);
+inline constexpr std::string_view kCellsOmitted = "CELLS_OMITTED";
+inline constexpr std::string_view kValuesDiffer = "VALUES_DIFFER";
 
 }  // namespace quern::cli

@@ -197,4 +197,13 @@ absl::StatusOr<v1::EvaluateResponse> Client::Evaluate(v1::EvaluateRequest reques
                                              &v1::FormulaService::Stub::Evaluate, request);
 }
 
+absl::StatusOr<v1::RecalculateResponse> Client::Recalculate(v1::RecalculateRequest request) const {
+  return CallWithFiles<v1::RecalculateResponse>(connection_->formula,
+                                                &v1::FormulaService::Stub::Recalculate, request);
+}
+
+absl::StatusOr<v1::ListFunctionsResponse> Client::ListFunctions() const {
+  return Context(*this).Call(connection_->formula, &v1::FormulaService::Stub::ListFunctions, {});
+}
+
 }  // namespace quern::client

@@ -94,6 +94,8 @@ class Client {
   absl::StatusOr<v1::CountSurvivorsResponse> CountSurvivors(
       const v1::CountSurvivorsRequest& request) const;
   absl::StatusOr<v1::EvaluateResponse> Evaluate(v1::EvaluateRequest request) const;
+  absl::StatusOr<v1::RecalculateResponse> Recalculate(v1::RecalculateRequest request) const;
+  absl::StatusOr<v1::ListFunctionsResponse> ListFunctions() const;
   absl::StatusOr<v1::RunStepsResponse> RunSteps(const v1::RunStepsRequest& request) const;
 
   // Sends the batches of `next` until it has none, from a thread of its own and without waiting for

@@ -55,6 +55,8 @@ absl::StatusOr<AnyResponse> Client::Run(v1::Work work) const {
       return Boxed(RunSteps(work.run_steps()));
     case v1::Work::kEvaluate:
       return Boxed(Evaluate(std::move(*work.mutable_evaluate())));
+    case v1::Work::kRecalculate:
+      return Boxed(Recalculate(std::move(*work.mutable_recalculate())));
     case v1::Work::REQUEST_NOT_SET:
       break;
   }

@@ -172,7 +172,7 @@ class StepParser {
     };
     ASSIGN_OR_RETURN(step_.formula, formula::ParseExpression(in_, column_named));
     if (step_.columns.empty()) return in_.ErrorAt(start_, "the formula must read an array");
-    step_.formula->column = static_cast<int>(step_.columns.size());
+    step_.formula->place.column = static_cast<int>(step_.columns.size());
     return absl::OkStatus();
   }
 

@@ -1,15 +1,13 @@
 #pragma once
 
 #include <memory>
-#include <string>
+#include <span>
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "backends/cpu/cpu.h"
 #include "kernels/demand.h"
-#include "kernels/formula/language/formula.h"
-#include "kernels/formula/table/table.h"
-#include "kernels/slice_pacer.h"
+#include "kernels/formula/grid/table_grid.h"
+#include "kernels/formula/recalculation.h"
 #include "kernels/task.h"
 
 namespace quern::formula {
@@ -18,8 +16,12 @@ namespace quern::formula {
 struct Results {
   // Each is as long as the table, has its letters as its header, and stays where it was computed.
   std::vector<Column> columns;
-  // Why the host computed a column instead of the engine's GPU; empty if it did not.
-  std::vector<std::string> host_reasons;
+  std::vector<Placement> placements;
+};
+
+struct Recalculated {
+  Grid grid;
+  std::vector<Placement> placements;  // For each group.
 };
 
 // Formulas on one device. Must outlive its tasks.
@@ -30,17 +32,21 @@ class Engine {
 
   // With the results left on the device.
   Demand Estimate(const Table& table, std::span<const Formula> formulas) const;
+  Demand Estimate(const Grid& grid) const;
 
+  // Unless they wait for kernels, these have the host compute a group while its kernel is compiled.
   absl::StatusOr<std::unique_ptr<TaskFor<Results>>> Evaluate(const Table& table,
-                                                             std::vector<Formula> formulas);
+                                                             std::vector<Formula> formulas,
+                                                             const Evaluation& previous = {},
+                                                             bool waits_for_kernels = true);
+  absl::StatusOr<std::unique_ptr<TaskFor<Recalculated>>> Recalculate(Grid grid,
+                                                                     bool waits_for_kernels = true);
 
  private:
-  class EvaluateTask;
+  void AddWork(const Formula& formula, double rows, Demand& demand) const;
 
   Device& device_;
-  Cpu& host_;
-  SlicePacer gpu_pacer_;
-  SlicePacer host_pacer_;
+  Processors processors_;
 };
 
 }  // namespace quern::formula

@@ -1,34 +1,18 @@
 #include "kernels/formula/engine.h"
 
-#include <random>
-
-#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_format.h"
-#include "absl/strings/str_join.h"
 #include "backends/gpu.h"
-#include "backends/testing.h"
-#include "kernels/formula/language/parser.h"
 #include "kernels/formula/table/csv.h"
+#include "kernels/formula/testing.h"
 #include "kernels/testing.h"
-#include "tests/reference/formula.h"
 
 namespace quern::formula {
 namespace {
 
-using reference::Grid;
-
-std::vector<Formula> Parse(const std::vector<std::string>& texts) {
-  std::vector<Formula> formulas;
-  formulas.reserve(texts.size());
-  for (const std::string& text : texts) formulas.push_back(Unwrap(ParseFormula(text)));
-  return formulas;
-}
-
-absl::StatusOr<Results> Evaluate(Device& device, const Table& table,
-                                 const std::vector<std::string>& texts) {
-  return RunAlone(Engine(device, *TestCpu().AsCpu()).Evaluate(table, Parse(texts)));
-}
+using enum Placement::Way;
+using testing::ElementsAre;
+using testing::FieldsAre;
+using testing::HasSubstr;
 
 // Each result's rows joined by "|", so that an expectation fits on a line.
 void ExpectResults(std::string_view csv,
@@ -110,118 +94,37 @@ TEST(Formula, TheNormalDistributionMatchesErfcFarIntoTheTail) {
   });
 }
 
-// A is all numbers, B nearly so, C has blanks and logicals, and D has everything.
-Grid RandomGrid(size_t rows, std::mt19937& random) {
-  const std::vector<Value> oddities = {{},
-                                       {logical(true)},
-                                       {error(ERROR_NA)},
-                                       {0},
-                                       Value::Text("12"),
-                                       Value::Text("Ab"),
-                                       Value::Text("aB"),
-                                       Value::Text("")};
-  Grid grid(4, {Value::Text("header")});
-  for (size_t row = 0; row < rows; ++row) {
-    for (std::vector<Value>& column : grid) {
-      column.push_back({static_cast<int>(random() % 4001 - 2000) / 256.0});
-    }
-    if (row % 400 == 399) grid[1].back() = oddities[random() % 3];
-    if (random() % 4 == 0) grid[2].back() = oddities[random() % 2];
-    if (random() % 2 == 0) grid[3].back() = oddities[random() % oddities.size()];
-  }
-  return grid;
+TEST(Formula, NamesColumnsByTheirHeaders) {
+  ExpectResults("Price,unit count\n2,5\n6,\n", {{"C2=[@price]*[@[Unit Count]]", "10|0"},
+                                                {"D2=[@PRICE]/SUM([price])", "0.25|0.75"}});
 }
 
-void ExpectTheReferenceCells(Grid grid, const std::vector<std::string>& expressions) {
-  Table table;
-  for (const std::vector<Value>& cells : grid) {
-    table.columns.push_back(Unwrap(Column::FromValues(std::span(cells).subspan(1))));
-    table.columns.back().header = cells.front();
-  }
-  std::vector<std::string> formulas;
-  for (const std::string& expression : expressions) {
-    formulas.push_back(absl::StrCat(ColumnName(static_cast<int>(grid.size())), "2=", expression));
-    reference::FillDown(Unwrap(ParseFormula(formulas.back())), grid);
-  }
-  OnEveryBackEnd([&](Device& device) {
-    const Results results = Unwrap(Evaluate(device, table, formulas));
-    for (size_t i = 0; i < formulas.size(); ++i) {
-      const std::vector<Value> cells = Unwrap(results.columns[i].Values());
-      ASSERT_EQ(cells.size() + 1, grid.front().size());
-      for (size_t row = 0; row < cells.size(); ++row) {
-        const Value& expected = grid[table.columns.size() + i][row + 1];
-        const bool is_close =
-            std::abs(cells[row].cell - expected.cell) <= 1e-12 * (1 + std::abs(expected.cell));
-        ASSERT_TRUE(cells[row] == expected || is_close) << absl::StrFormat(
-            "%s in row %d: %.17g (%x), not %.17g (%x)", formulas[i], row + 2, cells[row].cell,
-            bits_of(cells[row].cell), expected.cell, bits_of(expected.cell));
-      }
-    }
-  });
+TEST(Formula, RecurrencesMayRunUpwards) {
+  ExpectResults("a\n1\n2\n4\n", {{"B2=B3+A2", "7|6|4"}, {"C2=IF(ROW()=3,A2,C$3*A2)", "2|2|8"}});
 }
 
-TEST(Formula, EveryFunctionMatchesTheReference) {
-  std::vector<std::string> calls;
-  for (const Function& function : AllFunctions()) {
-    if (function.form != Function::Form::kNumeric || !absl::ascii_isupper(function.name.front())) {
-      continue;
-    }
-    const std::array<std::string_view, 2> arguments = {"B2", "ROUND(A2)"};
-    calls.push_back(absl::StrCat(
-        function.name, "(", absl::StrJoin(std::span(arguments).first(function.arity), ","), ")"));
-  }
-  // Each row takes one of several functions, so that there are fewer kernels to compile.
-  std::vector<std::string> expressions;
-  for (size_t first = 0; first < calls.size(); first += 8) {
-    std::string& choice = expressions.emplace_back("0");
-    for (size_t i = first; i < std::min(calls.size(), first + 8); ++i) {
-      choice = absl::StrFormat("IF(MOD(ROW(),8)=%d,%s,%s)", i % 8, calls[i], choice);
-    }
-  }
-  std::mt19937 random(1);
-  ExpectTheReferenceCells(RandomGrid(4000, random), expressions);
+TEST(Formula, NamesTrueCycles) {
+  const Table table = Unwrap(ReadCsv("a\n1\n2\n", {}));
+  EXPECT_THAT(Evaluate(TestCpu(), table, {"B2=A2", "C2=D2", "D2=C2+B2"}),
+              IsInvalid("circular reference through D2, C2"));
+  EXPECT_THAT(Evaluate(TestCpu(), table, {"B2=SUM(B:B)"}), IsInvalid("through B2"));
+  EXPECT_THAT(Evaluate(TestCpu(), table, {"B2=C3", "C2=B1"}), IsInvalid("C3"));
 }
 
-TEST(Formula, RangesOfEveryShapeMatchTheReference) {
-  std::mt19937 random(2);
-  for (const size_t rows : {0, 1, 255, 1100}) {
-    ExpectTheReferenceCells(RandomGrid(rows, random),
-                            {"SUM(B2:B100)", "AVERAGE(C$2:C2)", "MIN(B2:C$600)", "A2/MAX(A:A,C:C)",
-                             "COUNT(A1:D30)+COUNTA(D$1:D2)", "SUMSQ(A2:A4,PRODUCT(C2:C26)/1E9)",
-                             "XOR(C2:C90)", "MOD(SUM(L$1:L1)+A2,7)"});
-  }
-}
-
-// Only exactly rounded operations, so that no comparison can differ by a device's last bit.
-std::string RandomExpression(int depth, std::mt19937& random) {
-  const auto pick = [&](std::initializer_list<const char*> options) {
-    return options.begin()[random() % options.size()];
+TEST(Formula, RandomNumbersDependOnlyOnTheSeedAndTheCell) {
+  const Table table{{Unwrap(Column::FromValues(std::vector<Value>(2000, Value{1})))}};
+  const auto draw = [&](Device& device, uint64_t seed) {
+    const Formula formula = Unwrap(ParseAssignment("B2=RAND()-RAND()", {.seed = seed}));
+    return Unwrap(Unwrap(RunAlone(Engine(device, *TestCpu().AsCpu()).Evaluate(table, {formula})))
+                      .columns[0]
+                      .Values());
   };
-  if (depth == 0)
-    return pick({"A2", "A2", "A3", "B2", "B2", "B1", "C2", "D2", "$D$5", "XX2", "0", "3", "1E308",
-                 "\"ab\"", "TRUE"});
-  const std::string a = RandomExpression(depth - 1, random);
-  const std::string b = RandomExpression(random() % depth, random);
-  switch (random() % 6) {
-    case 0:
-      return absl::StrCat(pick({"ABS", "SQRT", "-", "NOT", "ISERROR", "SIGN", "INT"}), "(", a, ")");
-    case 1:
-      return absl::StrCat(pick({"IFERROR", "IF", "MIN", "AND"}), "(", a, ",", b, ")");
-    case 2:
-      return absl::StrCat("IF(", b, pick({"=", "<>", "<", "<=", ">", ">="}), a, ",", a, ",", b,
-                          ")");
-    default:
-      return absl::StrCat("(", b, ")", pick({"+", "-", "*", "/"}), "(", a, ")");
-  }
-}
-
-TEST(Formula, RandomExpressionsMatchTheReference) {
-  std::mt19937 random(3);
-  std::vector<std::string> expressions(24);
-  for (std::string& expression : expressions) {
-    expression = RandomExpression(2 + random() % 3, random);
-  }
-  ExpectTheReferenceCells(RandomGrid(900, random), expressions);
+  const std::vector<Value> expected = draw(TestCpu(), 7);
+  OnEveryBackEnd([&](Device& device) { EXPECT_EQ(draw(device, 7), expected); });
+  EXPECT_NE(draw(TestCpu(), 8), expected);
+  double squares = 0;
+  for (const Value& value : expected) squares += value.cell * value.cell;
+  EXPECT_NEAR(squares / 2000, 1.0 / 6, 0.02);
 }
 
 TEST(Formula, ChangingALiteralCompilesNothingAndTheHostSaysWhyItRan) {
@@ -234,12 +137,43 @@ TEST(Formula, ChangingALiteralCompilesNothingAndTheHostSaysWhyItRan) {
     const Results results =
         Unwrap(Evaluate(*gpu, table, {"B2=A2*5+A3", "C2=C1+B2", "D2=A2&C2", many_literals}));
     EXPECT_EQ(gpu->programs().counters().compilations, compilations);
-    EXPECT_THAT(results.host_reasons,
-                testing::ElementsAre("", "each row depends on the rows above it", "it builds text",
-                                     "it is too large for one kernel"));
+    EXPECT_THAT(
+        results.placements,
+        ElementsAre(FieldsAre(kGpu, ""), FieldsAre(kInterpreter, HasSubstr("depend on each other")),
+                    FieldsAre(kInterpreter, HasSubstr("text")),
+                    FieldsAre(kVectors, HasSubstr("too large"))));
     EXPECT_THAT(Unwrap(results.columns[2].Values()),
-                testing::ElementsAre(Value::Text("17"), Value::Text("217")));
+                ElementsAre(Value::Text("17"), Value::Text("217")));
   }
+}
+
+TEST(Formula, TheHostServesUntilTheKernelIsReady) {
+  const Table table = Unwrap(ReadCsv("a\n1\n2\n", {}));
+  for (Gpu* gpu : TestGpus()) {
+    Engine engine(*gpu, *TestCpu().AsCpu());
+    for (Placement::Way way = kVectors; way != kGpu;) {
+      const Results results = Unwrap(RunAlone(engine.Evaluate(
+          table, Parse({"B2=ABS(A2-5)*ABS(A2)"}), {}, /*waits_for_kernels=*/false)));
+      way = results.placements[0].way;
+      ASSERT_EQ(results.placements[0].reason, way == kGpu ? "" : "its kernel is still compiling");
+      ASSERT_THAT(Unwrap(results.columns[0].Values()), ElementsAre(Value{4}, Value{6}));
+    }
+  }
+}
+
+TEST(Formula, OnlyWhatDependsOnAChangeRunsAgain) {
+  const std::vector<std::string> formulas = {"C2=A2&\"x\"", "D2=B2*2", "E2=C2&D2", "F2=LEN(C2)"};
+  Evaluation previous{Unwrap(ReadCsv("a,b\np,1\nq,2\n", {})), Parse(formulas)};
+  previous.columns = Unwrap(Evaluate(TestCpu(), previous.table, formulas)).columns;
+  const Table changed = Unwrap(ReadCsv("a,b\np,1\nq,3\n", {}));
+  const Results results = Unwrap(
+      RunAlone(Engine(TestCpu(), *TestCpu().AsCpu()).Evaluate(changed, Parse(formulas), previous)));
+  std::vector<bool> is_reused;
+  for (const Placement& placement : results.placements)
+    is_reused.push_back(placement.way == kReused);
+  EXPECT_THAT(is_reused, ElementsAre(true, false, false, true));
+  EXPECT_EQ(Unwrap(WriteCsv(results.columns)),
+            Unwrap(WriteCsv(Unwrap(Evaluate(TestCpu(), changed, formulas)).columns)));
 }
 
 TEST(Formula, RefusesColumnsThatAreTaken) {
@@ -251,7 +185,9 @@ TEST(Formula, RefusesColumnsThatAreTaken) {
 }
 
 TEST(Formula, RestartsAndStoringChangeNothing) {
-  const Table table = Unwrap(ReadCsv("a,b\n1,x\n2,y\n3,\n", {}));
+  std::string csv = "a,b\n";
+  for (int i = 0; i < 20'000; ++i) absl::StrAppend(&csv, i % 7, i % 3 == 0 ? ",\n" : ",x\n");
+  const Table table = Unwrap(ReadCsv(csv, {}));
   const std::vector<std::string> formulas = {"C2=B2&A2", "D2=A2+SUM(D1)", "E2=IF(D2>1,C2,\"low\")",
                                              "F2=E2&\"!\"", "G2=F2>C2"};
   OnEveryBackEnd([&](Device& device) {

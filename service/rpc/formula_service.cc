@@ -5,11 +5,13 @@
 #include "kernels/arrays/engine.h"
 #include "kernels/formula/engine.h"
 #include "kernels/formula/language/parser.h"
-#include "kernels/formula/language/schedule.h"
 #include "kernels/formula/table/csv.h"
 #include "quern/v1/formula.grpc.pb.h"
 #include "service/rpc/arrays.h"
+#include "service/rpc/cells.h"
+#include "service/rpc/evaluations.h"
 #include "service/rpc/files.h"
+#include "service/rpc/recalculating.h"
 #include "service/rpc/services.h"
 
 namespace quern::service {
@@ -22,24 +24,6 @@ using formula::Value;
 
 // As numbers, about what fits the 4 MiB that clients accept by default.
 constexpr size_t kMaxInlineCells = 200'000;
-
-absl::StatusOr<Value> FromProto(const v1::Cell& cell) {
-  if (cell.has_number()) {
-    return Value{std::isfinite(cell.number()) ? cell.number() : formula::error(formula::ERROR_NUM)};
-  }
-  if (cell.has_text()) return Value::Text(cell.text());
-  if (cell.has_logical()) return Value{formula::logical(cell.logical())};
-  if (!cell.has_error()) return Value();
-  if (const std::optional<double> error = formula::ErrorNamed(cell.error())) return Value{*error};
-  return InvalidInput("table", absl::StrCat(Quote(cell.error()), " is not an error such as #N/A"));
-}
-
-void ToProto(const Value& value, v1::Cell& cell) {
-  if (formula::is_number(value.cell)) cell.set_number(value.cell);
-  if (formula::is_text(value.cell)) cell.set_text(value.text);
-  if (formula::is_logical(value.cell)) cell.set_logical(formula::content_of(value.cell) != 0);
-  if (formula::is_error(value.cell)) cell.set_error(formula::ErrorName(value.cell));
-}
 
 absl::StatusOr<Column> ReadCells(Resources& resources, Cpu& host, const v1::Column& column) {
   if (!column.array_handle().empty() + !column.cells().empty() + !column.numbers().empty() > 1) {
@@ -62,16 +46,20 @@ absl::StatusOr<Column> ReadCells(Resources& resources, Cpu& host, const v1::Colu
   return Column::FromValues(values);
 }
 
-absl::StatusOr<Table> ReadTable(Resources& resources, Cpu& host, const v1::EvaluateRequest& request,
-                                std::span<const Formula> formulas) {
+absl::StatusOr<Table> ReadTable(Resources& resources, Cpu& host,
+                                const v1::EvaluateRequest& request) {
+  bool starts_in_row_1 = false;
+  for (const std::string& text : request.formulas()) {
+    ASSIGN_OR_RETURN(const int64_t row, formula::FirstRowOf(text));
+    starts_in_row_1 |= row == 1;
+  }
   if (!request.has_table()) {
     const v1::CsvTable& csv = request.csv();
     ASSIGN_OR_RETURN(const FileContents file,
                      OpenFile(resources, csv.file(), "table", "csv.file or table"));
-    return formula::ReadCsv(
-        file.bytes, {.quoted_is_text = csv.quoted_is_text(),
-                     .keep_empty_rows = csv.keep_empty_rows(),
-                     .has_header = std::ranges::count(formulas, 1, &Formula::first_row) == 0});
+    return formula::ReadCsv(file.bytes, {.quoted_is_text = csv.quoted_is_text(),
+                                         .keep_empty_rows = csv.keep_empty_rows(),
+                                         .has_header = !starts_in_row_1});
   }
   if (request.table().columns_size() > formula::kMaxColumns) {
     return InvalidInput("table", absl::StrCat("it may have ", formula::kMaxColumns, " columns"));
@@ -96,7 +84,7 @@ absl::Status WriteResults(Resources& resources, v1::ColumnFormat format,
     const Column& column = results.columns[i];
     v1::FormulaResult& result = *response.add_results();
     result.set_column(column.header.text);
-    result.set_host_reason(results.host_reasons[i]);
+    ToProto(results.placements[i], *result.mutable_placement());
     if (format == v1::COLUMN_FORMAT_RESIDENT) {
       ASSIGN_OR_RETURN(*result.mutable_array_handle(),
                        resources.Add(kArrays, std::make_shared<arrays::Array>(
@@ -124,10 +112,13 @@ class Evaluating final : public Computation {
     }
     format_ = std::max(request.output_format(), v1::COLUMN_FORMAT_CELLS);
     RETURN_IF_ERROR(formula::CheckFormulaCount(request.formulas_size()));
-    for (const std::string& text : request.formulas()) {
-      ASSIGN_OR_RETURN(formulas_.emplace_back(), formula::ParseFormula(text));
+    request_ = &request;
+    ASSIGN_OR_RETURN(table_, ReadTable(resources, engines_.host(), request));
+    ASSIGN_OR_RETURN(formulas_, ReadFormulas(request, table_));
+    if (!request.previous_evaluation_handle().empty()) {
+      ASSIGN_OR_RETURN(previous_,
+                       resources.Get(kEvaluations, request.previous_evaluation_handle()));
     }
-    ASSIGN_OR_RETURN(table_, ReadTable(resources, engines_.host(), request, formulas_));
     if (format_ == v1::COLUMN_FORMAT_CELLS && cells() > kMaxInlineCells) {
       return InvalidInput("request", absl::StrCat("the results have more than ", kMaxInlineCells,
                                                   " cells; ask for CSV or resident columns"));
@@ -147,7 +138,8 @@ class Evaluating final : public Computation {
   }
 
   absl::StatusOr<std::unique_ptr<Task>> Start(const Device& device, Part /*part*/) override {
-    return engines_[device].Evaluate(table_, formulas_);
+    return engines_[device].Evaluate(table_, formulas_, previous_->evaluation,
+                                     WaitsForKernels(request_->device()));
   }
 
   absl::Status Collect(Task& task, Part /*part*/) override {
@@ -159,6 +151,14 @@ class Evaluating final : public Computation {
     auto& response = static_cast<Response&>(message);
     response.set_first_row(table_.first_row);
     response.set_row_count(table_.rows());
+    if (request_->keep()) {
+      const auto kept = std::make_shared<KeptEvaluation>();
+      *kept->request.mutable_formulas() = request_->formulas();
+      *kept->request.mutable_names() = request_->names();
+      kept->request.set_seed(request_->seed());
+      kept->evaluation = {table_, formulas_, results_.columns};
+      ASSIGN_OR_RETURN(*response.mutable_evaluation_handle(), resources.Add(kEvaluations, kept));
+    }
     return WriteResults(resources, format_, results_, response);
   }
 
@@ -166,17 +166,46 @@ class Evaluating final : public Computation {
   double cells() const { return static_cast<double>(table_.rows()) * formulas_.size(); }
 
   Engines<formula::Engine>& engines_;
+  const Request* request_ = nullptr;
+  std::shared_ptr<const KeptEvaluation> previous_ = std::make_shared<KeptEvaluation>();
   v1::ColumnFormat format_{};
   std::vector<Formula> formulas_;
   Table table_;
   formula::Results results_;
 };
 
+void DescribeFunctions(v1::ListFunctionsResponse& response) {
+  for (const formula::Function& function : formula::AllFunctions()) {
+    if (!function.is_public()) continue;
+    v1::FormulaFunction& entry = *response.add_functions();
+    entry.set_name(function.name());
+    for (const std::string_view alias : std::span(function.names).subspan(1))
+      entry.add_aliases(alias);
+    entry.set_family(function.family);
+    entry.set_signature(function.Signature());
+  }
+}
+
 class FormulaService final : public v1::FormulaService::Service {
  public:
   explicit FormulaService(Daemon daemon)
       : daemon_(daemon), engines_(daemon.runtime.fleet(), daemon.runtime.fleet().cpu()) {
     daemon.runtime.Register<Evaluating>("formula", engines_);
+    daemon.runtime.Register<Recalculating>("formula", engines_);
+  }
+
+  grpc::Status Recalculate(grpc::ServerContext* context, const v1::RecalculateRequest* request,
+                           v1::RecalculateResponse* response) override {
+    return Call::ServeWorkload(daemon_, context, "FormulaService/Recalculate", *request, *response);
+  }
+
+  grpc::Status ListFunctions(grpc::ServerContext* context, const v1::ListFunctionsRequest* request,
+                             v1::ListFunctionsResponse* response) override {
+    return Call::Serve(daemon_, context, "FormulaService/ListFunctions", request,
+                       [&](Call& /*call*/) {
+                         DescribeFunctions(*response);
+                         return absl::OkStatus();
+                       });
   }
 
   grpc::Status Evaluate(grpc::ServerContext* context, const v1::EvaluateRequest* request,

@@ -1,8 +1,8 @@
 // Compiles every CUDA kernel with NVRTC, which needs no GPU. The engines choose the variants
 // themselves, for a device that describes itself as a real card and runs nothing.
 
-#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "backends/cuda/nvrtc_compiler.h"
 #include "base/testing.h"
 #include "kernels/arrays/engine.h"
@@ -170,20 +170,35 @@ TEST_P(KernelsCompile, Arrays) {
 }
 
 TEST_P(KernelsCompile, Formula) {
-  std::string every_function =
-      "C2=(A2<B2)+(A2=B2)+(A2>B2)+(A2<=B2)+(A2<>B2)+(A2>=B2)+SUM(A$2:A2)/MAX(A:A)^-A3";
+  std::vector<std::string> formulas = {
+      "(A2<B2)+(A2=B2)+(A2>B2)+(A2<=B2)+(A2<>B2)+(A2>=B2)+SUM(A$2:A2)/MAX(A:A)^-A3",
+      "CORREL(A2:A99,B2:B99)+KURT(A2:A99)+VLOOKUP(B2,A:B,2,FALSE)+MATCH(A2,A:A)+SUMIFS(A:A,A:A,A2,"
+      "B:B,B2)+COUNTIF(B:B,B2)",
+      "RANK(A2,A:A)+PERCENTILE(A:A,A2)+RAND()"};
+  int count = 0;
   for (const formula::Function& function : formula::AllFunctions()) {
-    if (!absl::ascii_isupper(function.name.front())) continue;
-    const bool is_aggregate = function.form == formula::Function::Form::kAggregate;
-    const std::array<std::string_view, 4> lists = {"", "A2", "A2,B2", "A2,B2,A2"};
-    absl::StrAppend(&every_function, "-", function.name, "(",
-                    is_aggregate ? "A2,B2+1" : lists[function.arity], ")");
+    if (!function.is_public() || function.symbol.empty() || function.family == "Text" ||
+        function.family == "Conditions")
+      continue;
+    if (count++ % 20 == 0) formulas.emplace_back("0");
+    absl::StrAppend(&formulas.back(), "-", function.name(), "(",
+                    absl::StrJoin(function.parameters, ",",
+                                  [](std::string* out, const formula::Parameter& parameter) {
+                                    *out += parameter.takes_range() && parameter.name != "then" &&
+                                                    parameter.name != "otherwise"
+                                                ? "A2:A5"
+                                                : "A2";
+                                  }),
+                    ")");
   }
   Cpu host(1);
   formula::Engine engine(gpu, host);
-  Prepare(engine.Evaluate(Unwrap(formula::ReadCsv("a,b\n1,x\n", {})),
-                          {Unwrap(formula::ParseFormula(every_function))}));
-  EXPECT_EQ(compilations(), 3);  // The formula and two kinds of pyramid.
+  for (const std::string& text : formulas) {
+    const uint64_t earlier = compilations();
+    Prepare(engine.Evaluate(Unwrap(formula::ReadCsv("a,b\n1,x\n", {})),
+                            {Unwrap(formula::ParseAssignment("C2=" + text))}));
+    EXPECT_GT(compilations(), earlier) << text;
+  }
 }
 
 }  // namespace

@@ -12,7 +12,8 @@ namespace quern::reference {
 using Grid = std::vector<std::vector<formula::Value>>;
 
 // Fills the grid's next column down to its last row, one cell at a time, visiting every cell of
-// every range. It shares the scalar functions with the engines, and none of their shortcuts.
+// every range. It takes scalar functions and folds, which it shares with the engines, and uses none
+// of their shortcuts.
 void FillDown(const formula::Formula& formula, Grid& grid);
 
 }  // namespace quern::reference

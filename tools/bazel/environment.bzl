@@ -19,6 +19,7 @@ _PACKAGES = {
     "absl": _ABSL_MODULES,
     "benchmark": ["benchmark"],
     "crypto": ["libcrypto"],
+    "expat": ["expat"],
     "gmp": ["gmpxx"],
     "grpc": ["grpc++", "protobuf"],
     "gtest": ["gmock"],
@@ -31,6 +32,7 @@ _PACKAGES = {
     "sqlite": ["sqlite3"],
     "ssl": ["libssl"],
     "vqsort": ["libhwy-contrib", "libhwy"],
+    "zip": ["libzip"],
     "zlib": ["zlib"],
 }
 

@@ -1,5 +1,4 @@
 load("@rules_cc//cc:defs.bzl", "cc_library")
-load("//tools/bazel:embed.bzl", "embedded_source")
 
 package(default_visibility = ["//kernels:users"])
 
@@ -14,10 +13,6 @@ cc_library(
     ],
     hdrs = [
         "cell.h",
-        "maths.h",
-        "operators.h",
-        "rounding.h",
-        "tally.h",
         "text_pool.h",
         "typed_text.h",
         "value.h",
@@ -28,16 +23,4 @@ cc_library(
         "//base:text",
         "@env//:icu",
     ],
-)
-
-embedded_source(
-    name = "cells_source",
-    parts = [
-        "cell.h",
-        "operators.h",
-        "rounding.h",
-        "maths.h",
-        "tally.h",
-    ],
-    symbol = "quern::formula::kCellsSource",
 )

@@ -15,23 +15,35 @@ enum { TYPE_BLANK = 0x7FF9, TYPE_LOGICAL = 0x7FFA, TYPE_TEXT = 0x7FFB, TYPE_ERRO
 
 enum { ERROR_NULL, ERROR_DIV0, ERROR_VALUE, ERROR_REF, ERROR_NAME, ERROR_NUM, ERROR_NA };
 
-// A text cell holds an id in a TextPool, which is 0 for the empty text.
-#ifdef KERNEL_DIALECT
-typedef struct {
-  GLOBAL const double* numbers;
-  GLOBAL const u32* ranks;
-} Texts;
+enum {
+  HAS_WILDCARDS = 1,
+  IS_CONDITION = 2,  // As a criterion it means more than itself, as ">5", "" and "TRUE" do.
+  SPELLS_TRUE = 4,
+  SPELLS_FALSE = 8,
+};
 
-FUNCTION double text_as_number(Texts texts, u32 id) { return texts.numbers[id]; }
-FUNCTION i32 compare_texts(Texts texts, u32 a, u32 b) {
-  return (i32)(texts.ranks[a] - texts.ranks[b]);
+// A text cell holds an id in a TextPool, which is 0 for the empty text. This is all that a device
+// knows of the text.
+typedef struct {
+  double number;  // What it spells, or #VALUE!.
+  u32 folded;     // The same for texts that differ only in letter case, and 0 for the empty text.
+  u32 rank;       // Its place in spreadsheet order, if the pool has been ranked.
+  u32 traits;
+} TextFacts;
+
+#ifdef KERNEL_DIALECT
+typedef GLOBAL const TextFacts* Texts;
+
+FUNCTION TextFacts facts_of(Texts texts, double text) { return texts[(u32)bits_of(text)]; }
+FUNCTION i32 collate(Texts texts, double a, double b) {
+  return (i32)(facts_of(texts, a).rank - facts_of(texts, b).rank);
 }
 #else
 class TextPool;
 using Texts = TextPool*;
 
-double text_as_number(Texts texts, u32 id);
-i32 compare_texts(Texts texts, u32 a, u32 b);
+TextFacts facts_of(Texts texts, double text);
+i32 collate(Texts texts, double a, double b);
 #endif
 
 FUNCTION double make_cell(u32 type, u32 content) { return double_of((u64)type << 48 | content); }
@@ -41,6 +53,8 @@ FUNCTION u32 content_of(double cell) { return (u32)bits_of(cell); }
 FUNCTION double blank() { return make_cell(TYPE_BLANK, 0); }
 FUNCTION double logical(bool truth) { return make_cell(TYPE_LOGICAL, truth); }
 FUNCTION double error(u32 kind) { return make_cell(TYPE_ERROR, kind); }
+// Stands for a result that a fast path has left to the interpreter.
+FUNCTION double unsettled() { return make_cell(TYPE_BLANK, 1); }
 
 // Tested on the bits, which leaves a GPU's floating-point units to the real work.
 FUNCTION bool is_number(double cell) { return (u32)(bits_of(cell) >> 32) << 1 < 0xFFE00000U; }
@@ -52,13 +66,16 @@ FUNCTION bool is_error(double cell) { return type_of(cell) == TYPE_ERROR; }
 // What arithmetic sees in a cell: a number or an error.
 FUNCTION double to_number(Texts texts, double cell) {
   if (is_number(cell) || is_error(cell)) return cell;
-  return is_text(cell) ? text_as_number(texts, content_of(cell)) : (double)content_of(cell);
+  return is_text(cell) ? facts_of(texts, cell).number : (double)content_of(cell);
 }
 
 // What a condition sees in a cell: a logical or an error.
-FUNCTION double to_logical(double cell) {
+FUNCTION double to_logical(Texts texts, double cell) {
   if (is_number(cell)) return logical(cell != 0);
-  if (is_text(cell)) return error(ERROR_VALUE);
+  if (is_text(cell)) {
+    const u32 spelt = facts_of(texts, cell).traits & (SPELLS_TRUE | SPELLS_FALSE);
+    return spelt == 0 ? error(ERROR_VALUE) : logical(spelt == SPELLS_TRUE);
+  }
   return is_blank(cell) ? logical(false) : cell;
 }
 
@@ -70,21 +87,42 @@ FUNCTION double checked(double result) {
 // What a formula's cell holds: never a blank or a negative zero.
 FUNCTION double stored(double result) { return is_blank(result) || result == 0 ? 0.0 : result; }
 
-// A column's cells from the first row of results on, which has the index 0.
+// A column's cells from the row `start` on. The header is apart, so that the rest can be numbers.
 typedef struct {
   GLOBAL const double* cells;
-  i64 length;
-  double header;  // At the index -1.
+  i64 start, length;
+  double header;  // In the row before `start`.
 } ColumnView;
 
-FUNCTION ColumnView view_of(GLOBAL const double* cells, i64 length, double header) {
-  const ColumnView view = {cells, length, header};
+FUNCTION ColumnView view_of(GLOBAL const double* cells, i64 start, i64 length, double header) {
+  const ColumnView view = {cells, start, length, header};
   return view;
 }
 
-FUNCTION double cell_at(ColumnView column, i64 index) {
-  if (index < 0) return column.header;
-  return index < column.length ? column.cells[index] : blank();
+FUNCTION double cell_at(ColumnView column, i64 row) {
+  const i64 index = row - column.start;
+  if ((u64)index < (u64)column.length) return column.cells[index];
+  return index == -1 ? column.header : blank();
+}
+
+// Some consecutive cells of a column.
+typedef struct {
+  ColumnView column;
+  i64 top, count;
+} Strip;
+
+// Both rows are included, and may come in either order.
+FUNCTION Strip strip_of(ColumnView column, i64 one_end, i64 other_end) {
+  const i64 top = min(one_end, other_end);
+  const Strip strip = {column, top, max(one_end, other_end) - top + 1};
+  return strip;
+}
+
+FUNCTION double item_at(Strip strip, i64 index) { return cell_at(strip.column, strip.top + index); }
+
+// The items from here on lie below the column's last cell.
+FUNCTION i64 filled_count(Strip strip) {
+  return max((i64)0, min(strip.count, strip.column.start + strip.column.length - strip.top));
 }
 
 #ifndef KERNEL_DIALECT

@@ -1,30 +1,90 @@
 #include "kernels/formula/cells/text_pool.h"
 
+#include <unicode/casemap.h>
 #include <unicode/coll.h>
-#include <unicode/unistr.h>
 
 #include <algorithm>
 #include <numeric>
 
 #include "kernels/formula/cells/typed_text.h"
+#include "kernels/formula/cells/value.h"
 
 namespace quern::formula {
 namespace {
 
-// Bytes that sort in spreadsheet order, and are equal only for texts that differ in case alone.
-std::string SortKey(std::string_view text) {
+constexpr u32 kIsKnown = 1U << 31;  // Among a text's traits.
+
+u32 TraitsOf(std::string_view text) {
+  u32 traits = kIsKnown;
+  if (text.find_first_of("*?~") != std::string_view::npos) traits |= HAS_WILDCARDS;
+  const std::optional<double> constant = ConstantNamed(text);
+  if (constant || text.empty() || text.find_first_of("<=>") == 0) traits |= IS_CONDITION;
+  if (constant && is_logical(*constant)) {
+    traits |= content_of(*constant) != 0 ? SPELLS_TRUE : SPELLS_FALSE;
+  }
+  return traits;
+}
+
+}  // namespace
+
+std::string FoldCase(std::string_view text) {
+  std::string folded;
+  icu::StringByteSink sink(&folded);
+  UErrorCode status = U_ZERO_ERROR;
+  icu::CaseMap::utf8Fold(0, text, sink, nullptr, status);
+  return folded;
+}
+
+int CollateFolded(std::string_view a, std::string_view b) {
   static const icu::Collator* const collator = [] {
     UErrorCode status = U_ZERO_ERROR;
     return icu::Collator::createInstance(icu::Locale::getRoot(), status);
   }();
-  const icu::UnicodeString folded = icu::UnicodeString::fromUTF8(text).foldCase();
-  std::string key(collator->getSortKey(folded, nullptr, 0), '\0');
-  collator->getSortKey(folded, reinterpret_cast<uint8_t*>(key.data()),
-                       static_cast<int>(key.size()));
-  return folded.toUTF8String(key);  // Appended, since collation ignores some characters.
+  UErrorCode status = U_ZERO_ERROR;
+  const int order = collator->compareUTF8(a, b, status);
+  return order != 0 ? order : a.compare(b);  // Collation ignores some characters.
 }
 
-}  // namespace
+u32 TextPool::Strings::Add(std::string_view text) {
+  constexpr size_t kOverheadBytes = 100;
+  if (const auto known = ids_.find(text); known != ids_.end()) return known->second;
+  const auto id = static_cast<u32>(strings_.size());
+  ids_.emplace(strings_.emplace_back(text), id);
+  bytes_ += text.size() + kOverheadBytes;
+  return id;
+}
+
+double TextPool::Add(std::string_view text) { return make_cell(TYPE_TEXT, texts_.Add(text)); }
+
+const TextFacts& TextPool::Facts(u32 id) {
+  if (id >= facts_.size()) facts_.resize(id + 1);
+  if (facts_[id].traits == 0) {
+    const std::string_view text = texts_[id];
+    facts_[id] = {NumberSpelt(text).value_or(error(ERROR_VALUE)), folded_.Add(FoldCase(text)), 0,
+                  TraitsOf(text)};
+  }
+  return facts_[id];
+}
+
+int TextPool::Collate(u32 a, u32 b) {
+  if (std::max(a, b) < ranked_) return static_cast<int>(facts_[a].rank - facts_[b].rank);
+  return a == b ? 0 : CollateFolded(folded_text(a), folded_text(b));
+}
+
+std::span<const TextFacts> TextPool::Study(bool with_ranks) {
+  for (; studied_ < size(); ++studied_) Facts(studied_);
+  if (with_ranks && ranked_ < size()) Rank();
+  return facts_;
+}
+
+void TextPool::Rank() {
+  std::vector<u32> order(folded_.size()), ranks(folded_.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::sort(order, [&](u32 a, u32 b) { return CollateFolded(folded_[a], folded_[b]) < 0; });
+  for (u32 rank = 0; rank < order.size(); ++rank) ranks[order[rank]] = rank;
+  for (TextFacts& facts : facts_) facts.rank = ranks[facts.folded];
+  ranked_ = size();
+}
 
 std::vector<std::string> TextPool::Load(ArchiveReader& archive) {
   std::vector<std::string> texts(archive.Get<uint64_t>());
@@ -33,45 +93,26 @@ std::vector<std::string> TextPool::Load(ArchiveReader& archive) {
 }
 
 void TextPool::Save(ArchiveWriter& archive) const {
-  archive.Put(uint64_t{texts_.size()});
-  for (const std::string& text : texts_) archive.PutArray(text);
+  archive.Put(uint64_t{size()});
+  for (u32 id = 0; id < size(); ++id) archive.PutArray(texts_[id]);
 }
 
-double TextPool::Add(std::string_view text) {
-  if (const auto known = ids_.find(text); known != ids_.end()) {
-    return make_cell(TYPE_TEXT, known->second);
+std::span<const double> TextMerger::CellsFor(const TextPool& other) {
+  const auto [entry, is_new] = translations_.try_emplace(&other);
+  std::vector<double>& cells = entry->second;
+  if (!is_new) return cells;
+  bool keeps_ids = true;
+  for (u32 id = 0; id < other.size(); ++id) {
+    keeps_ids &= content_of(cells.emplace_back(pool_.Add(other.text(id)))) == id;
   }
-  const auto id = static_cast<u32>(texts_.size());
-  ids_.emplace(texts_.emplace_back(text), id);
-  const std::optional<double> number = ReadNumber(text).american;
-  numbers_.push_back(number ? *number : ReadDate(text).Only().value_or(error(ERROR_VALUE)));
-  bytes_ += text.size() + sizeof(std::string) + sizeof(decltype(ids_)::value_type) + sizeof(double);
-  return make_cell(TYPE_TEXT, id);
+  if (keeps_ids) cells.clear();
+  return cells;
 }
 
-int TextPool::Compare(u32 a, u32 b) const {
-  if (a == b) return 0;
-  if (std::max(a, b) < ranks_.size()) return static_cast<int>(ranks_[a] - ranks_[b]);
-  return SortKey(texts_[a]).compare(SortKey(texts_[b]));
+TextFacts facts_of(Texts texts, double text) { return texts->Facts(content_of(text)); }
+
+i32 collate(Texts texts, double a, double b) {
+  return texts->Collate(content_of(a), content_of(b));
 }
-
-std::span<const u32> TextPool::Rank() {
-  if (ranks_.size() == texts_.size()) return ranks_;
-  std::vector<std::string> keys(texts_.size());
-  std::ranges::transform(texts_, keys.begin(), SortKey);
-  std::vector<u32> order(texts_.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::sort(order, {}, [&](u32 id) -> const std::string& { return keys[id]; });
-
-  ranks_.assign(texts_.size(), 0);
-  for (size_t i = 1; i < order.size(); ++i) {
-    ranks_[order[i]] = ranks_[order[i - 1]] + (keys[order[i]] == keys[order[i - 1]] ? 0 : 1);
-  }
-  return ranks_;
-}
-
-double text_as_number(Texts texts, u32 id) { return texts->numbers()[id]; }
-
-i32 compare_texts(Texts texts, u32 a, u32 b) { return texts->Compare(a, b); }
 
 }  // namespace quern::formula

@@ -13,11 +13,17 @@
 
 namespace quern::formula {
 
-// Each distinct text once, so that a cell holds only an id and a device needs only two tables. Not
-// thread-safe while it grows.
+// The same for texts that differ only in letter case.
+std::string FoldCase(std::string_view text);
+
+// Spreadsheet order of two folded texts: the root locale's collation, with accents.
+int CollateFolded(std::string_view a, std::string_view b);
+
+// Each distinct text once, so that a cell holds only an id. Facts about a text are worked out when
+// they are first needed, so it is thread-safe only after Study and until it grows.
 class TextPool {
  public:
-  TextPool() { Add(""); }
+  TextPool() { Facts(content_of(Add(""))); }
   TextPool(const TextPool&) = delete;
   TextPool& operator=(const TextPool&) = delete;
 
@@ -25,28 +31,54 @@ class TextPool {
   double Add(std::string_view text);
 
   std::string_view text(u32 id) const { return texts_[id]; }
+  std::string_view folded_text(u32 id) { return folded_[Facts(id).folded]; }
   size_t size() const { return texts_.size(); }
-  size_t bytes() const { return bytes_; }
+  size_t bytes() const { return texts_.bytes() + folded_.bytes(); }
 
-  // For each text, the number that it spells, or #VALUE!.
-  std::span<const double> numbers() const { return numbers_; }
+  const TextFacts& Facts(u32 id);
+  int Collate(u32 a, u32 b);
 
-  // Spreadsheet order: by the root locale's collation, with accents but without letter case.
-  int Compare(u32 a, u32 b) const;
-
-  // For each text so far, a number that compares as it does. Also makes Compare quick for them.
-  std::span<const u32> Rank();
+  // The facts of every text so far. Ranks take a sort, and make Collate quick.
+  std::span<const TextFacts> Study(bool with_ranks);
 
   // Adding what Load returns to a new pool, or to an earlier state of this, gives the same ids.
   static std::vector<std::string> Load(ArchiveReader& archive);
   void Save(ArchiveWriter& archive) const;
 
  private:
-  std::deque<std::string> texts_;
-  absl::flat_hash_map<std::string_view, u32> ids_;
-  std::vector<double> numbers_;
-  std::vector<u32> ranks_;
-  size_t bytes_ = 0;
+  class Strings {
+   public:
+    u32 Add(std::string_view text);
+    std::string_view operator[](u32 id) const { return strings_[id]; }
+    size_t size() const { return strings_.size(); }
+    size_t bytes() const { return bytes_; }
+
+   private:
+    std::deque<std::string> strings_;
+    absl::flat_hash_map<std::string_view, u32> ids_;
+    size_t bytes_ = 0;
+  };
+
+  void Rank();
+
+  Strings texts_;
+  Strings folded_;
+  std::vector<TextFacts> facts_;
+  size_t studied_ = 0;  // These two count texts, from the first.
+  size_t ranked_ = 0;
+};
+
+// Gives the texts of other pools their ids in one.
+class TextMerger {
+ public:
+  explicit TextMerger(TextPool& pool) : pool_(pool) {}
+
+  // The cell for each id of `other`; empty if they all keep their ids.
+  std::span<const double> CellsFor(const TextPool& other);
+
+ private:
+  TextPool& pool_;
+  absl::flat_hash_map<const TextPool*, std::vector<double>> translations_;
 };
 
 }  // namespace quern::formula

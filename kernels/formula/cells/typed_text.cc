@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <string>
 #include <vector>
 
@@ -68,7 +69,23 @@ std::optional<double> SerialNumber(std::string_view year_text, std::string_view 
   }
   const absl::CivilDay date(year, Month(month_text), SmallNumber(day_text));
   if (date.month() != Month(month_text) || date.day() != SmallNumber(day_text)) return std::nullopt;
-  return date - absl::CivilDay(1899, 12, 30);
+  // Excel counts a 29 February 1900.
+  return date - absl::CivilDay(1899, 12, date < absl::CivilDay(1900, 3, 1) ? 31 : 30);
+}
+
+Readings ReadDay(std::string_view text) {
+  if (text.size() < 8 || text.size() > 20) return {};
+  const std::vector<std::string_view> parts =
+      absl::StrSplit(text, absl::ByAnyChar("-/., "), absl::SkipEmpty());
+  if (parts.size() != 3) return {};
+  if (const std::optional<double> year_first = SerialNumber(parts[0], parts[1], parts[2])) {
+    return {year_first, year_first};
+  }
+  const Readings readings = {SerialNumber(parts[2], parts[0], parts[1]),
+                             SerialNumber(parts[2], parts[1], parts[0])};
+  if (!AllDigits(parts[0]) || !AllDigits(parts[1])) return {readings.Only(), readings.Only()};
+  // Dots are used only where the day comes first.
+  return absl::StrContains(text, '.') ? Readings{readings.european, readings.european} : readings;
 }
 
 }  // namespace
@@ -97,18 +114,40 @@ Readings ReadNumber(std::string_view text) {
 }
 
 Readings ReadDate(std::string_view text) {
-  if (text.size() < 8 || text.size() > 20) return {};
-  const std::vector<std::string_view> parts =
-      absl::StrSplit(text, absl::ByAnyChar("-/., "), absl::SkipEmpty());
-  if (parts.size() != 3) return {};
-  if (const std::optional<double> year_first = SerialNumber(parts[0], parts[1], parts[2])) {
-    return {year_first, year_first};
+  const size_t colon = text.find(':');
+  if (colon == std::string_view::npos) return ReadDay(text);
+  const size_t gap = text.find_last_of(" T", colon);
+  if (gap == std::string_view::npos) return {};
+  const std::optional<double> time = ReadTime(text.substr(gap + 1));
+  Readings readings = time ? ReadDay(text.substr(0, gap)) : Readings();
+  if (time && readings.american) *readings.american += *time;
+  if (time && readings.european) *readings.european += *time;
+  return readings;
+}
+
+std::optional<double> ReadTime(std::string_view text) {
+  if (!absl::StrContains(text, ':')) return std::nullopt;
+  const bool is_pm = absl::EndsWithIgnoreCase(text, "PM");
+  const bool has_half = is_pm || absl::EndsWithIgnoreCase(text, "AM");
+  text = absl::StripAsciiWhitespace(text.substr(0, text.size() - (has_half ? 2 : 0)));
+  const std::vector<std::string_view> parts = absl::StrSplit(text, ':');
+  if (parts.size() > 3 || !AllDigits(parts[0]) || !AllDigits(parts[1])) return std::nullopt;
+  const double hours = ParseNumber(parts[0]).value_or(-1);
+  const double minutes = ParseNumber(parts[1]).value_or(-1);
+  const double seconds = parts.size() == 3 ? ParseNumber(parts[2]).value_or(-1) : 0;
+  if (std::min({hours, minutes, seconds}) < 0 || std::max(minutes, seconds) >= 60 ||
+      hours > (has_half ? 12 : 9999)) {
+    return std::nullopt;
   }
-  const Readings readings = {SerialNumber(parts[2], parts[0], parts[1]),
-                             SerialNumber(parts[2], parts[1], parts[0])};
-  if (!AllDigits(parts[0]) || !AllDigits(parts[1])) return {readings.Only(), readings.Only()};
-  // Dots are used only where the day comes first.
-  return absl::StrContains(text, '.') ? Readings{readings.european, readings.european} : readings;
+  const double hour = has_half ? std::fmod(hours, 12) + (is_pm ? 12 : 0) : hours;
+  return (3600 * hour + 60 * minutes + seconds) / 86400;
+}
+
+std::optional<double> NumberSpelt(std::string_view text) {
+  if (std::ranges::none_of(text, absl::ascii_isdigit)) return std::nullopt;
+  if (const std::optional<double> number = ReadNumber(text).american) return number;
+  if (const std::optional<double> date = ReadDate(text).Only()) return date;
+  return ReadTime(text);
 }
 
 }  // namespace quern::formula

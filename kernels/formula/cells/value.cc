@@ -1,7 +1,5 @@
 #include "kernels/formula/cells/value.h"
 
-#include <unicode/utf8.h>
-
 #include <algorithm>
 #include <array>
 #include <charconv>
@@ -15,12 +13,15 @@ namespace {
 
 constexpr std::array<std::string_view, 7> kErrorNames = {"#NULL!", "#DIV/0!", "#VALUE!", "#REF!",
                                                          "#NAME?", "#NUM!",   "#N/A"};
-constexpr std::ptrdiff_t kMaxTextCharacters = 32'767;  // Excel's limit.
+}  // namespace
 
 std::string Spell(const TextPool& texts, double cell) {
   if (is_text(cell)) return std::string(texts.text(content_of(cell)));
   if (is_blank(cell)) return "";
   if (is_logical(cell)) return content_of(cell) != 0 ? "TRUE" : "FALSE";
+  if (std::abs(cell) < 1e15 && cell == std::floor(cell)) {
+    return std::to_string(static_cast<int64_t>(cell));
+  }
   std::string shown = absl::StrFormat("%.15G", stored(cell));
   if (std::abs(cell) < 1e-9 || std::abs(cell) >= 1e20) return shown;
   std::array<char, 40> digits{};
@@ -28,8 +29,6 @@ std::string Spell(const TextPool& texts, double cell) {
                                        ParseNumber(shown).value_or(cell), std::chars_format::fixed)
                              .ptr};
 }
-
-}  // namespace
 
 std::string_view ErrorName(double cell) { return kErrorNames[content_of(cell)]; }
 
@@ -45,11 +44,10 @@ std::optional<double> ErrorNamed(std::string_view text) {
   return named && ErrorName(*named).size() == text.size() ? named : std::nullopt;
 }
 
-double op_join(Texts texts, double a, double b) {
-  if (is_error(a) || is_error(b)) return is_error(a) ? a : b;
-  const std::string joined = Spell(*texts, a) + Spell(*texts, b);
-  const auto characters = std::ranges::count_if(joined, [](char c) { return !U8_IS_TRAIL(c); });
-  return characters > kMaxTextCharacters ? error(ERROR_VALUE) : texts->Add(joined);
+std::optional<double> ConstantNamed(std::string_view text) {
+  if (absl::EqualsIgnoreCase(text, "TRUE")) return logical(true);
+  if (absl::EqualsIgnoreCase(text, "FALSE")) return logical(false);
+  return text.starts_with('#') ? ErrorNamed(text) : std::nullopt;
 }
 
 }  // namespace quern::formula

@@ -33,7 +33,10 @@ std::string_view ErrorName(double cell);
 std::optional<double> ErrorNamed(std::string_view text);
 std::optional<double> ErrorNamedAt(std::string_view text);
 
-// The & operator, which only the host runs. Numbers are written to 15 digits.
-double op_join(Texts texts, double a, double b);
+// The logical or the error whose name `text` is.
+std::optional<double> ConstantNamed(std::string_view text);
+
+// As the & operator writes a cell that is no error. Numbers have up to 15 digits.
+std::string Spell(const TextPool& texts, double cell);
 
 }  // namespace quern::formula

@@ -3,21 +3,31 @@ load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
 package(default_visibility = ["//kernels:users"])
 
 cc_library(
+    name = "address",
+    srcs = ["address.cc"],
+    hdrs = ["address.h"],
+    deps = ["//base:text"],
+)
+
+cc_library(
     name = "language",
     srcs = [
-        "address.cc",
-        "functions.cc",
+        "builder.cc",
+        "builder.h",
         "parser.cc",
-        "schedule.cc",
+        "references.cc",
+        "references.h",
     ],
     hdrs = [
-        "address.h",
         "formula.h",
-        "functions.h",
+        "names.h",
         "parser.h",
-        "schedule.h",
     ],
-    deps = ["//kernels/formula/cells"],
+    deps = [
+        ":address",
+        "//base:arithmetic",
+        "//kernels/formula/functions",
+    ],
 )
 
 cc_test(

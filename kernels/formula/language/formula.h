@@ -5,62 +5,70 @@
 #include <vector>
 
 #include "kernels/formula/cells/value.h"
+#include "kernels/formula/functions/function.h"
 #include "kernels/formula/language/address.h"
-#include "kernels/formula/language/functions.h"
 
 namespace quern::formula {
+
+// What a node may give. Each includes the ones before it.
+enum class Shape : uint8_t {
+  kValue,
+  kCell,   // A reference to one cell.
+  kRange,  // A reference to any number.
+  kArray,  // Values in rows and columns.
+};
 
 struct Node {
   enum class Kind : uint8_t {
     kLiteral,
-    kCell,  // `area` is one cell.
-    kRow,   // The formula's own row number.
+    kArea,
+    kRow,     // The formula's own row number.
+    kMatrix,  // The arguments are its cells, row by row.
     kCall,
   };
 
-  // An aggregate's arguments keep their order, which decides which error it reports.
-  struct Argument {
-    uint32_t node = 0;
-    std::optional<Area> range;  // If set, instead of the node. Only for aggregates.
+  bool Is(Role role) const { return function != nullptr && function->role == role; }
 
-    bool operator==(const Argument&) const = default;
-  };
+  bool operator==(const Node&) const = default;
 
   Kind kind;
+  Shape shape = Shape::kValue;
+  bool varies = false;  // From row to row.
+  // Whether it is called once for each element of the arrays that stand where values should.
+  bool is_lifted = false;
+  uint32_t width = 0;  // Of a matrix.
   Value literal;
   Area area;
   const Function* function = nullptr;
-  std::vector<Argument> arguments;
-
-  bool operator==(const Node&) const = default;
+  std::vector<uint32_t> arguments;
 };
 
 // One formula filled down a column, which is parsed and compiled once for all its rows.
 struct Formula {
-  int column;
-  int64_t first_row;
-  // Each node follows its arguments, and no two are the same. The last is the result.
-  std::vector<Node> nodes;
-
   // Such as "Z2".
-  std::string name() const { return ColumnName(column) + std::to_string(first_row); }
-
-  bool BuildsText() const {
-    return std::ranges::any_of(nodes, [](const Node& node) {
-      return node.function != nullptr && node.function->form == Function::Form::kText;
-    });
-  }
+  std::string name() const { return CellName(place.column, first_row); }
 
   std::vector<Area> References() const {
     std::vector<Area> areas;
     for (const Node& node : nodes) {
-      if (node.kind == Node::Kind::kCell) areas.push_back(node.area);
-      for (const Node::Argument& argument : node.arguments) {
-        if (argument.range) areas.push_back(*argument.range);
-      }
+      if (node.kind == Node::Kind::kArea) areas.push_back(node.area);
     }
     return areas;
   }
+
+  // Whether it may read cells outside its references.
+  bool Wanders() const {
+    return std::ranges::any_of(nodes, [](const Node& node) {
+      return node.Is(Role::kOffset) || node.Is(Role::kReshape) || node.Is(Role::kSpan);
+    });
+  }
+
+  bool operator==(const Formula&) const = default;
+
+  ColumnId place;
+  int64_t first_row = 1;
+  // Each node follows its arguments, and no two are the same. The last is the result.
+  std::vector<Node> nodes;
 };
 
 }  // namespace quern::formula

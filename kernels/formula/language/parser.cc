@@ -2,19 +2,23 @@
 
 #include <algorithm>
 #include <array>
-#include <cmath>
+#include <ranges>
 
-#include "absl/container/flat_hash_map.h"
-#include "absl/hash/hash.h"
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_format.h"
 #include "absl/strings/strip.h"
 #include "base/errors.h"
 #include "base/status_macros.h"
+#include "kernels/formula/language/builder.h"
+#include "kernels/formula/language/references.h"
 
 namespace quern::formula {
 namespace {
+
+// With names and definitions written out.
+constexpr size_t kMaxValues = 50'000;
+constexpr uint32_t kMaxChain = 2'500;
 
 struct BinaryOperator {
   std::string_view symbol;
@@ -37,125 +41,77 @@ constexpr std::array<BinaryOperator, 12> kOperators = {{
     {"^", 5},
 }};
 
-struct Expression {
-  uint32_t node;
-  bool ends_in_operator = false;  // As opposed to a bracket, a call or a single value.
+// What the parsers of one formula, its names and its definitions share.
+struct Context {
+  Context(const Names& names, const Origin& origin)
+      : names(names), origin(origin), builder(names, origin.place) {}
+
+  const Names& names;
+  const Origin origin;
+  Builder builder;
+  ColumnNamed column_named;
+  int nesting = 0;
+  size_t values = 0;
 };
 
-struct NodeHash {
-  size_t operator()(const Node& node) const {
-    size_t hash =
-        absl::HashOf(bits_of(node.literal.cell), node.literal.text, node.function, Of(node.area));
-    for (const Node::Argument& argument : node.arguments) {
-      hash = absl::HashOf(hash, argument.node, Of(argument.range.value_or(Area())));
-    }
-    return hash;
-  }
-
-  static size_t Of(const Area& area) {
-    return absl::HashOf(area.first_column, area.top.row, area.bottom.row);
-  }
-};
+bool NeedsTheCalendar(const Function& function) {
+  return function.family == "Dates" || function.family == "Securities" ||
+         function.name() == "TEXT" || function.name().starts_with("AMOR");
+}
 
 class Parser {
  public:
-  explicit Parser(Scanner& in, ColumnNamed column_named = nullptr)
-      : in_(in), column_named_(std::move(column_named)) {}
+  Parser(Context& context, Scanner& in, bool lifts)
+      : context_(context),
+        builder_(context.builder),
+        in_(in),
+        lifts_(lifts),
+        from_{context.origin.place, context.origin.row, context.origin.written_column,
+              context.origin.written_row} {}
 
-  absl::StatusOr<Formula> ParseWithTarget() {
-    in_.SkipWhitespace();
-    const size_t start = in_.offset();
-    const std::optional<Area> target = TakeArea(in_, 0);
-    if (!target || !IsOneCell(*target) || !Next('=')) {
-      return in_.ErrorAt(start, "expected a cell and \"=\", as in Z2=B2+C2");
-    }
-    ASSIGN_OR_RETURN(Formula formula, ParseIn(target->first_column, target->top.row));
-    if (!in_.AtEnd()) return in_.Expected("an operator");
-    return formula;
-  }
-
-  absl::StatusOr<Formula> ParseIn(int column, int64_t row) {
+  absl::StatusOr<Formula> Parse() {
     if (in_.offset() + in_.rest().size() > kMaxFormulaBytes) {
       return in_.ErrorAt(0, absl::StrCat("a formula may have ", kMaxFormulaBytes, " bytes"));
     }
-    formula_.column = column;
-    formula_.first_row = row;
-    ASSIGN_OR_RETURN(const Expression result, Binary(1));
-
-    // The result is always the newest node, as nothing before it can have held the whole formula.
-    Node& last = formula_.nodes.back();
-    if (result.ends_in_operator && (last.function->name == "+" || last.function->name == "-")) {
-      last.function = FindFunction(absl::StrCat("last ", last.function->name));
-    }
-    return std::move(formula_);
+    ASSIGN_OR_RETURN(const uint32_t result, Binary(1));
+    RETURN_IF_ERROR(CheckSize());
+    return Formula{from_.place, from_.own_row, builder_.Finish(result)};
   }
 
  private:
-  static bool IsOneCell(const Area& area) {
-    return area.first_column == area.last_column && area.top == area.bottom;
-  }
+  using Bindings = std::vector<std::pair<std::string, uint32_t>>;
 
   bool Next(char symbol) {
     in_.SkipWhitespace();
     return in_.Consume(symbol);
   }
 
-  // Does not move unless one comes next.
-  std::optional<Area> TakeReference() {
-    if (!column_named_) return TakeArea(in_, formula_.first_row);
-    const auto take_name = [](Scanner& in) {
-      return in.TakeWhile([](char c) { return absl::ascii_isalnum(c) || c == '_'; });
-    };
-    Scanner ahead = in_;
-    const std::string_view name = take_name(ahead);
-    const bool is_whole = ahead.Consume(':');
-    if (is_whole ? take_name(ahead) != name : ahead.Peek() == '(') return std::nullopt;
-    const std::optional<int> column = column_named_(name);
-    if (!column) return std::nullopt;
-    in_ = ahead;
-    return is_whole ? Area{*column, *column, {1, true}, {kMaxRows, true}} : Area{*column, *column};
+  bool NextSeparator() { return Next(',') || Next(';'); }
+
+  absl::Status CheckSize() {
+    if (++context_.values <= kMaxValues && builder_.depth() <= kMaxChain) return absl::OkStatus();
+    return in_.Error(absl::StrCat("with its names written out, a formula may have ", kMaxValues,
+                                  " values, and ", kMaxChain, " operations in a chain"));
   }
 
-  uint32_t Add(Node node) {
-    const auto [known, is_new] = indices_.try_emplace(node, formula_.nodes.size());
-    if (is_new) formula_.nodes.push_back(std::move(node));
-    return known->second;
+  const BinaryOperator* PeekOperator() {
+    in_.SkipWhitespace();
+    const auto* const next = std::ranges::find_if(
+        kOperators, [&](const BinaryOperator& op) { return in_.rest().starts_with(op.symbol); });
+    return next == kOperators.end() ? nullptr : next;
   }
 
-  uint32_t AddLiteral(Value value) {
-    return Add({.kind = Node::Kind::kLiteral, .literal = std::move(value)});
-  }
-
-  uint32_t AddCall(std::string_view name, std::vector<Node::Argument> arguments) {
-    return Add({.kind = Node::Kind::kCall,
-                .function = FindFunction(name),
-                .arguments = std::move(arguments)});
-  }
-
-  // Squaring, and dividing by a power of two, are multiplications with the very same result.
-  uint32_t AddOperator(std::string_view symbol, uint32_t left, uint32_t right) {
-    const Node& operand = formula_.nodes[right];
-    const double literal = operand.kind == Node::Kind::kLiteral ? operand.literal.cell : blank();
-    int exponent = 0;
-    if (symbol == "^" && literal == 2) return AddCall("*", {{left}, {left}});
-    if (symbol == "/" && std::frexp(literal, &exponent) == 0.5 && std::abs(exponent) < 1000) {
-      return AddCall("*", {{left}, {AddLiteral({1 / literal})}});
+  absl::StatusOr<uint32_t> Binary(int least_precedence) {
+    ASSIGN_OR_RETURN(uint32_t left, Unary());
+    while (const BinaryOperator* op = PeekOperator()) {
+      if (op->precedence < least_precedence) break;
+      in_.Seek(in_.offset() + op->symbol.size());
+      ASSIGN_OR_RETURN(const uint32_t right, Binary(op->precedence + 1));
+      const bool is_last = op->precedence == 3 && least_precedence == 1 && context_.nesting == 0 &&
+                           PeekOperator() == nullptr;
+      left = builder_.Call(absl::StrCat(is_last ? "last" : "", op->symbol), {left, right}, lifts_);
     }
-    return AddCall(symbol, {{left}, {right}});
-  }
-
-  absl::StatusOr<Expression> Binary(int least_precedence) {
-    Expression left{};
-    ASSIGN_OR_RETURN(left.node, Unary());
-    while (true) {
-      in_.SkipWhitespace();
-      const auto* const next = std::ranges::find_if(
-          kOperators, [&](const BinaryOperator& op) { return in_.rest().starts_with(op.symbol); });
-      if (next == kOperators.end() || next->precedence < least_precedence) return left;
-      in_.Seek(in_.offset() + next->symbol.size());
-      ASSIGN_OR_RETURN(const Expression right, Binary(next->precedence + 1));
-      left = {AddOperator(next->symbol, left.node, right.node), true};
-    }
+    return left;
   }
 
   absl::StatusOr<uint32_t> Unary() {
@@ -167,129 +123,288 @@ class Parser {
         break;
       }
     }
-    if (++depth_ > kMaxNesting) {
-      return in_.Error(absl::StrCat("brackets and calls may nest ", kMaxNesting, " deep"));
+    RETURN_IF_ERROR(CheckSize());
+    if (++context_.nesting > kMaxNesting) {
+      return in_.Error(absl::StrCat("brackets, calls and names may nest ", kMaxNesting, " deep"));
     }
     ASSIGN_OR_RETURN(uint32_t node, Primary());
-    --depth_;
-    for (int i = 0; i < negations; ++i) node = AddCall("negate", {{node}});
-    while (Next('%')) node = AddOperator("/", node, AddLiteral({100}));
+    while (in_.Consume(':')) {
+      ASSIGN_OR_RETURN(const uint32_t other, Primary());
+      node = builder_.Call(":", {node, other}, lifts_);
+    }
+    --context_.nesting;
+    for (int i = 0; i < negations; ++i) node = builder_.Call("negate", {node}, lifts_);
+    while (Next('%')) node = builder_.Call("/", {node, builder_.Literal({100})}, lifts_);
     return node;
   }
 
   absl::StatusOr<uint32_t> Primary() {
     const size_t start = in_.offset();
     if (in_.Consume('(')) {
-      ASSIGN_OR_RETURN(const Expression inner, Binary(1));
+      ASSIGN_OR_RETURN(const uint32_t inner, Binary(1));
       if (!Next(')')) return in_.Expected("\")\"");
-      return inner.node;
+      return inner;
     }
+    if (in_.Consume('{')) return Matrix();
     if (in_.Peek() == '"') {
       ASSIGN_OR_RETURN(std::string text, in_.TakeQuoted('"'));
-      return AddLiteral(Value::Text(std::move(text)));
+      return builder_.Literal(Value::Text(std::move(text)));
     }
-    if (const std::optional<double> named = ErrorNamedAt(in_.rest())) {
-      in_.Seek(start + ErrorName(*named).size());
-      return AddLiteral({*named});
+    if (const std::optional<uint32_t> named = TakeError()) return *named;
+    if (const std::optional<Area> area = TakeReference(from_.place.sheet))
+      return builder_.Reference(*area);
+    if (const std::optional<double> number = in_.TakeNumber()) return builder_.Literal({*number});
+    if (in_.Peek() == '\'') {
+      ASSIGN_OR_RETURN(const std::string sheet, in_.TakeQuoted('\''));
+      if (!in_.Consume('!')) return in_.Expected("\"!\"");
+      return OnSheet(sheet, start);
     }
-    if (const std::optional<double> number = in_.TakeNumber()) return AddLiteral({*number});
-    if (const std::optional<Area> area = TakeReference()) {
-      if (IsOneCell(*area)) return Add({.kind = Node::Kind::kCell, .area = *area});
-      return in_.ErrorAt(start, "a range can only be a whole argument of an aggregate such as SUM");
+    const std::string_view word = in_.TakeWhile(IsInName);
+    if (in_.Peek() == '[') {
+      ASSIGN_OR_RETURN(const Area area, TakeTablePart(in_, context_.names, from_, word));
+      return builder_.Reference(area);
     }
-    if (!absl::ascii_isalpha(in_.Peek()) && in_.Peek() != '_') return in_.Expected("a value");
-    return Name();
+    if (word.empty()) return in_.Expected("a value");
+    if (in_.Consume('!')) return OnSheet(word, start);
+    return Next('(') ? Call(word, start) : Name(word, from_.place.sheet, start);
   }
 
-  absl::StatusOr<uint32_t> Name() {
-    const size_t start = in_.offset();
-    const std::string written = absl::AsciiStrToUpper(
-        in_.TakeWhile([](char c) { return absl::ascii_isalnum(c) || c == '.' || c == '_'; }));
-    const std::string_view name = absl::StripPrefix(written, "_XLFN.");
-    const bool is_call = Next('(');
-    if (name == "TRUE" || name == "FALSE" || (name == "ROW" && is_call)) {
-      if (is_call && !Next(')')) return in_.Expected("\")\"");
-      return name == "ROW" ? Add({.kind = Node::Kind::kRow})
-                           : AddLiteral({logical(name == "TRUE")});
-    }
-    const Function* function = is_call ? FindFunction(name) : nullptr;
-    if (function == nullptr) {
-      return in_.ErrorAt(start, absl::StrCat(Quote(name), is_call ? " is not a supported function"
-                                                          : column_named_ ? " is not an array"
-                                                                          : " is not a cell"));
-    }
-
-    const bool is_aggregate = function->form == Function::Form::kAggregate;
-    ASSIGN_OR_RETURN(std::vector<Node::Argument> arguments, Arguments(is_aggregate));
-    if (function->default_argument && arguments.size() + 1 == function->arity) {
-      arguments.push_back({AddLiteral({*function->default_argument})});
-    }
-    if (is_aggregate ? arguments.empty() : arguments.size() != function->arity) {
-      const std::string wanted = is_aggregate ? "1 or more"
-                                 : function->default_argument
-                                     ? absl::StrCat(function->arity - 1, " or ", function->arity)
-                                     : absl::StrCat(function->arity);
-      return in_.ErrorAt(start, absl::StrFormat("%s takes %s argument%s, not %d", name, wanted,
-                                                wanted == "1" ? "" : "s", arguments.size()));
-    }
-    return AddCall(name, std::move(arguments));
+  std::optional<uint32_t> TakeError() {
+    const std::optional<double> named = ErrorNamedAt(in_.rest());
+    if (!named) return std::nullopt;
+    in_.Seek(in_.offset() + ErrorName(*named).size());
+    TakeReference(0);  // A deleted sheet leaves such as #REF!A1.
+    return builder_.Literal({*named});
   }
 
-  absl::StatusOr<std::vector<Node::Argument>> Arguments(bool takes_ranges) {
-    std::vector<Node::Argument> arguments;
-    if (Next(')')) return arguments;
+  // Does not move unless one comes next.
+  std::optional<Area> TakeReference(int sheet) {
+    if (is_definition_) return std::nullopt;
+    if (!context_.column_named) return TakeArea(in_, context_.names, from_, sheet);
+    Scanner ahead = in_;
+    const std::string_view name = ahead.TakeWhile(IsInName);
+    const bool is_whole = ahead.Consume(':');
+    if (is_whole ? ahead.TakeWhile(IsInName) != name : ahead.Peek() == '(') return std::nullopt;
+    const std::optional<int> column = context_.column_named(name);
+    if (!column) return std::nullopt;
+    in_ = ahead;
+    return is_whole ? Area::Fixed({0, *column, *column, 1, context_.names.last_row})
+                    : Area{0, *column, *column};
+  }
+
+  absl::StatusOr<uint32_t> OnSheet(std::string_view name, size_t start) {
+    const auto sheet = context_.names.sheets.find(FoldCase(name));
+    if (sheet == context_.names.sheets.end())
+      return in_.ErrorAt(start, absl::StrCat(Quote(name), " is not a sheet"));
+    if (const std::optional<uint32_t> named = TakeError()) return *named;
+    if (const std::optional<Area> area = TakeReference(sheet->second))
+      return builder_.Reference(*area);
+    return Name(in_.TakeWhile(IsInName), sheet->second, start);
+  }
+
+  absl::StatusOr<uint32_t> Matrix() {
+    Builder::Arguments cells;
+    size_t width = 0, rows = 0;
     do {
+      do {
+        ASSIGN_OR_RETURN(cells.emplace_back(), Unary());
+        if (builder_[cells.back()].kind != Node::Kind::kLiteral)
+          return in_.Error("an array holds only constants");
+      } while (Next(','));
+      if (++rows == 1) width = cells.size();
+      if (cells.size() != rows * width) return in_.Error("an array's rows must be of one length");
+    } while (Next(';'));
+    if (!Next('}')) return in_.Expected("\"}\"");
+    return builder_.Matrix(std::move(cells), width);
+  }
+
+  absl::StatusOr<uint32_t> Name(std::string_view word, int sheet, size_t start) {
+    const std::string name = FoldCase(word);
+    for (const auto& [bound, node] : std::views::reverse(bindings_)) {
+      if (bound == name) return node;
+    }
+    if (const std::optional<double> constant = ConstantNamed(word))
+      return builder_.Literal({*constant});
+    if (is_definition_ && name == "nothing") return builder_.Literal({});
+    for (const int scope : {sheet, Names::kEverySheet}) {
+      const auto found = context_.names.definitions.find({scope, name});
+      if (found == context_.names.definitions.end()) continue;
+      Scanner text("formula", found->second.formula);
+      Parser inner(context_, text, lifts_);
+      inner.from_.written_column = found->second.column;
+      inner.from_.written_row = found->second.row;
+      const absl::StatusOr<uint32_t> node = inner.Whole();
+      if (node.ok() || context_.nesting > kMaxNesting / 2 ||
+          absl::StrContains(node.status().message(), "(in the name"))
+        return node;
+      return WithContext(node.status(), absl::StrCat("in the name ", Quote(word)));
+    }
+    if (const NamedTable* table = word.empty() ? nullptr : FindTable(context_.names, from_, word)) {
+      return builder_.Reference(Area::Fixed(table->data));
+    }
+    return in_.ErrorAt(
+        start, absl::StrCat(Quote(word), context_.column_named ? " is not an array"
+                                                               : " is not a cell or a name"));
+  }
+
+  absl::StatusOr<uint32_t> Whole() {
+    Next('=');
+    ASSIGN_OR_RETURN(const uint32_t node, Binary(1));
+    if (!in_.AtEnd()) return in_.Expected("an operator");
+    return node;
+  }
+
+  // The registry's text, in which the function's parameters stand for its arguments.
+  absl::StatusOr<uint32_t> Expand(std::string_view text, const Function& function,
+                                  const Builder::Arguments& arguments) {
+    Scanner scanner("formula", text);
+    Parser inner(context_, scanner, lifts_);
+    inner.is_definition_ = true;
+    for (size_t i = 0; i < arguments.size(); ++i) {
+      inner.bindings_.emplace_back(function.parameters[i].name, arguments[i]);
+    }
+    return inner.Whole();
+  }
+
+  absl::StatusOr<uint32_t> Call(std::string_view word, size_t start) {
+    const std::string upper = absl::AsciiStrToUpper(word);
+    const Function* function =
+        FindFunction(is_definition_ ? word : absl::StripPrefix(upper, "_XLFN."));
+    if (function == nullptr)
+      return in_.ErrorAt(start, absl::StrCat(Quote(upper), " is not a supported function"));
+    if (!context_.names.counts_days_from_1900 && NeedsTheCalendar(*function)) {
+      return in_.ErrorAt(
+          start, absl::StrCat(upper, " is not supported where days do not count from 1900"));
+    }
+    if (function->role == Role::kLet) return Let();
+
+    Builder::Arguments arguments;
+    const auto misuse = [&] {
+      return in_.ErrorAt(start, absl::StrCat("expected ", function->Signature()));
+    };
+    if (!Next(')')) {
+      do {
+        if (function->parameters.empty()) return misuse();
+        ASSIGN_OR_RETURN(const uint32_t argument, Argument(*function, arguments));
+        arguments.push_back(argument);
+      } while (NextSeparator());
+      if (!Next(')')) return in_.Expected("\",\" or \")\"");
+    }
+    if (!function->Takes(arguments.size())) return misuse();
+    for (size_t i = arguments.size(); i < function->parameters.size(); ++i) {
+      const std::string_view fallback = function->parameters[i].fallback.value_or("");
+      if (fallback.empty()) break;
+      ASSIGN_OR_RETURN(const uint32_t argument, Expand(fallback, *function, arguments));
+      arguments.push_back(argument);
+    }
+    if (function->role != Role::kDefined)
+      return builder_.Call(*function, std::move(arguments), lifts_);
+    return Expand(function->definition, *function,
+                  builder_.Convert(*function, std::move(arguments), lifts_));
+  }
+
+  absl::StatusOr<uint32_t> Argument(const Function& function, const Builder::Arguments& earlier) {
+    const Parameter& parameter = function.ParameterFor(earlier.size());
+    in_.SkipWhitespace();
+    if (in_.Peek() == ',' || in_.Peek() == ';' || in_.Peek() == ')') {
+      if (!parameter.fills_empty || earlier.size() >= function.parameters.size())
+        return builder_.Literal({});
+      return Expand(parameter.fallback.value_or(""), function, earlier);
+    }
+    const bool is_aggregate = parameter.takes_range() && function.family != "Logic";
+    const bool lifts = lifts_ || parameter.kind == Parameter::Kind::kArray ||
+                       (is_aggregate && context_.origin.arrays == Origin::Arrays::kInAggregates);
+    const bool outer = std::exchange(lifts_, is_definition_ ? lifts_ : lifts);
+    absl::StatusOr<uint32_t> node = Binary(1);
+    lifts_ = outer;
+    return node;
+  }
+
+  absl::StatusOr<uint32_t> Let() {
+    const size_t outer_bindings = bindings_.size();
+    while (true) {
       in_.SkipWhitespace();
       const size_t start = in_.offset();
-      const std::optional<Area> range = takes_ranges ? TakeRange() : std::nullopt;
-      if (AtArgumentEnd()) {
-        arguments.push_back(range ? Node::Argument{.range = range}
-                                  : Node::Argument{AddLiteral({0})});
-      } else {
+      const std::string_view name = in_.TakeWhile(IsInName);
+      if (name.empty() || !NextSeparator()) {
         in_.Seek(start);
-        ASSIGN_OR_RETURN(const Expression argument, Binary(1));
-        arguments.push_back({argument.node});
+        break;
       }
-    } while (Next(',') || Next(';'));
-    if (!Next(')')) return in_.Expected("\",\" or \")\"");
-    return arguments;
+      // Excel brought in LET with arrays, so its values are never intersected.
+      const bool outer = std::exchange(lifts_, lifts_ || !is_definition_);
+      ASSIGN_OR_RETURN(const uint32_t value, Binary(1));
+      lifts_ = outer;
+      bindings_.emplace_back(FoldCase(name), value);
+      if (!NextSeparator()) return in_.Expected("\",\" and the result of LET");
+    }
+    ASSIGN_OR_RETURN(const uint32_t result, Binary(1));
+    if (!Next(')')) return in_.Expected("\")\"");
+    bindings_.resize(outer_bindings);
+    return result;
   }
 
-  // A reference, in any number of brackets. Does not move unless one comes next.
-  std::optional<Area> TakeRange() {
-    const size_t start = in_.offset();
-    int brackets = 0;
-    while (Next('(')) ++brackets;
-    const std::optional<Area> area = TakeReference();
-    while (brackets > 0 && Next(')')) --brackets;
-    if (area && brackets == 0) return area;
-    in_.Seek(start);
-    return std::nullopt;
-  }
-
-  bool AtArgumentEnd() {
-    in_.SkipWhitespace();
-    return in_.Peek() == ',' || in_.Peek() == ';' || in_.Peek() == ')';
-  }
-
+  Context& context_;
+  Builder& builder_;
   Scanner& in_;
-  const ColumnNamed column_named_;
-  Formula formula_{};
-  absl::flat_hash_map<Node, uint32_t, NodeHash> indices_;
-  int depth_ = 0;
+  bool lifts_;
+  Viewpoint from_;
+  bool is_definition_ = false;
+  Bindings bindings_;
 };
+
+absl::StatusOr<Formula> ParseRest(Scanner& in, const Names& names, const Origin& origin) {
+  Context context(names, origin);
+  ASSIGN_OR_RETURN(Formula formula,
+                   Parser(context, in, origin.arrays == Origin::Arrays::kEverywhere).Parse());
+  if (!in.AtEnd()) return in.Expected("an operator");
+  return formula;
+}
+
+absl::StatusOr<Origin> TakeTarget(Scanner& in) {
+  in.SkipWhitespace();
+  const size_t start = in.offset();
+  const std::optional<Corner> cell = TakeCorner(in);
+  in.SkipWhitespace();
+  if (!cell || !cell->column || !cell->row || !in.Consume('=')) {
+    return in.ErrorAt(start, "expected a cell and \"=\", as in Z2=B2+C2");
+  }
+  return Origin{
+      .place = {0, *cell->column}, .row = *cell->row, .arrays = Origin::Arrays::kInAggregates};
+}
+
+absl::Status In(std::string_view text, const absl::Status& status) {
+  return WithContext(status, absl::StrCat("in ", Quote(text)));
+}
 
 }  // namespace
 
-absl::StatusOr<Formula> ParseFormula(std::string_view text) {
+absl::StatusOr<Formula> ParseFormula(std::string_view text, const Names& names,
+                                     const Origin& origin) {
   Scanner in("formula", text);
-  absl::StatusOr<Formula> formula = Parser(in).ParseWithTarget();
-  if (formula.ok()) return formula;
-  return WithContext(formula.status(), absl::StrCat("in ", Quote(text)));
+  return ParseRest(in, names, origin);
 }
 
-absl::StatusOr<Formula> ParseExpression(Scanner& in, ColumnNamed column_named) {
-  return Parser(in, std::move(column_named)).ParseIn(0, 1);
+absl::StatusOr<Formula> ParseAssignment(std::string_view text, const Names& names) {
+  Scanner in("formula", text);
+  const absl::StatusOr<Origin> origin = TakeTarget(in);
+  if (!origin.ok()) return In(text, origin.status());
+  absl::StatusOr<Formula> formula = ParseRest(in, names, *origin);
+  if (!formula.ok()) return In(text, formula.status());
+  return formula;
+}
+
+absl::StatusOr<int64_t> FirstRowOf(std::string_view assignment) {
+  Scanner in("formula", assignment);
+  const absl::StatusOr<Origin> origin = TakeTarget(in);
+  if (!origin.ok()) return In(assignment, origin.status());
+  return origin->row;
+}
+
+absl::StatusOr<Formula> ParseExpression(Scanner& in, const ColumnNamed& column_named) {
+  const Names names{.last_row = kMaxRows};
+  Context context(names, {.arrays = Origin::Arrays::kInAggregates});
+  context.column_named = column_named;
+  return Parser(context, in, false).Parse();
 }
 
 }  // namespace quern::formula

@@ -6,14 +6,36 @@
 
 #include "absl/status/statusor.h"
 #include "kernels/formula/language/formula.h"
+#include "kernels/formula/language/names.h"
 
+// Formulas in Excel's syntax.
 namespace quern::formula {
 
 inline constexpr size_t kMaxFormulaBytes = 16'384;
 inline constexpr int kMaxNesting = 256;
 
-// Reads a cell and its formula in Excel's syntax, such as "Z2=B2+SUM(C$2:C2)".
-absl::StatusOr<Formula> ParseFormula(std::string_view text);
+struct Origin {
+  ColumnId place;
+  int64_t row = 1;
+  // Where its text was written, if a shared formula has been copied from there.
+  int written_column = place.column;
+  int64_t written_row = row;
+  // Whether an operation on a range gives an array. Otherwise that is only so within functions such
+  // as SUMPRODUCT, as in a workbook's plain formulas, or within any aggregate, as in a table's.
+  enum class Arrays : uint8_t {
+    kWhereNeeded,
+    kInAggregates,
+    kEverywhere
+  } arrays = Arrays::kWhereNeeded;
+};
+
+// Reads what follows a cell's "=".
+absl::StatusOr<Formula> ParseFormula(std::string_view text, const Names& names,
+                                     const Origin& origin);
+
+// Reads a cell of a table and its formula, such as "Z2=B2+SUM(C$2:C2)", or just finds its row.
+absl::StatusOr<Formula> ParseAssignment(std::string_view text, const Names& names = {});
+absl::StatusOr<int64_t> FirstRowOf(std::string_view assignment);
 
 // The column that a name stands for, if any.
 using ColumnNamed = std::function<std::optional<int>(std::string_view name)>;
@@ -21,6 +43,6 @@ using ColumnNamed = std::function<std::optional<int>(std::string_view name)>;
 // Reads a formula for row 1 that has names in place of references: x is the row's own cell of that
 // column, and x:x the whole column. Stops before anything that cannot go on with it. The caller
 // sets the formula's own column.
-absl::StatusOr<Formula> ParseExpression(Scanner& in, ColumnNamed column_named);
+absl::StatusOr<Formula> ParseExpression(Scanner& in, const ColumnNamed& column_named);
 
 }  // namespace quern::formula

@@ -23,7 +23,7 @@ cc_library(
     hdrs = ["csv.h"],
     deps = [
         ":table",
-        "//kernels/formula/language",
+        "//kernels/formula/language:address",
     ],
 )
 

@@ -1,0 +1,147 @@
+#include "kernels/formula/fillers/vector_functions.h"
+
+#include <algorithm>
+#include <limits>
+#include <utility>
+
+#include "kernels/formula/functions/maths.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/formula/fillers/vector_functions.cc"
+#include "hwy/foreach_target.h"  // Must come before the other Highway headers.
+//
+#include "hwy/contrib/math/math-inl.h"
+#include "hwy/highway.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace quern::formula::HWY_NAMESPACE {
+namespace {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+using Doubles = hn::CappedTag<double, kVectorPadding>;
+using Vector = hn::Vec<Doubles>;
+using Mask = hn::Mask<Doubles>;
+
+constexpr Doubles kDoubles;
+
+HWY_INLINE Vector All(double value) { return hn::Set(kDoubles, value); }
+
+struct Lanes {
+  Vector results;
+  Mask settled;
+};
+
+// Cells that are not numbers are NaNs, so a finite result shows that all went well.
+HWY_INLINE Lanes IfFinite(Vector results) { return {results, hn::IsFinite(results)}; }
+
+HWY_INLINE Mask AreFarApart(Vector a, Vector b) {
+  return hn::Gt(hn::Abs(hn::Sub(a, b)), hn::Mul(hn::Abs(a), All(SAME_NUMBER_TOLERANCE)));
+}
+
+HWY_INLINE Mask HasBits(Vector cells, double cell) {
+  const hn::RebindToUnsigned<Doubles> bits;
+  return hn::RebindMask(kDoubles, hn::Eq(hn::BitCast(bits, cells), hn::Set(bits, bits_of(cell))));
+}
+
+HWY_INLINE Lanes Add(Vector a, Vector b) { return IfFinite(hn::Add(a, b)); }
+HWY_INLINE Lanes Subtract(Vector a, Vector b) { return IfFinite(hn::Sub(a, b)); }
+HWY_INLINE Lanes Multiply(Vector a, Vector b) { return IfFinite(hn::Mul(a, b)); }
+HWY_INLINE Lanes Divide(Vector a, Vector b) { return IfFinite(hn::Div(a, b)); }
+HWY_INLINE Lanes Negate(Vector a) { return IfFinite(hn::Neg(a)); }
+HWY_INLINE Lanes Abs(Vector a) { return IfFinite(hn::Abs(a)); }
+HWY_INLINE Lanes Sqrt(Vector a) { return IfFinite(hn::Sqrt(a)); }
+HWY_INLINE Lanes Exp(Vector a) { return {hn::Exp(kDoubles, a), hn::Lt(hn::Abs(a), All(700))}; }
+HWY_INLINE Lanes Ln(Vector a) { return {hn::Log(kDoubles, a), hn::Gt(a, All(0))}; }
+
+HWY_INLINE Lanes LastSubtract(Vector a, Vector b) {
+  const Lanes difference = Subtract(a, b);
+  return {difference.results, hn::And(difference.settled, hn::Or(AreFarApart(a, b), hn::Eq(a, b)))};
+}
+
+HWY_INLINE Lanes LastAdd(Vector a, Vector b) { return LastSubtract(a, hn::Neg(b)); }
+
+template <bool kIfLess, bool kIfEqual, bool kIfGreater>
+HWY_INLINE Lanes Compare(Vector a, Vector b) {
+  const Mask equal = hn::Eq(a, b);
+  const Vector unequal =
+      hn::IfThenElse(hn::Lt(a, b), All(logical(kIfLess)), All(logical(kIfGreater)));
+  return {hn::IfThenElse(equal, All(logical(kIfEqual)), unequal), hn::Or(equal, AreFarApart(a, b))};
+}
+
+HWY_INLINE Lanes If(Vector condition, Vector if_true, Vector if_false) {
+  const Mask is_true = HasBits(condition, logical(true));
+  return {hn::IfThenElse(is_true, if_true, if_false),
+          hn::Or(is_true, HasBits(condition, logical(false)))};
+}
+
+// fn_normsdist, lane by lane.
+HWY_INLINE Lanes NormSDist(Vector x) {
+  const Vector z = hn::Abs(x);
+  const Vector reciprocal = hn::Div(All(1), hn::Add(z, All(NORMAL_TAIL_SHIFT)));
+  const Vector t = hn::Mul(z, reciprocal);
+  Vector polynomial = All(0);
+  for (const double coefficient : NORMAL_TAIL_COEFFICIENTS) {
+    polynomial = hn::MulAdd(polynomial, t, All(coefficient));
+  }
+  const Lanes decay = Exp(hn::Mul(hn::Mul(All(-0.5), z), z));
+  const Vector tail = hn::Mul(hn::Mul(decay.results, polynomial), reciprocal);
+  return {hn::IfThenElse(hn::Gt(x, All(0)), hn::Sub(All(1), tail), tail), decay.settled};
+}
+
+template <auto kOperation, size_t... kArgument>
+bool Apply(const double* const* arguments, double* results, size_t count) {
+  Mask all_settled = hn::FirstN(kDoubles, kVectorPadding);
+  for (size_t i = 0; i < count; i += hn::Lanes(kDoubles)) {
+    const Lanes lanes = kOperation(hn::LoadU(kDoubles, arguments[kArgument] + i)...);
+    hn::StoreU(hn::IfThenElse(lanes.settled, lanes.results, hn::Inf(kDoubles)), kDoubles,
+               results + i);
+    all_settled = hn::And(all_settled, lanes.settled);
+  }
+  return !hn::AllTrue(kDoubles, all_settled);
+}
+
+}  // namespace
+
+VectorFunction FindForTarget(std::string_view symbol) {
+  static constexpr std::pair<std::string_view, VectorFunction> kFunctions[] = {
+      {"op_add", Apply<Add, 0, 1>},
+      {"op_subtract", Apply<Subtract, 0, 1>},
+      {"op_multiply", Apply<Multiply, 0, 1>},
+      {"op_divide", Apply<Divide, 0, 1>},
+      {"op_negate", Apply<Negate, 0>},
+      {"op_last_add", Apply<LastAdd, 0, 1>},
+      {"op_last_subtract", Apply<LastSubtract, 0, 1>},
+      {"op_equal", Apply<Compare<false, true, false>, 0, 1>},
+      {"op_unequal", Apply<Compare<true, false, true>, 0, 1>},
+      {"op_less", Apply<Compare<true, false, false>, 0, 1>},
+      {"op_at_most", Apply<Compare<true, true, false>, 0, 1>},
+      {"op_greater", Apply<Compare<false, false, true>, 0, 1>},
+      {"op_at_least", Apply<Compare<false, true, true>, 0, 1>},
+      {"fn_if", Apply<If, 0, 1, 2>},
+      {"fn_abs", Apply<Abs, 0>},
+      {"fn_sqrt", Apply<Sqrt, 0>},
+      {"fn_exp", Apply<Exp, 0>},
+      {"fn_ln", Apply<Ln, 0>},
+      {"fn_normsdist", Apply<NormSDist, 0>},
+  };
+  for (const auto& [name, function] : kFunctions) {
+    if (name == symbol) return function;
+  }
+  return nullptr;
+}
+
+}  // namespace quern::formula::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace quern::formula {
+
+HWY_EXPORT(FindForTarget);
+
+VectorFunction FindVectorFunction(const Function& function) {
+  return HWY_DYNAMIC_DISPATCH(FindForTarget)(function.symbol);
+}
+
+}  // namespace quern::formula
+#endif

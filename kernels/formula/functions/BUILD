@@ -1,0 +1,68 @@
+load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
+load("//tools/bazel:embed.bzl", "embedded_source")
+
+package(default_visibility = ["//kernels:users"])
+
+_CORE = [
+    # do not sort
+    "operators.h",
+    "rounding.h",
+    "maths.h",
+    "tally.h",
+    "pyramid.h",
+    "statistics.h",
+    "lookup.h",
+]
+
+_LIBRARY = [
+    # do not sort
+    "dates.h",
+    "annuities.h",
+    "series.h",
+    "depreciation.h",
+    "securities.h",
+    "special.h",
+    "distributions.h",
+    "engineering.h",
+]
+
+cc_library(
+    name = "functions",
+    srcs = [
+        "function.cc",
+        "number_format.cc",
+        "registry.cc",
+        "text.cc",
+        "wildcards.cc",
+    ],
+    hdrs = _CORE + _LIBRARY + [
+        "function.h",
+        "number_format.h",
+        "text.h",
+        "wildcards.h",
+    ],
+    deps = ["//kernels/formula/cells"],
+)
+
+embedded_source(
+    name = "core_source",
+    parts = ["//kernels/formula/cells:cell.h"] + _CORE,
+    symbol = "quern::formula::kCoreSource",
+)
+
+embedded_source(
+    name = "library_source",
+    parts = _LIBRARY,
+    symbol = "quern::formula::kLibrarySource",
+)
+
+cc_test(
+    name = "functions_test",
+    size = "small",
+    srcs = ["functions_test.cc"],
+    deps = [
+        ":functions",
+        "//base:testing",
+        "@env//:boost",
+    ],
+)

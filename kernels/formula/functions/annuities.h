@@ -1,0 +1,148 @@
+#pragma once
+
+// Loans and savings with equal payments. Money paid out is negative, and `due` is not 0 if payments
+// come at the start of their periods.
+
+#ifndef KERNEL_DIALECT
+#include "kernels/formula/functions/rounding.h"
+namespace quern::formula {
+#endif
+
+// (1 + rate)^periods - 1, which keeps its digits when the rate is tiny.
+FUNCTION double gain_over(double rate, double periods) {
+  return rate > -1 ? expm1(periods * log1p(rate)) : pow(1 + rate, periods) - 1;
+}
+
+// What payments of 1 have grown to by the end.
+FUNCTION double annuity_value(double rate, double periods, double due) {
+  return rate == 0 ? periods : gain_over(rate, periods) / rate * (due != 0 ? 1 + rate : 1.0);
+}
+
+FUNCTION double fn_fv(double rate, double periods, double payment, double present, double due) {
+  if (rate == -1 && periods < 0) return error(ERROR_DIV0);
+  return -present * pow(1 + rate, periods) - payment * annuity_value(rate, periods, due);
+}
+
+FUNCTION double fn_pv(double rate, double periods, double payment, double future, double due) {
+  return op_divide(-future - payment * annuity_value(rate, periods, due), pow(1 + rate, periods));
+}
+
+FUNCTION double fn_pmt(double rate, double periods, double present, double future, double due) {
+  if (rate <= -1) return error(ERROR_NUM);
+  return present / annuity_value(rate, -periods, due) - future / annuity_value(rate, periods, due);
+}
+
+// What is owed after `paid` payments. It looks ahead, since the past cancels badly in long loans.
+FUNCTION double balance_after(double rate, double paid, double periods, double payment,
+                              double future, double due) {
+  const double owed = fn_pv(rate, periods - paid, payment, future, due);
+  return due != 0 && paid > 0 ? owed / (1 + rate) : owed;
+}
+
+FUNCTION double fn_ipmt(double rate, double period, double periods, double present, double future,
+                        double due) {
+  if (period < 1 || period >= periods + 1) return error(ERROR_NUM);
+  if (due != 0 && period == 1) return 0;
+  const double payment = fn_pmt(rate, periods, present, future, due);
+  return -rate * balance_after(rate, period - 1, periods, payment, future, due);
+}
+
+FUNCTION double fn_ppmt(double rate, double period, double periods, double present, double future,
+                        double due) {
+  return fn_pmt(rate, periods, present, future, due) -
+         fn_ipmt(rate, period, periods, present, future, due);
+}
+
+FUNCTION double fn_cumprinc(double rate, double periods, double present, double first, double last,
+                            double due) {
+  if (rate <= 0 || present <= 0 || first < 1 || last < first || last > periods ||
+      (due != 0 && due != 1)) {
+    return error(ERROR_NUM);
+  }
+  const double payment = fn_pmt(rate, periods, present, 0, due);
+  return balance_after(rate, floor(last), periods, payment, 0, due) -
+         balance_after(rate, floor(first) - 1, periods, payment, 0, due);
+}
+
+FUNCTION double fn_cumipmt(double rate, double periods, double present, double first, double last,
+                           double due) {
+  return fn_pmt(rate, periods, present, 0, due) * (floor(last) - floor(first) + 1) -
+         fn_cumprinc(rate, periods, present, first, last, due);
+}
+
+FUNCTION double fn_ispmt(double rate, double period, double periods, double present) {
+  return op_divide(present * rate * (period - periods), periods);
+}
+
+FUNCTION double fn_nper(double rate, double payment, double present, double future, double due) {
+  if (rate == 0) return -(present + future) / payment;
+  const double perpetuity = payment * (due != 0 ? 1 + rate : 1.0) / rate;
+  return log1p(-(future + present) / (perpetuity + present)) / log1p(rate);
+}
+
+// Newton's method for a rate, which must stay above -1. Says whether it has arrived.
+FUNCTION bool improve_rate(double* rate, double value, double slope) {
+  const double step = value == 0 ? 0.0 : value / slope;
+  const bool has_arrived = fabs(step) <= 1e-11 * fmin(1 + *rate, fmax(fabs(*rate), 0.01)) ||
+                           (*rate > 1 && fabs(step) <= 1e-11 * *rate);
+  *rate = *rate - step > -1 ? *rate - step : (*rate - 1) / 2;
+  return has_arrived;
+}
+
+enum { MAX_RATE_STEPS = 200 };
+
+COLD_FUNCTION double fn_rate(double periods, double payment, double present, double future,
+                             double due, double guess) {
+  if (periods <= 0) return error(ERROR_NUM);
+  if (guess <= -1) return error(ERROR_VALUE);
+  double rate = guess;
+  for (i32 step = 0; step < MAX_RATE_STEPS; ++step) {
+    const double growth_slope = periods * pow(1 + rate, periods - 1);
+    const double plain = annuity_value(rate, periods, 0);
+    const double plain_slope =
+        fabs(rate) < 1e-9 ? periods * (periods - 1) / 2 : (growth_slope - plain) / rate;
+    const double slope = present * growth_slope +
+                         payment * (due != 0 ? plain + plain_slope * (1 + rate) : plain_slope);
+    if (improve_rate(&rate, future - fn_fv(rate, periods, payment, present, due), slope))
+      return rate;
+  }
+  return error(ERROR_NUM);
+}
+
+FUNCTION double fn_effect(double rate, double periods) {
+  return rate <= 0 || periods < 1 ? error(ERROR_NUM)
+                                  : gain_over(rate / floor(periods), floor(periods));
+}
+
+FUNCTION double fn_nominal(double rate, double periods) {
+  return rate <= 0 || periods < 1 ? error(ERROR_NUM)
+                                  : floor(periods) * gain_over(rate, 1 / floor(periods));
+}
+
+FUNCTION double fn_rri(double periods, double present, double future) {
+  return periods <= 0 ? error(ERROR_NUM) : expm1(log(future / present) / periods);
+}
+
+FUNCTION double fn_pduration(double rate, double present, double future) {
+  return rate <= 0 || present <= 0 ? error(ERROR_NUM) : log(future / present) / log1p(rate);
+}
+
+// A price such as 1.02, for 1 and 2/16.
+FUNCTION double rescale_fraction(double price, double parts, bool to_decimal) {
+  if (parts < 1) return error(parts < 0 ? ERROR_NUM : ERROR_DIV0);
+  double room = 1;
+  while (room < floor(parts)) room *= 10;
+  const double scale = to_decimal ? room / floor(parts) : floor(parts) / room;
+  return trunc(price) + (price - trunc(price)) * scale;
+}
+
+FUNCTION double fn_dollarde(double price, double parts) {
+  return rescale_fraction(price, parts, true);
+}
+FUNCTION double fn_dollarfr(double price, double parts) {
+  return rescale_fraction(price, parts, false);
+}
+
+#ifndef KERNEL_DIALECT
+}  // namespace quern::formula
+#endif

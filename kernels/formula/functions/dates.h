@@ -1,0 +1,251 @@
+#pragma once
+
+// Dates are serial numbers, as in Excel: 1 is 1 January 1900, 60 is a 29 February that never was,
+// and 0 is "0 January".
+
+#ifndef KERNEL_DIALECT
+#include "kernels/formula/functions/rounding.h"
+namespace quern::formula {
+#endif
+
+enum { LAST_SERIAL = 2958465 };  // 31 December 9999.
+
+typedef struct {
+  i32 year, month, day;
+} Date;
+
+FUNCTION bool is_date(double serial) { return serial >= 0 && serial < LAST_SERIAL + 1; }
+
+// Months count from January of the year 0. Years here begin in March, so leap days come last.
+FUNCTION i32 first_of_month(i32 months) {
+  const i32 year = (months - 2) / 12, month = (months - 2) % 12;
+  const i32 serial =
+      365 * year + year / 4 - year / 100 + year / 400 + (153 * month + 2) / 5 - 693899;
+  return serial < 61 ? serial - 1 : serial;
+}
+
+FUNCTION i32 months_of(Date date) { return 12 * date.year + date.month - 1; }
+FUNCTION i32 month_length(i32 months) {
+  return first_of_month(months + 1) - first_of_month(months);
+}
+FUNCTION i32 first_of_year(i32 year) { return first_of_month(12 * year); }
+FUNCTION i32 year_length(i32 year) { return first_of_year(year + 1) - first_of_year(year); }
+FUNCTION bool ends_month(Date date) { return date.day == month_length(months_of(date)); }
+
+FUNCTION Date date_of(i32 serial) {
+  i32 months = 12 * 1900 + (i32)floor(serial / 30.436875);  // Off by at most one.
+  if (serial != 0 && first_of_month(months) > serial) --months;
+  if (first_of_month(months + 1) <= serial) ++months;
+  const Date date = {months / 12, months % 12 + 1, serial - first_of_month(months) + 1};
+  return date;
+}
+
+// That day of a month, or its last.
+FUNCTION i32 day_in_month(i32 months, i32 day) {
+  return first_of_month(months) + min(day, month_length(months)) - 1;
+}
+
+FUNCTION double as_date(double serial) { return is_date(serial) ? serial : error(ERROR_NUM); }
+
+FUNCTION double fn_date(double year, double month, double day) {
+  if (year < 0 || year >= 10000 || fabs(month) > 120000) return error(ERROR_NUM);
+  const i32 months = 12 * ((i32)year + (year < 1900 ? 1900 : 0)) + (i32)floor(month) - 1;
+  return months < 12 ? error(ERROR_NUM) : as_date(first_of_month(months) + floor(day) - 1);
+}
+
+FUNCTION double fn_year(double x) { return is_date(x) ? date_of((i32)x).year : error(ERROR_NUM); }
+FUNCTION double fn_month(double x) { return is_date(x) ? date_of((i32)x).month : error(ERROR_NUM); }
+FUNCTION double fn_day(double x) { return is_date(x) ? date_of((i32)x).day : error(ERROR_NUM); }
+
+FUNCTION double months_later(double start, double months, bool at_end) {
+  if (!is_date(start) || fabs(months) > 120000) return error(ERROR_NUM);
+  const Date date = date_of((i32)start);
+  const i32 target = months_of(date) + (i32)months;
+  return target < 12 * 1900 ? error(ERROR_NUM)
+                            : as_date(day_in_month(target, at_end ? 31 : date.day));
+}
+
+FUNCTION double fn_edate(double start, double months) { return months_later(start, months, false); }
+FUNCTION double fn_eomonth(double start, double months) {
+  return months_later(start, months, true);
+}
+
+FUNCTION double fn_days(double end, double start) {
+  return is_date(start) && is_date(end) ? floor(end) - floor(start) : error(ERROR_NUM);
+}
+
+// `first` is the day on which weeks begin, from 0 for Monday.
+FUNCTION i32 day_of_week(i32 serial, i32 first) { return (serial + 12 - first) % 7; }
+
+// The same for WEEKDAY's and WEEKNUM's codes; -1 if it is none.
+FUNCTION i32 week_start(double code) {
+  if (code >= 11 && code < 18) return (i32)code - 11;
+  return trunc(code) == 1 ? 6 : trunc(code) == 2 ? 0 : -1;
+}
+
+FUNCTION double fn_weekday(double x, double code) {
+  if (is_date(x) && trunc(code) == 3) return day_of_week((i32)x, 0);
+  if (!is_date(x) || week_start(code) < 0) return error(ERROR_NUM);
+  return day_of_week((i32)x, week_start(code)) + 1;
+}
+
+FUNCTION double fn_isoweeknum(double x) {
+  if (!is_date(x)) return error(ERROR_NUM);
+  const i32 thursday = (i32)x - day_of_week((i32)x, 0) + 3;
+  const i32 week = (thursday - first_of_year(date_of(thursday).year)) / 7 + 1;
+  return week;
+}
+
+FUNCTION double fn_weeknum(double x, double code) {
+  if (trunc(code) == 21) return fn_isoweeknum(x);
+  if (!is_date(x) || week_start(code) < 0) return error(ERROR_NUM);
+  const i32 new_year = first_of_year(date_of((i32)x).year);
+  const i32 week = ((i32)x - new_year + day_of_week(new_year, week_start(code))) / 7 + 1;
+  return week;
+}
+
+// Mondays to Fridays from a fixed Monday up to the day before `serial`.
+FUNCTION i32 weekdays_before(i32 serial) { return (serial + 5) / 7 * 5 + min((serial + 5) % 7, 5); }
+
+FUNCTION i32 weekday_numbered(i32 number) { return number / 5 * 7 + number % 5 - 5; }
+
+// The first error of a list of holidays, or 0.
+FUNCTION double fault_in_holidays(Strip holidays) {
+  for (i64 i = 0; i < filled_count(holidays); ++i) {
+    const double cell = item_at(holidays, i);
+    if (is_blank(cell)) continue;
+    if (!is_date(cell))
+      return is_error(cell) ? cell : error(is_number(cell) ? ERROR_NUM : ERROR_VALUE);
+  }
+  return 0;
+}
+
+// Distinct holidays from Monday to Friday, from `first` to `last`.
+FUNCTION i32 holidays_within(Strip holidays, i32 first, i32 last) {
+  i32 count = 0, latest = -1;
+  for (i64 i = 0; i < filled_count(holidays); ++i) {
+    const double day = floor(item_at(holidays, i));
+    if (!(day >= first && day <= last) || day_of_week((i32)day, 0) > 4) continue;
+    bool is_new = true;  // Lists are mostly in order, and then need no search.
+    for (i64 j = 0; j < i && day <= latest; ++j) is_new &= floor(item_at(holidays, j)) != day;
+    latest = max(latest, (i32)day);
+    count += is_new;
+  }
+  return count;
+}
+
+COLD_FUNCTION double fn_networkdays(double start, double end, Strip holidays) {
+  if (!is_date(start) || !is_date(end)) return error(ERROR_NUM);
+  if (is_error(fault_in_holidays(holidays))) return fault_in_holidays(holidays);
+  const i32 first = (i32)fmin(start, end), last = (i32)fmax(start, end);
+  const i32 days =
+      weekdays_before(last + 1) - weekdays_before(first) - holidays_within(holidays, first, last);
+  return floor(start) <= end ? days : -days;
+}
+
+COLD_FUNCTION double fn_workday(double start, double days, Strip holidays) {
+  if (!is_date(start) || fabs(days) > (double)LAST_SERIAL) return error(ERROR_NUM);
+  if (is_error(fault_in_holidays(holidays))) return fault_in_holidays(holidays);
+  i32 day = (i32)start;
+  for (i32 left = (i32)days; left != 0;) {
+    const i32 number = left > 0 ? weekdays_before(day + 1) + left - 1 : weekdays_before(day) + left;
+    if (number < 0) return error(ERROR_NUM);
+    const i32 next = weekday_numbered(number);
+    left = left > 0 ? holidays_within(holidays, day + 1, next)
+                    : -holidays_within(holidays, next, day - 1);
+    day = next;
+  }
+  return as_date(day);
+}
+
+// DATEDIF's units, in the order of its definition.
+enum { IN_YEARS = 1, IN_MONTHS, IN_DAYS, DAYS_PAST_MONTHS, MONTHS_PAST_YEARS, DAYS_PAST_YEARS };
+
+FUNCTION double fn_datedif(double start, double end, double unit) {
+  if (!is_date(start) || !is_date(end) || floor(start) > end) return error(ERROR_NUM);
+  const Date from = date_of((i32)start), to = date_of((i32)end);
+  const i32 months = months_of(to) - months_of(from) - (to.day < from.day), years = months / 12;
+  switch ((i32)unit) {
+    case IN_YEARS:
+      return years;
+    case IN_MONTHS:
+      return months;
+    case IN_DAYS:
+      return floor(end) - floor(start);
+    case DAYS_PAST_MONTHS:
+      return floor(end) - (first_of_month(months_of(from) + months) + from.day - 1);
+    case MONTHS_PAST_YEARS:
+      return months % 12;
+    default:
+      return floor(end) - (first_of_month(months_of(from) + 12 * years) + from.day - 1);
+  }
+}
+
+FUNCTION bool ends_february(Date date) { return date.month == 2 && ends_month(date); }
+
+FUNCTION i32 thirty_day_months(Date from, Date to) {
+  return 30 * (months_of(to) - months_of(from)) + to.day - from.day;
+}
+
+FUNCTION double fn_days360(double start, double end, double is_european) {
+  if (!is_date(start) || !is_date(end)) return error(ERROR_NUM);
+  Date from = date_of((i32)start), to = date_of((i32)end);
+  if (from.day == 31 || (is_european == 0 && ends_february(from))) from.day = 30;
+  if (to.day == 31 && (is_european != 0 || from.day == 30)) to.day = 30;
+  return thirty_day_months(from, to);
+}
+
+// The ways to count days.
+enum { BASIS_US_30, BASIS_ACTUAL, BASIS_ACTUAL_360, BASIS_ACTUAL_365, BASIS_EUROPEAN_30 };
+
+FUNCTION bool is_basis(double basis) { return basis >= 0 && basis < 5; }
+
+FUNCTION double days_between(i32 start, i32 end, i32 basis) {
+  if (basis == BASIS_EUROPEAN_30) return fn_days360(start, end, 1);
+  if (basis != BASIS_US_30) return end - start;
+  Date from = date_of(start), to = date_of(end);
+  if ((ends_february(from) && ends_february(to)) || (to.day == 31 && from.day >= 30)) to.day = 30;
+  if (from.day == 31 || ends_february(from)) from.day = 30;
+  return thirty_day_months(from, to);
+}
+
+// How long a year is between two dates.
+FUNCTION double days_in_year(i32 start, i32 end, i32 basis) {
+  if (basis != BASIS_ACTUAL) return basis == BASIS_ACTUAL_365 ? 365.0 : 360.0;
+  const Date from = date_of(start), to = date_of(end);
+  const i32 months = months_of(to) - months_of(from);
+  if (from.year == to.year || months > 12 || (months == 12 && to.day > from.day)) {
+    return (double)(first_of_year(to.year + 1) - first_of_year(from.year)) /
+           (to.year - from.year + 1);
+  }
+  const bool holds_leap_day = (year_length(from.year) == 366 && from.month <= 2) ||
+                              (year_length(to.year) == 366 && end >= first_of_year(to.year) + 59);
+  return holds_leap_day ? 366.0 : 365.0;
+}
+
+COLD_FUNCTION double fn_yearfrac(double start, double end, double basis) {
+  if (!is_date(start) || !is_date(end) || !is_basis(basis)) return error(ERROR_NUM);
+  const i32 first = (i32)fmin(start, end), last = (i32)fmax(start, end);
+  return days_between(first, last, (i32)basis) / days_in_year(first, last, (i32)basis);
+}
+
+FUNCTION double fn_time(double hour, double minute, double second) {
+  const double seconds = 3600 * trunc(hour) + 60 * trunc(minute) + trunc(second);
+  if (seconds < 0 || fmax(hour, fmax(minute, second)) >= 32768) return error(ERROR_NUM);
+  return fmod(seconds, 86400.0) / 86400;
+}
+
+// Times show to the nearest second.
+FUNCTION double time_part(double x, i32 seconds_each, i32 count) {
+  if (!is_date(x)) return error(ERROR_NUM);
+  const i32 part = (i32)round((x - floor(x)) * 86400) / seconds_each % count;
+  return part;
+}
+
+FUNCTION double fn_hour(double x) { return time_part(x, 3600, 24); }
+FUNCTION double fn_minute(double x) { return time_part(x, 60, 60); }
+FUNCTION double fn_second(double x) { return time_part(x, 1, 60); }
+
+#ifndef KERNEL_DIALECT
+}  // namespace quern::formula
+#endif

@@ -1,0 +1,164 @@
+#pragma once
+
+// Finding cells: by key in a hash table, by bisection, or by their order.
+
+#ifndef KERNEL_DIALECT
+#include "kernels/formula/functions/rounding.h"
+namespace quern::formula {
+#endif
+
+// XMATCH's modes, and two more orders in which MATCH bisects.
+enum { MATCH_OR_BELOW = -1, MATCH_EXACTLY, MATCH_OR_ABOVE, MATCH_WILDCARDS };
+enum {
+  FROM_LAST = -1,
+  FROM_FIRST = 1,
+  ASCENDING = 2,
+  LEGACY_ASCENDING = 3
+};  // Negated: descending.
+
+// Cells that an exact lookup takes for the same have the same key, which is never 0.
+FUNCTION u64 key_of(Texts texts, double cell) {
+  if (is_text(cell)) cell = make_cell(TYPE_TEXT, facts_of(texts, cell).folded);
+  return ~bits_of(cell == 0 ? 0.0 : cell);
+}
+
+// To a criterion, "12" is also the same as 12.
+FUNCTION u64 loose_key_of(Texts texts, double cell) {
+  if (is_text(cell) && is_number(facts_of(texts, cell).number)) cell = facts_of(texts, cell).number;
+  return key_of(texts, cell);
+}
+
+FUNCTION bool has_traits(Texts texts, double cell, u32 traits) {
+  return is_text(cell) && (facts_of(texts, cell).traits & traits) != 0;
+}
+
+// The key of the cells that meet a criterion, unless it is more than an equation.
+FUNCTION u64 criterion_key(Texts texts, double criterion, bool* is_settled) {
+  if (has_traits(texts, criterion, HAS_WILDCARDS | IS_CONDITION)) *is_settled = false;
+  return loose_key_of(texts, is_blank(criterion) ? 0.0 : criterion);
+}
+
+// A table has a power of two of slots, and probes them in turn. With several keys to a slot it has
+// as many entries, of which the first has the value.
+typedef struct ALIGNED(16) {
+  u64 key;  // 0 in an empty slot.
+  double value;
+} KeyEntry;
+
+enum { MAX_KEYS = 4 };
+
+FUNCTION u32 hash_keys(const u64* keys, u32 count) {
+  u64 hash = 0;
+  for (u32 i = 0; i < count; ++i) {
+    hash = (hash ^ keys[i] ^ keys[i] >> 32) * 0x9E3779B97F4A7C15UL;
+    hash = (hash ^ hash >> 29) * 0xBF58476D1CE4E5B9UL;
+  }
+  return (u32)(hash >> 32);
+}
+
+FUNCTION double probe(GLOBAL const KeyEntry* table, u32 mask, const u64* keys, u32 count,
+                      double absent) {
+  for (u32 slot = hash_keys(keys, count) & mask;; slot = (slot + 1) & mask) {
+    const KeyEntry first = table[(u64)slot * count];
+    bool is_same = first.key == keys[0];
+    for (u32 i = 1; i < count; ++i) is_same &= table[(u64)slot * count + i].key == keys[i];
+    if (is_same) return first.value;
+    if (first.key == 0) return absent;
+  }
+}
+
+// `patterns` is HAS_WILDCARDS if the lookup honours them.
+FUNCTION double look_up(Texts texts, GLOBAL const KeyEntry* table, u32 mask, double wanted,
+                        u32 patterns, bool* is_settled) {
+  if (is_error(wanted)) return wanted;
+  if (is_blank(wanted) || has_traits(texts, wanted, patterns)) *is_settled = false;
+  const u64 key = key_of(texts, wanted);
+  return probe(table, mask, &key, 1, error(ERROR_NA));
+}
+
+// Unlike the operators, lookups see every bit of a number. Both cells are of one sort_class.
+FUNCTION i32 exact_order(Texts texts, double a, double b) {
+  return is_number(a) ? (i32)(a > b) - (i32)(a < b) : order_of(texts, a, b);
+}
+
+FUNCTION bool are_alike(double a, double b) {
+  return is_number(a) ? is_number(b) : type_of(a) == type_of(b);
+}
+
+// MATCH's bisection, which passes over cells of other types. Gives a position from 1, or #N/A.
+FUNCTION double bisect(Texts texts, Strip strip, double wanted, i32 direction) {
+  if (is_error(wanted) || is_blank(wanted)) return is_error(wanted) ? wanted : error(ERROR_NA);
+  double found = error(ERROR_NA);
+  for (i64 low = 0, high = filled_count(strip); low < high;) {
+    const i64 middle = low + (high - 1 - low) / 2;
+    i64 alike = middle;
+    while (alike < high && !are_alike(wanted, item_at(strip, alike))) ++alike;
+    if (alike < high && direction * exact_order(texts, item_at(strip, alike), wanted) <= 0) {
+      low = alike + 1;
+      found = (double)low;
+    } else {
+      high = middle;
+    }
+  }
+  return found;
+}
+
+// INDEX's row or column, from 0. A 0 that asks for all of several is left to the interpreter.
+FUNCTION double place_of(Texts texts, double cell, i64 count, bool* is_settled) {
+  const double place = to_number(texts, cell);
+  if (is_error(place)) return place;
+  if (place <= -1) return error(ERROR_VALUE);
+  if (place < 1 && count > 1) *is_settled = false;
+  return trunc(place) > (double)count ? error(ERROR_REF) : fmax(trunc(place), 1.0) - 1;
+}
+
+enum { ORDER_SMALL, ORDER_LARGE, ORDER_PERCENTILE, ORDER_RANK_UP, ORDER_RANK_DOWN };
+
+// Where among `count` sorted numbers the answer lies, from 0 and perhaps between two.
+FUNCTION double order_position(int order, double count, double k) {
+  if (order == ORDER_PERCENTILE) {
+    return count == 0 || k < 0 || k > 1 ? error(ERROR_NUM) : as_shown(k * (count - 1));
+  }
+  k = order == ORDER_SMALL ? fn_int(k) : ceil(as_shown(k));
+  return k < 1 || k > count ? error(ERROR_NUM) : order == ORDER_SMALL ? k - 1 : count - k;
+}
+
+FUNCTION double between(double low, double high, double position) {
+  return position == floor(position) ? low
+                                     : checked(low + (position - floor(position)) * (high - low));
+}
+
+FUNCTION double rank_from(int order, i64 count, i64 below, i64 at_most) {
+  if (below == at_most) return error(ERROR_NA);
+  return (double)(1 + (order == ORDER_RANK_UP ? below : count - at_most));
+}
+
+FUNCTION i64 count_below(GLOBAL const double* sorted, i64 count, double x, bool or_equal) {
+  i64 low = 0;
+  while (low < count) {
+    const i64 middle = (low + count) / 2;
+    if (or_equal ? sorted[middle] <= x : sorted[middle] < x) {
+      low = middle + 1;
+    } else {
+      count = middle;
+    }
+  }
+  return low;
+}
+
+// An order statistic of a range whose numbers are `sorted`. `first_error` is 0 if it has none.
+FUNCTION double order_statistic(Texts texts, int order, GLOBAL const double* sorted, i64 count,
+                                double first_error, double argument) {
+  const double x = to_number(texts, argument);
+  if (is_error(x)) return x;
+  if (order >= ORDER_RANK_UP) {
+    return rank_from(order, count, count_below(sorted, count, x, false),
+                     count_below(sorted, count, x, true));
+  }
+  const double at = is_error(first_error) ? first_error : order_position(order, (double)count, x);
+  return is_error(at) ? at : between(sorted[(i64)at], sorted[(i64)ceil(at)], at);
+}
+
+#ifndef KERNEL_DIALECT
+}  // namespace quern::formula
+#endif

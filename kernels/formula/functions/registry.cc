@@ -1,0 +1,596 @@
+// Every function, by family. function.h explains the marks in their usages.
+
+#include <array>
+#include <type_traits>
+#include <utility>
+
+#include "kernels/formula/functions/depreciation.h"
+#include "kernels/formula/functions/distributions.h"
+#include "kernels/formula/functions/engineering.h"
+#include "kernels/formula/functions/function.h"
+#include "kernels/formula/functions/lookup.h"
+#include "kernels/formula/functions/securities.h"
+#include "kernels/formula/functions/series.h"
+#include "kernels/formula/functions/text.h"
+
+namespace quern::formula {
+namespace {
+
+using enum Role;
+using Functions = std::vector<Function>;
+
+template <auto kFunction, typename... Numbers>
+auto OverNumbers(double (* /*signature*/)(Numbers...)) {
+  return +[](Texts texts, const double* cells) {
+    std::array<double, sizeof...(Numbers)> numbers{};
+    for (size_t i = 0; i != numbers.size(); ++i) {
+      numbers[i] = to_number(texts, cells[i]);
+      if (is_error(numbers[i])) return numbers[i];
+    }
+    return checked(std::apply(kFunction, numbers));
+  };
+}
+
+template <auto kFunction, bool kPassesErrors, typename... Cells>
+auto OverCells(double (* /*signature*/)(Texts, Cells...)) {
+  return +[](Texts texts, const double* cells) {
+    std::array<double, sizeof...(Cells)> copies{};
+    for (size_t i = 0; i < copies.size(); ++i) {
+      if (kPassesErrors && is_error(cells[i])) return cells[i];
+      copies[i] = cells[i];
+    }
+    return std::apply([&](auto... each) { return kFunction(texts, each...); }, copies);
+  };
+}
+
+template <typename T>
+T Unpack(const SeriesArgument& argument) {
+  if constexpr (std::is_same_v<T, Strip>) {
+    return argument.strip;
+  } else {
+    return argument.number;
+  }
+}
+
+template <auto kFunction, typename... Types>
+auto OverSeries(double (* /*signature*/)(Types...)) {
+  return +[](const SeriesArgument* arguments) {
+    return [&]<size_t... kIndex>(std::index_sequence<kIndex...>) {
+      return checked(kFunction(Unpack<Types>(arguments[kIndex])...));
+    }(std::index_sequence_for<Types...>());
+  };
+}
+
+Function Scalar(std::string_view usage, Role role, std::string_view symbol,
+                decltype(Function::evaluate) evaluate, size_t transparent_arguments = 0) {
+  Function function(usage, role);
+  function.symbol = symbol;
+  function.evaluate = evaluate;
+  function.transparent_arguments = transparent_arguments;
+  function.orders_text =
+      role == kTest && usage.find_first_of("<>") == 0 && !usage.starts_with("<>");
+  return function;
+}
+
+Function Series(std::string_view usage, std::string_view symbol,
+                decltype(Function::evaluate_series) evaluate) {
+  Function function(usage, kSeries);
+  function.symbol = symbol;
+  function.evaluate_series = evaluate;
+  function.is_in_library = true;
+  return function;
+}
+
+Function Folding(std::string_view usage, Role role, int fold, std::string_view symbol = "",
+                 decltype(Function::finish) finish = nullptr) {
+  Function function(usage, role);
+  function.fold = fold;
+  function.symbol = symbol;
+  function.finish = finish;
+  return function;
+}
+
+Function Defined(std::string_view usage, std::string_view definition) {
+  Function function(usage, kDefined);
+  function.definition = definition;
+  return function;
+}
+
+// The Analysis ToolPak's functions refuse logicals.
+Function Strict(Function function) {
+  for (Parameter& parameter : function.parameters) {
+    if (parameter.kind == Parameter::Kind::kValue) parameter.kind = Parameter::Kind::kStrict;
+  }
+  return function;
+}
+
+#define NUMERIC(usage, f, ...) \
+  Scalar(usage, kNumeric, #f, OverNumbers<f>(f) __VA_OPT__(, ) __VA_ARGS__)
+#define STRICT(usage, f) Strict(NUMERIC(usage, f))
+#define CELLS(usage, role, f) Scalar(usage, role, #f, OverCells<f, false>(f))
+#define TEXT(usage, f) Scalar(usage, kText, #f, OverCells<f, true>(f))
+#define SERIES(usage, f) Series(usage, #f, OverSeries<f>(f))
+#define FOLDING(usage, role, fold, f) \
+  Folding(usage, role, fold, #f, [](const Tally& tally) { return finished(fold, tally, f(tally)); })
+#define FOLD(usage, fold, f) FOLDING(usage, kFold, fold, f)
+
+Functions Operators() {
+  return {
+      NUMERIC("+(a, b)", op_add, 2),
+      NUMERIC("-(a, b)", op_subtract, 2),
+      NUMERIC("*(a, b)", op_multiply, 2),
+      NUMERIC("/(a, b)", op_divide),
+      NUMERIC("^(a, b)", op_power),
+      NUMERIC("negate(a)", op_negate, 1),
+      NUMERIC("last+(a, b)", op_last_add),
+      NUMERIC("last-(a, b)", op_last_subtract),
+      CELLS("=(a, b)", kTest, op_equal),
+      CELLS("<>(a, b)", kTest, op_unequal),
+      CELLS("<(a, b)", kTest, op_less),
+      CELLS("<=(a, b)", kTest, op_at_most),
+      CELLS(">(a, b)", kTest, op_greater),
+      CELLS(">=(a, b)", kTest, op_at_least),
+      TEXT("&(a, b)", op_join),
+      {":(a[], b[])", kSpan},
+      CELLS("number(x)", kConversion, as_number),
+      CELLS("strict(x)", kConversion, as_strict_number),
+      CELLS("flag(x)", kConversion, as_flag),
+      {"intersect(range[])", kIntersect},
+      {"list(values[]...)", kList},
+  };
+}
+
+Functions Logic() {
+  return {
+      CELLS("IF(condition, then[], otherwise[]=FALSE)", kIf, fn_if),
+      CELLS("IFERROR(value, instead)", kIfError, fn_iferror),
+      CELLS("IFNA(value, instead)", kIfError, fn_ifna),
+      {"IFS(condition..., then[]...)", kIfs},
+      {"SWITCH(value, case, then[], more[]...=)", kSwitch},
+      {"CHOOSE(number#, choice[]...)", kChoose},
+      {"LET(name, value, more...)", kLet},
+      FOLD("AND(conditions[]...)", FOLD_TRUTHS, fn_and),
+      FOLD("OR(conditions[]...)", FOLD_TRUTHS, fn_or),
+      FOLD("XOR(conditions[]...)", FOLD_TRUTHS, fn_xor),
+      CELLS("NOT(condition)", kTest, fn_not),
+      Defined("TRUE()", "TRUE"),
+      Defined("FALSE()", "FALSE"),
+  };
+}
+
+Functions Information() {
+  return {
+      CELLS("ISBLANK(value)", kTest, fn_isblank),
+      CELLS("ISERROR(value)", kTest, fn_iserror),
+      Defined("ISERR(value)", "ISERROR(IFNA(value,0))"),
+      CELLS("ISNA(value)", kTest, fn_isna),
+      CELLS("ISNUMBER(value)", kTest, fn_isnumber),
+      CELLS("ISTEXT(value)", kTest, fn_istext),
+      Defined("ISNONTEXT(value)", "NOT(ISTEXT(value))"),
+      CELLS("ISLOGICAL(value)", kTest, fn_islogical),
+      Defined("ISEVEN(x!)", "MOD(TRUNC(x),2)=0"),
+      Defined("ISODD(x!)", "MOD(TRUNC(x),2)=1"),
+      Defined("NA()", "#N/A"),
+  };
+}
+
+Functions Rounding() {
+  return {
+      NUMERIC("ROUND(x, digits=0)", fn_round),
+      NUMERIC("ROUNDUP(x, digits=0)", fn_roundup),
+      NUMERIC("ROUNDDOWN|TRUNC(x, digits=0)", fn_rounddown),
+      NUMERIC("INT(x)", fn_int),
+      NUMERIC("CEILING(x, step=1)", fn_ceiling),
+      NUMERIC("FLOOR(x, step=1)", fn_floor),
+      NUMERIC("CEILING.MATH(x, step:=1, mode=0)", fn_ceiling_math),
+      NUMERIC("FLOOR.MATH(x, step:=1, mode=0)", fn_floor_math),
+      STRICT("MROUND(x, step)", fn_mround),
+      NUMERIC("EVEN(x)", fn_even),
+      NUMERIC("ODD(x)", fn_odd),
+      NUMERIC("MOD(x, divisor)", fn_mod),
+      STRICT("QUOTIENT(x, divisor)", fn_quotient),
+  };
+}
+
+Functions Mathematics() {
+  return {
+      NUMERIC("ABS(x)", fn_abs, 1),
+      NUMERIC("SIGN(x)", fn_sign),
+      NUMERIC("SQRT(x)", fn_sqrt, 1),
+      STRICT("SQRTPI(x)", fn_sqrtpi),
+      Defined("POWER(base, exponent)", "base^exponent"),
+      NUMERIC("EXP(x)", fn_exp),
+      NUMERIC("LN(x)", fn_ln, 1),
+      NUMERIC("LOG(x, base=10)", fn_log),
+      NUMERIC("LOG10(x)", fn_log10, 1),
+      NUMERIC("FACT(x)", fn_fact),
+      NUMERIC("COMBIN(total, chosen)", fn_combin),
+      NUMERIC("COMBINA(kinds, chosen)", fn_combina),
+      NUMERIC("PERMUT(total, chosen)", fn_permut),
+      NUMERIC("PERMUTATIONA(kinds, chosen)", fn_permutationa),
+      NUMERIC("PI()", fn_pi),
+      {"RAND()", kRandom},
+      NUMERIC("random(stream, row)", fn_random),
+      Defined("RANDBETWEEN(low!, high!)",
+              "IF(CEILING(low)>high,#NUM!,CEILING(low)+TRUNC(RAND()*(INT(high)-CEILING(low)+1)))"),
+      SERIES("SERIESSUM(x!, first_power!, step!, coefficients{})", fn_seriessum),
+  };
+}
+
+Functions Trigonometry() {
+  return {
+      NUMERIC("SIN(x)", fn_sin),         NUMERIC("COS(x)", fn_cos),
+      NUMERIC("TAN(x)", fn_tan),         NUMERIC("CSC(x)", fn_csc),
+      NUMERIC("SEC(x)", fn_sec),         NUMERIC("COT(x)", fn_cot),
+      NUMERIC("ASIN(x)", fn_asin),       NUMERIC("ACOS(x)", fn_acos),
+      NUMERIC("ATAN(x)", fn_atan),       NUMERIC("ACOT(x)", fn_acot),
+      NUMERIC("ATAN2(x, y)", fn_atan2),  NUMERIC("SINH(x)", fn_sinh),
+      NUMERIC("COSH(x)", fn_cosh),       NUMERIC("TANH(x)", fn_tanh),
+      NUMERIC("CSCH(x)", fn_csch),       NUMERIC("SECH(x)", fn_sech),
+      NUMERIC("COTH(x)", fn_coth),       NUMERIC("ASINH(x)", fn_asinh),
+      NUMERIC("ACOSH(x)", fn_acosh),     NUMERIC("ATANH(x)", fn_atanh),
+      NUMERIC("ACOTH(x)", fn_acoth),     NUMERIC("DEGREES(x)", fn_degrees),
+      NUMERIC("RADIANS(x)", fn_radians),
+  };
+}
+
+Functions Aggregates() {
+  return {
+      FOLD("SUM(values[]...)", FOLD_SUM, fn_total),
+      FOLD("SUMSQ(values[]...)", FOLD_SQUARES, fn_total),
+      FOLD("PRODUCT(values[]...)", FOLD_PRODUCT, fn_total),
+      FOLD("AVERAGE(values[]...)", FOLD_SUM, fn_average),
+      FOLD("AVERAGEA(values[]...)", FOLD_SUM + COUNTING_ALL, fn_average),
+      FOLD("MIN(values[]...)", FOLD_MIN, fn_total),
+      FOLD("MINA(values[]...)", FOLD_MIN + COUNTING_ALL, fn_total),
+      FOLD("MAX(values[]...)", FOLD_MAX, fn_total),
+      FOLD("MAXA(values[]...)", FOLD_MAX + COUNTING_ALL, fn_total),
+      FOLD("COUNT(values[]...)", FOLD_NUMBERS, fn_count),
+      FOLD("COUNTA(values[]...)", FOLD_FILLED, fn_count),
+      FOLD("visible(values[])", FOLD_VISIBLE, fn_count),
+      Defined("COUNTBLANK(range[])", "ROWS(range)*COLUMNS(range)-visible(range)"),
+      {"SUMPRODUCT(factors{}...)", kSumProduct},
+      FOLD("dot(xs{}, ys{})", FOLD_DOT, fn_total),
+      FOLD("SUMX2MY2(xs{}, ys{})", FOLD_SQUARES_APART, fn_total),
+      FOLD("SUMX2PY2(xs{}, ys{})", FOLD_SQUARES_ADDED, fn_total),
+      FOLD("SUMXMY2(xs{}, ys{})", FOLD_DISTANCES, fn_total),
+  };
+}
+
+Functions Conditions() {
+  return {
+      FOLDING("COUNTIFS(range[]..., criterion...)", kConditional, FOLD_ROWS, fn_count),
+      FOLDING("SUMIFS(values[], range[]..., criterion...)", kConditional, FOLD_SUM, fn_total),
+      FOLDING("AVERAGEIFS(values[], range[]..., criterion...)", kConditional, FOLD_SUM, fn_average),
+      FOLDING("MINIFS(values[], range[]..., criterion...)", kConditional, FOLD_MIN, fn_total),
+      FOLDING("MAXIFS(values[], range[]..., criterion...)", kConditional, FOLD_MAX, fn_total),
+      Defined("COUNTIF(range[], criterion)", "COUNTIFS(range,criterion)"),
+      Defined("SUMIF(range[], criterion, values[]:=range)",
+              "SUMIFS(reshape(values,range),range,criterion)"),
+      Defined("AVERAGEIF(range[], criterion, values[]:=range)",
+              "AVERAGEIFS(reshape(values,range),range,criterion)"),
+      {"reshape(range[], model[])", kReshape},
+  };
+}
+
+Functions Lookups() {
+  return {
+      {"XMATCH(key, keys[], mode#:=0, order#:=1)", kMatch},
+      Defined("MATCH(key, keys[], kind#=1)",
+              "match(key,keys,IF(kind=0,2,0),IF(kind=0,1,3*SIGN(kind)))"),
+      {"match(key, keys[], mode#, order#)", kMatch},
+      Defined("VLOOKUP(key, table[], column#, sorted?=TRUE)",
+              "INDEX(table,MATCH(key,INDEX(table,0,1),sorted),IF(column<1,-1,column))"),
+      Defined("HLOOKUP(key, table[], row#, sorted?=TRUE)",
+              "LET(at,MATCH(key,INDEX(table,1,0),sorted),INDEX(table,IF(ISERROR(at),at,IF(row<1,-1,"
+              "row)),at))"),
+      Defined("LOOKUP(key, keys{}, values{}=edge(keys,1))",
+              "INDEX(values,MATCH(key,edge(keys,0)))"),
+      Defined("edge(table[], last)",
+              "IF(COLUMNS(table)>ROWS(table),INDEX(table,IF(last,ROWS(table),1),0),"
+              "INDEX(table,0,IF(last,COLUMNS(table),1)))"),
+      Defined("XLOOKUP(key, keys[], values[], missing[]:=#N/A, mode#:=0, order#:=1)",
+              "LET(at,XMATCH(key,keys,mode,order),across,COLUMNS(keys)>1,"
+              "IF(IF(across,COLUMNS(values)<>COLUMNS(keys),ROWS(values)<>ROWS(keys)),#VALUE!,"
+              "IF(ISNA(at),IF(ISNA(key),key,missing),"
+              "IF(across,INDEX(values,0,at),INDEX(values,at,0)))))"),
+      {"INDEX(range{}, row#, column#=)", kIndex},
+      {"OFFSET(range[], rows#, columns#, height#:=ROWS(range), width#:=COLUMNS(range))", kOffset},
+      {"ROW(range[]=)", kRow},
+      {"COLUMN(range[]=)", kColumn},
+      {"ROWS(range{})", kRows},
+      {"COLUMNS(range{})", kColumns},
+  };
+}
+
+Functions Statistics() {
+  return {
+      FOLD("VAR|VAR.S(values[]...)", FOLD_SPREAD, fn_var),
+      FOLD("VARP|VAR.P(values[]...)", FOLD_SPREAD, fn_varp),
+      FOLD("VARA(values[]...)", FOLD_SPREAD + COUNTING_ALL, fn_var),
+      FOLD("VARPA(values[]...)", FOLD_SPREAD + COUNTING_ALL, fn_varp),
+      FOLD("STDEV|STDEV.S(values[]...)", FOLD_SPREAD, fn_stdev),
+      FOLD("STDEVP|STDEV.P(values[]...)", FOLD_SPREAD, fn_stdevp),
+      FOLD("STDEVA(values[]...)", FOLD_SPREAD + COUNTING_ALL, fn_stdev),
+      FOLD("STDEVPA(values[]...)", FOLD_SPREAD + COUNTING_ALL, fn_stdevp),
+      FOLD("DEVSQ(values[]...)", FOLD_SPREAD, fn_devsq),
+      SERIES("AVEDEV(values[]...)", fn_avedev),
+      FOLD("GEOMEAN(values[]...)", FOLD_LOGS, fn_geomean),
+      FOLD("HARMEAN(values[]...)", FOLD_INVERSES, fn_harmean),
+      FOLD("SKEW(values[]...)", FOLD_SHAPE, fn_skew),
+      FOLD("SKEW.P|SKEWP(values[]...)", FOLD_SHAPE, fn_skewp),
+      FOLD("KURT(values[]...)", FOLD_SHAPE, fn_kurt),
+      Defined("MEDIAN(values[]...)", "PERCENTILE(values,0.5)"),
+      Folding("PERCENTILE|PERCENTILE.INC(values[], share#)", kOrder, ORDER_PERCENTILE),
+      Defined("QUARTILE|QUARTILE.INC(values[], quarter#)", "PERCENTILE(values,INT(quarter)/4)"),
+      Folding("SMALL(values[], k#)", kOrder, ORDER_SMALL),
+      Folding("LARGE(values[], k#)", kOrder, ORDER_LARGE),
+      Defined("RANK|RANK.EQ(x, values[], ascending?=FALSE)",
+              "IF(ascending,rank_up(values,x),rank_down(values,x))"),
+      Folding("rank_up(values[], x#)", kOrder, ORDER_RANK_UP),
+      Folding("rank_down(values[], x#)", kOrder, ORDER_RANK_DOWN),
+      FOLD("CORREL|PEARSON(ys{}, xs{})", FOLD_JOINT, fn_correl),
+      Defined("RSQ(ys{}, xs{})", "CORREL(ys,xs)^2"),
+      FOLD("COVAR|COVARIANCE.P(ys{}, xs{})", FOLD_JOINT, fn_covar),
+      FOLD("COVARIANCE.S(ys{}, xs{})", FOLD_JOINT, fn_covars),
+      FOLD("SLOPE(ys{}, xs{})", FOLD_JOINT, fn_slope),
+      FOLD("INTERCEPT(ys{}, xs{})", FOLD_JOINT, fn_intercept),
+      FOLD("STEYX(ys{}, xs{})", FOLD_JOINT, fn_steyx),
+      Defined("FORECAST|FORECAST.LINEAR(x#, ys{}, xs{})",
+              "(x-mean_x(ys,xs))*SLOPE(ys,xs)+mean_y(ys,xs)"),
+      FOLD("mean_x(ys{}, xs{})", FOLD_JOINT, fn_second_mean),
+      FOLD("mean_y(ys{}, xs{})", FOLD_JOINT, fn_total),
+      Defined("FTEST|F.TEST(xs{}, ys{})",
+              "LET(ratio,VAR(xs)/VAR(ys),m,COUNT(xs)-1,n,COUNT(ys)-1,"
+              "2*IF(ratio>1,tail(FDIST(ratio,m,n)),tail(FDIST(1/ratio,n,m))))"),
+      Defined("tail(p)", "IF(p>0.5,1-p,p)"),
+      Defined(
+          "TTEST|T.TEST(xs{}, ys{}, tails#, kind#)",
+          "LET(m,COUNT(xs),n,COUNT(ys),u,VAR(xs)/m,v,VAR(ys)/n,gap,ABS(AVERAGE(xs)-AVERAGE(ys)),"
+          "SWITCH(TRUNC(kind),1,t_tails(ABS(paired_t(xs,ys)),pairs(xs,ys)-1,tails),"
+          "2,t_tails(gap/SQRT((DEVSQ(xs)+DEVSQ(ys))/(m+n-2)*(1/m+1/n)),m+n-2,tails),"
+          "3,t_tails(gap/SQRT(u+v),(u+v)^2/(u^2/(m-1)+v^2/(n-1)),tails),#NUM!))"),
+      FOLD("paired_t(xs{}, ys{})", FOLD_GAPS, fn_t_value),
+      FOLD("pairs(xs{}, ys{})", FOLD_GAPS, fn_count),
+      Defined("ZTEST|Z.TEST(values{}, mean#, sd#:=STDEV(values))",
+              "IF(sd<0,#NUM!,NORMSDIST((mean-AVERAGE(values))*SQRT(COUNT(values))/sd))"),
+      Defined("FISHER(x)", "ATANH(x)"),
+      Defined("FISHERINV(x)", "TANH(x)"),
+  };
+}
+
+Functions NormalDistribution() {
+  return {
+      NUMERIC("NORMSDIST(x)", fn_normsdist),
+      NUMERIC("NORM.S.DIST(x, cumulative?)", fn_norm_s_dist),
+  };
+}
+
+Functions Distributions() {
+  return {
+      NUMERIC("NORMSINV|NORM.S.INV(p)", fn_normsinv),
+      NUMERIC("NORMDIST|NORM.DIST(x, mean, sd, cumulative?=TRUE)", fn_normdist),
+      NUMERIC("NORMINV|NORM.INV(p, mean, sd)", fn_norminv),
+      NUMERIC("PHI(x)", fn_phi),
+      NUMERIC("GAUSS(x)", fn_gauss),
+      NUMERIC("STANDARDIZE(x, mean, sd)", fn_standardize),
+      NUMERIC("CONFIDENCE|CONFIDENCE.NORM(alpha, sd, size)", fn_confidence),
+      NUMERIC("LOGNORMDIST|LOGNORM.DIST(x, mean=0, sd=1, cumulative?=TRUE)", fn_lognormdist),
+      NUMERIC("LOGINV|LOGNORM.INV(p, mean=0, sd=1)", fn_loginv),
+      NUMERIC("EXPONDIST|EXPON.DIST(x, rate, cumulative?)", fn_expondist),
+      NUMERIC("WEIBULL|WEIBULL.DIST(x, shape, scale, cumulative?)", fn_weibull),
+      NUMERIC("GAMMA(x)", fn_gamma),
+      NUMERIC("GAMMALN|GAMMALN.PRECISE(x)", fn_gammaln),
+      NUMERIC("GAMMADIST|GAMMA.DIST(x, shape, scale, cumulative?=TRUE)", fn_gammadist),
+      NUMERIC("GAMMAINV|GAMMA.INV(p, shape, scale)", fn_gammainv),
+      NUMERIC("CHISQ.DIST|CHISQDIST(x, degrees, cumulative?=TRUE)", fn_chisq_dist),
+      NUMERIC("CHISQ.INV|CHISQINV(p, degrees)", fn_chisq_inv),
+      NUMERIC("CHIDIST|CHISQ.DIST.RT(x, degrees)", fn_chidist),
+      NUMERIC("CHIINV|CHISQ.INV.RT(p, degrees)", fn_chiinv),
+      NUMERIC("BETA.DIST(x, a, b, cumulative?, low:=0, high:=1)", fn_beta_dist),
+      Defined("BETADIST(x, a, b, low:=0, high:=1, cumulative=TRUE)",
+              "BETA.DIST(x,a,b,cumulative,low,high)"),
+      NUMERIC("BETAINV|BETA.INV(p, a, b, low:=0, high:=1)", fn_betainv),
+      NUMERIC("F.DIST(x, degrees, other_degrees, cumulative?=TRUE)", fn_f_dist),
+      NUMERIC("F.INV(p, degrees, other_degrees)", fn_f_inv),
+      NUMERIC("FDIST|F.DIST.RT(x, degrees, other_degrees)", fn_fdist),
+      NUMERIC("FINV|F.INV.RT(p, degrees, other_degrees)", fn_finv),
+      NUMERIC("TDIST(t, degrees, tails)", fn_tdist),
+      NUMERIC("t_tails(t, degrees, tails)", fn_t_tails),
+      NUMERIC("T.DIST(t, degrees, cumulative?)", fn_t_dist),
+      Defined("T.DIST.2T(t, degrees)", "TDIST(t,degrees,2)"),
+      Defined("T.DIST.RT(t, degrees)", "T.DIST(-t,degrees,TRUE)"),
+      NUMERIC("TINV|T.INV.2T(p, degrees)", fn_tinv),
+      NUMERIC("T.INV(p, degrees)", fn_t_inv),
+      NUMERIC("POISSON|POISSON.DIST(x, mean, cumulative?=TRUE)", fn_poisson),
+      NUMERIC("BINOMDIST|BINOM.DIST(successes, trials, p, cumulative?)", fn_binomdist),
+      NUMERIC("BINOM.DIST.RANGE|B(trials, p, least, most:=least)", fn_binom_range),
+      NUMERIC("CRITBINOM|BINOM.INV(trials, p, alpha)", fn_critbinom),
+      NUMERIC("NEGBINOMDIST|NEGBINOM.DIST(failures, successes, p, cumulative?=FALSE)",
+              fn_negbinomdist),
+      NUMERIC("HYPGEOMDIST|HYPGEOM.DIST(found, sample, successes, size, cumulative?=FALSE)",
+              fn_hypgeomdist),
+  };
+}
+
+Functions Engineering() {
+  return {
+      NUMERIC("BITAND(a, b)", fn_bitand),
+      NUMERIC("BITOR(a, b)", fn_bitor),
+      NUMERIC("BITXOR(a, b)", fn_bitxor),
+      NUMERIC("BITLSHIFT(x, places)", fn_bitlshift),
+      NUMERIC("BITRSHIFT(x, places)", fn_bitrshift),
+      STRICT("GESTEP(x, step=0)", fn_gestep),
+      STRICT("BESSELJ(x, order)", fn_besselj),
+  };
+}
+
+Functions Dates() {
+  return {
+      NUMERIC("DATE(year, month, day)", fn_date),
+      NUMERIC("YEAR(date)", fn_year),
+      NUMERIC("MONTH(date)", fn_month),
+      NUMERIC("DAY(date)", fn_day),
+      NUMERIC("WEEKDAY(date, code=1)", fn_weekday),
+      STRICT("WEEKNUM(date, code:=1)", fn_weeknum),
+      NUMERIC("ISOWEEKNUM(date)", fn_isoweeknum),
+      STRICT("EDATE(date, months)", fn_edate),
+      STRICT("EOMONTH(date, months)", fn_eomonth),
+      NUMERIC("DAYS(end, start)", fn_days),
+      NUMERIC("DAYS360(start, end, european?=FALSE)", fn_days360),
+      Defined("DATEDIF(start, end, unit)",
+              R"(datedif(start,end,SWITCH(unit,"Y",1,"M",2,"D",3,"MD",4,"YM",5,"YD",6,#NUM!)))"),
+      NUMERIC("datedif(start, end, unit)", fn_datedif),
+      STRICT("YEARFRAC(start, end, basis=0)", fn_yearfrac),
+      SERIES("NETWORKDAYS(start!, end!, holidays{}:=nothing)", fn_networkdays),
+      SERIES("WORKDAY(start!, days!, holidays{}:=nothing)", fn_workday),
+      NUMERIC("TIME(hour, minute, second)", fn_time),
+      NUMERIC("HOUR(time)", fn_hour),
+      NUMERIC("MINUTE(time)", fn_minute),
+      NUMERIC("SECOND(time)", fn_second),
+  };
+}
+
+Functions Finance() {
+  return {
+      NUMERIC("PV(rate, periods, payment, future=0, due?=0)", fn_pv),
+      NUMERIC("FV(rate, periods, payment, present=0, due?=0)", fn_fv),
+      NUMERIC("PMT(rate, periods, present, future=0, due?=0)", fn_pmt),
+      NUMERIC("IPMT(rate, period, periods, present, future=0, due?=0)", fn_ipmt),
+      NUMERIC("PPMT(rate, period, periods, present, future=0, due?=0)", fn_ppmt),
+      STRICT("CUMIPMT(rate, periods, present, first, last, due)", fn_cumipmt),
+      STRICT("CUMPRINC(rate, periods, present, first, last, due)", fn_cumprinc),
+      NUMERIC("ISPMT(rate, period, periods, present)", fn_ispmt),
+      NUMERIC("NPER(rate, payment, present, future=0, due?=0)", fn_nper),
+      NUMERIC("RATE(periods, payment, present, future=0, due?=0, guess:=0.1)", fn_rate),
+      STRICT("EFFECT(rate, periods)", fn_effect),
+      STRICT("NOMINAL(rate, periods)", fn_nominal),
+      NUMERIC("RRI(periods, present, future)", fn_rri),
+      NUMERIC("PDURATION(rate, present, future)", fn_pduration),
+      Defined("FVSCHEDULE(present!, rates{})", "present*growth(rates)"),
+      FOLD("growth(rates{})", FOLD_GROWTH, fn_growth),
+      SERIES("NPV(rate#, flows[]...)", fn_npv),
+      SERIES("IRR(flows{}, guess#:=0.1)", fn_irr),
+      SERIES("MIRR(flows{}, borrowing#, investing#)", fn_mirr),
+      SERIES("XNPV(rate!, flows{}, dates{})", fn_xnpv),
+      SERIES("XIRR(flows{}, dates{}, guess!:=0.1)", fn_xirr),
+      STRICT("DOLLARDE(price, parts)", fn_dollarde),
+      STRICT("DOLLARFR(price, parts)", fn_dollarfr),
+  };
+}
+
+Functions Depreciation() {
+  return {
+      NUMERIC("SLN(cost, salvage, life)", fn_sln),
+      NUMERIC("SYD(cost, salvage, life, period)", fn_syd),
+      NUMERIC("DB(cost, salvage, life, period, months:=12)", fn_db),
+      NUMERIC("DDB(cost, salvage, life, period, factor:=2)", fn_ddb),
+      NUMERIC("VDB(cost, salvage, life, start, end, factor:=2, no_switch?=FALSE)", fn_vdb),
+      STRICT("AMORLINC(cost, bought, first_end, salvage, period, rate, basis=0)", fn_amorlinc),
+      STRICT("AMORDEGRC(cost, bought, first_end, salvage, period, rate, basis=0)", fn_amordegrc),
+  };
+}
+
+Functions Securities() {
+  return {
+      STRICT("COUPPCD(settles, matures, frequency, basis=0)", fn_couppcd),
+      STRICT("COUPNCD(settles, matures, frequency, basis=0)", fn_coupncd),
+      STRICT("COUPNUM(settles, matures, frequency, basis=0)", fn_coupnum),
+      STRICT("COUPDAYS(settles, matures, frequency, basis=0)", fn_coupdays),
+      STRICT("COUPDAYBS(settles, matures, frequency, basis=0)", fn_coupdaybs),
+      STRICT("COUPDAYSNC(settles, matures, frequency, basis=0)", fn_coupdaysnc),
+      STRICT("PRICE(settles, matures, rate, yield, redemption, frequency, basis=0)", fn_price),
+      STRICT("YIELD(settles, matures, rate, price, redemption, frequency, basis=0)", fn_yield),
+      STRICT("DURATION(settles, matures, rate, yield, frequency, basis=0)", fn_duration),
+      STRICT("MDURATION(settles, matures, rate, yield, frequency, basis=0)", fn_mduration),
+      STRICT("ACCRINT(issued, first_coupon, settles, rate, face:=1000, frequency=1, basis=0, "
+             "from_issue?:=TRUE)",
+             fn_accrint),
+      STRICT("ACCRINTM(issued, settles, rate, face:=1000, basis=0)", fn_accrintm),
+      STRICT(
+          "ODDLPRICE(settles, matures, last_coupon, rate, yield, redemption, frequency, basis=0)",
+          fn_oddlprice),
+      STRICT(
+          "ODDLYIELD(settles, matures, last_coupon, rate, price, redemption, frequency, basis=0)",
+          fn_oddlyield),
+      STRICT("DISC(settles, matures, price, redemption, basis=0)", fn_disc),
+      STRICT("INTRATE(settles, matures, price, redemption, basis=0)", fn_intrate),
+      Defined("YIELDDISC(settles, matures, price, redemption, basis=0)",
+              "INTRATE(settles,matures,price,redemption,basis)"),
+      STRICT("RECEIVED(settles, matures, invested, discount, basis=0)", fn_received),
+      STRICT("PRICEDISC(settles, matures, discount, redemption, basis=0)", fn_pricedisc),
+      STRICT("PRICEMAT(settles, matures, issued, rate, yield, basis=0)", fn_pricemat),
+      STRICT("YIELDMAT(settles, matures, issued, rate, price, basis=0)", fn_yieldmat),
+      STRICT("TBILLPRICE(settles, matures, discount)", fn_tbillprice),
+      STRICT("TBILLYIELD(settles, matures, price)", fn_tbillyield),
+      STRICT("TBILLEQ(settles, matures, discount)", fn_tbilleq),
+  };
+}
+
+Functions Text() {
+  return {
+      {"CONCATENATE(text...)", kConcatenate},
+      {"CONCAT(texts[]...)", kJoin},
+      TEXT("LEN(text)", fn_len),
+      TEXT("LEFT(text, count#=1)", fn_left),
+      TEXT("RIGHT(text, count#=1)", fn_right),
+      TEXT("MID(text, start#, count#)", fn_mid),
+      TEXT("UPPER(text)", fn_upper),
+      TEXT("LOWER(text)", fn_lower),
+      TEXT("TRIM(text)", fn_trim),
+      TEXT("EXACT(a, b)", fn_exact),
+      TEXT("FIND(part, text, start#=1)", fn_find),
+      TEXT("SEARCH(pattern, text, start#=1)", fn_search),
+      TEXT("SUBSTITUTE(text, old, new, occurrence=nothing)", fn_substitute),
+      TEXT("TEXT(value, format)", fn_text),
+      Defined("VALUE(text!)", "text"),
+  };
+}
+
+Functions Gather() {
+  struct Family {
+    std::string_view name;
+    Functions (*list)();
+    double cost;
+    bool is_in_library = false;
+  };
+  constexpr std::array<Family, 17> kFamilies = {{
+      {"Operators", Operators, 1},
+      {"Logic", Logic, 1},
+      {"Information", Information, 2},
+      {"Rounding", Rounding, 10},
+      {"Mathematics", Mathematics, 3},
+      {"Trigonometry", Trigonometry, 10},
+      {"Aggregates", Aggregates, 1},
+      {"Conditions", Conditions, 1},
+      {"Lookups", Lookups, 1},
+      {"Statistics", Statistics, 1},
+      {"Distributions", NormalDistribution, 3},
+      {"Distributions", Distributions, 2000, true},
+      {"Engineering", Engineering, 100, true},
+      {"Dates", Dates, 30, true},
+      {"Finance", Finance, 200, true},
+      {"Finance", Depreciation, 200, true},
+      {"Securities", Securities, 500, true},
+  }};
+  Functions all;
+  for (const Family& family : kFamilies) {
+    for (Function& function : family.list()) {
+      function.family = family.name;
+      function.cost = family.cost;
+      function.is_in_library |= family.is_in_library;
+      all.push_back(std::move(function));
+    }
+  }
+  for (Function& function : Text()) all.emplace_back(std::move(function)).family = "Text";
+  return all;
+}
+
+}  // namespace
+
+std::span<const Function> AllFunctions() {
+  static const Functions* const all = new Functions(Gather());
+  return *all;
+}
+
+}  // namespace quern::formula

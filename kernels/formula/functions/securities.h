@@ -1,0 +1,266 @@
+#pragma once
+
+// Bonds and bills, bought on `settles` and repaid on `matures`. Prices are per 100 of face value.
+
+#ifndef KERNEL_DIALECT
+#include "kernels/formula/functions/annuities.h"
+#include "kernels/formula/functions/dates.h"
+namespace quern::formula {
+#endif
+
+FUNCTION bool is_term(double settles, double matures, double basis) {
+  return is_date(settles) && is_date(matures) && floor(settles) < floor(matures) && is_basis(basis);
+}
+
+FUNCTION bool is_frequency(double frequency) {
+  return trunc(frequency) == 1 || trunc(frequency) == 2 || trunc(frequency) == 4;
+}
+
+// The coupon date so many periods after `anchor`. A month's last day leads to last days.
+FUNCTION i32 coupon_date(i32 anchor, i32 periods, i32 frequency) {
+  const Date date = date_of(anchor);
+  return day_in_month(months_of(date) + periods * (12 / frequency),
+                      ends_month(date) ? 31 : date.day);
+}
+
+FUNCTION double period_days(i32 start, i32 end, i32 frequency, i32 basis) {
+  return basis == BASIS_ACTUAL ? end - start : days_in_year(start, end, basis) / frequency;
+}
+
+// The coupon period in which a bond is bought. All are #NUM! if the terms make no sense.
+typedef struct {
+  double previous, next, count;
+  double days, days_before, days_after;
+} Coupons;
+
+COLD_FUNCTION Coupons coupons_of(double settles, double matures, double frequency, double basis) {
+  const double invalid = error(ERROR_NUM);
+  Coupons coupons = {invalid, invalid, invalid, invalid, invalid, invalid};
+  if (!is_term(settles, matures, basis) || !is_frequency(frequency)) return coupons;
+  const i32 day = (i32)settles, last = (i32)matures, yearly = (i32)frequency;
+  i32 count = (months_of(date_of(last)) - months_of(date_of(day))) * yearly / 12;
+  while (coupon_date(last, -count, yearly) > day) ++count;
+  const i32 previous = max(0, coupon_date(last, -count, yearly));
+  const i32 next = coupon_date(last, 1 - count, yearly);
+  coupons.previous = previous;
+  coupons.next = next;
+  coupons.count = count;
+  coupons.days = period_days(previous, next, yearly, (i32)basis);
+  coupons.days_before = days_between(previous, day, (i32)basis);
+  coupons.days_after = (i32)basis == BASIS_US_30 ? coupons.days - coupons.days_before
+                                                 : days_between(day, next, (i32)basis);
+  return coupons;
+}
+
+#define COUPON_FUNCTION(name, field)                                                     \
+  FUNCTION double name(double settles, double matures, double frequency, double basis) { \
+    return coupons_of(settles, matures, frequency, basis).field;                         \
+  }
+COUPON_FUNCTION(fn_couppcd, previous)
+COUPON_FUNCTION(fn_coupncd, next)
+COUPON_FUNCTION(fn_coupnum, count)
+COUPON_FUNCTION(fn_coupdays, days)
+COUPON_FUNCTION(fn_coupdaybs, days_before)
+COUPON_FUNCTION(fn_coupdaysnc, days_after)
+
+FUNCTION double share_gone(Coupons coupons) { return coupons.days_before / coupons.days; }
+
+// `coupon` and `yield` are for one period. Within the last, interest is simple.
+FUNCTION double clean_price(Coupons coupons, double coupon, double yield, double redemption) {
+  const double gone = share_gone(coupons);
+  if (coupons.count == 1) return (coupon + redemption) / (1 + (1 - gone) * yield) - coupon * gone;
+  return -fn_pv(yield, coupons.count, coupon, redemption, 0) * pow(1 + yield, gone) - coupon * gone;
+}
+
+FUNCTION double fn_price(double settles, double matures, double rate, double yield,
+                         double redemption, double frequency, double basis) {
+  if (rate < 0 || yield < 0 || redemption <= 0) return error(ERROR_NUM);
+  return clean_price(coupons_of(settles, matures, frequency, basis), 100 * rate / trunc(frequency),
+                     yield / trunc(frequency), redemption);
+}
+
+COLD_FUNCTION double fn_yield(double settles, double matures, double rate, double price,
+                              double redemption, double frequency, double basis) {
+  const Coupons coupons = coupons_of(settles, matures, frequency, basis);
+  if (is_error(coupons.count) || rate < 0 || price <= 0 || redemption <= 0) return error(ERROR_NUM);
+  const double coupon = 100 * rate / trunc(frequency), accrued = coupon * share_gone(coupons);
+  if (coupons.count == 1) {
+    return ((redemption + coupon) / (price + accrued) - 1) * trunc(frequency) /
+           (1 - share_gone(coupons));
+  }
+  // The logarithm of what is paid is close to a straight line in the yield.
+  double yield = 0;
+  for (i32 step = 0; step < MAX_RATE_STEPS; ++step) {
+    const double nudge = 1e-7 * (1 + yield);
+    const double paid = clean_price(coupons, coupon, yield, redemption) + accrued;
+    const double slope =
+        log((clean_price(coupons, coupon, yield + nudge, redemption) + accrued) / paid) / nudge;
+    if (improve_rate(&yield, log(paid / (price + accrued)), slope)) return yield * trunc(frequency);
+  }
+  return error(ERROR_NUM);
+}
+
+COLD_FUNCTION double fn_duration(double settles, double matures, double rate, double yield,
+                                 double frequency, double basis) {
+  const Coupons coupons = coupons_of(settles, matures, frequency, basis);
+  if (is_error(coupons.count) || rate < 0 || yield < 0) return error(ERROR_NUM);
+  frequency = trunc(frequency);
+  double worth = 0, weighted = 0, discount = 1;
+  for (i32 period = 1; period <= coupons.count; ++period) {
+    const double flow = (rate / frequency + (period == coupons.count ? 1 : 0)) * discount;
+    worth += flow;
+    weighted += flow * (period - share_gone(coupons));
+    discount /= 1 + yield / frequency;
+  }
+  return weighted / worth / frequency;
+}
+
+FUNCTION double fn_mduration(double settles, double matures, double rate, double yield,
+                             double frequency, double basis) {
+  return fn_duration(settles, matures, rate, yield, frequency, basis) /
+         (1 + yield / trunc(frequency));
+}
+
+// How many coupon periods lie between two days, by the dates that `anchor` leads to.
+COLD_FUNCTION double periods_between(i32 first, i32 last, i32 anchor, i32 frequency, i32 basis) {
+  double periods = 0;
+  i32 period = (months_of(date_of(first)) - months_of(date_of(anchor))) * frequency / 12 - 2;
+  for (; coupon_date(anchor, period, frequency) < last; ++period) {
+    const i32 start = coupon_date(anchor, period, frequency),
+              end = coupon_date(anchor, period + 1, frequency);
+    if (end <= first) continue;
+    periods += start >= first && end <= last
+                   ? 1.0
+                   : days_between(max(start, first), min(end, last), basis) /
+                         period_days(start, end, frequency, basis);
+  }
+  return periods;
+}
+
+FUNCTION double fn_accrint(double issued, double first_coupon, double settles, double rate,
+                           double face, double frequency, double basis, double from_issue) {
+  if (!is_term(issued, settles, basis) || !is_date(first_coupon) || !is_frequency(frequency) ||
+      rate <= 0 || face <= 0) {
+    return error(ERROR_NUM);
+  }
+  const double start =
+      from_issue == 0 && settles > first_coupon ? fmax(issued, first_coupon) : issued;
+  return face * rate / trunc(frequency) *
+         periods_between((i32)start, (i32)settles, (i32)first_coupon, (i32)frequency, (i32)basis);
+}
+
+// A last period of odd length, in coupon periods. `after` is #NUM! if the terms make no sense.
+typedef struct {
+  double whole, before, after;
+} OddPeriod;
+
+FUNCTION OddPeriod odd_period(double settles, double matures, double last_coupon, double frequency,
+                              double basis) {
+  OddPeriod odd = {0, 0, error(ERROR_NUM)};
+  if (!is_term(last_coupon, settles, basis) || !is_term(settles, matures, basis) ||
+      !is_frequency(frequency)) {
+    return odd;
+  }
+  const i32 anchor = (i32)last_coupon;
+  odd.before = periods_between(anchor, (i32)settles, anchor, (i32)frequency, (i32)basis);
+  odd.after = periods_between((i32)settles, (i32)matures, anchor, (i32)frequency, (i32)basis);
+  odd.whole = periods_between(anchor, (i32)matures, anchor, (i32)frequency, (i32)basis);
+  return odd;
+}
+
+FUNCTION double fn_oddlprice(double settles, double matures, double last_coupon, double rate,
+                             double yield, double redemption, double frequency, double basis) {
+  if (rate < 0 || yield < 0 || redemption <= 0) return error(ERROR_NUM);
+  const OddPeriod odd = odd_period(settles, matures, last_coupon, frequency, basis);
+  const double coupon = 100 * rate / trunc(frequency);
+  return (redemption + coupon * odd.whole) / (1 + odd.after * yield / trunc(frequency)) -
+         coupon * odd.before;
+}
+
+FUNCTION double fn_oddlyield(double settles, double matures, double last_coupon, double rate,
+                             double price, double redemption, double frequency, double basis) {
+  if (rate < 0 || price <= 0 || redemption <= 0) return error(ERROR_NUM);
+  const OddPeriod odd = odd_period(settles, matures, last_coupon, frequency, basis);
+  const double coupon = 100 * rate / trunc(frequency);
+  return ((redemption + coupon * odd.whole) / (price + coupon * odd.before) - 1) *
+         trunc(frequency) / odd.after;
+}
+
+// The term in years, or #NUM!, which the arithmetic below passes on.
+FUNCTION double term_years(double settles, double matures, double basis, double amount,
+                           double other) {
+  return is_term(settles, matures, basis) && amount > 0 && other > 0
+             ? fn_yearfrac(settles, matures, basis)
+             : error(ERROR_NUM);
+}
+
+FUNCTION double fn_accrintm(double issued, double settles, double rate, double face, double basis) {
+  return face * rate * term_years(issued, settles, basis, rate, face);
+}
+
+FUNCTION double fn_disc(double settles, double matures, double price, double redemption,
+                        double basis) {
+  return (1 - price / redemption) / term_years(settles, matures, basis, price, redemption);
+}
+
+FUNCTION double fn_intrate(double settles, double matures, double price, double redemption,
+                           double basis) {
+  return (redemption / price - 1) / term_years(settles, matures, basis, price, redemption);
+}
+
+FUNCTION double fn_received(double settles, double matures, double invested, double discount,
+                            double basis) {
+  const double share = 1 - discount * term_years(settles, matures, basis, invested, discount);
+  return share > 0 ? invested / share : error(ERROR_NUM);
+}
+
+FUNCTION double fn_pricedisc(double settles, double matures, double discount, double redemption,
+                             double basis) {
+  return redemption * (1 - discount * term_years(settles, matures, basis, discount, redemption));
+}
+
+FUNCTION double fn_pricemat(double settles, double matures, double issued, double rate,
+                            double yield, double basis) {
+  if (rate < 0 || yield < 0 || issued > settles) return error(ERROR_NUM);
+  return 100 * ((1 + rate * fn_yearfrac(issued, matures, basis)) /
+                    (1 + yield * term_years(settles, matures, basis, 1, 1)) -
+                rate * fn_yearfrac(issued, settles, basis));
+}
+
+FUNCTION double fn_yieldmat(double settles, double matures, double issued, double rate,
+                            double price, double basis) {
+  if (rate < 0 || issued > settles) return error(ERROR_NUM);
+  const double paid = price / 100 + rate * fn_yearfrac(issued, settles, basis);
+  return ((1 + rate * fn_yearfrac(issued, matures, basis)) / paid - 1) /
+         term_years(settles, matures, basis, price, 1);
+}
+
+// A Treasury bill runs for at most a year.
+FUNCTION double bill_days(double settles, double matures, double amount) {
+  const bool is_bill = is_term(settles, matures, 0) && amount > 0 &&
+                       floor(matures) <= day_in_month(months_of(date_of((i32)settles)) + 12,
+                                                      date_of((i32)settles).day);
+  return is_bill ? floor(matures) - floor(settles) : error(ERROR_NUM);
+}
+
+FUNCTION double fn_tbillprice(double settles, double matures, double discount) {
+  const double price = 100 * (1 - discount * bill_days(settles, matures, discount) / 360);
+  return price > 0 ? price : error(ERROR_NUM);
+}
+
+FUNCTION double fn_tbillyield(double settles, double matures, double price) {
+  return (100 - price) / price * 360 / bill_days(settles, matures, price);
+}
+
+// Past half a year, the bond that it is compared with has paid one coupon.
+FUNCTION double fn_tbilleq(double settles, double matures, double discount) {
+  const double days = bill_days(settles, matures, discount);
+  const double gain = 100 / fn_tbillprice(settles, matures, discount) - 1;
+  if (days <= 182) return gain * 365 / days;
+  const double years = days / (days == 366 ? 366 : 365);
+  return (sqrt(years * years + (2 * years - 1) * gain) - years) / (years - 0.5);
+}
+
+#ifndef KERNEL_DIALECT
+}  // namespace quern::formula
+#endif

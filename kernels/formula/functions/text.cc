@@ -1,0 +1,118 @@
+#include "kernels/formula/functions/text.h"
+
+#include <unicode/locid.h>
+#include <unicode/unistr.h>
+
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
+#include "kernels/formula/cells/value.h"
+#include "kernels/formula/functions/number_format.h"
+#include "kernels/formula/functions/wildcards.h"
+
+namespace quern::formula {
+namespace {
+
+using icu::UnicodeString;
+
+constexpr size_t kMaxUnits = 32'767;
+constexpr size_t kMaxBytes = 3 * kMaxUnits;
+
+UnicodeString Units(Texts texts, double cell) {
+  return UnicodeString::fromUTF8(Spell(*texts, cell));
+}
+
+double Built(Texts texts, const UnicodeString& units) {
+  std::string text;
+  return BuiltText(texts, units.toUTF8String(text));
+}
+
+int32_t Count(double number) { return static_cast<int32_t>(std::min(number, 1e9)); }
+
+}  // namespace
+
+double BuiltText(Texts texts, std::string_view text) {
+  const bool fits = text.size() <= kMaxUnits ||
+                    std::cmp_less_equal(UnicodeString::fromUTF8(text).length(), kMaxUnits);
+  return fits ? texts->Add(text) : error(ERROR_VALUE);
+}
+
+double op_join(Texts texts, double a, double b) {
+  return BuiltText(texts, Spell(*texts, a) + Spell(*texts, b));
+}
+
+double fn_len(Texts texts, double text) { return Units(texts, text).length(); }
+
+double fn_left(Texts texts, double text, double count) { return fn_mid(texts, text, 1, count); }
+
+double fn_right(Texts texts, double text, double count) {
+  return fn_mid(texts, text, std::max(1.0, fn_len(texts, text) - std::floor(count) + 1), count);
+}
+
+double fn_mid(Texts texts, double text, double start, double count) {
+  if (start < 1 || count < 0) return error(ERROR_VALUE);
+  return Built(texts, Units(texts, text).tempSubString(Count(start) - 1, Count(count)));
+}
+
+double fn_upper(Texts texts, double text) {
+  // Excel leaves ß as it is, so it hides behind a character that Unicode does not have.
+  const UnicodeString sharp_s(u'ß'), stand_in(u'\uFFFF');
+  UnicodeString units = Units(texts, text);
+  units.findAndReplace(sharp_s, stand_in).toUpper(icu::Locale::getRoot());
+  return Built(texts, units.findAndReplace(stand_in, sharp_s));
+}
+
+double fn_lower(Texts texts, double text) {
+  return Built(texts, Units(texts, text).toLower(icu::Locale::getRoot()));
+}
+
+double fn_trim(Texts texts, double text) {
+  const std::string spelt = Spell(*texts, text);
+  return texts->Add(absl::StrJoin(absl::StrSplit(spelt, ' ', absl::SkipEmpty()), " "));
+}
+
+double fn_exact(Texts texts, double a, double b) {
+  return logical(Spell(*texts, a) == Spell(*texts, b));
+}
+
+double fn_find(Texts texts, double part, double text, double start) {
+  const UnicodeString wanted = Units(texts, part), units = Units(texts, text);
+  if (start < 1 || Count(start) > units.length() + 1) return error(ERROR_VALUE);
+  const int32_t place =
+      wanted.length() == 0 ? Count(start) - 1 : units.indexOf(wanted, Count(start) - 1);
+  return place < 0 ? error(ERROR_VALUE) : place + 1;
+}
+
+double fn_search(Texts texts, double pattern, double text, double start) {
+  if (start < 1) return error(ERROR_VALUE);
+  const std::optional<size_t> place =
+      Wildcards(Spell(*texts, pattern)).Search(Spell(*texts, text), Count(start) - 1);
+  return place ? static_cast<double>(*place + 1) : error(ERROR_VALUE);
+}
+
+double fn_substitute(Texts texts, double text, double old_part, double new_part,
+                     double occurrence) {
+  const double wanted = to_number(texts, occurrence);
+  if (!is_blank(occurrence) && !(wanted >= 1)) return error(ERROR_VALUE);
+  const std::string whole = Spell(*texts, text), from = Spell(*texts, old_part),
+                    to = Spell(*texts, new_part);
+  if (from.empty()) return texts->Add(whole);
+  std::string result;
+  int32_t seen = 0;
+  for (const std::string_view piece : absl::StrSplit(whole, absl::ByString(from))) {
+    if (seen > 0) result += is_blank(occurrence) || seen == Count(wanted) ? to : from;
+    result += piece;
+    ++seen;
+    if (result.size() > kMaxBytes) return error(ERROR_VALUE);
+  }
+  return BuiltText(texts, result);
+}
+
+double fn_text(Texts texts, double value, double format) {
+  const std::string code = Spell(*texts, format);
+  const double number = is_logical(value) ? error(ERROR_VALUE) : to_number(texts, value);
+  const std::optional<std::string> text =
+      is_number(number) ? ShowNumber(number, code) : ShowText(Spell(*texts, value), code);
+  return text ? BuiltText(texts, *text) : error(ERROR_VALUE);
+}
+
+}  // namespace quern::formula

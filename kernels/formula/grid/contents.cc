@@ -1,0 +1,75 @@
+#include "kernels/formula/grid/contents.h"
+
+#include <algorithm>
+
+namespace quern::formula {
+namespace {
+
+using enum Content;
+
+Content ContentOf(double cell) {
+  return is_number(cell) ? kNumbers : is_text(cell) ? kAny : kAnyButText;
+}
+
+Content ContentOf(Grid& grid, const Rect& rect) {
+  Content widest = kNumbers;
+  int existing = 0;
+  for (const auto& [id, column] : grid.ColumnsIn(rect)) {
+    if (rect.top < column.start() && is_text(column.header)) return kAny;
+    const bool overhangs = rect.top < column.start() || rect.bottom >= column.end();
+    widest = std::max({widest, column.content, overhangs ? kMostlyNumbers : kNumbers});
+    ++existing;
+  }
+  return existing < rect.width() ? std::max(widest, kAnyButText) : widest;
+}
+
+Content ContentOf(const Node& call, std::span<const Content> earlier) {
+  const auto widest = [&](size_t first, size_t end) {
+    Content content = kMostlyNumbers;
+    for (size_t i = first; i < end; ++i) content = std::max(content, earlier[call.arguments[i]]);
+    return content;
+  };
+  if (call.kind == Node::Kind::kMatrix) return widest(0, call.arguments.size());
+  switch (call.function->role) {
+    case Role::kIf:
+      return widest(1, 3);
+    case Role::kIfError:
+    case Role::kList:
+      return widest(0, call.arguments.size());
+    case Role::kIndex:
+    case Role::kIntersect:
+      return widest(0, 1);
+    case Role::kText:
+    case Role::kJoin:
+    case Role::kOffset:
+    case Role::kReshape:
+    case Role::kSpan:
+      return kAny;
+    case Role::kTest:
+    case Role::kMatch:
+      return kAnyButText;
+    default:
+      return call.function->fold == FOLD_TRUTHS && call.Is(Role::kFold) ? kAnyButText
+                                                                        : kMostlyNumbers;
+  }
+}
+
+}  // namespace
+
+std::vector<Content> ContentsOf(Grid& grid, const Group& group,
+                                absl::FunctionRef<bool(const Rect&)> is_unknown) {
+  std::vector<Content> contents;
+  for (const Node& node : group.formula.nodes) {
+    if (node.kind == Node::Kind::kArea) {
+      const Rect reach = group.Reach(node.area);
+      contents.push_back(is_unknown(reach) ? kAny : ContentOf(grid, reach));
+    } else if (node.kind == Node::Kind::kLiteral) {
+      contents.push_back(ContentOf(node.literal.cell));
+    } else {
+      contents.push_back(node.kind == Node::Kind::kRow ? kNumbers : ContentOf(node, contents));
+    }
+  }
+  return contents;
+}
+
+}  // namespace quern::formula

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+
+#include "base/archive.h"
+
+namespace quern::formula {
+
+// Rows of a column, held as runs. Both ends of a run are included.
+class RowSet {
+ public:
+  bool empty() const { return tops_.empty(); }
+
+  std::optional<int64_t> FirstIn(int64_t top, int64_t bottom) const {
+    const auto run = tops_.lower_bound(top);
+    if (run == tops_.end() || run->second > bottom) return std::nullopt;
+    return std::max(top, run->second);
+  }
+
+  std::optional<int64_t> LastAbove(int64_t row) const;
+  bool Has(int64_t row) const { return FirstIn(row, row).has_value(); }
+  bool HasAll(int64_t top, int64_t bottom) const;
+
+  void Add(int64_t top, int64_t bottom);
+  void Remove(int64_t top, int64_t bottom);
+
+  void Save(ArchiveWriter& archive) const;
+  static RowSet Load(ArchiveReader& archive);
+
+ private:
+  // By bottom row, so that working down a run changes no key.
+  std::map<int64_t, int64_t> tops_;
+};
+
+}  // namespace quern::formula

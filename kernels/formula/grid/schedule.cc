@@ -1,0 +1,99 @@
+#include "kernels/formula/grid/schedule.h"
+
+#include <optional>
+
+#include "kernels/formula/grid/contents.h"
+
+namespace quern::formula {
+namespace {
+
+// A set of groups that can be searched by the cells they cover, so that no list of who reads whom
+// is ever made: with long ranges it would be quadratic.
+class GroupSet {
+ public:
+  explicit GroupSet(const Grid& grid) : grid_(grid) {
+    for (const auto& [id, column] : grid.columns) {
+      if (!column.pending.empty()) rows_[id] = column.pending;
+    }
+  }
+
+  // Also narrows `rect` to the columns that are left to search.
+  std::optional<size_t> FirstIn(Rect& rect) const {
+    for (auto column = rows_.lower_bound(rect.column());
+         column != rows_.end() && column->first <= ColumnId{rect.sheet, rect.right}; ++column) {
+      if (const std::optional<int64_t> row = column->second.FirstIn(rect.top, rect.bottom)) {
+        rect.left = column->first.column;
+        return grid_.GroupAt(column->first, *row);
+      }
+    }
+    return std::nullopt;
+  }
+
+  bool Remove(size_t index) {
+    const Group& group = grid_.groups[index];
+    const auto column = rows_.find(group.formula.place);
+    if (column == rows_.end() || !column->second.FirstIn(group.first_row(), group.last_row))
+      return false;
+    column->second.Remove(group.first_row(), group.last_row);
+    if (column->second.empty()) rows_.erase(column);
+    return true;
+  }
+
+ private:
+  const Grid& grid_;
+  std::map<ColumnId, RowSet> rows_;
+};
+
+std::vector<Rect> ReachOf(const Group& group) {
+  std::vector<Rect> rects;
+  for (const Area& area : group.formula.References()) rects.push_back(group.Reach(area));
+  return rects;
+}
+
+std::vector<size_t> DepthFirstOrder(const Grid& grid) {
+  GroupSet unvisited(grid);
+  std::vector<std::pair<size_t, std::vector<Rect>>> path;
+  std::vector<size_t> order;
+  const auto visit = [&](size_t group) {
+    if (unvisited.Remove(group)) path.emplace_back(group, ReachOf(grid.groups[group]));
+  };
+  for (size_t root = 0; root < grid.groups.size(); ++root) {
+    for (visit(root); !path.empty();) {
+      auto& [group, reach] = path.back();
+      if (reach.empty()) {
+        order.push_back(group);
+        path.pop_back();
+      } else if (const std::optional<size_t> input = unvisited.FirstIn(reach.back())) {
+        visit(*input);
+      } else {
+        reach.pop_back();
+      }
+    }
+  }
+  return order;
+}
+
+}  // namespace
+
+std::vector<Turn> Schedule(Grid& grid) {
+  GroupSet to_come(grid);
+  std::vector<bool> is_recurrent(grid.groups.size());
+  std::vector<Turn> turns;
+  for (const size_t index : DepthFirstOrder(grid)) {
+    const Group& group = grid.groups[index];
+    for (Rect rect : ReachOf(group)) {
+      if (const std::optional<size_t> input = to_come.FirstIn(rect)) {
+        is_recurrent[index] = is_recurrent[*input] = true;
+      }
+    }
+    const auto is_unknown = [&](Rect rect) { return to_come.FirstIn(rect).has_value(); };
+    Content& content = grid.columns.at(group.formula.place).content;
+    content =
+        std::max({content, Content::kMostlyNumbers, ContentsOf(grid, group, is_unknown).back()});
+    to_come.Remove(index);
+    turns.push_back({index, is_recurrent[index]});
+  }
+  return turns;
+}
+
+}  // namespace quern::formula

@@ -1,0 +1,235 @@
+#include "kernels/formula/interpreter/interpreter.h"
+
+#include <algorithm>
+#include <array>
+
+#include "kernels/formula/functions/operators.h"
+#include "kernels/formula/functions/text.h"
+#include "kernels/formula/interpreter/references.h"
+
+namespace quern::formula {
+namespace {
+
+using Kind = Node::Kind;
+
+bool TakesValue(const Function& function, size_t argument) {
+  const size_t added =
+      function.role == Role::kConditional && function.fold == FOLD_ROWS;  // By the parser.
+  return argument >= added && !function.ParameterFor(argument - added).takes_range();
+}
+
+// SUMPRODUCT((A:A=A2)*B:B) is the same wherever A2 is, so it is computed once for each value of A2.
+std::optional<std::vector<uint32_t>> InputsOf(std::span<const Node> nodes, uint32_t root) {
+  const auto is_array = [&](uint32_t argument) { return nodes[argument].shape == Shape::kArray; };
+  if (!nodes[root].varies || nodes[root].shape != Shape::kValue ||
+      std::ranges::none_of(nodes[root].arguments, is_array)) {
+    return std::nullopt;
+  }
+  std::vector<uint32_t> inputs;
+  std::vector<bool> is_used(root + 1);
+  is_used[root] = true;
+  for (uint32_t index = root + 1; index-- > 0;) {
+    const Node& node = nodes[index];
+    if (!is_used[index] || !node.varies) continue;
+    if (node.kind == Kind::kArea && node.area.is_cell()) {
+      inputs.push_back(index);
+    } else if (node.kind != Kind::kCall || node.function->role > Role::kIndex) {
+      return std::nullopt;
+    }
+    for (const uint32_t argument : node.arguments) is_used[argument] = true;
+  }
+  return inputs;
+}
+
+}  // namespace
+
+Interpreter::Interpreter(Grid& grid) : reader_(grid) {
+  for (const auto& [id, column] : grid.columns) last_row_ = std::max(last_row_, column.end() - 1);
+}
+
+double Interpreter::Evaluate(const Group& group, uint32_t node, int64_t row) {
+  formula_ = &group.formula;
+  row_ = row;
+  std::vector<Memory>& memory = memories_[&group];
+  if (memory.empty()) {
+    memory.resize(formula_->nodes.size());
+    for (uint32_t i = 0; group.rows() > 1 && i < memory.size(); ++i)
+      memory[i].inputs = InputsOf(formula_->nodes, i);
+  }
+  memory_ = memory;
+  return ValueOf(node);
+}
+
+Operand Interpreter::Result(uint32_t index) {
+  const Node& node = formula_->nodes[index];
+  if (node.kind == Kind::kArea) return node.area.At(row_);
+  if (node.kind == Kind::kRow) return static_cast<double>(row_);
+  Memory& memory = memory_[index];
+  if (memory.row == row_ || (memory.row != 0 && !node.varies)) return memory.result;
+  if (reader_.is_interrupted()) return blank();
+  memory.result = memory.inputs ? Recall(node, memory) : Compute(node);
+  memory.row = reader_.is_interrupted() ? 0 : row_;
+  return memory.result;
+}
+
+Operand Interpreter::Recall(const Node& node, Memory& memory) {
+  constexpr size_t kMaxRemembered = size_t{1} << 20;
+  RowIndex::Keys inputs;
+  for (const uint32_t input : *memory.inputs) inputs.push_back(bits_of(ValueOf(input)));
+  if (reader_.TakeObstacle()) return Compute(node);  // It may not need that cell after all.
+  if (const auto known = memory.by_inputs.find(inputs); known != memory.by_inputs.end())
+    return known->second;
+  const double value = reader_.FirstValue(Compute(node));
+  if (!reader_.is_interrupted() && memory.by_inputs.size() < kMaxRemembered)
+    memory.by_inputs[inputs] = value;
+  return value;
+}
+
+Operand Interpreter::Compute(const Node& node) {
+  if (node.kind == Kind::kLiteral) return node.literal.In(*reader_.texts());
+  if (node.kind == Kind::kMatrix) {
+    Matrix matrix{std::ssize(node.arguments) / node.width, node.width};
+    for (const uint32_t cell : node.arguments) matrix.cells.push_back(ValueOf(cell));
+    return matrix;
+  }
+  const Function& function = *node.function;
+  if (!node.is_lifted && function.role == Role::kIf) {
+    const double truth = to_logical(reader_.texts(), ValueOf(node.arguments[0]));
+    return is_error(truth) ? truth : Result(node.arguments[content_of(truth) != 0 ? 1 : 2]);
+  }
+  if (!node.is_lifted && function.is_scalar()) {
+    std::array<double, kMaxScalarArguments> cells{};
+    for (size_t i = 0; i < node.arguments.size(); ++i) {
+      cells[i] = ValueOf(node.arguments[i]);
+      if (function.role == Role::kIfError && !is_error(cells[0])) return cells[0];
+    }
+    return function.evaluate(reader_.texts(), cells.data());
+  }
+
+  Arguments arguments;
+  bool has_arrays = false;
+  for (size_t i = 0; i < node.arguments.size(); ++i) {
+    Operand& argument = arguments.emplace_back(Result(node.arguments[i]));
+    if (!TakesValue(function, i) && function.role != Role::kIf) continue;
+    if (argument.size() == 1) argument = reader_.FirstValue(argument);
+    has_arrays |= argument.size() > 1;
+  }
+  if (reader_.is_interrupted()) return blank();
+  const Operand result = has_arrays ? Lift(function, arguments) : Call(function, arguments);
+  return node.shape == Shape::kValue ? reader_.FirstValue(result) : result;
+}
+
+Operand Interpreter::Lift(const Function& function, const Arguments& arguments) {
+  std::vector<std::pair<size_t, Elements>> arrays;
+  Matrix result;
+  for (size_t i = 0; i < arguments.size(); ++i) {
+    if (arguments[i].value() || (!TakesValue(function, i) && function.role != Role::kIf)) continue;
+    arrays.emplace_back(i, reader_.ElementsOf(arguments[i]));
+    result.height = std::max(result.height, arguments[i].height());
+    result.width = std::max(result.width, arguments[i].width());
+  }
+  int64_t rows = 1;
+  for (const auto& [i, elements] : arrays) {
+    const int64_t height = arguments[i].height();
+    rows = std::max(rows,
+                    height == 1 || height == result.height ? elements.distinct_rows() : height + 1);
+  }
+  if (reader_.is_interrupted() || rows * result.width > Matrix::kMaxStoredCells)
+    return error(ERROR_NUM);
+
+  result.cells.reserve(rows * result.width);
+  Arguments each = arguments;
+  for (int64_t row = 0; row < rows; ++row) {
+    for (int64_t column = 0; column < result.width; ++column) {
+      for (const auto& [i, elements] : arrays) each[i] = elements.Broadcast(row, column);
+      result.cells.push_back(reader_.FirstValue(Call(function, each)));
+    }
+  }
+  return result;
+}
+
+Operand Interpreter::Call(const Function& function, std::span<const Operand> arguments) {
+  if (function.is_scalar()) {
+    std::array<double, kMaxScalarArguments> cells{};
+    for (size_t i = 0; i < arguments.size(); ++i) cells[i] = *arguments[i].value();
+    return function.evaluate(reader_.texts(), cells.data());
+  }
+  switch (function.role) {
+    case Role::kFold:
+      return folds_.Fold(function, arguments);
+    case Role::kSumProduct:
+      return folds_.SumProduct(arguments);
+    case Role::kConditional:
+      return conditions_.Fold(function, arguments);
+    case Role::kSeries:
+      return CallSeries(function, arguments);
+    case Role::kOrder:
+      return orders_.Statistic(function.fold, arguments[0], *arguments[1].value());
+    case Role::kMatch: {
+      const double mode = *arguments[2].value(), order = *arguments[3].value();
+      if (is_error(mode) || is_error(order)) return is_error(mode) ? mode : order;
+      const auto code = [](double number) {
+        return static_cast<int>(std::clamp(number, -9.0, 9.0));
+      };
+      return searches_.Match(
+          {*arguments[0].value(), code(mode), code(order), !function.is_public()}, arguments[1]);
+    }
+    case Role::kJoin:
+      return Join(arguments);
+    case Role::kList:
+      return List(arguments);
+    default: {
+      const auto [sheet, column] = formula_->place;
+      return CallOnReferences(function.role, arguments, {sheet, column, column, row_, row_},
+                              last_row_);
+    }
+  }
+}
+
+double Interpreter::CallSeries(const Function& function, std::span<const Operand> arguments) {
+  std::array<SeriesArgument, kMaxScalarArguments> series{};
+  std::array<std::vector<double>, kMaxScalarArguments> flattened;
+  for (size_t i = 0; i < arguments.size(); ++i) {
+    const Operand& argument = arguments[i];
+    if (!reader_.Require(argument)) return blank();
+    if (TakesValue(function, i)) {
+      series[i].number = *argument.value();
+      if (is_error(series[i].number)) return series[i].number;
+    } else if (argument.rect() && argument.width() == 1) {
+      series[i].strip = strip_of(reader_.View(argument.rect()->column()), argument.rect()->top,
+                                 argument.rect()->bottom);
+    } else {
+      flattened[i] = reader_.ElementsOf(argument).Flatten();
+      series[i].strip = strip_of(view_of(flattened[i].data(), 0, std::ssize(flattened[i]), blank()),
+                                 0, argument.size() - 1);
+    }
+  }
+  return function.evaluate_series(series.data());
+}
+
+Operand Interpreter::List(std::span<const Operand> arguments) {
+  std::vector<double> cells;
+  for (const Operand& argument : arguments) {
+    if (argument.value()) {
+      cells.push_back(to_number(reader_.texts(), *argument.value()));
+    } else {
+      std::ranges::copy(reader_.ElementsOf(argument).Flatten(), std::back_inserter(cells));
+    }
+    if (std::ssize(cells) > Matrix::kMaxStoredCells) return error(ERROR_NUM);
+  }
+  return Matrix{std::ssize(cells), 1, std::move(cells)};
+}
+
+double Interpreter::Join(std::span<const Operand> arguments) {
+  constexpr size_t kSurelyTooLong = size_t{1} << 17;
+  std::string text;
+  for (const Operand& argument : arguments) {
+    for (const double cell : reader_.ElementsOf(argument).Flatten()) {
+      if (is_error(cell)) return cell;
+      if (text.size() < kSurelyTooLong) text += Spell(*reader_.texts(), cell);
+    }
+  }
+  return BuiltText(reader_.texts(), text);
+}
+
+}  // namespace quern::formula

@@ -1,0 +1,73 @@
+#include "kernels/formula/interpreter/orders.h"
+
+#include <algorithm>
+#include <limits>
+
+#include "kernels/formula/functions/lookup.h"
+
+namespace quern::formula {
+namespace {
+
+constexpr size_t kRecentRanges = 8;
+
+double FromSorted(int order, const SortedNumbers& sorted, double x) {
+  return order_statistic(nullptr, order, sorted.numbers.data(), std::ssize(sorted.numbers),
+                         sorted.first_error, x);
+}
+
+double FromIndex(int order, const RankIndex& index, int64_t top, int64_t end, double x) {
+  const int64_t count = index.CountBelow(top, end, std::numeric_limits<double>::max(), true);
+  if (order >= ORDER_RANK_UP) {
+    return rank_from(order, count, index.CountBelow(top, end, x, false),
+                     index.CountBelow(top, end, x, true));
+  }
+  if (const double spoilt = index.FirstError(top, end); is_error(spoilt)) return spoilt;
+  const double at = order_position(order, static_cast<double>(count), x);
+  if (is_error(at)) return at;
+  return between(index.Smallest(top, end, static_cast<int64_t>(at)),
+                 index.Smallest(top, end, std::llround(ceil(at))), at);
+}
+
+}  // namespace
+
+SortedNumbers::SortedNumbers(std::vector<double> cells) : numbers(std::move(cells)) {
+  if (const auto found = std::ranges::find_if(numbers, is_error); found != numbers.end())
+    first_error = *found;
+  std::erase_if(numbers, std::not_fn(is_number));
+  std::ranges::sort(numbers);
+}
+
+const RankIndex* Orders::IndexFor(const Rect& column, int64_t top, int64_t end) {
+  Cached& cached = indexes_[column.column()];
+  if (!cached.index || cached.index->top() > top || cached.index->end() < end) {
+    const ColumnView view = reader_.View(column.column());
+    const Rect settled = reader_.SettledAround(column);
+    const Strip strip = strip_of(view, std::max(settled.top, view.start - 1),
+                                 std::min(settled.bottom, view.start + view.length - 1));
+    if (!cached.rent.IsDue(end - top, strip.count)) return nullptr;
+    cached.index.emplace(strip);
+  }
+  return &*cached.index;
+}
+
+double Orders::Statistic(int order, const Operand& values, double argument) {
+  if (is_error(argument) || !reader_.Require(values)) return argument;
+  const auto sort = [&] { return SortedNumbers(reader_.ElementsOf(values).Flatten()); };
+  const Rect* rect = values.rect();
+  if (rect == nullptr || values.size() <= kShortRange) return FromSorted(order, sort(), argument);
+  for (const auto& [known, sorted] : recent_) {
+    if (known == *rect) return FromSorted(order, sorted, argument);
+  }
+  if (rect->width() == 1) {
+    const GridColumn& column = reader_.grid().ColumnAt(rect->column());
+    const int64_t top = std::max(rect->top, column.start() - 1),
+                  end = std::min(rect->bottom + 1, column.end());
+    if (const RankIndex* index = top < end ? IndexFor(*rect, top, end) : nullptr) {
+      return FromIndex(order, *index, top, end, argument);
+    }
+  }
+  if (recent_.size() == kRecentRanges) recent_.pop_front();
+  return FromSorted(order, recent_.emplace_back(*rect, sort()).second, argument);
+}
+
+}  // namespace quern::formula

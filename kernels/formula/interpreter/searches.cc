@@ -1,0 +1,158 @@
+#include "kernels/formula/interpreter/searches.h"
+
+#include <algorithm>
+
+#include "kernels/formula/functions/lookup.h"
+#include "kernels/formula/functions/wildcards.h"
+
+namespace quern::formula {
+namespace {
+
+using Search = Searches::Search;
+
+constexpr size_t kMaxAnswers = size_t{1} << 20;
+
+bool IsPattern(Texts texts, const Search& search) {
+  return search.mode == MATCH_WILDCARDS && has_traits(texts, search.wanted, HAS_WILDCARDS);
+}
+
+bool TakesNearest(const Search& search) { return std::abs(search.mode) == 1; }
+
+// XMATCH, unlike MATCH, orders cells of different types.
+int OrderAcrossTypes(Texts texts, double a, double b) {
+  return are_alike(a, b) ? exact_order(texts, a, b) : sort_class(a) - sort_class(b);
+}
+
+double Scan(Texts texts, const Search& search, Strip strip) {
+  std::optional<Wildcards> pattern;
+  if (IsPattern(texts, search)) pattern.emplace(texts->text(content_of(search.wanted)));
+  const u64 key = key_of(texts, search.wanted);
+  const int64_t count = std::min(strip.count, filled_count(strip) + 1);
+  std::optional<int64_t> nearest;
+  for (int64_t step = 0; step < count; ++step) {
+    const int64_t i = search.order == FROM_FIRST ? step : count - 1 - step;
+    const double cell = item_at(strip, i);
+    if (pattern ? is_text(cell) && pattern->Matches(texts->text(content_of(cell)))
+                : key_of(texts, cell) == key) {
+      return static_cast<double>(search.order == FROM_LAST && step == 0 ? strip.count : i + 1);
+    }
+    if (!TakesNearest(search) || is_blank(cell) || is_error(cell)) continue;
+    if (search.mode * OrderAcrossTypes(texts, cell, search.wanted) > 0 &&
+        (!nearest || search.mode * OrderAcrossTypes(texts, cell, item_at(strip, *nearest)) < 0)) {
+      nearest = i;
+    }
+  }
+  return nearest ? static_cast<double>(*nearest + 1) : error(ERROR_NA);
+}
+
+double Bisect(Texts texts, const Search& search, Strip strip) {
+  const int direction = search.order > 0 ? 1 : -1;
+  const double found = bisect(texts, strip, search.wanted, direction);
+  if (search.is_legacy) return found;
+  const int64_t position = is_error(found) ? 0 : static_cast<int64_t>(found);
+  if (position > 0 && key_of(texts, item_at(strip, position - 1)) == key_of(texts, search.wanted))
+    return found;
+  if (search.mode == -direction) return found;
+  const bool has_next = position < strip.count && !is_blank(item_at(strip, position));
+  return search.mode == direction && has_next ? static_cast<double>(position + 1) : error(ERROR_NA);
+}
+
+bool IsLinear(const Search& search) { return std::abs(search.order) == 1; }
+
+}  // namespace
+
+double Searches::Exactly(const Search& search, const Rect& column, Strip strip) {
+  const Texts texts = reader_.texts();
+  const Rect settled = reader_.SettledAround(column);
+  const int64_t top = std::max(settled.top, strip.column.start - 1);
+  const int64_t end = std::min(settled.bottom + 1, strip.column.start + strip.column.length);
+  const int64_t wanted_end = strip.top + filled_count(strip);
+
+  Cached& cached = by_key_[column.column()];
+  const auto indexed_end = [&] {
+    const bool serves = cached.index && cached.index->top() <= std::max(top, strip.top);
+    return serves ? std::clamp(cached.index->end(), strip.top, wanted_end) : strip.top;
+  };
+  if (cached.rent.IsDue(wanted_end - indexed_end(), end - top)) {
+    const auto keys_of = [&](int64_t row) {
+      return RowIndex::Keys{key_of(texts, cell_at(strip.column, row))};
+    };
+    cached.index.emplace(top, end, keys_of, std::nullopt);
+  }
+  const int64_t rest = indexed_end();
+  const std::span<const int64_t> rows =
+      cached.index ? cached.index->Bucket({key_of(texts, search.wanted)}, strip.top, rest)
+                   : std::span<const int64_t>();
+  if (search.order == FROM_FIRST && !rows.empty())
+    return static_cast<double>(rows.front() - strip.top + 1);
+  const double later = Scan(texts, search, {strip.column, rest, wanted_end - rest});
+  if (!is_error(later)) return later + static_cast<double>(rest - strip.top);
+  return rows.empty() ? later : static_cast<double>(rows.back() - strip.top + 1);
+}
+
+std::optional<double> Searches::NearestNumber(const Search& search, const Rect& column,
+                                              Strip strip) {
+  const int64_t end = strip.top + filled_count(strip);
+  const auto number_of = [&](int64_t row) { return cell_at(strip.column, row); };
+  Cached& cached = by_number_[column.column()];
+  if (!cached.index || cached.index->top() != strip.top || cached.index->end() != end) {
+    if (!cached.rent.IsDue(end - strip.top, 2 * (end - strip.top))) return std::nullopt;
+    cached.index.emplace(strip.top, end, [](int64_t) { return RowIndex::Keys(); }, number_of);
+  }
+  const std::span<const int64_t> rows = cached.index->rows();
+  auto nearest = std::ranges::lower_bound(rows, search.wanted, {}, number_of);
+  if (search.mode == MATCH_OR_BELOW &&
+      (nearest == rows.end() || number_of(*nearest) != search.wanted)) {
+    if (nearest == rows.begin()) return error(ERROR_NA);
+    --nearest;
+  }
+  if (nearest == rows.end()) {  // Text and logicals lie above every number.
+    return std::ssize(rows) == end - strip.top ? std::optional(error(ERROR_NA)) : std::nullopt;
+  }
+  const auto equal = std::ranges::equal_range(rows, number_of(*nearest), {}, number_of);
+  return static_cast<double>((search.order == FROM_FIRST ? equal.front() : equal.back()) -
+                             strip.top + 1);
+}
+
+double Searches::InColumn(const Search& search, const Rect& column) {
+  const Texts texts = reader_.texts();
+  const Strip strip = strip_of(reader_.View(column.column()), column.top, column.bottom);
+  if (!IsLinear(search)) return Bisect(texts, search, strip);
+  if (filled_count(strip) <= kShortRange) return Scan(texts, search, strip);
+  if (!TakesNearest(search) && !IsPattern(texts, search) && !is_blank(search.wanted))
+    return Exactly(search, column, strip);
+  if (TakesNearest(search) && is_number(search.wanted)) {
+    if (const std::optional<double> found = NearestNumber(search, column, strip)) return *found;
+  }
+  if (answers_.size() == kMaxAnswers) answers_.clear();
+  const auto [answer, is_new] =
+      answers_.try_emplace({column.sheet, column.left, column.top, column.bottom,
+                            bits_of(search.wanted), search.mode, search.order});
+  if (is_new) answer->second = Scan(texts, search, strip);
+  return answer->second;
+}
+
+double Searches::Match(const Search& search, const Operand& keys) {
+  if (is_error(search.wanted)) return search.wanted;
+  if (keys.value() && is_error(*keys.value())) return *keys.value();
+  const bool is_line = keys.height() == 1 || keys.width() == 1;
+  if (search.is_legacy && (!is_line || is_blank(search.wanted))) return error(ERROR_NA);
+  const bool is_known =
+      search.mode >= MATCH_OR_BELOW && search.mode <= MATCH_WILDCARDS &&
+      (IsLinear(search) || (std::abs(search.order) == ASCENDING && search.mode != MATCH_WILDCARDS));
+  if (!search.is_legacy && (!is_line || !is_known)) return error(ERROR_VALUE);
+  if (!reader_.Require(keys)) return blank();
+  if (keys.rect() && keys.width() == 1) return InColumn(search, *keys.rect());
+
+  // From the first on, rows that only repeat can bring nothing new.
+  const bool is_stored = keys.matrix() && search.order == FROM_FIRST;
+  const std::vector<double> flat =
+      is_stored ? std::vector<double>() : reader_.ElementsOf(keys).Flatten();
+  const std::vector<double>& cells = is_stored ? keys.matrix()->cells : flat;
+  const Strip strip =
+      strip_of(view_of(cells.data(), 0, std::ssize(cells), blank()), 0, keys.size() - 1);
+  return IsLinear(search) ? Scan(reader_.texts(), search, strip)
+                          : Bisect(reader_.texts(), search, strip);
+}
+
+}  // namespace quern::formula

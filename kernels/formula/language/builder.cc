@@ -1,0 +1,291 @@
+#include "kernels/formula/language/builder.h"
+
+#include <algorithm>
+#include <array>
+
+#include "absl/hash/hash.h"
+#include "kernels/formula/functions/maths.h"
+
+namespace quern::formula {
+namespace {
+
+using Kind = Node::Kind;
+
+Shape ShapeOfCall(const Node& call, std::span<const Node> nodes) {
+  if (call.is_lifted) return Shape::kArray;
+  const auto shape = [&](size_t argument) { return nodes[call.arguments[argument]].shape; };
+  switch (call.function->role) {
+    case Role::kIf:
+      return std::max(shape(1), shape(2));
+    case Role::kIndex:
+    case Role::kOffset:
+    case Role::kReshape:
+    case Role::kSpan:
+      return Shape::kRange;
+    case Role::kList:
+    case Role::kRow:
+    case Role::kColumn:
+      return Shape::kArray;
+    default:
+      return Shape::kValue;
+  }
+}
+
+}  // namespace
+
+uint32_t Builder::Add(Node node) {
+  Arguments& alike = by_hash_[absl::HashOf(bits_of(node.literal.cell), node.literal.text,
+                                           node.function, node.arguments, node.area.left,
+                                           node.area.top.row, node.area.bottom.row)];
+  for (const uint32_t index : alike) {
+    if (nodes_[index] == node) return index;
+  }
+  uint32_t depth = 1;
+  for (const uint32_t argument : node.arguments) depth = std::max(depth, depths_[argument] + 1);
+  deepest_ = std::max(deepest_, depths_.emplace_back(depth));
+  nodes_.push_back(std::move(node));
+  return alike.emplace_back(nodes_.size() - 1);
+}
+
+uint32_t Builder::Literal(Value value) {
+  return Add({.kind = Kind::kLiteral, .literal = std::move(value)});
+}
+
+uint32_t Builder::Reference(const Area& area) {
+  return Add({.kind = Kind::kArea,
+              .shape = area.is_cell() ? Shape::kCell : Shape::kRange,
+              .varies = !area.is_fixed(),
+              .area = area});
+}
+
+uint32_t Builder::Matrix(Arguments cells, uint32_t width) {
+  return Add({.kind = Kind::kMatrix,
+              .shape = Shape::kArray,
+              .width = width,
+              .arguments = std::move(cells)});
+}
+
+std::optional<double> Builder::Constant(uint32_t index) const {
+  const Node& node = nodes_[index];
+  if (node.kind != Kind::kLiteral || is_text(node.literal.cell)) return std::nullopt;
+  return node.literal.cell;
+}
+
+const Area* Builder::AreaOf(uint32_t index) const {
+  return nodes_[index].kind == Kind::kArea ? &nodes_[index].area : nullptr;
+}
+
+uint32_t Builder::RowNumber(const RowReference& row) {
+  const uint32_t number = Literal({static_cast<double>(row.row)});
+  if (row.is_absolute) return number;
+  const uint32_t own = Add({.kind = Kind::kRow, .varies = true});
+  return row.row == 0 ? own : Call("+", {own, number}, false);
+}
+
+uint32_t Builder::AsValue(uint32_t index, bool lifts) {
+  if (nodes_[index].shape != Shape::kRange) return index;
+  // INDEX with a row and a column mostly gives one cell, and then there is nothing to lift.
+  if (lifts) return index;
+  if (const Area* area = AreaOf(index); area != nullptr && area->is_column() && area->is_fixed() &&
+                                        area->height() == names_.last_row) {
+    return Reference({area->sheet, area->left, area->left});
+  }
+  return Call("intersect", {index}, false);
+}
+
+Builder::Arguments Builder::Convert(const Function& function, Arguments arguments, bool lifts) {
+  using enum Parameter::Kind;
+  for (size_t i = 0; i < arguments.size(); ++i) {
+    const Parameter& parameter = function.ParameterFor(i);
+    if (parameter.takes_range()) continue;
+    arguments[i] = AsValue(arguments[i], lifts);
+    if (parameter.kind == kValue) continue;
+    if (parameter.kind != kFlag && nodes_[arguments[i]].Is(Role::kNumeric)) continue;
+    arguments[i] = Call(parameter.kind == kFlag     ? "flag"
+                        : parameter.kind == kStrict ? "strict"
+                                                    : "number",
+                        {arguments[i]}, lifts);
+  }
+  const bool takes_list = (function.role == Role::kSeries || function.role == Role::kDefined) &&
+                          function.parameters.size() > 0 && function.parameters.back().repeats;
+  const auto first = static_cast<ptrdiff_t>(function.parameters.size()) - 1;
+  if (takes_list &&
+      (std::ssize(arguments) > first + 1 || nodes_[arguments.back()].shape == Shape::kValue)) {
+    arguments[first] = Call("list", {arguments.begin() + first, arguments.end()}, lifts);
+    arguments.resize(first + 1);
+  }
+  return arguments;
+}
+
+uint32_t Builder::Call(std::string_view name, Arguments arguments, bool lifts) {
+  return Call(*FindFunction(name), std::move(arguments), lifts);
+}
+
+uint32_t Builder::Call(const Function& function, Arguments arguments, bool lifts) {
+  Node call{.kind = Kind::kCall,
+            .function = &function,
+            .arguments = Convert(function, std::move(arguments), lifts)};
+  if (const std::optional<uint32_t> simpler = Rewrite(function, call.arguments, lifts))
+    return *simpler;
+  const size_t skipped = function.role == Role::kConditional && function.fold == FOLD_ROWS;
+  for (size_t i = 0; i < call.arguments.size(); ++i) {
+    const Node& argument = nodes_[call.arguments[i]];
+    call.varies |= argument.varies;
+    call.is_lifted |= i >= skipped && !function.ParameterFor(i - skipped).takes_range() &&
+                      argument.shape >= Shape::kRange;
+  }
+  call.varies |= function.role == Role::kIntersect;
+  call.shape = ShapeOfCall(call, nodes_);
+  return Add(std::move(call));
+}
+
+// `pairs` holds conditions and their results in turn.
+uint32_t Builder::Choose(Arguments pairs, uint32_t otherwise, bool lifts) {
+  for (; !pairs.empty(); pairs.resize(pairs.size() - 2)) {
+    otherwise = Call("IF", {pairs[pairs.size() - 2], pairs.back(), otherwise}, lifts);
+  }
+  return otherwise;
+}
+
+std::optional<uint32_t> Builder::Rewrite(const Function& function, Arguments& arguments,
+                                         bool lifts) {
+  Arguments pairs;
+  switch (function.role) {
+    case Role::kIfs:
+      return Choose(arguments, Literal({error(ERROR_NA)}), lifts);
+    case Role::kSwitch:
+      for (size_t i = 1; i + 1 < arguments.size(); i += 2) {
+        pairs.insert(pairs.end(),
+                     {Call("=", {arguments[0], arguments[i]}, lifts), arguments[i + 1]});
+      }
+      return Choose(
+          pairs, arguments.size() % 2 == 0 ? arguments.back() : Literal({error(ERROR_NA)}), lifts);
+    case Role::kChoose:
+      for (size_t i = 1; i < arguments.size(); ++i) {
+        const uint32_t number = Call("INT", {arguments[0]}, lifts);
+        pairs.insert(pairs.end(),
+                     {Call("=", {number, Literal({static_cast<double>(i)})}, lifts), arguments[i]});
+      }
+      return Choose(pairs, Literal({error(ERROR_VALUE)}), lifts);
+    case Role::kConcatenate: {
+      uint32_t joined = Literal(Value::Text(""));
+      for (const uint32_t argument : arguments) joined = Call("&", {joined, argument}, lifts);
+      return joined;
+    }
+    case Role::kRandom: {
+      const u64 site = (u64{++random_streams_} << 16 | place_.sheet) << 16 | place_.column;
+      const auto stream = static_cast<double>(scramble(scramble(names_.seed) + site) >> 11);
+      return Call("random", {Literal({stream}), RowNumber({})}, lifts);
+    }
+    case Role::kSumProduct:
+      if (arguments.size() != 2 || !AreaOf(arguments[0]) || !AreaOf(arguments[1]))
+        return std::nullopt;
+      return Call("dot", arguments, lifts);
+    case Role::kConditional:  // What COUNTIFS counts are the rows of its first range.
+      if (function.fold == FOLD_ROWS) arguments.insert(arguments.begin(), arguments.front());
+      return std::nullopt;
+    case Role::kIndex:
+      return RewriteIndex(arguments);
+    case Role::kReshape:
+      return RewriteReshape(arguments);
+    case Role::kRow:
+    case Role::kColumn:
+    case Role::kRows:
+    case Role::kColumns:
+      return RewriteMeasure(function.role, arguments);
+    default:
+      return function.is_scalar() ? RewriteScalar(function, arguments) : std::nullopt;
+  }
+}
+
+std::optional<uint32_t> Builder::RewriteScalar(const Function& function,
+                                               const Arguments& arguments) {
+  if (function.role == Role::kText) return std::nullopt;
+  if (const std::optional<double> condition =
+          function.role == Role::kIf ? Constant(arguments[0]) : std::nullopt) {
+    const double truth = to_logical(nullptr, *condition);
+    return is_error(truth) ? arguments[0] : arguments[content_of(truth) != 0 ? 1 : 2];
+  }
+  std::array<double, kMaxScalarArguments> cells{};
+  for (size_t i = 0; i < arguments.size(); ++i) {
+    const std::optional<double> cell = Constant(arguments[i]);
+    if (!cell) return std::nullopt;
+    cells[i] = *cell;
+  }
+  return Literal({function.evaluate(nullptr, cells.data())});
+}
+
+// Narrows an area by a constant row or column.
+std::optional<uint32_t> Builder::RewriteIndex(Arguments& arguments) {
+  if (AreaOf(arguments[0]) == nullptr) return std::nullopt;
+  Area area = *AreaOf(arguments[0]);
+  const uint32_t all = Literal({0});
+  if (arguments.size() == 2) {
+    if (!area.height() && !area.is_column()) return std::nullopt;
+    arguments.insert(arguments.begin() + (area.height() == 1 && !area.is_column() ? 1 : 2), all);
+  }
+  const double row = Constant(arguments[1]).value_or(0),
+               column = Constant(arguments[2]).value_or(0);
+  if (column >= 1 && column < area.right - area.left + 2) {
+    area.left = area.right = area.left + static_cast<int>(column) - 1;
+    arguments[2] = all;
+  }
+  if (row >= 1 && row < static_cast<double>(area.height().value_or(0) + 1)) {
+    area.top.row += static_cast<int64_t>(row) - 1;
+    area.bottom = area.top;
+    arguments[1] = all;
+  }
+  arguments[0] = Reference(area);
+  if (arguments[1] == all && arguments[2] == all) return arguments[0];
+  return std::nullopt;
+}
+
+std::optional<uint32_t> Builder::RewriteMeasure(Role role, const Arguments& arguments) {
+  if (!arguments.empty() && AreaOf(arguments[0]) == nullptr) return std::nullopt;
+  const Area area =
+      arguments.empty() ? Area{place_.sheet, place_.column, place_.column} : *AreaOf(arguments[0]);
+  if (role == Role::kColumns) return Literal({area.right - area.left + 1.0});
+  if (role == Role::kRows) {
+    if (const std::optional<int64_t> height = area.height())
+      return Literal({static_cast<double>(*height)});
+    const uint32_t gap = Call("-", {RowNumber(area.bottom), RowNumber(area.top)}, false);
+    return Call("+", {Call("ABS", {gap}, false), Literal({1})}, false);
+  }
+  if (role == Role::kRow && area.top == area.bottom) return RowNumber(area.top);
+  if (role == Role::kColumn && area.is_column()) return Literal({area.left + 1.0});
+  return std::nullopt;
+}
+
+std::optional<uint32_t> Builder::RewriteReshape(const Arguments& arguments) {
+  if (arguments[0] == arguments[1]) return arguments[0];
+  if (AreaOf(arguments[0]) == nullptr || AreaOf(arguments[1]) == nullptr) return std::nullopt;
+  Area area = *AreaOf(arguments[0]);
+  const Area model = *AreaOf(arguments[1]);
+  area.right = std::min(kMaxColumns - 1, area.left + model.right - model.left);
+  if (area.top == model.top && area.bottom == model.bottom) return Reference(area);
+  if (!area.height() || !model.height()) return std::nullopt;
+  area.bottom.row = area.top.row + model.bottom.row - model.top.row;
+  return Reference(area);
+}
+
+std::vector<Node> Builder::Finish(uint32_t result) {
+  result = AsValue(result, false);
+  if (nodes_[result].shape == Shape::kArray) result = Call("intersect", {result}, false);
+  std::vector<bool> is_needed(result + 1);
+  is_needed[result] = true;
+  for (uint32_t index = result; index > 0; --index) {
+    if (!is_needed[index]) continue;
+    for (const uint32_t argument : nodes_[index].arguments) is_needed[argument] = true;
+  }
+  std::vector<Node> needed;
+  Arguments places(result + 1);
+  for (uint32_t index = 0; index <= result; ++index) {
+    if (!is_needed[index]) continue;
+    places[index] = needed.size();
+    for (uint32_t& argument : needed.emplace_back(std::move(nodes_[index])).arguments)
+      argument = places[argument];
+  }
+  return needed;
+}
+
+}  // namespace quern::formula

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "kernels/formula/language/formula.h"
+#include "kernels/formula/language/names.h"
+
+namespace quern::formula {
+
+// Makes the nodes of one formula. It shares repeated ones, works out what needs no cells, and
+// rewrites calls in the simplest terms, so that the planner sees VLOOKUP(x,A:C,3,0) as a match in
+// one column and a pick from another.
+class Builder {
+ public:
+  using Arguments = std::vector<uint32_t>;
+
+  Builder(const Names& names, ColumnId place) : names_(names), place_(place) {}
+
+  uint32_t Literal(Value value);
+  uint32_t Reference(const Area& area);
+  uint32_t Matrix(Arguments cells, uint32_t width);
+
+  // Where a value should stand, a range gives an array of results if `lifts`, and otherwise its
+  // cell in the formula's own row or column. Not for kDefined and kLet.
+  uint32_t Call(const Function& function, Arguments arguments, bool lifts);
+  uint32_t Call(std::string_view name, Arguments arguments, bool lifts);
+
+  // The arguments as the function's parameters want them.
+  Arguments Convert(const Function& function, Arguments arguments, bool lifts);
+
+  const Node& operator[](uint32_t index) const { return nodes_[index]; }
+  size_t size() const { return nodes_.size(); }
+  // Of the longest chain of calls.
+  uint32_t depth() const { return deepest_; }
+
+  // The nodes that one value of `result` needs.
+  std::vector<Node> Finish(uint32_t result);
+
+ private:
+  uint32_t Add(Node node);
+  uint32_t AsValue(uint32_t index, bool lifts);
+  uint32_t RowNumber(const RowReference& row);
+  std::optional<double> Constant(uint32_t index) const;
+  const Area* AreaOf(uint32_t index) const;
+
+  std::optional<uint32_t> Rewrite(const Function& function, Arguments& arguments, bool lifts);
+  std::optional<uint32_t> RewriteScalar(const Function& function, const Arguments& arguments);
+  std::optional<uint32_t> RewriteIndex(Arguments& arguments);
+  std::optional<uint32_t> RewriteMeasure(Role role, const Arguments& arguments);
+  std::optional<uint32_t> RewriteReshape(const Arguments& arguments);
+  uint32_t Choose(Arguments pairs, uint32_t otherwise, bool lifts);
+
+  const Names& names_;
+  const ColumnId place_;
+  std::vector<Node> nodes_;
+  std::vector<uint32_t> depths_;
+  absl::flat_hash_map<size_t, Arguments> by_hash_;
+  uint32_t deepest_ = 0;
+  uint32_t random_streams_ = 0;
+};
+
+}  // namespace quern::formula

@@ -1,0 +1,145 @@
+#include "kernels/formula/language/references.h"
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "base/arithmetic.h"
+#include "base/errors.h"
+#include "base/status_macros.h"
+#include "kernels/formula/cells/text_pool.h"
+
+namespace quern::formula {
+namespace {
+
+int ColumnOf(const Corner& corner, const Viewpoint& from, int if_whole) {
+  if (!corner.column) return if_whole;
+  const int shift = corner.is_column_absolute ? 0 : from.place.column - from.written_column;
+  return Wrap(*corner.column + shift, kMaxColumns);
+}
+
+// A name's relative references wrap around the sheet's edges.
+RowReference RowOf(const Corner& corner, const Names& names, const Viewpoint& from,
+                   int64_t if_whole) {
+  if (!corner.row || corner.is_row_absolute) return {corner.row.value_or(if_whole), true};
+  const int64_t offset = *corner.row - from.written_row;
+  if (from.own_row == from.written_row) return {offset, false};
+  return {Wrap(from.own_row + offset - 1, names.last_row) + 1 - from.own_row, false};
+}
+
+// Up to the closing bracket. An apostrophe makes the next character plain.
+absl::StatusOr<std::string> TakeHeader(Scanner& in) {
+  std::string header;
+  while (!in.Consume(']')) {
+    in.Consume('\'');
+    if (in.AtEnd()) return in.Expected("\"]\"");
+    header += in.Take();
+  }
+  return FoldCase(absl::StripAsciiWhitespace(header));
+}
+
+struct TablePart {
+  absl::Status Take(Scanner& in, const NamedTable& table) {
+    const size_t start = in.offset();
+    const bool is_keyword = in.Peek() == '#';
+    ASSIGN_OR_RETURN(const std::string item, TakeHeader(in));
+    if (is_keyword) {
+      keywords.push_back(item);
+    } else if (const auto count = std::ranges::count(table.headers, item); count == 1) {
+      columns.push_back(
+          static_cast<int>(std::ranges::find(table.headers, item) - table.headers.begin()));
+    } else if (!item.empty()) {
+      return in.ErrorAt(start, absl::StrCat(count == 0 ? "no column has" : "several columns have",
+                                            " the header ", Quote(item)));
+    }
+    return absl::OkStatus();
+  }
+
+  bool Has(std::string_view keyword) const { return std::ranges::count(keywords, keyword) > 0; }
+
+  std::vector<std::string> keywords;
+  std::vector<int> columns;
+};
+
+}  // namespace
+
+std::optional<Area> TakeArea(Scanner& in, const Names& names, const Viewpoint& from, int sheet) {
+  Scanner ahead = in;
+  const std::optional<Corner> first = TakeCorner(ahead);
+  if (!first) return std::nullopt;
+  Scanner further = ahead;
+  std::optional<Corner> second = further.Consume(':') ? TakeCorner(further) : std::nullopt;
+  if (second && second->row.has_value() == first->row.has_value() &&
+      second->column.has_value() == first->column.has_value()) {
+    ahead = further;
+  } else if (first->row && first->column) {
+    second = first;
+  } else {
+    return std::nullopt;
+  }
+  in = ahead;
+  const auto [left, right] =
+      std::minmax({ColumnOf(*first, from, 0), ColumnOf(*second, from, kMaxColumns - 1)});
+  Area area{sheet, left, right, RowOf(*first, names, from, 1),
+            RowOf(*second, names, from, names.last_row)};
+  if (area.height() && area.top.row > area.bottom.row) std::swap(area.top, area.bottom);
+  return area;
+}
+
+const NamedTable* FindTable(const Names& names, const Viewpoint& from, std::string_view name) {
+  const std::string folded = FoldCase(name);
+  for (const NamedTable& table : names.tables) {
+    const Rect& data = table.data;
+    const bool is_around = data.sheet == from.place.sheet && data.left <= from.place.column &&
+                           from.place.column <= data.right && data.top - 1 <= from.own_row &&
+                           from.own_row <= data.bottom + 1;
+    if (table.name == folded || (name.empty() && is_around)) return &table;
+  }
+  return nullptr;
+}
+
+absl::StatusOr<Area> TakeTablePart(Scanner& in, const Names& names, const Viewpoint& from,
+                                   std::string_view name) {
+  const NamedTable* table = FindTable(names, from, name);
+  if (table == nullptr) {
+    return in.Error(name.empty()
+                        ? "there is no table with headers here, and other workbooks are not read"
+                        : absl::StrCat(Quote(name), " is not a table"));
+  }
+  const size_t start = in.offset();
+  in.Consume('[');
+  TablePart part;
+  if (in.Consume('@')) part.keywords.emplace_back("#this row");
+  in.SkipWhitespace();
+  if (in.Peek() != '[') {
+    RETURN_IF_ERROR(part.Take(in, *table));
+  } else {
+    for (; in.Consume('['); in.TakeWhile([](char c) { return c == ',' || c == ':' || c == ' '; })) {
+      RETURN_IF_ERROR(part.Take(in, *table));
+    }
+    if (!in.Consume(']')) return in.Expected("\"]\"");
+  }
+
+  Area area = Area::Fixed(table->data);
+  if (!part.columns.empty()) {
+    area.right = area.left + std::ranges::max(part.columns);
+    area.left += std::ranges::min(part.columns);
+  }
+  const bool is_all = part.Has("#all"),
+             has_data = is_all || part.Has("#data") || part.keywords.empty();
+  const bool has_headers = (is_all || part.Has("#headers")) && table->has_header_row;
+  const bool has_totals = (is_all || part.Has("#totals")) && table->has_totals_row;
+  if (part.Has("#this row")) {
+    area.top = area.bottom = {};
+  } else if (has_data || has_headers || has_totals) {
+    area.top.row = has_headers ? table->data.top - 1
+                   : has_data  ? table->data.top
+                               : table->data.bottom + 1;
+    area.bottom.row = has_totals ? table->data.bottom + 1
+                      : has_data ? table->data.bottom
+                                 : table->data.top - 1;
+  } else {
+    return in.ErrorAt(start, absl::StrCat("the table has no ", Quote(part.keywords.front())));
+  }
+  return area;
+}
+
+}  // namespace quern::formula

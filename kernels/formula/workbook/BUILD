@@ -1,0 +1,45 @@
+load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
+
+package(default_visibility = ["//kernels:users"])
+
+cc_library(
+    name = "workbook",
+    srcs = [
+        "assembly.cc",
+        "assembly.h",
+        "ods.cc",
+        "open_formula.cc",
+        "package.cc",
+        "sheet_draft.cc",
+        "workbook.cc",
+        "xlsx.cc",
+        "xlsx_sheet.cc",
+        "xlsx_sheet.h",
+        "xml.cc",
+    ],
+    hdrs = [
+        "format.h",
+        "open_formula.h",
+        "package.h",
+        "sheet_draft.h",
+        "workbook.h",
+        "xml.h",
+    ],
+    deps = [
+        "//backends/cpu",
+        "//kernels/formula/grid",
+        "@env//:expat",
+        "@env//:zip",
+        "@env//:zlib",
+    ],
+)
+
+cc_test(
+    name = "workbook_test",
+    size = "small",
+    srcs = ["workbook_test.cc"],
+    deps = [
+        ":workbook",
+        "//base:testing",
+    ],
+)

@@ -1,0 +1,176 @@
+#include "kernels/formula/workbook/package.h"
+
+#include <zip.h>
+#include <zlib.h>
+
+#include <deque>
+#include <memory>
+#include <new>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "base/errors.h"
+#include "base/status_macros.h"
+
+namespace quern::formula {
+namespace {
+
+constexpr int64_t kMaxParts = 20'000;
+
+using Archive = std::unique_ptr<zip_t, decltype([](zip_t* archive) { zip_discard(archive); })>;
+using ZipSource =
+    std::unique_ptr<zip_source_t, decltype([](zip_source_t* source) { zip_source_free(source); })>;
+
+absl::Status Damaged(std::string_view what, std::string_view why) {
+  return InvalidInput("workbook", absl::StrCat(what, " is damaged or cut short (", why, ")"));
+}
+
+ZipSource SourceOf(std::string_view bytes) {
+  ZipSource source(zip_source_buffer_create(bytes.data(), bytes.size(), 0, nullptr));
+  if (source == nullptr) throw std::bad_alloc();
+  return source;
+}
+
+absl::StatusOr<Archive> OpenArchive(const ZipSource& source) {
+  zip_error_t error;
+  zip_error_init(&error);
+  Archive archive(zip_open_from_source(source.get(), 0, &error));
+  const std::string why = zip_error_strerror(&error);
+  zip_error_fini(&error);
+  if (archive == nullptr) return Damaged("its zip archive", why);
+  zip_source_keep(source.get());
+  return archive;
+}
+
+// Gives libzip a part that is compressed already.
+class ReadyPart {
+ public:
+  explicit ReadyPart(const std::vector<Deflated>& stretches) {
+    for (const Deflated& stretch : stretches) {
+      data_ += stretch.data;
+      plain_size_ += stretch.plain_size;
+      crc_ = crc32_combine(crc_, stretch.crc, static_cast<z_off_t>(stretch.plain_size));
+    }
+  }
+
+  static zip_int64_t Serve(void* self, void* data, zip_uint64_t size, zip_source_cmd_t command) {
+    ReadyPart& part = *static_cast<ReadyPart*>(self);
+    if (command == ZIP_SOURCE_SUPPORTS) return ZIP_SOURCE_SUPPORTS_READABLE;
+    if (command == ZIP_SOURCE_READ) {
+      const size_t count = part.data_.copy(static_cast<char*>(data), size, part.position_);
+      part.position_ += count;
+      return static_cast<zip_int64_t>(count);
+    }
+    if (command != ZIP_SOURCE_STAT) return 0;
+    *static_cast<zip_stat_t*>(data) = {
+        .valid = ZIP_STAT_SIZE | ZIP_STAT_COMP_SIZE | ZIP_STAT_CRC | ZIP_STAT_COMP_METHOD,
+        .size = part.plain_size_,
+        .comp_size = part.data_.size(),
+        .crc = part.crc_,
+        .comp_method = ZIP_CM_DEFLATE};
+    return sizeof(zip_stat_t);
+  }
+
+ private:
+  std::string data_;
+  size_t position_ = 0;
+  uint64_t plain_size_ = 0;
+  uint32_t crc_ = 0;
+};
+
+}  // namespace
+
+Deflated Deflated::Of(std::string_view bytes, bool is_last) {
+  constexpr int kRawStream = -MAX_WBITS, kMemoryLevel = 8, kFlushBytes = 16;
+  auto* plain = reinterpret_cast<Bytef*>(const_cast<char*>(bytes.data()));
+  Deflated deflated{std::string(compressBound(bytes.size()) + kFlushBytes, '\0'), bytes.size(),
+                    static_cast<uint32_t>(crc32_z(0, plain, bytes.size()))};
+  z_stream stream{.next_in = plain,
+                  .avail_in = static_cast<uInt>(bytes.size()),
+                  .next_out = reinterpret_cast<Bytef*>(deflated.data.data()),
+                  .avail_out = static_cast<uInt>(deflated.data.size())};
+  if (deflateInit2(&stream, Z_BEST_SPEED, Z_DEFLATED, kRawStream, kMemoryLevel,
+                   Z_DEFAULT_STRATEGY) != Z_OK)
+    throw std::bad_alloc();
+  deflate(&stream, is_last ? Z_FINISH : Z_SYNC_FLUSH);
+  deflateEnd(&stream);
+  deflated.data.resize(stream.total_out);
+  deflated.data.shrink_to_fit();
+  return deflated;
+}
+
+absl::StatusOr<Package> Package::Open(std::string_view bytes) {
+  if (bytes.starts_with("\xD0\xCF\x11\xE0")) {
+    return InvalidInput(
+        "workbook", "it has a password, or is an .xls file; save it as a plain .xlsx or .ods file");
+  }
+  if (!bytes.starts_with("PK")) return InvalidInput("workbook", "it is not an .xlsx or .ods file");
+  ASSIGN_OR_RETURN(const Archive archive, OpenArchive(SourceOf(bytes)));
+  const int64_t count = zip_get_num_entries(archive.get(), 0);
+  if (count > kMaxParts)
+    return InvalidInput("workbook", absl::StrCat("it may have ", kMaxParts, " parts"));
+  Package package;
+  package.bytes_ = bytes;
+  for (int64_t index = 0; index < count; ++index) {
+    zip_stat_t stat;
+    if (zip_stat_index(archive.get(), index, 0, &stat) != 0)
+      return Damaged("its zip archive", zip_strerror(archive.get()));
+    const std::string name = absl::AsciiStrToLower(stat.name);
+    if (!name.ends_with(".xml") && !name.ends_with(".rels")) continue;
+    package.entries_[name] = {stat.index, stat.size};
+    if (stat.size > kMaxXmlBytes - package.xml_bytes_) {
+      return InvalidInput("workbook",
+                          absl::StrCat("its XML expands to more than ", FormatBytes(kMaxXmlBytes)));
+    }
+    package.xml_bytes_ += stat.size;
+  }
+  return package;
+}
+
+bool Package::Has(std::string_view name) const {
+  return entries_.contains(absl::AsciiStrToLower(name));
+}
+
+absl::StatusOr<HostBuffer> Package::Read(std::string_view name) const {
+  const auto entry = entries_.find(absl::AsciiStrToLower(name));
+  if (entry == entries_.end())
+    return InvalidInput("workbook", absl::StrCat("its part ", Quote(name), " is missing"));
+  ASSIGN_OR_RETURN(const Archive archive, OpenArchive(SourceOf(bytes_)));
+  ASSIGN_OR_RETURN(HostBuffer part, HostBuffer::Allocate(entry->second.size));
+  const std::unique_ptr<zip_file_t, int (*)(zip_file_t*)> file(
+      zip_fopen_index(archive.get(), entry->second.index, 0), zip_fclose);
+  if (file == nullptr) return Damaged(Quote(name), zip_strerror(archive.get()));
+  char beyond = 0;  // Reading on to the end has libzip verify the checksum.
+  if (zip_fread(file.get(), part.As<char>().data(), part.size()) != std::ssize(part) ||
+      zip_fread(file.get(), &beyond, 1) != 0) {
+    return Damaged(Quote(name), "it does not have the size and checksum that the archive states");
+  }
+  return part;
+}
+
+absl::StatusOr<std::string> Package::With(
+    const std::map<std::string, std::vector<Deflated>>& parts) const {
+  std::deque<ReadyPart> ready;
+  const ZipSource source = SourceOf(bytes_);
+  ASSIGN_OR_RETURN(Archive archive, OpenArchive(source));
+  for (const auto& [name, stretches] : parts) {
+    ZipSource part(
+        zip_source_function(archive.get(), ReadyPart::Serve, &ready.emplace_back(stretches)));
+    if (zip_file_replace(archive.get(), entries_.at(absl::AsciiStrToLower(name)).index, part.get(),
+                         0) != 0) {
+      return Damaged(Quote(name), zip_strerror(archive.get()));
+    }
+    std::ignore = part.release();
+  }
+  if (zip_close(archive.get()) != 0) return Damaged("its zip archive", zip_strerror(archive.get()));
+  std::ignore = archive.release();
+
+  zip_stat_t stat;
+  if (zip_source_stat(source.get(), &stat) != 0 || zip_source_open(source.get()) != 0)
+    throw std::bad_alloc();
+  std::string bytes(stat.size, '\0');
+  zip_source_read(source.get(), bytes.data(), bytes.size());
+  return bytes;
+}
+
+}  // namespace quern::formula

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "backends/cpu/host_buffer.h"
+
+namespace quern::formula {
+
+inline constexpr uint64_t kMaxXmlBytes = uint64_t{4} << 30;
+
+// A stretch of a part, compressed on its own so that threads can share the work.
+struct Deflated {
+  static Deflated Of(std::string_view bytes, bool is_last);
+
+  std::string data;
+  uint64_t plain_size = 0;
+  uint32_t crc = 0;
+};
+
+// The zip archive of a workbook. Its bytes must outlive it. Thread-safe.
+class Package {
+ public:
+  static absl::StatusOr<Package> Open(std::string_view bytes);
+
+  // Names ignore letter case.
+  bool Has(std::string_view name) const;
+  uint64_t xml_bytes() const { return xml_bytes_; }
+  absl::StatusOr<HostBuffer> Read(std::string_view name) const;
+
+  // The same archive with other contents for some parts.
+  absl::StatusOr<std::string> With(const std::map<std::string, std::vector<Deflated>>& parts) const;
+
+ private:
+  struct Entry {
+    uint64_t index, size;
+  };
+
+  std::string_view bytes_;
+  std::map<std::string, Entry> entries_;
+  uint64_t xml_bytes_ = 0;
+};
+
+inline std::string_view TextOf(const HostBuffer& part) {
+  return {part.As<char>().data(), part.size()};
+}
+
+}  // namespace quern::formula

@@ -1,0 +1,125 @@
+#include "kernels/formula/workbook/sheet_draft.h"
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
+#include "base/errors.h"
+
+namespace quern::formula {
+
+absl::Status TooManyCells() {
+  return InvalidInput("workbook",
+                      absl::StrCat("it may have ", kMaxWorkbookCells,
+                                   " cells, counting each column from its first to its last"));
+}
+
+void Spelling::FindRowNumbers() {
+  relative_rows_.emplace();
+  Scanner in("formula", text);
+  for (int brackets = 0; !in.AtEnd();) {
+    const size_t start = in.offset();
+    if (brackets > 0 || in.Peek() == '[') {
+      const char c = in.Take();
+      if (c == '\'') in.Take();
+      brackets += (c == '[') - (c == ']');
+    } else if (in.Peek() == '"' || in.Peek() == '\'') {
+      in.TakeWhile([quote = in.Take()](char c) { return c != quote; });
+      in.Take();
+    } else if (const std::optional<Corner> corner = TakeCorner(in)) {
+      const bool is_reference =
+          corner->column || in.Peek() == ':' || (start > 0 && text[start - 1] == ':');
+      if (!corner->row || corner->is_row_absolute || !is_reference) continue;
+      const size_t digits = text.find_first_of("0123456789", start);
+      relative_rows_->push_back(
+          {static_cast<uint32_t>(digits), static_cast<uint32_t>(in.offset()), *corner->row});
+    } else if (in.TakeWhile(IsInName).empty()) {
+      in.Take();
+    }
+  }
+}
+
+bool Spelling::FillsDownTo(std::string_view other, int64_t other_row) {
+  if (!relative_rows_) FindRowNumbers();
+  const std::string_view own = text;
+  size_t matched = 0;
+  for (const RowNumber& number : *relative_rows_) {
+    if (!absl::ConsumePrefix(&other, own.substr(matched, number.start - matched))) return false;
+    int64_t value = 0;
+    for (; !other.empty() && absl::ascii_isdigit(other.front()) && value <= kSheetRows;
+         other.remove_prefix(1)) {
+      value = 10 * value + other.front() - '0';
+    }
+    if (value - other_row != number.row - row) return false;
+    matched = number.end;
+  }
+  return other == own.substr(matched);
+}
+
+absl::Status SheetDraft::CheckPlace(const Rect& cells) {
+  if (cells.right >= kMaxColumns || cells.top < 1 || cells.bottom > kSheetRows) {
+    return InvalidInput("workbook", absl::StrCat("the sheet ", Quote(name), " has a cell beyond ",
+                                                 CellName(kMaxColumns - 1, kSheetRows)));
+  }
+  if (std::ssize(columns) <= cells.right) columns.resize(cells.right + 1);
+  return absl::OkStatus();
+}
+
+absl::Status SheetDraft::Occupy(int column, int64_t top, int64_t bottom) {
+  DraftColumn& cells = columns[column];
+  if (top <= cells.bottom) {
+    return InvalidInput("workbook", absl::StrCat("the cell ", CellName(column, top), " of ",
+                                                 Quote(name), " is repeated or out of order"));
+  }
+  cells_ += bottom - (cells.top == 0 ? top - 1 : cells.bottom);
+  if (cells.top == 0) cells.top = top;
+  cells.bottom = bottom;
+  return cells_ > kMaxWorkbookCells ? TooManyCells() : absl::OkStatus();
+}
+
+absl::Status SheetDraft::AddConstants(const Rect& cells, double value) {
+  if (is_blank(value)) return absl::OkStatus();
+  RETURN_IF_ERROR(CheckPlace(cells));
+  for (int column = cells.left; column <= cells.right; ++column) {
+    RETURN_IF_ERROR(Occupy(column, cells.top, cells.bottom));
+    columns[column].constants.push_back(
+        {static_cast<int32_t>(cells.top), static_cast<int32_t>(cells.bottom), value});
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<size_t> SheetDraft::AddFormula(const StoredResult& cell, std::string_view text,
+                                              bool is_array) {
+  size_t spelling = spellings.size();
+  if (cell.column < std::ssize(columns) && !columns[cell.column].runs.empty()) {
+    const size_t above = columns[cell.column].runs.back().spelling;
+    if (spellings[above].column == cell.column && spellings[above].is_array == is_array &&
+        spellings[above].FillsDownTo(text, cell.row)) {
+      spelling = above;
+    }
+  }
+  if (spelling == spellings.size())
+    spellings.emplace_back(std::string(text), cell.column, cell.row, is_array);
+  RETURN_IF_ERROR(AddCopy(cell, spelling));
+  return spelling;
+}
+
+absl::Status SheetDraft::AddCopy(const StoredResult& cell, size_t spelling) {
+  RETURN_IF_ERROR(CheckPlace({0, cell.column, cell.column, cell.row, cell.row}));
+  RETURN_IF_ERROR(Occupy(cell.column, cell.row, cell.row));
+  std::vector<Run>& runs = columns[cell.column].runs;
+  if (runs.empty() || runs.back().spelling != spelling || runs.back().bottom + 1 != cell.row)
+    runs.push_back({cell.row, 0, spelling});
+  runs.back().bottom = cell.row;
+  results.push_back(cell);
+  return absl::OkStatus();
+}
+
+absl::Status SheetDraft::Omit(const Rect& cells, std::string_view reason) {
+  constexpr int kCellsPerRecord = 16;  // What the record for one column weighs.
+  RETURN_IF_ERROR(CheckPlace(cells));
+  omissions.emplace_back(cells, reason);
+  cells_ += int64_t{kCellsPerRecord} * cells.width();
+  return cells_ > kMaxWorkbookCells ? TooManyCells() : absl::OkStatus();
+}
+
+}  // namespace quern::formula

@@ -1,0 +1,126 @@
+#include "kernels/formula/workbook/workbook.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/errors.h"
+#include "kernels/formula/workbook/assembly.h"
+
+namespace quern::formula {
+namespace {
+
+// The XML itself, and at most about as much again for drafts and for the output.
+constexpr double kBytesPerXmlByte = 3;
+constexpr size_t kStretchBytes = 1 << 20;
+
+struct Edit {
+  const StoredResult* cell;
+  double value;
+};
+
+absl::Status ForEachResult(const WorkbookDraft& draft, Grid& grid,
+                           absl::FunctionRef<void(int sheet, const Edit&)> take) {
+  for (int sheet = 0; sheet < std::ssize(draft.sheets); ++sheet) {
+    for (const StoredResult& cell : draft.sheets[sheet].results) {
+      GridColumn& column = grid.columns.at({sheet, cell.column});
+      if (column.omitted.Has(cell.row)) continue;
+      ASSIGN_OR_RETURN(const ColumnView view, column.OnHost());
+      const double value = cell_at(view, cell.row);
+      if (bits_of(value) != bits_of(cell.value)) take(sheet, {&cell, value});
+    }
+  }
+  return absl::OkStatus();
+}
+
+// Some bytes of a part, which begin and end outside any edit.
+struct Stretch {
+  std::string_view part;
+  size_t start, end;
+  std::span<const Edit> edits;
+  Deflated* result;
+};
+
+void AddStretches(std::string_view part, std::span<const Edit> edits,
+                  std::vector<Deflated>& results, std::vector<Stretch>& stretches) {
+  results.reserve(part.size() / kStretchBytes + 1);
+  for (size_t start = 0; start < part.size(); start = stretches.back().end) {
+    size_t end = std::min(part.size(), start + kStretchBytes);
+    const size_t count =
+        std::ranges::lower_bound(edits, end, {},
+                                 [](const Edit& edit) { return size_t{edit.cell->tag_start}; }) -
+        edits.begin();
+    if (count > 0) end = std::max<size_t>(end, edits[count - 1].cell->value_end);
+    stretches.push_back({part, start, end, edits.first(count), &results.emplace_back()});
+    edits = edits.subspan(count);
+  }
+}
+
+}  // namespace
+
+absl::Status TryInParallel(ThreadPool& threads, size_t count,
+                           absl::FunctionRef<absl::Status(size_t index)> work) {
+  std::vector<absl::Status> statuses(count);
+  threads.ParallelFor(count, [&](size_t index, size_t /*worker*/) {
+    statuses[index] = CatchExceptions([&] { return work(index); });
+  });
+  for (const absl::Status& status : statuses) RETURN_IF_ERROR(status);
+  return absl::OkStatus();
+}
+
+absl::StatusOr<Workbook> Workbook::Read(std::string_view bytes, const Options& options,
+                                        absl::FunctionRef<absl::Status(double bytes)> reserve) {
+  ASSIGN_OR_RETURN(Package package, Package::Open(bytes));
+  RETURN_IF_ERROR(reserve(kBytesPerXmlByte * static_cast<double>(package.xml_bytes())));
+  // Not the CPU device's threads, which other calls' slices would then wait for.
+  ThreadPool threads(options.threads);
+  ASSIGN_OR_RETURN(WorkbookDraft draft,
+                   package.Has("content.xml") ? ReadOds(package) : ReadXlsx(package, threads));
+  draft.names.seed = options.seed;
+  ASSIGN_OR_RETURN(Grid grid, Assemble(draft, threads, reserve));
+  return Workbook(std::move(package), std::move(draft), std::move(grid), options.threads);
+}
+
+absl::Status Workbook::FindChanges(Grid& grid, double tolerance,
+                                   absl::FunctionRef<void(const Change&)> report) const {
+  return ForEachResult(draft_, grid, [&](int sheet, const Edit& edit) {
+    const double old = edit.cell->value;
+    if (std::abs(edit.value - old) <= tolerance * std::max(std::abs(edit.value), std::abs(old)))
+      return;
+    report({{sheet, edit.cell->column}, edit.cell->row, old, edit.value});
+  });
+}
+
+absl::StatusOr<std::string> Workbook::Write(Grid& grid) const {
+  std::vector<std::vector<Edit>> by_sheet(draft_.sheets.size());
+  RETURN_IF_ERROR(ForEachResult(
+      draft_, grid, [&](int sheet, const Edit& edit) { by_sheet[sheet].push_back(edit); }));
+  std::map<std::string, std::vector<Edit>> edits;
+  for (size_t sheet = 0; sheet < by_sheet.size(); ++sheet) {
+    if (!by_sheet[sheet].empty())
+      std::ranges::copy(std::exchange(by_sheet[sheet], {}),
+                        std::back_inserter(edits[draft_.sheets[sheet].part]));
+  }
+  std::map<std::string, std::vector<Deflated>> parts;
+  std::vector<Stretch> stretches;
+  for (const auto& [name, list] : edits)
+    AddStretches(TextOf(draft_.parts.at(name)), list, parts[name], stretches);
+
+  ThreadPool threads(threads_);
+  RETURN_IF_ERROR(TryInParallel(threads, stretches.size(), [&](size_t index) {
+    const Stretch& stretch = stretches[index];
+    std::string xml;
+    xml.reserve(2 * kStretchBytes);
+    size_t copied = stretch.start;
+    for (const auto& [cell, value] : stretch.edits) {
+      xml += stretch.part.substr(copied, cell->tag_start - copied);
+      draft_.write_cell(stretch.part, *cell, value, *grid.texts, xml);
+      copied = cell->value_end;
+    }
+    xml += stretch.part.substr(copied, stretch.end - copied);
+    *stretch.result = Deflated::Of(xml, /*is_last=*/stretch.end == stretch.part.size());
+    return absl::OkStatus();
+  }));
+  return package_.With(parts);
+}
+
+}  // namespace quern::formula

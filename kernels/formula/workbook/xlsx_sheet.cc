@@ -1,0 +1,267 @@
+#include "kernels/formula/workbook/xlsx_sheet.h"
+
+#include <unicode/unistr.h>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/strings/ascii.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "base/errors.h"
+#include "base/text.h"
+#include "kernels/formula/cells/typed_text.h"
+#include "kernels/formula/workbook/format.h"
+#include "kernels/formula/workbook/xml.h"
+
+namespace quern::formula {
+namespace {
+
+constexpr size_t kEscapeSize = std::string_view("_x0000_").size();
+
+std::optional<char16_t> EscapeAt(std::string_view text) {
+  uint32_t unit = 0;
+  const bool is_one = text.size() >= kEscapeSize && text.starts_with("_x") &&
+                      text[kEscapeSize - 1] == '_' &&
+                      std::ranges::all_of(text.substr(2, 4), absl::ascii_isxdigit) &&
+                      absl::SimpleHexAtoi(text.substr(2, 4), &unit);
+  return is_one ? std::optional<char16_t>(unit) : std::nullopt;
+}
+
+void AppendText(std::string_view text, std::string& out) {
+  for (; !text.empty(); text.remove_prefix(1)) {
+    if ((static_cast<unsigned char>(text.front()) < ' ' && text.front() != '\n' &&
+         text.front() != '\t') ||
+        EscapeAt(text)) {
+      absl::StrAppendFormat(&out, "_x%04X_", text.front());
+    } else {
+      AppendEscaped(text.substr(0, 1), out);
+    }
+  }
+}
+
+// Collects the runs of a rich text, but not its phonetic hints.
+class RichTextReader : public XmlReader {
+ protected:
+  void OpenInText(std::string_view name, std::string& text) {
+    if (name == "rPh") is_in_hint_ = true;
+    if (name == "t" && !is_in_hint_) text_ = &text;
+  }
+
+  void CloseInText(std::string_view name) {
+    if (name == "rPh") is_in_hint_ = false;
+    text_ = nullptr;
+  }
+
+ private:
+  bool is_in_hint_ = false;
+};
+
+class SharedStringReader final : public RichTextReader {
+ public:
+  std::vector<std::string> strings;
+
+ private:
+  absl::Status Open(std::string_view name, XmlAttributes /*attributes*/) override {
+    OpenInText(name, current_);
+    return absl::OkStatus();
+  }
+
+  absl::Status Close(std::string_view name) override {
+    CloseInText(name);
+    if (name == "si") strings.push_back(Unescaped(std::exchange(current_, {})));
+    return absl::OkStatus();
+  }
+
+  std::string current_;
+};
+
+class SheetReader final : public RichTextReader {
+ public:
+  explicit SheetReader(SheetDraft& sheet) : sheet_(sheet) {}
+
+ private:
+  // The depths of worksheet/sheetData/row/c and of what it holds.
+  enum { kData = 2, kRow, kCell, kInCell };
+
+  absl::Status Open(std::string_view name, XmlAttributes attributes) override {
+    if (depth() == kData) is_in_data_ = name == "sheetData";
+    if (!is_in_data_) return absl::OkStatus();
+    if (depth() == kRow) {
+      const std::string_view number = attributes["r"];
+      cell_.row = std::min<int64_t>(cell_.row, kSheetRows) + 1;
+      cell_.column = -1;
+      if (!number.empty() && !absl::SimpleAtoi(number, &cell_.row))
+        return Refuse(absl::StrCat(Quote(number), " is not a row"));
+    } else if (depth() == kCell) {
+      return OpenCell(attributes);
+    } else if (depth() == kInCell && name == "f") {
+      has_formula_ = true;
+      formula_kind_ = attributes["t"];
+      shared_index_ = attributes["si"];
+      spread_ = attributes["ref"];
+      text_ = &formula_;
+    } else if (depth() == kInCell && (name == "v" || name == "is")) {
+      if (!std::exchange(has_value_, true)) cell_.value_start = tag_start();
+      value_.clear();
+      if (name == "v") text_ = &value_;
+    } else if (depth() > kInCell) {
+      OpenInText(name, value_);
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status Close(std::string_view name) override {
+    if (!is_in_data_) return absl::OkStatus();
+    CloseInText(name);
+    if (depth() == kInCell && name == "f" && !has_value_)
+      cell_.value_start = cell_.value_end = tag_end();
+    if (depth() == kInCell && has_formula_ && (name == "v" || name == "is"))
+      cell_.value_end = tag_end();
+    if (depth() == kInCell && name == "f" && has_value_)
+      return Refuse("its value comes before its formula");
+    return depth() == kCell ? CloseCell() : absl::OkStatus();
+  }
+
+  absl::Status OpenCell(XmlAttributes attributes) {
+    cell_.column = std::min(cell_.column + 1, kMaxColumns);
+    if (const std::optional<std::string_view> name = attributes.Find("r")) {
+      const std::optional<Rect> place = ReadRect(*name);
+      if (!place) return Refuse(absl::StrCat(Quote(*name), " is not a cell"));
+      cell_.column = place->left;
+      cell_.row = static_cast<int32_t>(std::min(place->top, kSheetRows + 1));
+    }
+    cell_.tag_start = tag_start();
+    cell_.tag_end = tag_end();
+    type_ = attributes["t"];
+    has_formula_ = has_value_ = false;
+    formula_.clear();
+    return absl::OkStatus();
+  }
+
+  std::optional<double> ValueOfCell() {
+    if (!has_value_) return blank();
+    if (type_.starts_with("str") || type_.starts_with("inlineStr"))
+      return sheet_.texts->Add(Unescaped(value_));
+    const std::string_view text = absl::StripAsciiWhitespace(value_);
+    if (text.empty()) return blank();
+    switch (type_.empty() ? 'n' : type_.front()) {
+      case 'b':
+        return logical(text != "0" && text != "false");
+      case 'e':
+        return ErrorNamed(text).value_or(error(ERROR_VALUE));
+      case 'd':
+        return NumberSpelt(text.ends_with('Z') ? text.substr(0, text.size() - 1) : text);
+      case 's':
+        if (int32_t index = 0; absl::SimpleAtoi(text, &index) && index >= 0)
+          return make_cell(TYPE_TEXT, SheetDraft::kSharedText | index);
+        return std::nullopt;
+      default:
+        return ParseNumber(text);
+    }
+  }
+
+  absl::Status CloseCell() {
+    const std::optional<double> value = ValueOfCell();
+    if (!value && !has_formula_)
+      return Refuse(absl::StrCat(Quote(value_), " is not a value of its type"));
+    cell_.value = value.value_or(blank());
+    const Rect own{0, cell_.column, cell_.column, cell_.row, cell_.row};
+    if (!has_formula_) return sheet_.AddConstants(own, cell_.value);
+
+    const bool is_array = formula_kind_ == "array", is_shared = formula_kind_ == "shared";
+    if (is_array || formula_kind_ == "dataTable") {
+      const Rect spread = ReadRect(spread_).value_or(own);
+      if (!is_array || spread != own) return sheet_.Omit(spread, kSpreadsOverCells);
+    }
+    if (formula_.empty()) {
+      const auto master = shared_.find(shared_index_);
+      return is_shared && master != shared_.end()
+                 ? sheet_.AddCopy(cell_, master->second)
+                 : sheet_.Omit(own, "its formula is missing from the file");
+    }
+    if (formula_.find("_x") != std::string::npos) formula_ = Unescaped(formula_);
+    ASSIGN_OR_RETURN(const size_t spelling, sheet_.AddFormula(cell_, formula_, is_array));
+    if (is_shared) shared_[shared_index_] = spelling;
+    return absl::OkStatus();
+  }
+
+  absl::Status Refuse(std::string_view problem) const {
+    return InvalidInput("workbook",
+                        absl::StrCat("at ", CellName(std::max(0, cell_.column), cell_.row), " of ",
+                                     Quote(sheet_.name), ", ", problem));
+  }
+
+  SheetDraft& sheet_;
+  absl::flat_hash_map<std::string, size_t> shared_;  // Spellings, by the file's index.
+  bool is_in_data_ = false;
+
+  StoredResult cell_{};
+  bool has_formula_ = false, has_value_ = false;
+  std::string type_, value_, formula_, formula_kind_, shared_index_, spread_;
+};
+
+}  // namespace
+
+std::string Unescaped(std::string_view text) {
+  std::string plain;
+  for (size_t next = 0; (next = text.find("_x")) != std::string_view::npos;) {
+    plain += text.substr(0, next);
+    text.remove_prefix(next);
+    icu::UnicodeString units;
+    for (; EscapeAt(text); text.remove_prefix(kEscapeSize))
+      units.append(EscapeAt(text).value_or(0));
+    units.toUTF8String(plain);
+    if (units.length() > 0) continue;
+    plain += '_';
+    text.remove_prefix(1);
+  }
+  return plain.append(text);
+}
+
+std::optional<Rect> ReadRect(std::string_view text) {
+  Scanner in("workbook", text);
+  const std::optional<Corner> first = TakeCorner(in),
+                              last = in.Consume(':') ? TakeCorner(in) : first;
+  if (!first || !first->column || !first->row || !last || !last->column || !last->row ||
+      !in.AtEnd())
+    return std::nullopt;
+  return Rect{0, std::min(*first->column, *last->column), std::max(*first->column, *last->column),
+              std::min(*first->row, *last->row), std::max(*first->row, *last->row)};
+}
+
+absl::Status ReadXlsxSheet(std::string_view xml, SheetDraft& sheet) {
+  return SheetReader(sheet).Read(sheet.part, xml);
+}
+
+absl::StatusOr<std::vector<std::string>> ReadSharedStrings(std::string_view part,
+                                                           std::string_view xml) {
+  SharedStringReader reader;
+  RETURN_IF_ERROR(reader.Read(part, xml));
+  return std::move(reader.strings);
+}
+
+void WriteXlsxCell(std::string_view part, const StoredResult& cell, double value,
+                   const TextPool& texts, std::string& out) {
+  const std::string_view tag = part.substr(cell.tag_start, cell.tag_end - cell.tag_start),
+                         prefix = PrefixOf(tag);
+  AppendTagWithout(tag, {"t", "vm"}, out);  // `vm` would say more about the old value.
+  out += is_number(value)    ? ">"
+         : is_text(value)    ? " t=\"str\">"
+         : is_logical(value) ? " t=\"b\">"
+                             : " t=\"e\">";
+  absl::StrAppend(&out, part.substr(cell.tag_end, cell.value_start - cell.tag_end), "<", prefix,
+                  "v");
+  if (is_text(value)) {
+    const std::string_view text = texts.text(content_of(value));
+    out += absl::StripAsciiWhitespace(text) == text ? ">" : " xml:space=\"preserve\">";
+    AppendText(text, out);
+  } else {
+    absl::StrAppend(&out, ">",
+                    is_number(value)    ? FormatNumber(value)
+                    : is_logical(value) ? absl::StrCat(content_of(value))
+                                        : std::string(ErrorName(value)));
+  }
+  absl::StrAppend(&out, "</", prefix, "v>");
+}
+
+}  // namespace quern::formula
