@@ -99,6 +99,14 @@ TEST(Formula, NamesColumnsByTheirHeaders) {
                                                 {"D2=[@PRICE]/SUM([price])", "0.25|0.75"}});
 }
 
+TEST(Formula, EdgesOfFinanceAndLookupsAreExcels) {
+  ExpectResults("a,b\n1,\n1,\n3,\n",
+                {{"C2=ROUND(CUMPRINC(0.01,36,8000,A2+0.2,8.53,1),2)", "-1339.66|-1339.66|-966.37"},
+                 {"D2=RATE(10,-1200,2000*A2^0,0,1)", "#NUM!|#NUM!|#NUM!"},
+                 {"E2=VLOOKUP(B2,A:A,1/B2)", "#DIV/0!|#DIV/0!|#DIV/0!"},
+                 {"F2=XMATCH(A2,A$2:A$4,0,2)&XMATCH(\"x\",A$2:A$4,-1,2)", "\"13\"|\"13\"|\"33\""}});
+}
+
 TEST(Formula, RecurrencesMayRunUpwards) {
   ExpectResults("a\n1\n2\n4\n", {{"B2=B3+A2", "7|6|4"}, {"C2=IF(ROW()=3,A2,C$3*A2)", "2|2|8"}});
 }

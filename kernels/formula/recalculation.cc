@@ -19,7 +19,7 @@ constexpr int64_t kMinFilledRows = 32;
 constexpr int64_t kMaxReadCellsPerRow = 256;
 constexpr int64_t kMinKernelRows = 10'000;
 
-constexpr std::string_view kTooFewRows = "it has too few rows to gain from more";
+constexpr const char* kTooFewRows = "it has too few rows to gain from more";
 
 bool IsInTable(const Grid& grid) { return grid.sheet_names.empty(); }
 
@@ -48,13 +48,14 @@ absl::Status Recalculation::PrepareMore() {
 absl::StatusOr<std::unique_ptr<Recalculation::Filling>> Recalculation::Prepare(const Turn& turn) {
   const Group& group = grid_.groups[turn.group];
   Placement& placement = placements_[turn.group];
+  if (!HasPending(group)) return nullptr;
   if (turn.is_recurrent || !IsWorthFilling(group)) {
     placement = {kInterpreter, turn.is_recurrent ? "its rows depend on each other" : kTooFewRows};
     return nullptr;
   }
   std::variant<Plan, std::string_view> plan = PlanFor(grid_, group);
   if (const auto* reason = std::get_if<std::string_view>(&plan)) {
-    placement = {kInterpreter, *reason};
+    placement = {kInterpreter, std::string(*reason)};
     return nullptr;
   }
   auto filling = std::make_unique<Filling>(std::get<Plan>(std::move(plan)));
@@ -73,6 +74,12 @@ absl::StatusOr<std::unique_ptr<Recalculation::Filling>> Recalculation::Prepare(c
   filling->filler = MakeCpuFiller(processors_.host, grid_, filling->plan);
   filling->pacer = &processors_.host_pacer;
   return filling;
+}
+
+bool Recalculation::HasPending(const Group& group) const {
+  return grid_.columns.at(group.formula.place)
+      .pending.FirstIn(group.first_row(), group.last_row)
+      .has_value();
 }
 
 bool Recalculation::IsWorthFilling(const Group& group) {
@@ -110,7 +117,7 @@ absl::Status Recalculation::Step() {
   const Group& group = grid_.groups[turns_[next_turn_].group];
   Placement& placement = placements_[turns_[next_turn_].group];
   std::unique_ptr<Filling>& filling = fillings_[next_turn_];
-  if (!grid_.columns.at(group.formula.place).pending.FirstIn(group.first_row(), group.last_row)) {
+  if (!HasPending(group)) {
     filling = nullptr;
     resolver_.interpreter().Forget(group);
     finished_cells_ += static_cast<double>(group.rows());
@@ -199,13 +206,24 @@ double Recalculation::progress() const {
 
 absl::Status Recalculation::Save(ArchiveWriter& checkpoint) const {
   checkpoint.PutVersion(kCheckpointVersion);
+  checkpoint.Put(is_done_);
+  for (const Placement& placement : placements_) {
+    checkpoint.Put(placement.way);
+    checkpoint.PutArray(placement.reason);
+  }
   return grid_.Save(checkpoint);
 }
 
 absl::Status Recalculation::Restore(ArchiveReader& checkpoint) {
   checkpoint.GetVersion("formula checkpoint", kCheckpointVersion);
-  RETURN_IF_ERROR(checkpoint.status());
-  return grid_.Restore(checkpoint);
+  const bool was_done = checkpoint.Get<bool>();
+  std::vector<Placement> placements(placements_.size());
+  for (Placement& placement : placements)
+    placement = {checkpoint.Get<Placement::Way>(), checkpoint.GetArray()};
+  RETURN_IF_ERROR(grid_.Restore(checkpoint));
+  placements_ = std::move(placements);
+  is_done_ = was_done;
+  return absl::OkStatus();
 }
 
 }  // namespace quern::formula

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <memory>
-#include <string_view>
+#include <string>
 #include <vector>
 
 #include "backends/cpu/cpu.h"
@@ -24,7 +24,7 @@ struct Placement {
   enum class Way : uint8_t { kReused, kGpu, kVectors, kInterpreter };
 
   Way way = Way::kReused;
-  std::string_view reason;  // Why not in a way that is earlier in that list, if there was one.
+  std::string reason;  // Why not in a way that is earlier in that list, if there was one.
 };
 
 // Computes the pending cells of a grid, group by group, each in the fastest way that can take it.
@@ -56,6 +56,7 @@ class Recalculation {
 
   // Null if the group is for the interpreter.
   absl::StatusOr<std::unique_ptr<Filling>> Prepare(const Turn& turn);
+  bool HasPending(const Group& group) const;
   bool IsWorthFilling(const Group& group);
   bool IsReadyToFill(const Group& group);
   absl::Status Step();

@@ -15,6 +15,7 @@ from harness import CASES, needs_cases, output_of, read_cases
 pytestmark = needs_cases
 
 ALL = read_cases("formula/cases.tsv")
+ERROR_CELLS = 4  # In the workbooks' data, where they are formulas too.
 UNFLAGGED = [case for case in ALL if case["flag"] == "-"]
 
 
@@ -59,14 +60,19 @@ def test_every_case_from_a_workbook(daemon, device, expected, tmp_path, suffix):
     parts = workbooks.read_zip(CASES / f"formula/cases.{suffix}")
     part, stored, stale, read = {
         "xlsx": ("xl/worksheets/sheet1.xml", rb"</f><v>[^<]*", b"</f><v>", workbooks.xlsx_results),
-        "ods": ("content.xml", rb'(table:formula="[^"]*")[^>]*>', rb"\1>", workbooks.ods_results),
+        "ods": (
+            "content.xml",
+            rb'(table:formula="[^"]*")[^>]*><text:p(/>|>[^<]*</text:p>)',
+            rb"\1>",
+            workbooks.ods_results,
+        ),
     }[suffix]
     parts[part], count = re.subn(stored, stale, parts[part])
-    assert count == 60 * len(ALL)
+    assert count == 60 * len(ALL) + ERROR_CELLS
     path = workbooks.write_zip(tmp_path / f"cases.{suffix}", parts)
     report = daemon.json("--device", device, "recalc", path, "-o", path)
-    assert int(report["group_count"]) == len(ALL)
-    columns = zip(*read(path)[1:61], strict=True)
+    assert int(report["group_count"]) == len(ALL) + ERROR_CELLS
+    columns = zip(*[row[-len(ALL) :] for row in read(path)[1:61]], strict=True)
     found = [
         mismatches(c, cells, expected)
         for c, cells in zip(ALL, columns, strict=True)

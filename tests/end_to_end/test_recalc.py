@@ -87,6 +87,18 @@ def test_shared_formulas_make_one_group_on_the_named_device(daemon, device, book
     ]
 
 
+@pytest.mark.parametrize("aside", ["", '<!-- <row r="1"> -->'])
+def test_a_sheet_that_is_read_in_stretches(daemon, book, aside):
+    rows = "".join(
+        f'{aside}<row r="{n}"><c r="A{n}"><v>{n}</v></c><c r="C{n}"><f>A{n}&amp;"x"</f></c></row>'
+        for n in range(1, 30_001)
+    )
+    sheet = f'<worksheet xmlns="{MAIN}"><sheetData>{rows}</sheetData></worksheet>'
+    write_zip(book, xlsx_parts({"S": []}) | {SHEET: sheet})
+    assert daemon.json("recalc", book, "-o", book)["group_count"] == "1"
+    assert xlsx_results(book) == [[f'"{n}x"'] for n in range(1, 30_001)]
+
+
 def test_a_long_chain_of_different_formulas(daemon, book):
     rows = [[f"=A{row + 1}+{row % 2}"] for row in range(1, 20_001)]
     output_of(daemon.quern("recalc", write_zip(book, xlsx_parts({"S": rows})), "-o", book))
@@ -230,7 +242,7 @@ def test_a_kept_evaluation_spares_unchanged_formulas(daemon):
         return {"table": table, "formulas": formulas, "names": {"rate": rate}, "keep": True} | more
 
     method = "quern.v1.FormulaService/Evaluate"
-    handle = daemon.call(method, evaluate("2"))["evaluationHandle"]
+    handle = daemon.call(method, evaluate("2"))["evaluation_handle"]
     again = evaluate("3", previous_evaluation_handle=handle)
     job = daemon.call("quern.v1.JobService/SubmitJob", {"work": {"evaluate": again}})["name"]
     for response in daemon.call(method, again), daemon.json("jobs", "wait", job):

@@ -34,6 +34,7 @@ _PACKAGES = {
     "vqsort": ["libhwy-contrib", "libhwy"],
     "zip": ["libzip"],
     "zlib": ["zlib"],
+    "zlib_ng": ["zlib-ng"],
 }
 
 # Target name: link options, for what has no pkg-config module. Headers need no options because

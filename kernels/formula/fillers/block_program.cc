@@ -95,8 +95,8 @@ bool BlockProgram::Run(int64_t first_row, std::span<double> results, Registers& 
               ? registers.windows[index].data() + done
               : Compute(index, first_row + static_cast<int64_t>(done), count, registers);
     }
-    std::transform(registers.values.back(), registers.values.back() + count, &results[done],
-                   stored);
+    const double* values = registers.values.back();
+    for (size_t i = 0; i < count; ++i) results[done + i] = stored(values[i]);
     for (size_t i = 0; plan_.may_be_unsettled && i < count; ++i) {
       if (registers.is_settled[i]) continue;
       results[done + i] = unsettled();
@@ -161,6 +161,12 @@ const double* BlockProgram::Compute(size_t index, int64_t row, size_t count,
                        step.patterns, is_settled + i);
       });
     case kGrouped:
+      if (step.inputs.size() == 1) {
+        return each([&, absent = function->finish(empty_tally())](int64_t i) {
+          const u64 key = criterion_key(texts, input[i], is_settled + i);
+          return probe(binding.table.entries.data(), binding.table.mask(), &key, 1, absent);
+        });
+      }
       return each([&, absent = function->finish(empty_tally())](int64_t i) {
         std::array<u64, MAX_KEYS> keys{};
         for (size_t k = 0; k < step.inputs.size(); ++k)

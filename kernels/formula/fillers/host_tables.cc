@@ -4,16 +4,20 @@
 #include <array>
 #include <bit>
 
-#include "absl/container/flat_hash_map.h"
 #include "base/arithmetic.h"
 #include "kernels/formula/interpreter/criterion.h"
 
 namespace quern::formula {
 namespace {
 
-// At most half of its slots get used, which keeps probes short.
+// At most half get used, and far fewer while they fit a cache: a second probe costs a mispredicted
+// branch.
+size_t SlotsFor(size_t size) {
+  return std::bit_ceil(std::max(2 * size + 1, std::min<size_t>(16 * size, 1 << 14)));
+}
+
 KeyTable EmptyTable(size_t size, size_t key_count) {
-  const size_t slots = std::bit_ceil(2 * size + 1);
+  const size_t slots = SlotsFor(size);
   return {std::vector<KeyEntry>(slots * key_count), slots};
 }
 
@@ -48,40 +52,86 @@ struct GroupedRows {
   std::vector<std::pair<ColumnView, Criterion>> filters;
 };
 
+// A tally for each combination of keys.
 template <size_t kKeys>
-KeyTable BuildTotals(ThreadPool& threads, const GroupedRows& rows, const Rect& filled,
-                     const Function& function) {
+class Totals {
+ public:
   using Keys = std::array<u64, kKeys>;
-  using Tallies = absl::flat_hash_map<Keys, Tally>;
-  // A fixed size, so that sums do not depend on the number of threads.
-  constexpr int64_t kChunkRows = 1 << 18;
-  Tallies totals;
-  for (int64_t top = filled.top; top <= filled.bottom;
-       top += kChunkRows * static_cast<int64_t>(threads.size())) {
-    std::vector<Tallies> chunks(threads.size());
-    threads.ParallelFor(chunks.size(), [&](size_t chunk, size_t /*worker*/) {
-      const int64_t first = top + kChunkRows * static_cast<int64_t>(chunk);
-      for (int64_t row = first; row < std::min(first + kChunkRows, filled.bottom + 1); ++row) {
-        const auto passes = [&](const auto& filter) {
-          return filter.second.Matches(cell_at(filter.first, row));
-        };
-        if (!std::ranges::all_of(rows.filters, passes)) continue;
-        Keys keys;
-        for (size_t i = 0; i < kKeys; ++i)
-          keys[i] = loose_key_of(rows.texts, cell_at(rows.keys[i], row));
-        Tally& tally = chunks[chunk][keys];
-        tally = merge_tallies(rows.fold, tally, tally_of(rows.fold, cell_at(rows.values, row), 0));
-      }
-    });
-    for (const Tallies& chunk : chunks) {
-      for (const auto& [keys, tally] : chunk) {
-        Tally& total = totals[keys];
-        total = merge_tallies(rows.fold, total, tally);
-      }
+
+  struct Entry {
+    Tally tally(int fold) const { return load_tally(fold, words.data(), 0); }
+
+    Keys keys;
+    std::array<double, 4> words{};
+  };
+
+  void Merge(int fold, const Keys& keys, const Tally& more) {
+    u32 place = SlotOf(keys);
+    if (place == 0) [[unlikely]]
+      place = Add(keys);
+    Entry& entry = entries_[place - 1];
+    store_tally(fold, entry.words.data(), 0, merge_tallies(fold, entry.tally(fold), more));
+  }
+
+  const std::vector<Entry>& entries() const { return entries_; }
+
+ private:
+  u32& SlotOf(const Keys& keys) {
+    for (size_t slot = hash_keys(keys.data(), kKeys);; ++slot) {
+      u32& place = places_[slot & (places_.size() - 1)];
+      if (place == 0 || std::ranges::equal(entries_[place - 1].keys, keys, std::equal_to()))
+        return place;
     }
   }
-  KeyTable table = EmptyTable(totals.size(), kKeys);
-  for (const auto& [keys, tally] : totals) Put(table, keys, function.finish(tally));
+
+  [[gnu::noinline]] u32 Add(const Keys& keys) {
+    if (const size_t slots = SlotsFor(entries_.size() + 1); slots > places_.size()) {
+      places_.assign(slots, 0);
+      for (size_t i = 0; i < entries_.size(); ++i) SlotOf(entries_[i].keys) = i + 1;
+    }
+    entries_.push_back({keys});
+    return SlotOf(keys) = entries_.size();
+  }
+
+  std::vector<Entry> entries_;
+  std::vector<u32> places_ = {0};  // In `entries_`, from 1.
+};
+
+// The fold is known at compile time if `kFold` is not negative.
+template <size_t kKeys, int kFold = -1>
+KeyTable BuildTotals(ThreadPool& threads, const GroupedRows& rows, const Rect& filled,
+                     const Function& function) {
+  // A fixed size, so that sums do not depend on the number of threads.
+  constexpr int64_t kChunkRows = 1 << 18;
+  Totals<kKeys> totals;
+  for (int64_t top = filled.top; top <= filled.bottom;
+       top += kChunkRows * static_cast<int64_t>(threads.size())) {
+    std::vector<Totals<kKeys>> chunks(threads.size());
+    threads.ParallelFor(
+        chunks.size(), [&](size_t chunk, size_t /*worker*/) __attribute__((flatten)) {
+          const int fold = kFold < 0 ? rows.fold : kFold;
+          Totals<kKeys> own;
+          const int64_t first = top + kChunkRows * static_cast<int64_t>(chunk);
+          for (int64_t row = first; row < std::min(first + kChunkRows, filled.bottom + 1); ++row) {
+            const auto passes = [&](const auto& filter) {
+              return filter.second.Matches(cell_at(filter.first, row));
+            };
+            if (!std::ranges::all_of(rows.filters, passes)) continue;
+            std::array<u64, kKeys> keys{};
+            for (size_t i = 0; i < kKeys; ++i)
+              keys[i] = loose_key_of(rows.texts, cell_at(rows.keys[i], row));
+            own.Merge(fold, keys, tally_of(fold, cell_at(rows.values, row), 0));
+          }
+          chunks[chunk] = std::move(own);
+        });
+    for (const Totals<kKeys>& chunk : chunks) {
+      for (const auto& entry : chunk.entries())
+        totals.Merge(rows.fold, entry.keys, entry.tally(rows.fold));
+    }
+  }
+  KeyTable table = EmptyTable(totals.entries().size(), kKeys);
+  for (const auto& entry : totals.entries())
+    Put(table, entry.keys, function.finish(entry.tally(rows.fold)));
   return table;
 }
 
@@ -116,7 +166,9 @@ absl::StatusOr<KeyTable> BuildKeyTable(Grid& grid, ThreadPool& threads, const St
   grid.texts->Study(/*with_ranks=*/false);
   constexpr std::array<decltype(&BuildTotals<1>), MAX_KEYS> kBuilders = {
       BuildTotals<1>, BuildTotals<2>, BuildTotals<3>, BuildTotals<4>};
-  return kBuilders[rows.keys.size() - 1](threads, rows, FilledPart(grid, leader), function);
+  const bool is_plain_sum = rows.keys.size() == 1 && rows.fold == FOLD_SUM;
+  return (is_plain_sum ? BuildTotals<1, FOLD_SUM> : kBuilders[rows.keys.size() - 1])(
+      threads, rows, FilledPart(grid, leader), function);
 }
 
 absl::StatusOr<SortedNumbers> SortNumbers(Grid& grid, const Rect& range) {

@@ -61,12 +61,12 @@ FUNCTION double fn_cumprinc(double rate, double periods, double present, double 
   }
   const double payment = fn_pmt(rate, periods, present, 0, due);
   return balance_after(rate, floor(last), periods, payment, 0, due) -
-         balance_after(rate, floor(first) - 1, periods, payment, 0, due);
+         balance_after(rate, ceil(first) - 1, periods, payment, 0, due);
 }
 
 FUNCTION double fn_cumipmt(double rate, double periods, double present, double first, double last,
                            double due) {
-  return fn_pmt(rate, periods, present, 0, due) * (floor(last) - floor(first) + 1) -
+  return fn_pmt(rate, periods, present, 0, due) * (floor(last) - ceil(first) + 1) -
          fn_cumprinc(rate, periods, present, first, last, due);
 }
 
@@ -103,8 +103,9 @@ COLD_FUNCTION double fn_rate(double periods, double payment, double present, dou
         fabs(rate) < 1e-9 ? periods * (periods - 1) / 2 : (growth_slope - plain) / rate;
     const double slope = present * growth_slope +
                          payment * (due != 0 ? plain + plain_slope * (1 + rate) : plain_slope);
-    if (improve_rate(&rate, future - fn_fv(rate, periods, payment, present, due), slope))
-      return rate;
+    if (improve_rate(&rate, future - fn_fv(rate, periods, payment, present, due), slope)) {
+      return rate > -1 + 1e-12 ? rate : error(ERROR_NUM);
+    }
   }
   return error(ERROR_NUM);
 }

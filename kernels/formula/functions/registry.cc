@@ -280,10 +280,12 @@ Functions Lookups() {
               "match(key,keys,IF(kind=0,2,0),IF(kind=0,1,3*SIGN(kind)))"),
       {"match(key, keys[], mode#, order#)", kMatch},
       Defined("VLOOKUP(key, table[], column#, sorted?=TRUE)",
-              "INDEX(table,MATCH(key,INDEX(table,0,1),sorted),IF(column<1,-1,column))"),
+              "INDEX(table,position(key,INDEX(table,0,1),sorted,column),IF(column<1,-1,column))"),
       Defined("HLOOKUP(key, table[], row#, sorted?=TRUE)",
-              "LET(at,MATCH(key,INDEX(table,1,0),sorted),INDEX(table,IF(ISERROR(at),at,IF(row<1,-1,"
-              "row)),at))"),
+              "LET(at,position(key,INDEX(table,1,0),sorted,row),"
+              "INDEX(table,IF(ISERROR(at),at,IF(row<1,-1,row)),at))"),
+      Defined("position(key, keys[], sorted, line)",
+              "IF(ISERROR(line),IF(ISERROR(key),key,line),MATCH(key,keys,sorted))"),
       Defined("LOOKUP(key, keys{}, values{}=edge(keys,1))",
               "INDEX(values,MATCH(key,edge(keys,0)))"),
       Defined("edge(table[], last)",

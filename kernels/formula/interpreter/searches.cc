@@ -1,6 +1,7 @@
 #include "kernels/formula/interpreter/searches.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "kernels/formula/functions/lookup.h"
 #include "kernels/formula/functions/wildcards.h"
@@ -47,14 +48,25 @@ double Scan(Texts texts, const Search& search, Strip strip) {
 
 double Bisect(Texts texts, const Search& search, Strip strip) {
   const int direction = search.order > 0 ? 1 : -1;
-  const double found = bisect(texts, strip, search.wanted, direction);
-  if (search.is_legacy) return found;
-  const int64_t position = is_error(found) ? 0 : static_cast<int64_t>(found);
-  if (position > 0 && key_of(texts, item_at(strip, position - 1)) == key_of(texts, search.wanted))
-    return found;
-  if (search.mode == -direction) return found;
-  const bool has_next = position < strip.count && !is_blank(item_at(strip, position));
-  return search.mode == direction && has_next ? static_cast<double>(position + 1) : error(ERROR_NA);
+  if (search.is_legacy) return bisect(texts, strip, search.wanted, direction);
+  // Of equal cells, the first wins in an ascending range and the last in a descending one. Blanks
+  // come last in both.
+  const auto comes_first = [&](int64_t i) {
+    const double cell = item_at(strip, i);
+    if (is_blank(cell) || is_error(cell)) return false;
+    return is_blank(search.wanted) ||
+           (OrderAcrossTypes(texts, cell, search.wanted) < 0) == (direction > 0);
+  };
+  const auto indexes = std::views::iota(int64_t{0}, strip.count);
+  const int64_t split = std::ranges::partition_point(indexes, comes_first) - indexes.begin();
+  const int64_t above = direction > 0 ? split : split - 1, below = above - direction;
+  const auto is_inside = [&](int64_t i) { return i >= 0 && i < strip.count; };
+  if (is_inside(above) && key_of(texts, item_at(strip, above)) == key_of(texts, search.wanted))
+    return static_cast<double>(above + 1);
+  const int64_t nearest = search.mode == MATCH_OR_BELOW ? below : above;
+  const bool is_found =
+      TakesNearest(search) && is_inside(nearest) && !is_blank(item_at(strip, nearest));
+  return is_found ? static_cast<double>(nearest + 1) : error(ERROR_NA);
 }
 
 bool IsLinear(const Search& search) { return std::abs(search.order) == 1; }

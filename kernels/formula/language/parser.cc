@@ -242,6 +242,8 @@ class Parser {
     if (const NamedTable* table = word.empty() ? nullptr : FindTable(context_.names, from_, word)) {
       return builder_.Reference(Area::Fixed(table->data));
     }
+    const bool is_in_workbook = !context_.names.sheets.empty();
+    if (is_in_workbook && !word.empty()) return builder_.Literal({error(ERROR_NAME)});
     return in_.ErrorAt(
         start, absl::StrCat(Quote(word), context_.column_named ? " is not an array"
                                                                : " is not a cell or a name"));

@@ -13,8 +13,10 @@ cc_library(
         "sheet_draft.cc",
         "workbook.cc",
         "xlsx.cc",
-        "xlsx_sheet.cc",
-        "xlsx_sheet.h",
+        "xlsx_cells.cc",
+        "xlsx_cells.h",
+        "xlsx_sheets.cc",
+        "xlsx_sheets.h",
         "xml.cc",
     ],
     hdrs = [
@@ -30,7 +32,7 @@ cc_library(
         "//kernels/formula/grid",
         "@env//:expat",
         "@env//:zip",
-        "@env//:zlib",
+        "@env//:zlib_ng",
     ],
 )
 

@@ -85,7 +85,7 @@ class ContentReader final : public XmlReader {
                 place_.bottom + CountIn(attributes, "number-rows-repeated")};
     } else if (sheet_ != nullptr && (name == "table-cell" || name == "covered-table-cell")) {
       return OpenCell(attributes);
-    } else if (name == "named-range" || name == "named-expression") {
+    } else if (name == "named-range" || name == "named-expression" || name == "database-range") {
       Define(attributes);
     } else if (name == "null-date" &&
                absl::ParseLenientCivilTime(attributes["date-value"], &epoch_)) {
@@ -98,8 +98,8 @@ class ContentReader final : public XmlReader {
     const int scope =
         sheet_ == nullptr ? Names::kEverySheet : static_cast<int>(draft_.sheets.size()) - 1;
     Definition& definition = draft_.names.definitions[{scope, FoldCase(attributes["name"])}] = {};
-    if (const std::optional<std::string_view> range = attributes.Find("cell-range-address"))
-      AppendAddress(*range, definition.formula);
+    AppendAddress(attributes["cell-range-address"], definition.formula);
+    AppendAddress(attributes["target-range-address"], definition.formula, /*is_absolute=*/true);
     AppendInExcelSyntax(absl::StripPrefix(attributes["expression"], "of:"), definition.formula);
     const std::string_view base = attributes["base-cell-address"];
     Scanner in("workbook", base.substr(base.rfind('.') + 1));

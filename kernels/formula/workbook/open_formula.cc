@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "base/scanner.h"
@@ -37,7 +38,7 @@ std::string_view TakeUpTo(Scanner& in, char end) {
 
 }  // namespace
 
-void AppendAddress(std::string_view address, std::string& out) {
+void AppendAddress(std::string_view address, std::string& out, bool is_absolute) {
   if (address.find("#REF!") != std::string_view::npos) {
     out += "#REF!";
     return;
@@ -54,6 +55,10 @@ void AppendAddress(std::string_view address, std::string& out) {
       // A range over several sheets must not be taken for one on the first.
       absl::StrAppend(&out, is_first ? "" : "~", quote, sheet, quote, "!");
       last_sheet = sheet;
+    }
+    if (is_absolute && absl::ascii_isalpha(in.Peek())) {
+      absl::StrAppend(&out, "$", in.TakeWhile(absl::ascii_isalpha));
+      if (absl::ascii_isdigit(in.Peek())) out += '$';
     }
     out += TakeUpTo(in, ':');
     if (!in.Consume(':')) return;

@@ -11,6 +11,6 @@ namespace quern::formula {
 void AppendInExcelSyntax(std::string_view formula, std::string& out);
 
 // The same for what stands between square brackets.
-void AppendAddress(std::string_view address, std::string& out);
+void AppendAddress(std::string_view address, std::string& out, bool is_absolute = false);
 
 }  // namespace quern::formula

@@ -38,6 +38,8 @@ class Package {
  private:
   struct Entry {
     uint64_t index, size;
+    uint32_t crc;
+    bool is_deflated;
   };
 
   std::string_view bytes_;

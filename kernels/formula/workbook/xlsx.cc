@@ -8,7 +8,8 @@
 #include "absl/strings/str_cat.h"
 #include "base/errors.h"
 #include "kernels/formula/workbook/format.h"
-#include "kernels/formula/workbook/xlsx_sheet.h"
+#include "kernels/formula/workbook/xlsx_cells.h"
+#include "kernels/formula/workbook/xlsx_sheets.h"
 #include "kernels/formula/workbook/xml.h"
 
 namespace quern::formula {
@@ -159,10 +160,11 @@ absl::StatusOr<WorkbookDraft> ReadXlsx(const Package& package, ThreadPool& threa
           ASSIGN_OR_RETURN(draft.shared_texts, ReadSharedStrings(strings.front(), TextOf(xml)));
           return absl::OkStatus();
         }
-        SheetDraft& sheet = draft.sheets[job];
+        const SheetDraft& sheet = draft.sheets[job];
         ASSIGN_OR_RETURN(draft.parts.at(sheet.part), package.Read(sheet.part));
-        return ReadXlsxSheet(TextOf(draft.parts.at(sheet.part)), sheet);
+        return absl::OkStatus();
       }));
+  RETURN_IF_ERROR(ReadXlsxSheets(draft, threads));
   return draft;
 }
 

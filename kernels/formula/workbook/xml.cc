@@ -85,21 +85,22 @@ absl::Status XmlReader::Read(std::string_view part, std::string_view xml) {
             [] { return InvalidInput("workbook", "its XML may not have a DOCTYPE"); });
       });
 
-  constexpr size_t kPieceBytes = 1 << 16;
-  do {
-    const std::string_view piece = xml.substr(0, kPieceBytes);
-    xml.remove_prefix(piece.size());
-    if (XML_Parse(parser.get(), piece.data(), static_cast<int>(piece.size()), xml.empty()) !=
-        XML_STATUS_OK) {
-      const TextPosition position{XML_GetCurrentLineNumber(parser.get()),
-                                  XML_GetCurrentColumnNumber(parser.get()) + 1};
-      status_.Update(InvalidInput(
-          "workbook", position,
-          absl::StrCat("its XML is damaged: ", XML_ErrorString(XML_GetErrorCode(parser.get())))));
-      return WithContext(status_, place);
-    }
-  } while (!xml.empty());
-  return absl::OkStatus();
+  // expat copies each block, and counts the lines of all but the last.
+  constexpr size_t kBlockBytes = 1 << 20;
+  for (size_t start = 0;; start += kBlockBytes) {
+    const std::string_view block = xml.substr(start, kBlockBytes);
+    const bool is_last = start + block.size() == xml.size();
+    if (XML_Parse(parser.get(), block.data(), static_cast<int>(block.size()), is_last) !=
+        XML_STATUS_OK)
+      break;
+    if (is_last) return absl::OkStatus();
+  }
+  const TextPosition position{XML_GetCurrentLineNumber(parser.get()),
+                              XML_GetCurrentColumnNumber(parser.get()) + 1};
+  status_.Update(InvalidInput(
+      "workbook", position,
+      absl::StrCat("its XML is damaged: ", XML_ErrorString(XML_GetErrorCode(parser.get())))));
+  return WithContext(status_, place);
 }
 
 void AppendTagWithout(std::string_view tag, std::initializer_list<std::string_view> attributes,

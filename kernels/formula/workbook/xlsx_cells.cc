@@ -1,8 +1,7 @@
-#include "kernels/formula/workbook/xlsx_sheet.h"
+#include "kernels/formula/workbook/xlsx_cells.h"
 
 #include <unicode/unistr.h>
 
-#include "absl/container/flat_hash_map.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
@@ -10,11 +9,12 @@
 #include "base/errors.h"
 #include "base/text.h"
 #include "kernels/formula/cells/typed_text.h"
-#include "kernels/formula/workbook/format.h"
 #include "kernels/formula/workbook/xml.h"
 
 namespace quern::formula {
 namespace {
+
+using enum XlsxCell::Kind;
 
 constexpr size_t kEscapeSize = std::string_view("_x0000_").size();
 
@@ -77,7 +77,9 @@ class SharedStringReader final : public RichTextReader {
 
 class SheetReader final : public RichTextReader {
  public:
-  explicit SheetReader(SheetDraft& sheet) : sheet_(sheet) {}
+  // `shift` turns places in the document into places in the part.
+  SheetReader(std::string_view name, size_t shift, absl::FunctionRef<absl::Status(XlsxCell&)> take)
+      : name_(name), shift_(shift), take_(take) {}
 
  private:
   // The depths of worksheet/sheetData/row/c and of what it holds.
@@ -95,13 +97,16 @@ class SheetReader final : public RichTextReader {
     } else if (depth() == kCell) {
       return OpenCell(attributes);
     } else if (depth() == kInCell && name == "f") {
-      has_formula_ = true;
-      formula_kind_ = attributes["t"];
-      shared_index_ = attributes["si"];
-      spread_ = attributes["ref"];
-      text_ = &formula_;
+      const std::string_view kind = attributes["t"];
+      found_.kind = kind == "array" ? kArray : kind == "dataTable" ? kDataTable : kFormula;
+      if (kind == "shared" && absl::SimpleAtoi(attributes["si"], &found_.shared_index))
+        found_.kind = kShared;
+      found_.spread = {0, cell_.column, cell_.column, cell_.row, cell_.row};
+      if (found_.kind >= kArray)
+        found_.spread = ReadRect(attributes["ref"]).value_or(found_.spread);
+      text_ = &found_.formula;
     } else if (depth() == kInCell && (name == "v" || name == "is")) {
-      if (!std::exchange(has_value_, true)) cell_.value_start = tag_start();
+      if (!std::exchange(has_value_, true)) cell_.value_start = tag_start() + shift_;
       value_.clear();
       if (name == "v") text_ = &value_;
     } else if (depth() > kInCell) {
@@ -114,9 +119,8 @@ class SheetReader final : public RichTextReader {
     if (!is_in_data_) return absl::OkStatus();
     CloseInText(name);
     if (depth() == kInCell && name == "f" && !has_value_)
-      cell_.value_start = cell_.value_end = tag_end();
-    if (depth() == kInCell && has_formula_ && (name == "v" || name == "is"))
-      cell_.value_end = tag_end();
+      cell_.value_start = cell_.value_end = tag_end() + shift_;
+    if (depth() == kInCell && (name == "v" || name == "is")) cell_.value_end = tag_end() + shift_;
     if (depth() == kInCell && name == "f" && has_value_)
       return Refuse("its value comes before its formula");
     return depth() == kCell ? CloseCell() : absl::OkStatus();
@@ -125,23 +129,28 @@ class SheetReader final : public RichTextReader {
   absl::Status OpenCell(XmlAttributes attributes) {
     cell_.column = std::min(cell_.column + 1, kMaxColumns);
     if (const std::optional<std::string_view> name = attributes.Find("r")) {
-      const std::optional<Rect> place = ReadRect(*name);
-      if (!place) return Refuse(absl::StrCat(Quote(*name), " is not a cell"));
-      cell_.column = place->left;
-      cell_.row = static_cast<int32_t>(std::min(place->top, kSheetRows + 1));
+      Scanner in("workbook", *name);
+      const Corner place = TakeCorner(in).value_or(Corner());
+      if (!place.column || !place.row) return Refuse(absl::StrCat(Quote(*name), " is not a cell"));
+      cell_.column = *place.column;
+      cell_.row = static_cast<int32_t>(std::min(*place.row, kSheetRows + 1));
     }
-    cell_.tag_start = tag_start();
-    cell_.tag_end = tag_end();
+    cell_.tag_start = tag_start() + shift_;
+    cell_.tag_end = tag_end() + shift_;
     type_ = attributes["t"];
-    has_formula_ = has_value_ = false;
-    formula_.clear();
+    found_.kind = kConstant;
+    found_.has_own_text = has_value_ = false;
+    found_.formula.clear();
     return absl::OkStatus();
   }
 
   std::optional<double> ValueOfCell() {
     if (!has_value_) return blank();
-    if (type_.starts_with("str") || type_.starts_with("inlineStr"))
-      return sheet_.texts->Add(Unescaped(value_));
+    if (type_.starts_with("str") || type_.starts_with("inlineStr")) {
+      found_.has_own_text = true;
+      found_.text = Unescaped(value_);
+      return blank();
+    }
     const std::string_view text = absl::StripAsciiWhitespace(value_);
     if (text.empty()) return blank();
     switch (type_.empty() ? 'n' : type_.front()) {
@@ -162,42 +171,28 @@ class SheetReader final : public RichTextReader {
 
   absl::Status CloseCell() {
     const std::optional<double> value = ValueOfCell();
-    if (!value && !has_formula_)
+    if (!value && found_.kind == kConstant)
       return Refuse(absl::StrCat(Quote(value_), " is not a value of its type"));
     cell_.value = value.value_or(blank());
-    const Rect own{0, cell_.column, cell_.column, cell_.row, cell_.row};
-    if (!has_formula_) return sheet_.AddConstants(own, cell_.value);
-
-    const bool is_array = formula_kind_ == "array", is_shared = formula_kind_ == "shared";
-    if (is_array || formula_kind_ == "dataTable") {
-      const Rect spread = ReadRect(spread_).value_or(own);
-      if (!is_array || spread != own) return sheet_.Omit(spread, kSpreadsOverCells);
-    }
-    if (formula_.empty()) {
-      const auto master = shared_.find(shared_index_);
-      return is_shared && master != shared_.end()
-                 ? sheet_.AddCopy(cell_, master->second)
-                 : sheet_.Omit(own, "its formula is missing from the file");
-    }
-    if (formula_.find("_x") != std::string::npos) formula_ = Unescaped(formula_);
-    ASSIGN_OR_RETURN(const size_t spelling, sheet_.AddFormula(cell_, formula_, is_array));
-    if (is_shared) shared_[shared_index_] = spelling;
-    return absl::OkStatus();
+    if (found_.formula.find("_x") != std::string::npos) found_.formula = Unescaped(found_.formula);
+    return take_(found_);
   }
 
   absl::Status Refuse(std::string_view problem) const {
     return InvalidInput("workbook",
                         absl::StrCat("at ", CellName(std::max(0, cell_.column), cell_.row), " of ",
-                                     Quote(sheet_.name), ", ", problem));
+                                     Quote(name_), ", ", problem));
   }
 
-  SheetDraft& sheet_;
-  absl::flat_hash_map<std::string, size_t> shared_;  // Spellings, by the file's index.
+  std::string_view name_;
+  size_t shift_;
+  absl::FunctionRef<absl::Status(XlsxCell&)> take_;
   bool is_in_data_ = false;
 
-  StoredResult cell_{};
-  bool has_formula_ = false, has_value_ = false;
-  std::string type_, value_, formula_, formula_kind_, shared_index_, spread_;
+  XlsxCell found_{};
+  StoredResult& cell_ = found_.stored;
+  bool has_value_ = false;
+  std::string type_, value_;
 };
 
 }  // namespace
@@ -229,8 +224,13 @@ std::optional<Rect> ReadRect(std::string_view text) {
               std::min(*first->row, *last->row), std::max(*first->row, *last->row)};
 }
 
-absl::Status ReadXlsxSheet(std::string_view xml, SheetDraft& sheet) {
-  return SheetReader(sheet).Read(sheet.part, xml);
+absl::Status ScanXlsxCells(const SheetDraft& sheet, std::string_view xml, size_t start, size_t end,
+                           absl::FunctionRef<absl::Status(XlsxCell&)> take) {
+  if (end - start == xml.size()) return SheetReader(sheet.name, 0, take).Read(sheet.part, xml);
+  const std::string_view before = start == 0 ? "" : "<worksheet><sheetData>";
+  const std::string_view after = end == xml.size() ? "" : "</sheetData></worksheet>";
+  return SheetReader(sheet.name, start - before.size(), take)
+      .Read(sheet.part, absl::StrCat(before, xml.substr(start, end - start), after));
 }
 
 absl::StatusOr<std::vector<std::string>> ReadSharedStrings(std::string_view part,

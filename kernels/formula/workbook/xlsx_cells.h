@@ -5,12 +5,28 @@
 #include <string_view>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "kernels/formula/workbook/sheet_draft.h"
 
 // The parts of an .xlsx file that hold cells.
 namespace quern::formula {
 
-absl::Status ReadXlsxSheet(std::string_view xml, SheetDraft& sheet);
+// A cell as the file has it.
+struct XlsxCell {
+  enum class Kind : uint8_t { kConstant, kFormula, kShared, kArray, kDataTable };
+
+  StoredResult stored;
+  Kind kind = Kind::kConstant;
+  bool has_own_text = false;  // Which is then in `text`, rather than in a pool.
+  int32_t shared_index = 0;
+  std::string text, formula;
+  Rect spread;
+};
+
+// Reads a sheet's XML from `start` up to `end`, each of which is the start of a numbered row or an
+// end of the XML.
+absl::Status ScanXlsxCells(const SheetDraft& sheet, std::string_view xml, size_t start, size_t end,
+                           absl::FunctionRef<absl::Status(XlsxCell&)> take);
 absl::StatusOr<std::vector<std::string>> ReadSharedStrings(std::string_view part,
                                                            std::string_view xml);
 
