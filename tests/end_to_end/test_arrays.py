@@ -106,7 +106,10 @@ def test_a_job_keeps_its_arrays_through_a_restart(tmp_path, device):
         (["-i", "x=1,2", "-i", "i=i32:0,2", "y = gather(x, i)"], "2"),
         (["-i", "x=1,2", "-i", "i=i64:-1,0", "y = scatter(x, i, x)"], "-1"),
         (["-i", "x=1,2", "y = gather(x, x)"], "not integers"),
-        (["-i", "x=1,2", "-i", "y=1", "z = inner_product(x, y)"], "length"),
+        (
+            ["-i", "x=1,2", "-i", "y=1", "z = inner_product(x, y)"],
+            "one has 2 elements and another 1",
+        ),
         (["-i", "x=u32:-1", "y = sort(x)"], "u32"),
         (["-i", "x=1e10", "y = convert(x, i32)"], "i32"),
         (["y = sort(x)"], "no input"),
@@ -214,7 +217,7 @@ def test_only_a_plain_segment_of_ones_own_is_opened(sharing_daemon, segment):
         disguise(segment.path, other.path)
         refused = other.upload(sharing_daemon, 8)
         other.path.unlink(missing_ok=True)
-        assert "invalid shared memory" in refused.stderr.lower()
+        assert "is not a plain segment" in refused.stderr
 
 
 @pytest.mark.skipif("QUERN_TEST_LARGE" not in os.environ, reason="needs 12 GiB of memory")

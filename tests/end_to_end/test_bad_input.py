@@ -42,7 +42,12 @@ def error_of(daemon, method, request):
         (EVALUATE, TABLE | {"formulas": ["B2=B2"]}, "FORMULA", "circular reference through B2"),
         (EVALUATE, TABLE, "FORMULA", "from 1 to 1024 formulas"),
         (UPLOAD, {"size_bytes": 5, "chunk": "AAAA"}, "UPLOAD", "size_bytes is 5, but 3 arrived"),
-        (UPLOAD, {"size_bytes": 2, "chunk": "AAAA"}, "UPLOAD", "size_bytes is 2, but 3 arrived"),
+        (
+            UPLOAD,
+            {"size_bytes": 2, "chunk": "AAAA"},
+            "UPLOAD",
+            "size_bytes is 2, but 3 bytes arrived",
+        ),
     ],
     ids=lambda value: value if isinstance(value, str) and value.isupper() else "",
 )

@@ -12,9 +12,9 @@ def _no_server(monkeypatch, tmp_path):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
 
 
-def test_the_demo_shows_all_four_results():
+def test_the_demo_shows_its_results():
     shown = output_of(run(EXAMPLES / "demo.sh"))
-    for result in ("lnL -", "population      213", "1414236446719942480 from 319804831", '"G","H"'):
+    for result in ("lnL -", "population      213", "60342610919632 from 6631675", '"G","H"'):
         assert result in shown
 
 

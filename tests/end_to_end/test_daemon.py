@@ -100,7 +100,7 @@ def test_programs_survive_a_restart_and_damaged_ones_are_rebuilt(tmp_path):
             return population, daemon.metric(series)
 
     population, compiled = step()
-    assert compiled == 3  # With that of the known-answer test.
+    assert compiled == 5  # With those of the known-answer test.
     assert step() == (population, 0)
     damaged = next((tmp_path / "programs").glob("*-program"))
     damaged.write_bytes(damaged.read_bytes()[:-9] + b"scribbled")

@@ -30,7 +30,7 @@ def test_a_device_that_gives_wrong_answers_never_serves(fault):
 
 def test_a_passing_fault_fails_only_its_own_call_or_job(fault):
     with faulty_daemon(fault) as daemon:
-        fault.write_text("fail step_board")
+        fault.write_text("fail step_raster")
         assert "INTERNAL: OpenCL could not launch" in daemon.quern(*POISON).stderr
         assert "could not launch" in daemon.quern("jobs", "wait", daemon.submit(*POISON)).stderr
         assert daemon.metric('quern_device_memory_used_bytes{device="opencl:0"}') == 0
@@ -44,7 +44,7 @@ def test_a_lost_device_turns_health_off_and_ends_the_daemon_but_no_job(fault):
         watch = ["grpcurl", "-plaintext", daemon.address, "grpc.health.v1.Health/Watch"]
         with subprocess.Popen(watch, stdout=subprocess.PIPE, text=True) as health:
             wait_until(lambda: '"SERVING"' in health.stdout.readline())
-            fault.write_text("break step_board")
+            fault.write_text("break step_raster")
             assert "opencl:0 is lost" in daemon.quern(*POISON).stderr
             assert daemon.exit_status() == DEVICE_LOST
             assert "NOT_SERVING" in health.stdout.read()
@@ -58,7 +58,7 @@ def test_a_job_that_kills_the_daemon_three_times_fails_alone(fault, kind, status
     with faulty_daemon(fault) as daemon:
         bystander = daemon.submit("--device", "cpu", *ENDLESS)
         poison = daemon.submit("--device", "opencl:0", *ENDLESS)
-        fault.write_text(f"{kind} step_board")
+        fault.write_text(f"{kind} step_raster")
         for _ in range(3):
             assert daemon.exit_status() == status
             daemon.restart()

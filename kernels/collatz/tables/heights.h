@@ -113,12 +113,33 @@ enum {
 // A long walk's share of the sum that shows a verifier's work.
 FUNCTION u64 weigh_long_walk(u64 n, i32 steps) { return n * min(steps, (i32)MAX_COUNTED_STEPS); }
 
+// Takes a whole jump if the walk stays above one HALVING throughout and has no run that began lower
+// still open, since then no rule can end it. Of the even steps at its end only the parity matters,
+// and they are even in number just when x is 2 mod 3.
+FUNCTION bool take_high_jump(Excursion* walk, Jump jump, i32 jump_steps) {
+  const bool has_low_run = walk->run_start <= HALVING && walk->evens < 2;
+  const i32 lowest = walk->height - drop_of(jump) - 1;  // The table rounds a drop down.
+  if (has_low_run || lowest <= HALVING) return false;
+  walk->height += height_after(jump_steps, odd_steps_of(jump));
+  walk->evens = odd_steps_of(jump) == 0    ? walk->evens + jump_steps
+                : addend_of(jump) % 3 == 2 ? 2
+                                           : 3;
+  return true;
+}
+
 // The step at which the walk from high * 2^64 + low ends, or `bound` if that is past counting.
 FUNCTION i32 count_steps(u64 low, u64 high, GLOBAL const Jump* jumps, i32 jump_steps, bool merges,
                          i32 bound) {
   u32 x[WIDE_LIMBS] = {(u32)low, (u32)(low >> 32), (u32)high, (u32)(high >> 32)};
+  const u32 mask = (1U << jump_steps) - 1;
   Excursion walk = start_excursion();
-  for (i32 steps = 0; steps < MAX_COUNTED_STEPS; steps += jump_steps) {
+  for (i32 steps = 0;; steps += jump_steps) {
+    // A loop of its own, so that a warp's lanes take their single steps together.
+    for (; steps < MAX_COUNTED_STEPS && take_high_jump(&walk, jumps[x[0] & mask], jump_steps);
+         steps += jump_steps) {
+      apply_jump(jumps[x[0] & mask], jump_steps, x, WIDE_LIMBS);
+    }
+    if (steps >= MAX_COUNTED_STEPS) return bound;
     u32 bits = x[0];
     for (i32 step = 1; step <= jump_steps; ++step) {
       const bool odd = bits & 1;
@@ -126,9 +147,8 @@ FUNCTION i32 count_steps(u64 low, u64 high, GLOBAL const Jump* jumps, i32 jump_s
       take_step(&walk, odd, merges);
       if (walk.drop >= 0) return steps + step;
     }
-    apply_jump(jumps[x[0] & ((1U << jump_steps) - 1)], jump_steps, x, WIDE_LIMBS);
+    apply_jump(jumps[x[0] & mask], jump_steps, x, WIDE_LIMBS);
   }
-  return bound;
 }
 
 // A walk's greatest height and its length, or both UNBOUNDED if it outgrows the limbs or lasts too

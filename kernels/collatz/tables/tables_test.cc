@@ -119,6 +119,22 @@ TEST(BoundWalk, IsNeverBelowTheExactWalkAndCloseToIt) {
   }
 }
 
+TEST(BoundWalk, CountsLongWalksExactly) {
+  std::mt19937_64 random(2);
+  for (const Sieve sieve : {Sieve::kDescent, Sieve::kFull}) {
+    const std::vector<Jump> jumps = JumpTable(13, sieve == Sieve::kFull);
+    for (int counted = 0; counted < 5000;) {
+      const u128 n =
+          u128{random() | 256} << 64 | random() | ((u128{1} << (20 + random() % 40)) - 1);
+      const i32 steps = bound_walk(n, n >> 64, jumps.data(), 13, sieve == Sieve::kFull).steps;
+      // The mod-9 rule ends some walks before their first step.
+      if (n % 3 != 0 || steps <= LONG_WALK || steps > MAX_COUNTED_STEPS) continue;
+      ASSERT_EQ(steps, WalkExactly(n, {sieve}).halvings) << ToBig(n);
+      ++counted;
+    }
+  }
+}
+
 TEST(ParseRange, NamesWhatIsWrong) {
   EXPECT_EQ(Unwrap(ParseRange("1", "2^128")).last, ~u128{0});
   EXPECT_THAT(ParseRange("0", "5"), IsInvalid("start \"0\" is below 1"));

@@ -1,15 +1,11 @@
-// Computes results [first, end) of one formula, of which those before `start` lie above its first
-// cell. kernel_generator.cc writes the two row functions and the macros.
+// Computes results [first, end) of one formula. kernel_generator.cc writes the two row functions
+// and the macros.
 
 KERNEL(256)
-fill_down(GLOBAL double* results, i64 first, i64 end, i64 start, Texts texts,
+fill_down(GLOBAL double* results, i64 first, i64 end, Texts texts,
           GLOBAL u32* has_unsettled PARAMETERS) {
   FIXED_FOLDS
   for (i64 index = first + global_index(); index < end; index += global_count()) {
-    if (index < start) {
-      results[index] = blank();
-      continue;
-    }
     if (index + global_count() < end) PREFETCH_ROW(index + global_count());
     bool won = true;
     const double quick = quick_row(&won, texts, index ARGUMENTS);

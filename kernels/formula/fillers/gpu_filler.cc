@@ -61,14 +61,14 @@ class GpuFiller final : public Filler {
   absl::Status Start(std::span<const double> constants) override {
     ASSIGN_OR_RETURN(results_, gpu_.Allocate(plan_.length() * sizeof(double)));
     RETURN_IF_ERROR(BuildPyramids());
-    if (is_one_window())
-      return gpu_.stream().Write(std::vector<double>(start(), blank()), results_);
+    RETURN_IF_ERROR(gpu_.stream().Write(std::vector<double>(start(), blank()), results_));
+    if (is_one_window()) return absl::OkStatus();
 
     ASSIGN_OR_RETURN(texts_, gpu_.Upload(plan_.reads_text ? grid_.texts->Study(plan_.orders_text)
                                                           : std::span<const TextFacts>()));
     ASSIGN_OR_RETURN(has_unsettled_, gpu_.Allocate(sizeof(u32)));
     if (plan_.may_be_unsettled) RETURN_IF_ERROR(gpu_.stream().Zero(has_unsettled_));
-    arguments_ = {results_, int64_t{0}, int64_t{0}, start(), texts_, has_unsettled_};
+    arguments_ = {results_, int64_t{0}, int64_t{0}, texts_, has_unsettled_};
     const absl::Overload add{[&](double number) { return Add(number); },
                              [&](int64_t number) { return Add(number); },
                              [&](const ColumnId& id) {
@@ -83,6 +83,8 @@ class GpuFiller final : public Filler {
   }
 
   absl::Status Run(int64_t first, int64_t end) override {
+    first = std::max(first, start());
+    if (first >= end) return absl::OkStatus();
     if (is_one_window()) {
       RETURN_IF_ERROR(RunWindow(plan_.steps.size() - 1, first, end, results_));
       return gpu_.stream().Synchronize();
@@ -131,11 +133,10 @@ class GpuFiller final : public Filler {
   }
 
   absl::Status RunWindow(size_t index, int64_t first, int64_t end, const Buffer& results) {
-    if (end <= start()) return absl::OkStatus();
     const Term& term = plan_.steps[index].terms.front();
     return Slide(inputs_, *helpers_.at(index), term,
-                 term.needs_pyramid ? &pyramids_.at(term.source) : nullptr, plan_.base_row,
-                 std::max(first, start()), end, results);
+                 term.needs_pyramid ? &pyramids_.at(term.source) : nullptr, plan_.base_row, first,
+                 end, results);
   }
 
   absl::Status Add(const auto&... arguments) {

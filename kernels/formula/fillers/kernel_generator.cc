@@ -65,8 +65,8 @@ FUNCTION double quick_row(bool* is_settled, Texts texts, i64 index PARAMETERS%6$
 }
 )";
     kernel_.source =
-        absl::StrFormat(kTemplate, declarations_, arguments_, fixed_arguments_, fixed_, prefetches_,
-                        fixed_declarations_, exact_, quick_, Variable(result));
+        absl::StrFormat(kTemplate, declarations_, arguments_, fixed_arguments_, fixed_,
+                        Prefetches(), fixed_declarations_, exact_, quick_, Variable(result));
     return std::move(kernel_);
   }
 
@@ -124,8 +124,23 @@ FUNCTION double quick_row(bool* is_settled, Texts texts, i64 index PARAMETERS%6$
   }
 
   std::string Streamed(const std::string& cells) {
-    absl::StrAppend(&prefetches_, "prefetch_line(", cells, " + (index)), ");
+    streamed_.push_back(cells);
     return cells + "[index]";
+  }
+
+  // Four neighbouring threads read one 32-byte sector, so each asks ahead for another column's.
+  std::string Prefetches() const {
+    constexpr size_t kSharers = 4;
+    std::string prefetches;
+    for (size_t first = 0; first < streamed_.size(); first += kSharers) {
+      prefetches += "prefetch_line((";
+      for (size_t i = first + 1; i < std::min(first + kSharers, streamed_.size()); ++i) {
+        absl::StrAppend(&prefetches, "thread_index() % ", kSharers, " == ", i - first, " ? ",
+                        streamed_[i], " : ");
+      }
+      absl::StrAppend(&prefetches, streamed_[first], ") + (index)), ");
+    }
+    return prefetches;
   }
 
   std::string Load(const Area& cell) {
@@ -249,7 +264,10 @@ FUNCTION double quick_row(bool* is_settled, Texts texts, i64 index PARAMETERS%6$
   }
 
   std::string QuickNumeric(const Node& call) {
-    if (call.function->symbol == "op_divide" && plan_.steps[call.arguments[1]].kind == kConstant) {
+    if (call.function->symbol == "op_divide") {
+      // Division by zero loses the bet, so it needs no check here.
+      if (plan_.steps[call.arguments[1]].kind != kConstant)
+        return Each(call.arguments, "$0", " / ");
       return absl::StrFormat(
           "divide_by_constant(%s, %s)", Each(call.arguments, "$0"),
           AddParameters({"double"}, Supply{Supply::Kind::kReciprocal, call.arguments[1]}));
@@ -316,7 +334,8 @@ FUNCTION double quick_row(bool* is_settled, Texts texts, i64 index PARAMETERS%6$
   std::map<Source, std::string> pyramids_;
   std::string declarations_, arguments_;
   std::string fixed_, fixed_declarations_, fixed_arguments_;
-  std::string prefetches_, exact_, quick_;
+  std::vector<std::string> streamed_;
+  std::string exact_, quick_;
 };
 
 }  // namespace
