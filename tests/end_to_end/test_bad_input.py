@@ -70,8 +70,8 @@ def test_invalid_argument(daemon, method, request_, reason, message):
         (
             UPLOAD,
             {"size_bytes": str(2**60), "element_type": 1},
-            RESOURCE_EXHAUSTED,
-            "OUT_OF_MEMORY",
+            INVALID_ARGUMENT,
+            "INVALID_UPLOAD",
         ),
     ],
 )

@@ -137,7 +137,12 @@ absl::StatusOr<Pairs> GpuPrimitives::Sort(const Pairs& pairs) {
   ASSIGN_OR_RETURN(const std::shared_ptr<Program> program, SortProgram(key_type, value_type));
   const size_t pair_bytes = PairBytes(key_type, value_type), threads = warps() * kWarpSize;
   const size_t tile = threads * SortItems(gpu_.info(), pair_bytes);
-  const u32 stretch = RoundUp(DivideRoundingUp<size_t>(length, BlocksFor(length, tile)), tile);
+  // Blocks that run together then write side by side, which NVIDIA's OpenCL needs to be fast.
+  // Through CUDA, fewer counts gain more.
+  const bool is_one_tile_each = gpu_.info().has_warp_instructions && !gpu_.info().runs_nvcc_code;
+  const u32 stretch =
+      is_one_tile_each ? tile
+                       : RoundUp(DivideRoundingUp<size_t>(length, BlocksFor(length, tile)), tile);
   const size_t blocks = DivideRoundingUp(length, stretch);
 
   Pairs sorted = pairs;
