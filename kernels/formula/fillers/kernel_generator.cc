@@ -50,8 +50,6 @@ class Generator {
 
     // Fixed folds are computed once, before the rows, which take them as further parameters.
     constexpr std::string_view kTemplate = R"(
-#define NUMBER(v) to_number(texts, v)
-#define UNLESS_ERROR(v) is_error(NUMBER(v)) ? NUMBER(v) :
 #define PARAMETERS %1$s
 #define ARGUMENTS %2$s%3$s
 #define FIXED_FOLDS %4$s
@@ -259,12 +257,10 @@ FUNCTION double quick_row(bool* is_settled, Texts texts, i64 index PARAMETERS%6$
   }
 
   static std::string ExactNumeric(const Node& call) {
-    std::string checks, numbers;
-    for (const uint32_t argument : call.arguments) {
-      absl::StrAppend(&checks, "UNLESS_ERROR(v", argument, ") ");
-      absl::StrAppend(&numbers, numbers.empty() ? "NUMBER(v" : ", NUMBER(v", argument, ")");
-    }
-    return absl::StrCat(checks, "checked(", call.function->symbol, "(", numbers, "))");
+    return absl::StrFormat(
+        "%schecked(%s(%s))",
+        Each(call.arguments, "is_error(to_number(texts, $0)) ? to_number(texts, $0) : ", ""),
+        call.function->symbol, Each(call.arguments, "to_number(texts, $0)"));
   }
 
   std::string QuickNumeric(const Node& call) {
@@ -276,7 +272,7 @@ FUNCTION double quick_row(bool* is_settled, Texts texts, i64 index PARAMETERS%6$
           "divide_by_constant(%s, %s)", Each(call.arguments, "$0"),
           AddParameters({"double"}, Supply{Supply::Kind::kReciprocal, call.arguments[1]}));
     }
-    return absl::StrCat(call.function->symbol, "(", Each(call.arguments, "$0"), ")");
+    return absl::StrFormat("%s(%s)", call.function->symbol, Each(call.arguments, "$0"));
   }
 
   // From here on the quick row takes this value to be a number.
