@@ -217,7 +217,7 @@ def test_only_a_plain_segment_of_ones_own_is_opened(sharing_daemon, segment):
         disguise(segment.path, other.path)
         refused = other.upload(sharing_daemon, 8)
         other.path.unlink(missing_ok=True)
-        assert "is not a plain segment" in refused.stderr
+        assert "INVALID_SHARED_MEMORY" in refused.stderr
 
 
 @pytest.mark.skipif("QUERN_TEST_LARGE" not in os.environ, reason="needs 12 GiB of memory")

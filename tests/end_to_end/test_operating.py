@@ -52,7 +52,7 @@ def test_the_manual_lists_every_flag():
 def test_logs_are_json_with_request_ids_and_without_callers_data(tmp_path):
     step = "quern.v1.LifeService/Step"
     with Daemon(tmp_path, "--backends=cpu") as daemon:
-        daemon.grpcurl(step, {"rule": "private words"}, "-H", 'x-request-id: my"id\\')
+        daemon.grpcurl(step, {"rule": "private words", "random": {}}, "-H", 'x-request-id: my"id\\')
         answer = daemon.grpcurl("quern.v1.DeviceService/Ping", {}, "-v").stdout
         job = daemon.submit(*SMALL)
         daemon.json("jobs", "wait", job)

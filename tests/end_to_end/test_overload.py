@@ -22,13 +22,13 @@ def board(side, generations="1"):
     [
         ("--queue-capacity=8", "QUEUE_FULL"),
         ("--max-calls=8", "QUEUE_FULL"),
-        ("--max-queued-bytes=2MiB", "QUEUE_FULL"),
+        ("--max-queued-bytes=512KiB", "QUEUE_FULL"),
         ("--max-host-memory=48MiB", "MEMORY_BUSY"),
     ],
 )
 def test_tenfold_overload_is_refused_in_bounded_memory(tmp_path, limit, reason):
-    # Each call brings a quarter of a MiB and needs 6 MiB, so 80 at once would take 500.
-    pattern = "#C " + "x" * (MIB // 4) + "\n3o!"
+    # Each call brings 64 KiB and needs 6 MiB, so 80 at once would take 500.
+    pattern = "#C " + "x" * (MIB // 16) + "\n3o!"
     work = {"step": {"pattern": {"text": pattern}, "rule": "B3/S23:T4096", "generations": "1500"}}
     with Daemon(None, "--backends=cpu", "--cpu-threads=1", limit) as daemon:
         daemon.json(*SMALL)

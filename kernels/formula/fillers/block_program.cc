@@ -1,6 +1,7 @@
 #include "kernels/formula/fillers/block_program.h"
 
 #include <algorithm>
+#include <cstring>
 #include <limits>
 
 #include "base/arithmetic.h"
@@ -83,6 +84,10 @@ bool BlockProgram::Run(int64_t first_row, std::span<double> results, Registers& 
     }
   }
 
+  const Step::Kind last = plan_.steps.back().kind;
+  const bool gives_no_blanks =
+      last == kWindow || last == kGrouped ||
+      (last == kCall && plan_.group->formula.nodes.back().Is(Role::kNumeric));
   bool is_all_settled = true;
   for (size_t done = 0; done < results.size(); done += kBlockRows) {
     const size_t count = std::min(kBlockRows, results.size() - done);
@@ -96,8 +101,14 @@ bool BlockProgram::Run(int64_t first_row, std::span<double> results, Registers& 
               : Compute(index, first_row + static_cast<int64_t>(done), count, registers);
     }
     const double* values = registers.values.back();
-    for (size_t i = 0; i < count; ++i) results[done + i] = stored(values[i]);
-    for (size_t i = 0; plan_.may_be_unsettled && i < count; ++i) {
+    if (gives_no_blanks) {  // Then only -0 has to change, which SIMD can do.
+      for (size_t i = 0; i < count; ++i) results[done + i] = values[i] + 0.0;
+    } else {
+      for (size_t i = 0; i < count; ++i) results[done + i] = stored(values[i]);
+    }
+    if (!plan_.may_be_unsettled || std::memchr(registers.is_settled.data(), 0, count) == nullptr)
+      continue;
+    for (size_t i = 0; i < count; ++i) {
       if (registers.is_settled[i]) continue;
       results[done + i] = unsettled();
       is_all_settled = false;

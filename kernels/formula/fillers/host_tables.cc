@@ -65,10 +65,12 @@ class Totals {
     std::array<double, 4> words{};
   };
 
-  void Merge(int fold, const Keys& keys, const Tally& more) {
-    u32 place = SlotOf(keys);
-    if (place == 0) [[unlikely]]
-      place = Add(keys);
+  u32 PlaceOf(const Keys& keys) {
+    const u32 place = SlotOf(keys);
+    return place != 0 ? place : Add(keys);
+  }
+
+  void Merge(int fold, u32 place, const Tally& more) {
     Entry& entry = entries_[place - 1];
     store_tally(fold, entry.words.data(), 0, merge_tallies(fold, entry.tally(fold), more));
   }
@@ -97,36 +99,55 @@ class Totals {
   std::vector<u32> places_ = {0};  // In `entries_`, from 1.
 };
 
-// The fold is known at compile time if `kFold` is not negative.
+// The fold is known at compile time if `kFold` is not negative. A block's rows all find their
+// places before any is added, so that the loads of different rows overlap.
+template <size_t kKeys, int kFold>
+[[gnu::flatten]] Totals<kKeys> TotalsOf(const GroupedRows& rows, int64_t top, int64_t end) {
+  constexpr int64_t kBlockRows = 256;
+  const int fold = kFold < 0 ? rows.fold : kFold;
+  const ColumnView values = rows.values;
+  std::array<ColumnView, kKeys> columns{};
+  std::copy_n(rows.keys.begin(), kKeys, columns.begin());
+  Totals<kKeys> totals;
+  for (std::array<u32, kBlockRows> places{}; top < end; top += kBlockRows) {
+    const int64_t count = std::min(kBlockRows, end - top);
+    for (int64_t i = 0; i < count; ++i) {
+      std::array<u64, kKeys> keys{};
+      for (size_t k = 0; k < kKeys; ++k)
+        keys[k] = loose_key_of(rows.texts, cell_at(columns[k], top + i));
+      places[i] = totals.PlaceOf(keys);
+    }
+    for (const auto& [column, criterion] : rows.filters) {
+      for (int64_t i = 0; i < count; ++i) {
+        if (!criterion.Matches(cell_at(column, top + i))) places[i] = 0;
+      }
+    }
+    for (int64_t i = 0; i < count; ++i) {
+      if (places[i] != 0)
+        totals.Merge(fold, places[i], tally_of(fold, cell_at(values, top + i), 0));
+    }
+  }
+  return totals;
+}
+
 template <size_t kKeys, int kFold = -1>
 KeyTable BuildTotals(ThreadPool& threads, const GroupedRows& rows, const Rect& filled,
                      const Function& function) {
   // A fixed size, so that sums do not depend on the number of threads.
   constexpr int64_t kChunkRows = 1 << 18;
+  const int64_t chunk_count = DivideRoundingUp(filled.height(), kChunkRows),
+                at_once = 8 * static_cast<int64_t>(threads.size());
   Totals<kKeys> totals;
-  for (int64_t top = filled.top; top <= filled.bottom;
-       top += kChunkRows * static_cast<int64_t>(threads.size())) {
-    std::vector<Totals<kKeys>> chunks(threads.size());
-    threads.ParallelFor(
-        chunks.size(), [&](size_t chunk, size_t /*worker*/) __attribute__((flatten)) {
-          const int fold = kFold < 0 ? rows.fold : kFold;
-          Totals<kKeys> own;
-          const int64_t first = top + kChunkRows * static_cast<int64_t>(chunk);
-          for (int64_t row = first; row < std::min(first + kChunkRows, filled.bottom + 1); ++row) {
-            const auto passes = [&](const auto& filter) {
-              return filter.second.Matches(cell_at(filter.first, row));
-            };
-            if (!std::ranges::all_of(rows.filters, passes)) continue;
-            std::array<u64, kKeys> keys{};
-            for (size_t i = 0; i < kKeys; ++i)
-              keys[i] = loose_key_of(rows.texts, cell_at(rows.keys[i], row));
-            own.Merge(fold, keys, tally_of(fold, cell_at(rows.values, row), 0));
-          }
-          chunks[chunk] = std::move(own);
-        });
+  for (int64_t done = 0; done < chunk_count; done += at_once) {
+    std::vector<Totals<kKeys>> chunks(std::min(at_once, chunk_count - done));
+    threads.ParallelFor(chunks.size(), [&](size_t chunk, size_t /*worker*/) {
+      const int64_t top = filled.top + kChunkRows * (done + static_cast<int64_t>(chunk));
+      chunks[chunk] =
+          TotalsOf<kKeys, kFold>(rows, top, std::min(top + kChunkRows, filled.bottom + 1));
+    });
     for (const Totals<kKeys>& chunk : chunks) {
       for (const auto& entry : chunk.entries())
-        totals.Merge(rows.fold, entry.keys, entry.tally(rows.fold));
+        totals.Merge(rows.fold, totals.PlaceOf(entry.keys), entry.tally(rows.fold));
     }
   }
   KeyTable table = EmptyTable(totals.entries().size(), kKeys);

@@ -29,7 +29,8 @@ void SlideOverNumbers(const double* head_cells, const Tally& core, const double*
     return merge_tallies(kFold, {1, 0, a.value, a.correction}, {1, 0, b.value, b.correction});
   };
   const int64_t rows = std::ssize(results);
-  std::array<double, kMaxSegmentRows> heads, head_corrections, tails,
+  // Padded, since stores a multiple of 4 KiB apart delay each other's loads.
+  std::array<double, kMaxSegmentRows + 72> heads, head_corrections, tails,
       tail_corrections;  // NOLINT(*-member-init)
   Tally head{.value = head_cells[rows - 1]}, tail{.value = tail_cells[0]};
   if (!is_empty(core)) tail = merge(core, tail);
