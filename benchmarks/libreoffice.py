@@ -49,7 +49,8 @@ def write_workbook(path: Path, rows: Rows, formulas: list[str]) -> None:
     def link(kind: str, target: str) -> str:
         return (
             f'<Relationships xmlns="{SCHEMAS}package/2006/relationships"><Relationship Id="r" '
-            f'Type="{SCHEMAS}officeDocument/2006/relationships/{kind}" Target="{target}"/></Relationships>'
+            f'Type="{SCHEMAS}officeDocument/2006/relationships/{kind}" Target="{target}"/>'
+            "</Relationships>"
         )
 
     main = f'xmlns="{SCHEMAS}spreadsheetml/2006/main"'
@@ -153,9 +154,7 @@ def compare_files(folder: Path) -> None:
     ]
     theirs = median_seconds(lambda: subprocess.check_output(convert), runs=3)
     ours = median_seconds(lambda: recalc(source, folder / "out.xlsx"))
-    print(
-        f"200,000 rows from file to file: Quern {ours:.2f} s, Calc {theirs:.1f} s, {theirs / ours:.1f} times"
-    )
+    print(f"200,000 rows: Quern {ours:.2f} s, Calc {theirs:.1f} s, {theirs / ours:.1f} times")
     write_workbook(source, options(2**20), [CALL_PRICE])
     print(
         f"1,048,576 rows: Quern {median_seconds(lambda: recalc(source, folder / 'out.xlsx')):.2f} s"

@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 import polars as pl  # type: ignore[import-not-found]
-from scipy.special import ndtr  # type: ignore[import-not-found, import-untyped]
+from scipy.special import ndtr  # type: ignore[import-untyped]
 
 ROWS = 10_000_000
 
@@ -41,9 +41,7 @@ def main() -> None:
             )
             for engine in ("in-memory", "streaming")
         )
-        print(
-            f"{name}: Polars {pl.__version__} on {pl.thread_pool_size()} threads, {seconds * 1e3:.1f} ms"
-        )
+        print(f"{name}: Polars on {pl.thread_pool_size()} threads, {seconds * 1e3:.1f} ms")
 
 
 if __name__ == "__main__":

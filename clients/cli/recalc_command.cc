@@ -1,3 +1,4 @@
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "base/errors.h"
@@ -19,6 +20,13 @@ struct Arguments {
 };
 
 absl::Status Recalculate(const Invocation& invocation, const Arguments& arguments) {
+  const auto are_named = [&](std::string_view input, std::string_view output) {
+    return absl::EndsWithIgnoreCase(arguments.workbook, input) &&
+           absl::EndsWithIgnoreCase(arguments.output, output);
+  };
+  if (are_named(".xlsx", ".ods") || are_named(".ods", ".xlsx")) {
+    return InvalidInput("output", "a workbook keeps its format, so give it the input's extension");
+  }
   v1::Work work;
   v1::RecalculateRequest& request = invocation.Address(work.mutable_recalculate());
   request.set_check_only(arguments.check);

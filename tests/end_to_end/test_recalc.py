@@ -134,9 +134,12 @@ def test_check_lists_stale_cells_and_writes_nothing(daemon, book):
 
 
 def test_prefixes_rich_text_and_escapes(daemon, book):
-    text = "<x:r><x:t>a_x000D_</x:t></x:r><x:r><x:t>_x005F_x0041_</x:t></x:r><x:rPh><x:t>hint</x:t></x:rPh>"
-    cells = f"<x:c t=\"inlineStr\"><x:is>{text}</x:is></x:c><x:c><x:f>A1</x:f></x:c><x:c t='e'><x:f>LEN(A1)</x:f><x:v/></x:c>"
-    sheet = f'\ufeff<x:worksheet xmlns:x="{MAIN}">\r\n<x:sheetData><x:row>{cells}</x:row></x:sheetData></x:worksheet>'
+    text = "<x:r><x:t>a_x000D_</x:t></x:r><x:r><x:t>_x005F_x0041_</x:t></x:r>"
+    text += "<x:rPh><x:t>hint</x:t></x:rPh>"
+    cells = f'<x:c t="inlineStr"><x:is>{text}</x:is></x:c><x:c><x:f>A1</x:f></x:c>'
+    cells += "<x:c t='e'><x:f>LEN(A1)</x:f><x:v/></x:c>"
+    sheet = f'\ufeff<x:worksheet xmlns:x="{MAIN}">\r\n'
+    sheet += f"<x:sheetData><x:row>{cells}</x:row></x:sheetData></x:worksheet>"
     write_zip(book, xlsx_parts({"S": []}) | {SHEET: sheet})
     output_of(daemon.quern("recalc", book, "-o", book))
     assert xlsx_results(book) == [['"a_x000D__x005F_x0041_"', "9"]]
@@ -148,14 +151,18 @@ def test_ods_repeats_names_and_types(daemon, tmp_path):
 
     body = f"""<table:table table:name="In put">
       <table:table-row table:number-rows-repeated="3">
-        <table:table-cell table:number-columns-repeated="2" office:value-type="float" office:value="2"/>
+        <table:table-cell table:number-columns-repeated="2"
+          office:value-type="float" office:value="2"/>
       </table:table-row>
       <table:table-row>
         <table:table-cell office:value-type="date" office:date-value="2024-02-28"/>
-        <table:table-cell office:value-type="string"><office:annotation><text:p>note</text:p></office:annotation
+        <table:table-cell office:value-type="string">
+          <office:annotation><text:p>note</text:p></office:annotation
           ><text:p>a<text:s text:c="2"/>b</text:p></table:table-cell>
       </table:table-row>
-      <table:table-row table:number-rows-repeated="1048572"><table:table-cell table:number-columns-repeated="16384"/></table:table-row>
+      <table:table-row table:number-rows-repeated="1048572">
+        <table:table-cell table:number-columns-repeated="16384"/>
+      </table:table-row>
     </table:table><table:table table:name="Out"><table:table-row>
       {formula("SUM(block)")}{formula("[$'In put'.B4]&amp;1")}
       {formula("[$'In put'.A4]+1.5", 'office:value-type="date" office:date-value="2000-01-01"')}
@@ -168,6 +175,10 @@ def test_ods_repeats_names_and_types(daemon, tmp_path):
     assert ods_results(path)[-1] == ["12", '"a  b1"', "2024-02-29T12:00:00", "PT30H00M00S"]
     assert zipfile.ZipFile(path).infolist()[0].compress_type == zipfile.ZIP_STORED
     assert daemon.json("recalc", path, "--check")["changed_count"] == "0"
+
+
+def test_the_format_cannot_change(daemon, book):
+    assert "keeps its format" in daemon.quern("recalc", book, "-o", book.with_suffix(".ods")).stderr
 
 
 def test_as_a_job(daemon, book, tmp_path):
@@ -225,8 +236,10 @@ def test_bad_files_are_refused_and_the_output_is_left_alone(
 
 
 def test_a_small_file_with_vast_repeats_is_refused(daemon, tmp_path):
-    cells = '<table:table-cell table:number-columns-repeated="16384" office:value-type="float" office:value="1"/>'
-    body = f'<table:table><table:table-row table:number-rows-repeated="1000000">{cells}</table:table-row></table:table>'
+    body = """<table:table><table:table-row table:number-rows-repeated="1000000">
+      <table:table-cell table:number-columns-repeated="16384"
+        office:value-type="float" office:value="1"/>
+    </table:table-row></table:table>"""
     path = write_zip(tmp_path / "book.ods", ods_parts(body))
     assert "may have 134217728 cells" in daemon.quern("recalc", path, "--check").stderr
 

@@ -103,7 +103,8 @@ FUNCTION void place_digits(Warp warp, SHARED SortMemory* shared) {
 }
 
 // Asks the cache for the tile at `first`, a line to a thread.
-FUNCTION void prefetch_tile(GLOBAL const Key* keys, GLOBAL const Value* values, u32 first, u32 end) {
+FUNCTION void prefetch_tile(GLOBAL const Key* keys, GLOBAL const Value* values, u32 first,
+                            u32 end) {
   const u32 key = first + thread_index() * (128 / sizeof(Key));
   const u32 value = first + thread_index() * (128 / sizeof(Value));
   if (key < min(end, first + TILE)) prefetch_line(keys + key);
