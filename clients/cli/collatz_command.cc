@@ -49,7 +49,7 @@ void SetRules(const Arguments& arguments, Request& request) {
   *request.mutable_map() = arguments.map;
 }
 
-absl::StatusOr<client::Client> ConnectForNoJob(Invocation invocation) {
+absl::StatusOr<client::Client> ConnectForNoJob(const Invocation& invocation) {
   if (invocation.detach) {
     return absl::InvalidArgumentError("of collatz, only verify, scan and checksum can be jobs");
   }
@@ -59,7 +59,7 @@ absl::StatusOr<client::Client> ConnectForNoJob(Invocation invocation) {
 // The host answers these, so a private daemon need open no driver.
 absl::StatusOr<client::Client> ConnectToHost(Invocation invocation) {
   invocation.device = "cpu";
-  return ConnectForNoJob(std::move(invocation));
+  return ConnectForNoJob(invocation);
 }
 
 template <typename Response>

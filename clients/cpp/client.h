@@ -146,11 +146,10 @@ class Client {
   template <Element T = double>
   absl::StatusOr<std::vector<T>> DownloadArray(const std::string& handle) const {
     std::vector<T> elements;
-    const absl::Status status =
-        DownloadBytes(handle, ElementTypeOf<T>(), nullptr, [&](size_t bytes) {
-          elements.resize(bytes / sizeof(T));
-          return std::as_writable_bytes(std::span(elements));
-        });
+    absl::Status status = DownloadBytes(handle, ElementTypeOf<T>(), nullptr, [&](size_t bytes) {
+      elements.resize(bytes / sizeof(T));
+      return std::as_writable_bytes(std::span(elements));
+    });
     if (!status.ok()) return status;
     return elements;
   }

@@ -85,6 +85,7 @@ class ScriptTask final : public TaskFor<std::vector<Array>> {
     }
     if (step.operation->prepare == nullptr) return absl::OkStatus();
     std::vector<int> types;
+    types.reserve(step.inputs.size());
     for (const size_t slot : step.inputs) types.push_back(script_.slots()[slot].type);
     return step.operation->prepare(primitives_, step, types);
   }

@@ -37,6 +37,7 @@ using Word = std::conditional_t<sizeof(T) == 8, u64, u32>;
 template <typename T>
 std::vector<T> Pick(const std::vector<T>& elements, const std::vector<i64>& indices) {
   std::vector<T> picked;
+  picked.reserve(indices.size());
   for (const i64 index : indices) picked.push_back(elements[index]);
   return picked;
 }

@@ -82,6 +82,7 @@ TEST(CollatzChecksum, MatchesTheRuleInBigIntegers) {
     SCOPED_TRACE(id.get_str());
     const reference::Alpha expected = reference::SumAlpha(id << size, 1 << size);
     std::vector<u128> overflows;
+    overflows.reserve(expected.overflows.size());
     for (const mpz_class& n : expected.overflows) overflows.push_back(FromBig(n));
     if (overflows.size() > 10'000) overflows.clear();
     OnEveryDevice([&](Engine& engine) {

@@ -177,6 +177,7 @@ TEST(Formula, OnlyWhatDependsOnAChangeRunsAgain) {
   const Results results = Unwrap(
       RunAlone(Engine(TestCpu(), *TestCpu().AsCpu()).Evaluate(changed, Parse(formulas), previous)));
   std::vector<bool> is_reused;
+  is_reused.reserve(formulas.size());
   for (const Placement& placement : results.placements)
     is_reused.push_back(placement.way == kReused);
   EXPECT_THAT(is_reused, ElementsAre(true, false, false, true));

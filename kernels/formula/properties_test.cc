@@ -69,6 +69,7 @@ class Trial {
     OnEveryBackEnd([&](Device& device) {
       std::vector<std::vector<Value>> results;
       const std::vector<Column> columns = Unwrap(Evaluate(device, table_, formulas_)).columns;
+      results.reserve(columns.size());
       for (const Column& column : columns) results.push_back(Unwrap(column.Values()));
       Compare(results, tolerance);
     });
@@ -119,6 +120,7 @@ TEST(FormulaProperty, EveryNumericFunctionMatchesTheReference) {
   for (const Function& function : AllFunctions()) {
     if (function.role != Role::kNumeric || !function.is_public()) continue;
     std::vector<std::string_view> arguments;
+    arguments.reserve(function.parameters.size());
     for (size_t i = 0; i < function.parameters.size(); ++i)
       arguments.push_back(kArguments[i % kArguments.size()]);
     calls.push_back(absl::StrCat(function.name(), "(", absl::StrJoin(arguments, ","), ")"));

@@ -143,7 +143,7 @@ absl::StatusOr<std::unique_ptr<Simulation>> Engine::MakeSimulation(const Rule& r
   return MakeRace(std::move(runners), PaceOn(device_, rule.transition));
 }
 
-absl::StatusOr<std::unique_ptr<TaskFor<Outcome>>> Engine::Step(Start start, Plan plan) {
+absl::StatusOr<std::unique_ptr<TaskFor<Outcome>>> Engine::Step(Start start, const Plan& plan) {
   RETURN_IF_ERROR(CheckMethod(start.board, plan.method));
   const Rule rule = start.board.rule;
   // Checkpoints lie whole passes from the start, on any device.

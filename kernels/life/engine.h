@@ -28,7 +28,7 @@ class Engine {
   Demand Estimate(const Start& start, const Plan& plan) const;
   Demand Estimate(const Batch& batch) const;
 
-  absl::StatusOr<std::unique_ptr<TaskFor<Outcome>>> Step(Start start, Plan plan);
+  absl::StatusOr<std::unique_ptr<TaskFor<Outcome>>> Step(Start start, const Plan& plan);
   // The batch must outlive the task.
   absl::StatusOr<std::unique_ptr<TaskFor<Fates>>> StepBatch(const Batch& batch, Part part = {});
 

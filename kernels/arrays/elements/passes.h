@@ -79,7 +79,7 @@ FUNCTION bool convert_element(int from, int to, u64* bits) {
   const u64 greatest = identity(FOLD_LEAST, to);
   if (is_float(from)) {
     const double whole = trunc(to_double(from, *bits));
-    const double end = 2 * (double)(greatest / 2 + 1);
+    const double end = 2 * (double)((greatest >> 1) + 1);
     if (!(whole >= (is_signed(to) ? -end : 0) && whole < end)) return false;
     *bits = is_signed(to) ? (u64)(i64)whole : (u64)whole;
     return true;

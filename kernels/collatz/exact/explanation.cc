@@ -7,7 +7,7 @@
 namespace quern::collatz {
 
 absl::StatusOr<mpz_class> ParseStart(std::string_view text) {
-  ASSIGN_OR_RETURN(const mpz_class n, ParseBigInteger("number", text));
+  ASSIGN_OR_RETURN(mpz_class n, ParseBigInteger("number", text));
   if (n < 1) return InvalidInput("number", absl::StrCat(Quote(text), " is below 1"));
   return n;
 }

@@ -28,7 +28,7 @@ struct Axis {
 };
 
 std::string Abbreviate(const mpz_class& value) {
-  const std::string digits = value.get_str();
+  std::string digits = value.get_str();
   if (digits.size() <= 42) return digits;
   return absl::StrFormat("%s…%s (%d digits)", digits.substr(0, 10),
                          digits.substr(digits.size() - 10), digits.size());

@@ -215,7 +215,7 @@ FUNCTION double quick_row(bool* is_settled, Texts texts, i64 index PARAMETERS%6$
   std::string ValueOf(size_t index, std::string& statements) {
     const Step& step = plan_.steps[index];
     const Function* function = plan_.node(index).function;
-    const std::string inputs = Each(step.inputs, "$0");
+    std::string inputs = Each(step.inputs, "$0");
     switch (step.kind) {
       case kCell:
         return Load(step.area);

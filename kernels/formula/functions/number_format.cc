@@ -325,7 +325,7 @@ std::optional<std::string> ShowNumber(double number, std::string_view code) {
   const Tokens tokens = section.tokens;
   for (Token& token : tokens) {
     if (token.kind == kGeneral || token.kind == '@')
-      token.text = absl::StrFormat(size < 1e11 && size >= 1e10 ? "%.11G" : "%.10G", size);
+      token.text = absl::StrFormat("%.*G", size < 1e11 && size >= 1e10 ? 11 : 10, size);
   }
   const auto slash = std::ranges::find(tokens, '/', &Token::kind);
   const bool is_fraction =

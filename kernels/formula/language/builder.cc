@@ -107,7 +107,7 @@ Builder::Arguments Builder::Convert(const Function& function, Arguments argument
                         {arguments[i]}, lifts);
   }
   const bool takes_list = (function.role == Role::kSeries || function.role == Role::kDefined) &&
-                          function.parameters.size() > 0 && function.parameters.back().repeats;
+                          !function.parameters.empty() && function.parameters.back().repeats;
   const auto first = static_cast<ptrdiff_t>(function.parameters.size()) - 1;
   if (takes_list &&
       (std::ssize(arguments) > first + 1 || nodes_[arguments.back()].shape == Shape::kValue)) {

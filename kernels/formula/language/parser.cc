@@ -233,7 +233,7 @@ class Parser {
       Parser inner(context_, text, lifts_);
       inner.from_.written_column = found->second.column;
       inner.from_.written_row = found->second.row;
-      const absl::StatusOr<uint32_t> node = inner.Whole();
+      absl::StatusOr<uint32_t> node = inner.Whole();
       if (node.ok() || context_.nesting > kMaxNesting / 2 ||
           absl::StrContains(node.status().message(), "(in the name"))
         return node;

@@ -125,8 +125,10 @@ absl::StatusOr<bool> HaveEqualRuns(const Board& a, const Board& b) {
   RETURN_IF_ERROR(a.ForEachRun([&](const Run& run) { runs.push_back(run); }));
   size_t next = 0;
   bool are_equal = true;
-  RETURN_IF_ERROR(b.ForEachRun(
-      [&](const Run& run) { are_equal = are_equal && next < runs.size() && runs[next++] == run; }));
+  RETURN_IF_ERROR(b.ForEachRun([&](const Run& run) {
+    are_equal = are_equal && next < runs.size() && runs[next] == run;
+    ++next;
+  }));
   return are_equal && next == runs.size();
 }
 

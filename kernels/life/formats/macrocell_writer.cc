@@ -18,6 +18,7 @@ class SquareWriter {
 
   void WriteAll() {
     std::vector<uint32_t> numbers;
+    numbers.reserve(tree_.leaf_count());
     for (SquareId id = 0; id < tree_.leaf_count(); ++id) {
       numbers.push_back(WritePart(tree_.leaf(id), kLeafLevel, 0, 0));
     }

@@ -116,7 +116,7 @@ absl::StatusOr<Rule> ChooseRule(const Scanner& in, std::string_view written,
                                 std::string_view wanted) {
   if (!wanted.empty()) RETURN_IF_ERROR(ParseRule(wanted).status());
   written = absl::StripAsciiWhitespace(written);
-  const absl::StatusOr<Rule> rule = OverrideRule(written, wanted);
+  absl::StatusOr<Rule> rule = OverrideRule(written, wanted);
   if (rule.ok()) return rule;
   const TextPosition place =
       PositionOf(in.ErrorAt(in.OffsetOf(written), "")).value_or(TextPosition());

@@ -65,6 +65,7 @@ TEST(FormatRule, IsReadBack) {
 
 unsigned NextBits(const Circuit& circuit, unsigned block, unsigned bits) {
   std::vector<unsigned> values;
+  values.reserve(Circuit::kInputs + circuit.gates.size());
   for (int i = 0; i < Circuit::kInputs; ++i)
     values.push_back((block | bits >> 1 << Circuit::kFirstAge) >> i & 1);
   for (const auto& [table, in] : circuit.gates) {

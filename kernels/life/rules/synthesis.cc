@@ -98,7 +98,7 @@ class Synthesiser {
   // Among older gates few triples fit, and their number grows as a cube.
   std::optional<Signal> ByOneGate(const Goal& goal) {
     constexpr size_t kRecentGates = 24;
-    const size_t end = signals_.size();
+    const auto end = static_cast<Signal>(signals_.size());
     const size_t first_recent = end - std::min(gates_.size(), kRecentGates);
     const auto after = [&](size_t signal) {
       return static_cast<Signal>(signal + 1 == inputs_ ? first_recent : signal + 1);
