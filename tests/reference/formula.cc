@@ -36,11 +36,12 @@ class CellEvaluator {
   }
 
   // IF passes a reference on as a reference.
-  const Node& Chosen(const Node& node) {
+  const Node& Chosen(uint32_t index) {
+    const Node& node = nodes_[index];
     if (!node.Is(Role::kIf)) return node;
     const double condition = formula::to_logical(&texts_, Evaluate(nodes_[node.arguments[0]]));
     if (formula::is_error(condition)) return node;
-    return Chosen(nodes_[node.arguments[formula::content_of(condition) != 0 ? 1 : 2]]);
+    return Chosen(node.arguments[formula::content_of(condition) != 0 ? 1 : 2]);
   }
 
   double Fold(const Node& call) {
@@ -49,7 +50,7 @@ class CellEvaluator {
     formula::Tally tally = formula::empty_tally();
     for (const uint32_t index :
          std::span(call.arguments).first(takes_pairs ? 1 : call.arguments.size())) {
-      const Node& argument = Chosen(nodes_[index]);
+      const Node& argument = Chosen(index);
       if (argument.kind != Node::Kind::kArea) {
         tally = tally_argument(fold, tally, &texts_, Evaluate(argument));
         continue;
