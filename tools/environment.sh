@@ -45,28 +45,35 @@ find_package_manager() {
 }
 
 create_environment() {
-  local prefix=$1 manager
+  local file=$1 prefix=$2 contents=$3 manager
   manager=$(find_package_manager) || exit
-  announce "Installing the compiler and libraries into $prefix (once, about 4 GB)"
+  announce "Installing $contents into $prefix"
   rm -rf "$prefix"
   MAMBA_ROOT_PREFIX=${MAMBA_ROOT_PREFIX:-$QUERN_CACHE/mamba} MAMBA_ALWAYS_YES=true \
-    CONDA_ALWAYS_YES=true "$manager" env create --prefix "$prefix" --file environment.yml >&2 ||
-    fail "$manager could not install environment.yml; its message is above."
+    CONDA_ALWAYS_YES=true "$manager" env create --prefix "$prefix" --file "$file" >&2 ||
+    fail "$manager could not install $file; its message is above."
   touch "$prefix/.complete"
+}
+
+# Prints the folder of a file's environment, which is installed first if need be.
+environment_of() {
+  local file=$1 contents=$2 prefix
+  prefix=$QUERN_CACHE/env-$(sha256sum "$file" | cut -c1-12)
+  mkdir -p "$QUERN_CACHE"
+  if [[ ! -e $prefix/.complete ]]; then
+    (
+      flock 9
+      [[ -e $prefix/.complete ]] || create_environment "$file" "$prefix" "$contents"
+    ) 9>"$prefix.lock" || exit
+  fi
+  echo "$prefix"
 }
 
 # Sets the variables itself, because each package manager activates environments differently.
 activate_environment() {
   [[ $(uname -sm) == "Linux x86_64" ]] || fail "Quern builds on x86-64 Linux, not $(uname -sm)."
   local prefix
-  prefix=$QUERN_CACHE/env-$(sha256sum environment.yml | cut -c1-12)
-  mkdir -p "$QUERN_CACHE"
-  if [[ ! -e $prefix/.complete ]]; then
-    (
-      flock 9
-      [[ -e $prefix/.complete ]] || create_environment "$prefix"
-    ) 9>"$prefix.lock" || exit
-  fi
+  prefix=$(environment_of environment.yml "the compiler and libraries (once, about 4 GB)") || exit
 
   export CONDA_PREFIX=$prefix
   export PATH=$prefix/bin:$PATH
@@ -78,6 +85,15 @@ activate_environment() {
   export BAZEL_CXXOPTS=-std=c++20:-isystem${includes//:/:-isystem}
   export BAZEL_CONLYOPTS=-isystem$prefix/include
   export BAZEL_LINKOPTS=-L$prefix/lib:-Wl,-rpath,$prefix/lib:-Wl,--as-needed:-pthread
+}
+
+# Its programs come after those of the main environment. Both have a Java: Bazel's is the one on
+# PATH, and the Java client's is in $QUERN_TOOLS/lib/jvm.
+activate_tools() {
+  QUERN_TOOLS=$(environment_of tools/environment.yml "the clients' tools (once, about 1 GB)") || exit
+  export QUERN_TOOLS
+  export PATH=${PATH/"$CONDA_PREFIX/bin:"/$CONDA_PREFIX/bin:$QUERN_TOOLS/bin:}
+  export GOROOT=$QUERN_TOOLS/go GOTOOLCHAIN=local CGO_ENABLED=0
 }
 
 bazel() {
