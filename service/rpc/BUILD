@@ -50,6 +50,8 @@ cc_library(
         "likelihood_service.cc",
         "likelihood_session_service.cc",
         "operations_service.cc",
+        "packed_cells.cc",
+        "packed_cells.h",
         "recalculating.cc",
         "recalculating.h",
         "session_commands.cc",

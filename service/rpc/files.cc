@@ -33,8 +33,8 @@ absl::Status Decompress(std::string_view subject, FileContents& contents, Memory
 
 }  // namespace
 
-absl::StatusOr<FileContents> OpenFile(Resources& resources, const v1::File& file,
-                                      std::string_view subject, std::string_view field) {
+absl::StatusOr<FileContents> OpenBytes(Resources& resources, const v1::File& file,
+                                       std::string_view field) {
   FileContents contents{file.has_text() ? file.text() : file.data()};
   if (file.has_handle()) {
     ASSIGN_OR_RETURN(contents.storage, resources.Get(kFiles, file.handle()));
@@ -43,6 +43,12 @@ absl::StatusOr<FileContents> OpenFile(Resources& resources, const v1::File& file
   } else if (!file.has_text() && !file.has_data()) {
     return InvalidInput("request", absl::StrCat("it has no ", field));
   }
+  return contents;
+}
+
+absl::StatusOr<FileContents> OpenFile(Resources& resources, const v1::File& file,
+                                      std::string_view subject, std::string_view field) {
+  ASSIGN_OR_RETURN(FileContents contents, OpenBytes(resources, file, field));
   if (IsGzip(contents.bytes))
     RETURN_IF_ERROR(Decompress(subject, contents, resources.host_memory()));
   ASSIGN_OR_RETURN(contents.parsing_memory,

@@ -23,8 +23,11 @@ struct FileContents {
   Lease parsing_memory;
 };
 
-// Also decompresses it, and reserves the memory to parse it. Errors call the contents `subject`,
-// and the request's part `field`.
+// The bytes as they are. Errors call the request's part `field`.
+absl::StatusOr<FileContents> OpenBytes(Resources& resources, const v1::File& file,
+                                       std::string_view field);
+
+// Also decompresses them, and reserves the memory to parse them. Errors call them `subject`.
 absl::StatusOr<FileContents> OpenFile(Resources& resources, const v1::File& file,
                                       std::string_view subject, std::string_view field);
 

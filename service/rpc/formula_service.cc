@@ -11,6 +11,7 @@
 #include "service/rpc/cells.h"
 #include "service/rpc/evaluations.h"
 #include "service/rpc/files.h"
+#include "service/rpc/packed_cells.h"
 #include "service/rpc/recalculating.h"
 #include "service/rpc/services.h"
 
@@ -26,9 +27,12 @@ using formula::Value;
 constexpr size_t kMaxInlineCells = 200'000;
 
 absl::StatusOr<Column> ReadCells(Resources& resources, Cpu& host, const v1::Column& column) {
-  if (!column.array_handle().empty() + !column.cells().empty() + !column.numbers().empty() > 1) {
-    return InvalidInput("table", "a column has one of numbers, cells and array_handle");
+  const int sources = !column.array_handle().empty() + !column.cells().empty() +
+                      !column.numbers().empty() + column.has_packed();
+  if (sources > 1) {
+    return InvalidInput("table", "a column has one of numbers, cells, array_handle and packed");
   }
+  if (column.has_packed()) return Unpack(resources, column.packed());
   if (!column.array_handle().empty()) {
     ASSIGN_OR_RETURN(const std::shared_ptr<const arrays::Array> kept,
                      resources.Get(kArrays, column.array_handle()));
@@ -89,6 +93,8 @@ absl::Status WriteResults(Resources& resources, v1::ColumnFormat format,
       ASSIGN_OR_RETURN(*result.mutable_array_handle(),
                        resources.Add(kArrays, std::make_shared<arrays::Array>(
                                                   arrays::Array::FromColumn(column))));
+    } else if (format == v1::COLUMN_FORMAT_PACKED) {
+      RETURN_IF_ERROR(Pack(resources, column, *result.mutable_packed()));
     } else if (format == v1::COLUMN_FORMAT_CELLS) {
       ASSIGN_OR_RETURN(const std::vector<Value> values, column.Values());
       for (const Value& value : values) ToProto(value, *result.add_cells());
@@ -121,7 +127,7 @@ class Evaluating final : public Computation {
     }
     if (format_ == v1::COLUMN_FORMAT_CELLS && cells() > kMaxInlineCells) {
       return InvalidInput("request", absl::StrCat("the results have more than ", kMaxInlineCells,
-                                                  " cells; ask for CSV or resident columns"));
+                                                  " cells; ask for another output_format"));
     }
     return absl::OkStatus();
   }
@@ -133,7 +139,8 @@ class Evaluating final : public Computation {
     Demand demand = engines_[device].Estimate(table_, formulas_);
     if (format_ == v1::COLUMN_FORMAT_RESIDENT) return demand;
     if (device.info().is_accelerator) demand.copied_bytes += cells() * sizeof(double);
-    demand.host_bytes += cells() * kBytesPerWrittenCell;
+    const bool is_packed = format_ == v1::COLUMN_FORMAT_PACKED;
+    demand.host_bytes += cells() * (is_packed ? 3 * sizeof(double) : kBytesPerWrittenCell);
     return demand;
   }
 

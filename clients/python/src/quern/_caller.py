@@ -1,0 +1,72 @@
+"""Makes calls: deadlines, retries and errors."""
+
+import random
+import time
+from collections.abc import Callable, Generator
+from dataclasses import dataclass
+from typing import Any, Literal, TypeVar
+
+import grpc
+from google.protobuf.message import Message
+
+from quern import errors
+from quern._connection import Connection
+from quern.progress import ProgressOption
+
+T = TypeVar("T")
+Priority = Literal["low", "normal", "high"]
+
+
+@dataclass(frozen=True)
+class Caller:
+    connection: Connection
+    device: str = ""
+    priority: Priority | None = None
+    timeout: float | None = None
+    retry_seconds: float = 5
+    progress: ProgressOption = False
+
+    def call(self, request: Message, repeatable: bool = True) -> Any:
+        return self.retry(lambda timeout: self.start(request, timeout), repeatable)
+
+    def stream(self, request: Message, repeatable: bool = True) -> Generator[Any, None, None]:
+        """The responses. The call is tried again only until the first has come."""
+
+        def first_response(timeout: float | None) -> tuple[Any, Any]:
+            responses = self.start(request, timeout)
+            return next(responses, None), responses
+
+        first, responses = self.retry(first_response, repeatable)
+        try:
+            if first is not None:
+                yield first
+                yield from responses
+        except grpc.RpcError as error:
+            raise errors.from_rpc(error) from None
+        finally:
+            responses.cancel()
+
+    def start(self, request: Message, timeout: float | None, body: object = None) -> Any:
+        """One attempt. For a method that takes a stream, `body` iterates over the requests."""
+        stub = self.connection.stub(request)
+        return stub(body or request, timeout=timeout, metadata=self.connection.metadata)
+
+    def retry(self, attempt: Callable[[float | None], T], repeatable: bool) -> T:
+        """A refusal did nothing, and can always be repeated. A lost call may have taken effect."""
+        start, backoff = time.monotonic(), 0.05
+        give_up = None
+        while True:
+            remaining = None if self.timeout is None else start + self.timeout - time.monotonic()
+            try:
+                return attempt(remaining)
+            except grpc.RpcError as failure:
+                error = errors.from_rpc(failure)
+            delay = error.retry_delay
+            if delay is None and repeatable and isinstance(error, errors.UnavailableError):
+                delay, backoff = backoff * random.uniform(0.5, 1), min(2 * backoff, 1)
+            give_up = give_up or time.monotonic() + self.retry_seconds
+            if self.timeout is not None:
+                give_up = min(give_up, start + self.timeout)
+            if delay is None or time.monotonic() + delay >= give_up:
+                raise error
+            time.sleep(delay)

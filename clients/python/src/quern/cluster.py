@@ -1,0 +1,231 @@
+"""Shares work among the workers of a Dask cluster, each of which has a daemon."""
+
+import dataclasses
+import functools
+import itertools
+import operator
+import os
+import threading
+import uuid
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any, Self, TypeVar, Unpack
+
+import distributed
+
+from quern import errors
+from quern._integers import Integer
+from quern.client import Client
+from quern.collatz import Measure, Scan, Verification
+from quern.life import Batch, Soup
+from quern.likelihood import LikelihoodOptions, Likelihoods
+
+T = TypeVar("T")
+Shard = Callable[..., T]
+
+_SHARDS_PER_WORKER = 8
+_MAX_BATCH = 2**20
+
+
+class _Daemons(distributed.WorkerPlugin):
+    """Gives each worker one client, from its first shard on."""
+
+    def __init__(self, connect: Callable[[], Client]) -> None:
+        self._connect = connect
+        self._client: Client | None = None
+
+    def setup(self, worker: distributed.Worker) -> None:
+        self._lock = threading.Lock()
+
+    def client(self) -> Client:
+        with self._lock:
+            self._client = self._client or self._connect()
+            return self._client
+
+    def disconnect(self, client: Client | None) -> None:
+        with self._lock:
+            if self._client is client:
+                self._client = None
+
+    def teardown(self, worker: distributed.Worker) -> None:
+        if self._client:
+            self._client.close()
+
+
+@dataclasses.dataclass(frozen=True)
+class _Lost:
+    """In place of a shard's result, from a worker whose daemon has gone."""
+
+    worker: str
+    cause: errors.QuernError
+
+
+def _run_shard(plugin: str, shard: Shard[T], *shared: object) -> T | _Lost:
+    worker = distributed.get_worker()
+    daemons, client = worker.plugins[plugin], None
+    assert isinstance(daemons, _Daemons)
+    try:
+        client = daemons.client()
+        return shard(client, *shared)
+    except errors.QuernError as error:
+        if not isinstance(error, errors.UnavailableError) and error.reason != "DEVICE_LOST":
+            raise
+        daemons.disconnect(client)
+        return _Lost(worker.address, error)
+
+
+class Cluster:
+    """Cuts work into shards, which Dask schedules, and merges them into the single-node answer.
+
+    Dask repeats the shards of a worker that dies. Those of a daemon that dies go to other workers.
+
+    Args:
+        dask: A client of the Dask cluster.
+        connect: Called on each worker. By default it reaches the daemon of the worker's
+            QUERN_SERVER or its own node. `quern.local` starts one for each worker.
+        shards: How many to cut, by default eight for each worker that is present at the time.
+    """
+
+    def __init__(
+        self,
+        dask: distributed.Client,
+        connect: Callable[[], Client] = Client,
+        shards: int | None = None,
+    ) -> None:
+        if shards is not None and shards < 1:
+            raise ValueError(f"there must be at least one shard, not {shards}")
+        self._dask, self._shards = dask, shards
+        self._plugin = f"quern-{uuid.uuid4()}"
+        dask.register_plugin(_Daemons(connect), name=self._plugin)
+
+    def verify(self, start: int, end: int, **options: Any) -> Verification:
+        """As `client.collatz.verify`."""
+        shards: list[Shard[Verification]] = [
+            lambda client, a=a, b=b: client.collatz.verify(a, b, **options)
+            for a, b in self._cut(start, end)
+        ]
+        return self._merge(self._run(shards))
+
+    def scan(self, start: int, end: int, *measures: Measure) -> Scan:
+        """As `client.collatz.scan`."""
+        shards: list[Shard[Scan]] = [
+            lambda client, a=a, b=b: client.collatz.scan(a, b, *measures)
+            for a, b in self._cut(start, end)
+        ]
+        return self._merge(self._run(shards))
+
+    def likelihoods(
+        self,
+        alignment: str | bytes | os.PathLike[str],
+        trees: Sequence[str],
+        model: str = "",
+        **options: Unpack[LikelihoodOptions],
+    ) -> Likelihoods:
+        """As `client.likelihood.compute`, for a list of Newick trees. Paths are read here."""
+        if isinstance(trees, str | bytes):
+            raise TypeError("a cluster takes a list of trees, not one text")
+        if "partitions" in options:
+            options["partitions"] = _contents(options["partitions"])
+        matrices = options.get("matrices", {})
+        options["matrices"] = {name: _contents(each) for name, each in matrices.items()}
+        shards = [
+            functools.partial(_score, a, list(trees[a:b]), model, options)
+            for a, b in self._cut(0, len(trees))
+        ]
+        # As a task's result it reaches each worker once, and Dask can restore it.
+        first, *others = self._run(shards, self._dask.submit(bytes, _contents(alignment)))
+        for other in others:
+            first.message.results.extend(other.message.results)
+        first.message.ClearField("execution")
+        return Likelihoods(first.message)
+
+    def soups(self, first: Soup, count: int, generations: Integer, **options: Any) -> Batch:
+        """As `client.life.soups`, with no limit on the count."""
+        shards = [
+            lambda client, a=a, b=b: client.life.soups(
+                dataclasses.replace(first, seed=(first.seed + a) % 2**64),
+                b - a,
+                generations,
+                **options,
+            )
+            for a, b in self._cut(0, count, at_least=-(-count // _MAX_BATCH))
+        ]
+        whole, *others = self._run(shards)
+        for other in others:
+            whole.message.MergeFrom(other.message)
+        whole.message.ClearField("execution")
+        return Batch(whole.message)
+
+    def _cut(self, start: int, end: int, at_least: int = 1) -> list[tuple[int, int]]:
+        """An empty or backward range stays whole, for the daemon to say what is wrong with it."""
+        start, end = operator.index(start), operator.index(end)
+        wanted = self._shards or _SHARDS_PER_WORKER * max(len(self._dask.nthreads()), 1)
+        count = max(min(max(wanted, at_least), end - start), 1)
+        edges = (start + (end - start) * i // count for i in range(count + 1))
+        return list(itertools.pairwise(edges))
+
+    def _merge(self, parts: list[T]) -> T:
+        merged: T = self._run([lambda client: client.collatz.merge(parts)])[0]
+        return merged
+
+    def _run(self, shards: Sequence[Shard[T]], *shared: object) -> list[T]:
+        results: dict[int, T] = {}
+        lost: set[str] = set()
+        pending = distributed.as_completed(with_results=True)
+        indices: dict[distributed.Future[Any], int] = {}
+
+        def submit(index: int, workers: set[str] | None = None) -> None:
+            arguments = self._plugin, shards[index], *shared
+            future = self._dask.submit(_run_shard, *arguments, workers=workers, pure=False)
+            indices[future] = index
+            pending.add(future)
+
+        try:
+            for index in range(len(shards)):
+                submit(index)
+            for future, outcome in pending:
+                index = indices.pop(future)
+                if not isinstance(outcome, _Lost):
+                    results[index] = outcome
+                    continue
+                lost.add(outcome.worker)
+                if not (others := self._dask.nthreads().keys() - lost):
+                    outcome.cause.add_note("no worker has a daemon that answers")
+                    raise outcome.cause
+                submit(index, others)
+        finally:
+            self._dask.cancel(list(indices))
+        return [results[index] for index in range(len(shards))]
+
+    def close(self) -> None:
+        """Closes the workers' connections, and so stops the daemons of `quern.local`."""
+        self._dask.unregister_worker_plugin(self._plugin)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+def _contents(file: object) -> bytes:
+    if isinstance(file, os.PathLike):
+        return Path(file).read_bytes()
+    if isinstance(file, str | bytes):
+        return file.encode() if isinstance(file, str) else file
+    raise TypeError("a cluster takes text, bytes or a path, and a handle belongs to one daemon")
+
+
+def _score(
+    before: int,
+    trees: list[str],
+    model: str,
+    options: LikelihoodOptions,
+    client: Client,
+    alignment: bytes,
+) -> Likelihoods:
+    try:
+        return client.likelihood.compute(alignment, trees, model, **options)
+    except errors.InvalidArgumentError as error:
+        error.add_note(f"trees are counted from trees[{before}], the first of their shard")
+        raise

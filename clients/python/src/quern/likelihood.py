@@ -1,0 +1,221 @@
+"""Phylogenetic likelihoods. docs/likelihood.md describes the files and models."""
+
+import os
+from collections.abc import Mapping, Sequence
+from typing import Literal, Self, TypedDict, Unpack
+
+from quern import errors
+from quern._caller import Caller
+from quern._conversation import Conversation
+from quern._enums import number_of
+from quern._view import Floats, Integers, View
+from quern.handles import File, Handle
+from quern.session import Session
+from quern.v1 import likelihood_pb2 as pb
+from quern.v1 import likelihood_session_pb2
+from quern.work import FileLike, Inputs, Result, Service, Work, workload
+
+Trees = FileLike | Sequence[str]
+"""A Newick or NEXUS file, or a list of Newick trees."""
+
+
+class AlignmentSummary(View[pb.AlignmentSummary]):
+    taxon_count: int
+    column_count: int
+
+
+class Component(View[pb.SiteModel.Component]):
+    name: str
+    parameters: Floats
+    frequencies: Floats
+    weight: float
+    rate: float
+
+
+class RateCategory(View[pb.SiteModel.RateCategory]):
+    rate: float
+    weight: float
+
+
+class SiteModel(View[pb.SiteModel]):
+    text: str
+    components: list[Component]
+    rate_categories: list[RateCategory]
+    invariant_share: float
+    gamma_shape: float | None
+
+
+class Partition(View[pb.Partition]):
+    name: str
+    site_count: int
+    pattern_count: int
+    states: list[str]
+    model: SiteModel | None
+
+
+class PartitionLikelihood(View[pb.PartitionLikelihood]):
+    log_likelihood: float
+    model: SiteModel | None
+    rate: float
+    tree: str | None
+    branch_gradient: Floats
+
+
+class Ancestor(View[pb.Ancestor]):
+    name: str
+    sequence: str
+    probabilities: Floats
+
+
+class FitSummary(View[pb.FitSummary]):
+    evaluation_count: int
+    converged: bool
+
+
+class TreeLikelihood(View[pb.TreeLikelihood]):
+    log_likelihood: float
+    site_log_likelihoods: Floats
+    partitions: list[PartitionLikelihood]
+    tree: str | None
+    branch_gradient: Floats
+    site_rates: Floats
+    ancestors: list[Ancestor]
+    impossible_columns: Integers
+    fit: FitSummary | None
+
+
+class Likelihoods(Result[pb.ComputeLikelihoodResponse], of=pb.ComputeLikelihoodResponse):
+    results: list[TreeLikelihood]
+    alignment: AlignmentSummary
+    partitions: list[Partition]
+    site_columns: Integers
+    site_partitions: Integers
+
+    @property
+    def log_likelihoods(self) -> list[float]:
+        """One for each tree."""
+        return [result.log_likelihood for result in self.message.results]
+
+
+class Alignment(Handle):
+    """An alignment that the daemon has read, for many calls."""
+
+
+class LikelihoodOptions(TypedDict, total=False):
+    """The fields of ComputeLikelihoodRequest that have these names."""
+
+    partitions: FileLike
+    branch_lengths: Literal["fixed", "fitted"]
+    branch_linkage: Literal["shared", "proportional", "separate"]
+    matrices: Mapping[str, FileLike]
+    genetic_code: int
+    include_sites: bool
+    include_gradient: bool
+    include_ancestors: bool
+    include_site_rates: bool
+
+
+def _joined(trees: Trees) -> FileLike:
+    return trees if isinstance(trees, str | bytes | os.PathLike | File) else "\n".join(trees)
+
+
+class LikelihoodStream:
+    """Batches of trees on one stream, which costs least per call. Use it from one thread."""
+
+    def __init__(self, caller: Caller, template: pb.ComputeLikelihoodRequest, held: Inputs) -> None:
+        self._template, self._held = template, held
+        method = "/quern.v1.LikelihoodService/StreamLikelihoods"
+        self._conversation = Conversation(caller, method, pb.StreamLikelihoodsResponse)
+
+    def compute(self, trees: str | Sequence[str], model: str | None = None) -> Likelihoods:
+        """One round trip. A batch that fails raises its error, and the stream goes on."""
+        return self._outcome(self._conversation.ask(self._request(trees, model)))
+
+    def send(self, trees: str | Sequence[str], model: str | None = None) -> None:
+        """Starts a batch without waiting. The daemon plans waiting batches side by side."""
+        self._conversation.send(self._request(trees, model))
+
+    def receive(self) -> Likelihoods:
+        """The answer to the oldest batch that was sent, or its error."""
+        return self._outcome(self._conversation.receive())
+
+    def _request(
+        self, trees: str | Sequence[str], model: str | None
+    ) -> pb.StreamLikelihoodsRequest:
+        request = pb.StreamLikelihoodsRequest(batch=self._template)
+        request.batch.trees.text = trees if isinstance(trees, str) else "\n".join(trees)
+        if model is not None:
+            request.batch.model = model
+        return request
+
+    @staticmethod
+    def _outcome(response: pb.StreamLikelihoodsResponse) -> Likelihoods:
+        if response.HasField("error"):
+            raise errors.from_status(response.error)
+        return Likelihoods(response.batch)
+
+    def close(self) -> None:
+        self._conversation.close()
+        self._held.handles.clear()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+class Likelihood(Service):
+    def alignment(self, alignment: FileLike) -> Alignment:
+        """Reads FASTA, PHYLIP or NEXUS, and keeps it on the daemon."""
+        held = Inputs(self._caller)
+        request = pb.CreateAlignmentRequest(alignment=held.file(alignment))
+        return Alignment(self._caller, self._caller.call(request, repeatable=False).handle)
+
+    @workload
+    def compute(
+        self,
+        alignment: FileLike | Alignment,
+        trees: Trees,
+        model: str = "",
+        **options: Unpack[LikelihoodOptions],
+    ) -> Work[Likelihoods]:
+        """The likelihood of each tree under a model such as "GTR+G", after fitting what is free."""
+        held = Inputs(self._caller)
+        request = self._template(alignment, model, options, held)
+        request.trees.CopyFrom(held.file(_joined(trees)))
+        return Work(request, Likelihoods, held)
+
+    def stream(
+        self, alignment: FileLike | Alignment, model: str = "", **options: Unpack[LikelihoodOptions]
+    ) -> LikelihoodStream:
+        """Opens a stream for a search or a sampler. The alignment is sent and read only once."""
+        held = Inputs(self._caller)
+        resident = alignment if isinstance(alignment, Alignment) else self.alignment(alignment)
+        return LikelihoodStream(self._caller, self._template(resident, model, options, held), held)
+
+    def session(self, setup: likelihood_session_pb2.SessionSetup) -> Session:
+        """Keeps partial likelihoods on a device, for a program that walks trees itself."""
+        placed = likelihood_session_pb2.SessionSetup(**self._placement())
+        placed.MergeFrom(setup)
+        return Session(self._caller, placed)
+
+    def _template(
+        self, alignment: FileLike | Alignment, model: str, options: LikelihoodOptions, held: Inputs
+    ) -> pb.ComputeLikelihoodRequest:
+        converted = {
+            "partitions": held.file(options["partitions"]) if "partitions" in options else None,
+            "matrices": {
+                name: held.file(each) for name, each in options.get("matrices", {}).items()
+            },
+            "branch_lengths": number_of(pb.BranchLengths, options.get("branch_lengths")),
+            "branch_linkage": number_of(pb.BranchLinkage, options.get("branch_linkage")),
+        }
+        request = pb.ComputeLikelihoodRequest(
+            model=model, **{**options, **converted, **self._placement()}
+        )
+        if isinstance(alignment, Alignment):
+            request.alignment_handle = held.name_of(alignment)
+        else:
+            request.alignment.CopyFrom(held.file(alignment))
+        return request

@@ -1,0 +1,51 @@
+"""What BEAGLE's interface offers. proto/quern/v1/likelihood_session.proto has the commands."""
+
+from typing import Self
+
+from quern import errors
+from quern._caller import Caller
+from quern._conversation import Conversation
+from quern._view import Floats, View
+from quern.v1 import likelihood_session_pb2 as pb
+
+
+class Sum(View[pb.SessionAnswer.Sum]):
+    log_likelihood: float
+    first_derivative: float
+    second_derivative: float
+
+
+class Answer(View[pb.SessionAnswer]):
+    values: Floats
+    total: Sum | None
+    partitions: list[Sum]
+
+
+class Session:
+    """Buffers on a device, which are freed when this is closed. Use it from one thread."""
+
+    def __init__(self, caller: Caller, setup: pb.SessionSetup) -> None:
+        method = "/quern.v1.LikelihoodSessionService/RunSession"
+        self._conversation = Conversation(caller, method, pb.RunSessionResponse)
+        self._conversation.ask(pb.RunSessionRequest(setup=setup))
+
+    def run(self, *commands: pb.SessionCommand) -> list[Answer]:
+        """One round trip, with an answer for each `integrate` and `get_` command.
+
+        A refused command raises its error. Those before it took effect, and the session goes on.
+        """
+        response = self._conversation.ask(pb.RunSessionRequest(commands=commands))
+        if response.HasField("error"):
+            error = errors.from_status(response.error)
+            error.add_note(f"{response.command_count} commands before it were carried out")
+            raise error
+        return [Answer(answer) for answer in response.answers]
+
+    def close(self) -> None:
+        self._conversation.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()

@@ -1,0 +1,1 @@
+"""The messages of proto/quern/v1, as protoc generates them."""
