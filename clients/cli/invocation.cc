@@ -1,13 +1,8 @@
 #include "clients/cli/invocation.h"
 
-#include <algorithm>
-#include <cstdlib>
 #include <iostream>
 
-#include "absl/strings/ascii.h"
 #include "absl/strings/str_split.h"
-#include "absl/strings/strip.h"
-#include "base/errors.h"
 #include "base/files.h"
 #include "base/status_macros.h"
 #include "clients/cli/printing.h"
@@ -15,27 +10,6 @@
 
 namespace quern::cli {
 namespace {
-
-absl::StatusOr<std::string> ReadIfNamed(const std::string& path) {
-  return path.empty() ? "" : ReadFile(path);
-}
-
-absl::StatusOr<client::Credentials> ReadCredentials(const Invocation& invocation) {
-  client::Credentials credentials{.use_tls = invocation.tls};
-  ASSIGN_OR_RETURN(credentials.authorities, ReadIfNamed(invocation.tls_ca));
-  ASSIGN_OR_RETURN(credentials.certificate, ReadIfNamed(invocation.tls_cert));
-  ASSIGN_OR_RETURN(credentials.key, ReadIfNamed(invocation.tls_key));
-  // There is no flag for the token itself, since other users can read a command line.
-  std::string token(absl::NullSafeStringView(std::getenv("QUERN_TOKEN")));
-  if (!invocation.token_file.empty()) {
-    ASSIGN_OR_RETURN(token, ReadFile(invocation.token_file));
-  }
-  credentials.token = absl::StripAsciiWhitespace(absl::StripPrefix(token, "\xEF\xBB\xBF"));
-  if (!std::ranges::all_of(credentials.token, absl::ascii_isgraph)) {
-    return InvalidInput("token", "it must be one word of printable ASCII, with no name before it");
-  }
-  return credentials;
-}
 
 // Opening a driver takes a while, so a private daemon opens only those that are needed.
 client::LocalDaemon::Options LocalOptionsFor(const std::string& devices) {
@@ -51,10 +25,11 @@ client::LocalDaemon::Options LocalOptionsFor(const std::string& devices) {
 }  // namespace
 
 absl::StatusOr<client::Client> Invocation::Connect() const {
-  ASSIGN_OR_RETURN(const client::Credentials credentials, ReadCredentials(*this));
-  ASSIGN_OR_RETURN(const client::Client client,
-                   server.empty() ? client::Client::StartLocal(LocalOptionsFor(device))
-                                  : client::Client::Connect(server, credentials));
+  ASSIGN_OR_RETURN(client::Client client, server.empty()
+                                              ? client::Client::StartLocal(LocalOptionsFor(device))
+                                              : client::Client::Connect(*this));
+  // A person wants to hear at once that the daemon is down or busy, and `load` counts refusals.
+  client = client.WithRetriesFor(absl::ZeroDuration());
   return timeout_seconds > 0 ? client.WithTimeout(absl::Seconds(timeout_seconds)) : client;
 }
 

@@ -7,15 +7,8 @@
 
 namespace quern::cli {
 
-// The options that every command takes.
-struct Invocation {
-  std::string server;  // Empty for a private daemon.
-  std::string token_file;
-  bool tls = false;
-  std::string tls_ca;
-  std::string tls_cert;
-  std::string tls_key;
-
+// The options that every command takes. An empty `server` means a private daemon.
+struct Invocation : client::ConnectOptions {
   std::string device = "auto";
   std::string priority = "normal";
   double timeout_seconds = 0;

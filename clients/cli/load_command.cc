@@ -16,6 +16,7 @@ using client::Client;
 
 struct Arguments {
   std::string work;
+  bool stream = false;
   double seconds = 5;
   size_t payload_bytes = 0;
   LoadGenerator::Options options;
@@ -36,6 +37,13 @@ std::function<LoadGenerator::Caller()> Pings(const Client& client, const std::st
 std::function<LoadGenerator::Caller()> StreamedPings(const Client& client,
                                                      const std::string& payload) {
   return [=] { return [=, ping = client.OpenPingStream()]() mutable { return ping(payload); }; };
+}
+
+std::function<LoadGenerator::Caller()> StreamedBatches(const Client& client,
+                                                       const v1::ComputeLikelihoodRequest& batch) {
+  return [=] {
+    return [=, ask = client.OpenLikelihoodStream()]() mutable { return ask(batch).status(); };
+  };
 }
 
 absl::StatusOr<v1::Work> ReadWork(const std::string& path) {
@@ -115,7 +123,13 @@ absl::Status Load(const Invocation& invocation, const Arguments& arguments) {
     add("bare_stream", StreamedPings(bare, payload));
   } else {
     ASSIGN_OR_RETURN(const v1::Work work, ReadWork(arguments.work));
-    add("work", [=] { return [=] { return daemon.Run(work).status(); }; });
+    if (!arguments.stream) {
+      add("work", [=] { return [=] { return daemon.Run(work).status(); }; });
+    } else if (work.has_compute_likelihood()) {
+      add("work", StreamedBatches(daemon, work.compute_likelihood()));
+    } else {
+      return InvalidInput("work", "--stream needs a compute_likelihood");
+    }
   }
   RETURN_IF_ERROR(Measure(scenarios, arguments.seconds));
   if (invocation.json) return PrintAsJson(scenarios);
@@ -134,6 +148,8 @@ Command AddLoadCommand(CLI::App& app) {
   CLI::Option* work = parser->add_option(
       "--work", arguments->work,
       R"(A JSON file of a quern.v1.Work, such as {"verify": {"start": "1", "end": "1e6"}})");
+  parser->add_flag("--stream", arguments->stream, "Send likelihoods on a stream, not as calls")
+      ->needs(work);
   parser->add_option("--seconds", arguments->seconds, "How long to go on")
       ->check(CLI::Range(0.01, 3600.0));
   parser->add_option("--concurrency", arguments->options.concurrency, "Calls at once")

@@ -28,22 +28,22 @@ void DefineOptions(CLI::App& app, Invocation& invocation) {
       ->needs(detach);
   app.add_flag("--json", invocation.json, "Print the response as JSON");
 
+  // The client reads their variables. There is no flag for the token itself, since other users can
+  // read a command line.
   app.option_defaults()->group("Connection");
   app.add_option("--server", invocation.server,
-                 "HOST:PORT or unix:PATH; without one, a private daemon is started")
-      ->envname("QUERN_SERVER");
-  app.add_option("--token-file", invocation.token_file, "Holds a bearer token; or set QUERN_TOKEN")
-      ->envname("QUERN_TOKEN_FILE");
-  app.add_flag("--tls", invocation.tls, "Use TLS, trusting the system's authorities")
-      ->envname("QUERN_TLS");
-  app.add_option("--tls-ca", invocation.tls_ca, "Use TLS, trusting the authorities in this file")
-      ->envname("QUERN_TLS_CA");
-  CLI::Option* certificate =
-      app.add_option("--tls-cert", invocation.tls_cert, "A client certificate, for mutual TLS")
-          ->envname("QUERN_TLS_CERT");
-  certificate->needs(app.add_option("--tls-key", invocation.tls_key, "Its key")
-                         ->envname("QUERN_TLS_KEY")
-                         ->needs(certificate));
+                 "HOST:PORT or unix:PATH; without one, a private daemon is started (QUERN_SERVER)");
+  app.add_option("--token-file", invocation.token_file,
+                 "Holds a bearer token (QUERN_TOKEN_FILE); or set QUERN_TOKEN");
+  app.add_flag_callback(
+         "--tls", [&invocation] { invocation.tls = true; },
+         "Use TLS, trusting the system's authorities (QUERN_TLS)")
+      ->disable_flag_override();
+  app.add_option("--tls-ca", invocation.tls_ca,
+                 "Use TLS, trusting the authorities in this file (QUERN_TLS_CA)");
+  app.add_option("--tls-cert", invocation.tls_cert,
+                 "A client certificate, for mutual TLS (QUERN_TLS_CERT)");
+  app.add_option("--tls-key", invocation.tls_key, "Its key (QUERN_TLS_KEY)");
   app.option_defaults()->group("OPTIONS");
 }
 

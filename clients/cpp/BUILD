@@ -1,5 +1,6 @@
 load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
 load("//tools/bazel:copts.bzl", "LIGHTLY_OPTIMISED", "UNOPTIMISED")
+load(":archive.bzl", "client_archive")
 
 cc_library(
     name = "local_daemon",
@@ -16,8 +17,45 @@ cc_library(
 )
 
 cc_library(
+    name = "options",
+    srcs = ["options.cc"],
+    hdrs = ["options.h"],
+    deps = ["//base:files"],
+)
+
+cc_library(
+    name = "error_details",
+    srcs = ["error_details.cc"],
+    hdrs = ["error_details.h"],
+    copts = LIGHTLY_OPTIMISED,
+    deps = [
+        "//base:status",
+        "//proto:error_details",
+        "//proto:rpc_status",
+    ],
+)
+
+cc_library(
+    name = "backoff",
+    srcs = ["backoff.cc"],
+    hdrs = ["backoff.h"],
+    deps = ["//base:status"],
+)
+
+cc_library(
+    name = "big_integer",
+    hdrs = ["big_integer.h"],
+    visibility = ["//visibility:public"],
+    deps = [
+        "@env//:absl",
+        "@env//:gmp",
+    ],
+)
+
+cc_library(
     name = "client",
     srcs = [
+        "call.h",
         "client.cc",
         "client_data.cc",
         "client_jobs.cc",
@@ -25,27 +63,58 @@ cc_library(
         "client_transfers.cc",
         "connection.cc",
         "connection.h",
+        "conversation.h",
+        "repeatable.h",
     ],
     hdrs = ["client.h"],
     copts = LIGHTLY_OPTIMISED,
     visibility = ["//visibility:public"],
     deps = [
+        ":backoff",
+        ":error_details",
         ":local_daemon",
+        ":options",
         ":shared_segment",
+        "//base:crypto",
         "//base:lanes",
         "//base:spin",
         "//proto:arrays_grpc",
         "//proto:collatz_grpc",
         "//proto:data_grpc",
         "//proto:devices_grpc",
-        "//proto:error_details",
         "//proto:formula_grpc",
+        "//proto:health_grpc",
         "//proto:jobs_grpc",
         "//proto:life_grpc",
         "//proto:likelihood_grpc",
         "//proto:likelihood_session_grpc",
         "//proto:operations_grpc",
-        "//proto:rpc_status",
+    ],
+)
+
+client_archive(
+    name = "quern-cpp",
+    hdrs = [
+        "big_integer.h",
+        "client.h",
+        "error_details.h",
+        "local_daemon.h",
+        "options.h",
+        "shared_segment.h",
+        "//base:grpc_polling.h",
+    ],
+    library = ":client",
+)
+
+cc_test(
+    name = "connection_test",
+    size = "small",
+    srcs = ["connection_test.cc"],
+    copts = UNOPTIMISED,
+    deps = [
+        ":client",
+        "//base:files",
+        "//base:testing",
     ],
 )
 
@@ -56,6 +125,7 @@ cc_test(
     copts = UNOPTIMISED,
     data = ["//service:quernd"],
     deps = [
+        ":big_integer",
         ":client",
         "//base:testing",
     ],

@@ -2,17 +2,24 @@
 
 #include <memory>
 #include <optional>
+#include <ranges>
 #include <span>
 #include <string>
 #include <string_view>
+#include <type_traits>
+#include <utility>
 #include <vector>
 
 #include "absl/functional/any_invocable.h"
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
+#include "absl/strings/str_cat.h"
 #include "absl/time/time.h"
+#include "clients/cpp/error_details.h"
 #include "clients/cpp/local_daemon.h"
+#include "clients/cpp/options.h"
 #include "clients/cpp/shared_segment.h"
+#include "grpc/health/v1/health.pb.h"
 #include "quern/v1/devices.pb.h"
 #include "quern/v1/jobs.pb.h"
 #include "quern/v1/likelihood_session.pb.h"
@@ -27,10 +34,25 @@ using google::protobuf::Message;
 using AnyResponse = std::unique_ptr<Message>;
 using ProgressHandler = absl::FunctionRef<void(const v1::Progress&)>;
 
+// The response as its own type, or an error if it has another.
+template <typename Response>
+absl::StatusOr<Response> As(absl::StatusOr<AnyResponse> response) {
+  if (!response.ok()) return response.status();
+  if (auto* typed = google::protobuf::DynamicCastMessage<Response>(response->get())) {
+    return std::move(*typed);
+  }
+  return absl::InvalidArgumentError(absl::StrCat("the response is a ", (*response)->GetTypeName(),
+                                                 ", not a ", Response::descriptor()->full_name()));
+}
+
 // Each call is a round trip, by one thread at a time. A command that was refused is reported in
 // the response; an error status means that the session has ended, as it does when this goes.
 using LikelihoodSession =
     absl::AnyInvocable<absl::StatusOr<v1::RunSessionResponse>(const v1::RunSessionRequest&)>;
+
+// Likewise for batches of trees. One that fails gives its error, and the stream goes on.
+using LikelihoodStream =
+    absl::AnyInvocable<absl::StatusOr<v1::ComputeLikelihoodResponse>(v1::ComputeLikelihoodRequest)>;
 
 template <typename T>
 concept Element = std::is_arithmetic_v<T> && (sizeof(T) == 4 || sizeof(T) == 8);
@@ -45,44 +67,41 @@ constexpr v1::ElementType ElementTypeOf() {
 
 struct Transfer {
   // Where an array goes as it arrives. By default it waits on the daemon's host until it is needed.
-  std::string device;
+  std::string device = {};
   // If the elements lie in this, the daemon reads them there.
   const SharedSegment* segment = nullptr;
 };
 
-struct Credentials {
-  std::string token;
-  // With the system's authorities. Giving `authorities` or `certificate` implies TLS too.
-  bool use_tls = false;
-  // These hold PEM text, not paths.
-  std::string authorities;
-  std::string certificate;
-  std::string key;
-};
-
 // A connection to quernd. The messages are those of proto/quern/v1, whose comments are the
 // reference. Files of any size may be given and are returned inline; the client moves large ones in
-// chunks. Errors keep their details, which quern::ReasonOf and quern::RetryDelayOf read.
+// chunks. Errors keep their details, which DetailsOf reads.
 //
 // Thread-safe. Copies share the connection.
 class Client {
  public:
-  // `address` is HOST:PORT or unix:PATH. The first call connects.
+  // Fails only for bad options, since it is the first call that connects.
+  static absl::StatusOr<Client> Connect(const ConnectOptions& options = {});
+  // With just what is given: this reads neither the environment nor any file.
   static Client Connect(const std::string& address, const Credentials& credentials = {});
 
   // Starts a private daemon, which lives until the last copy of the client and its handles go.
   static absl::StatusOr<Client> StartLocal(const LocalDaemon::Options& options = {});
 
-  // A copy whose calls each give up after this long.
+  // A copy whose calls each give up after this long, with their transfers and retries.
   Client WithTimeout(absl::Duration timeout) const;
 
+  // A copy that tries again for this long after a call first fails, instead of five seconds. Zero
+  // means never. It repeats a refusal that has a retry delay, and UNAVAILABLE if that does no harm.
+  Client WithRetriesFor(absl::Duration patience) const;
+
+  absl::StatusOr<grpc::health::v1::HealthCheckResponse> CheckHealth() const;
   absl::StatusOr<v1::ListDevicesResponse> ListDevices() const;
   absl::StatusOr<v1::CreateAlignmentResponse> CreateAlignment(
       v1::CreateAlignmentRequest request) const;
   absl::StatusOr<v1::ComputeLikelihoodResponse> ComputeLikelihood(
       v1::ComputeLikelihoodRequest request) const;
   absl::StatusOr<v1::StepResponse> Step(v1::StepRequest request) const;
-  absl::StatusOr<v1::StepBatchResponse> StepBatch(const v1::StepBatchRequest& request) const;
+  absl::StatusOr<v1::StepBatchResponse> StepBatch(v1::StepBatchRequest request) const;
   absl::StatusOr<v1::VerifyResponse> Verify(const v1::VerifyRequest& request) const;
   absl::StatusOr<v1::ExplainResponse> Explain(const v1::ExplainRequest& request) const;
   absl::StatusOr<v1::ScanResponse> Scan(const v1::ScanRequest& request) const;
@@ -99,12 +118,13 @@ class Client {
   absl::StatusOr<v1::RunStepsResponse> RunSteps(const v1::RunStepsRequest& request) const;
 
   // Sends the batches of `next` until it has none, from a thread of its own and without waiting for
-  // answers. Each outcome goes to `receive`, in order, and an error from that ends the stream. A
-  // batch's files must fit in one message.
+  // answers. Each outcome goes to `receive`, in order, and an error from that ends the stream.
   absl::Status StreamLikelihoods(
       absl::FunctionRef<std::optional<v1::ComputeLikelihoodRequest>()> next,
       absl::FunctionRef<absl::Status(absl::StatusOr<v1::ComputeLikelihoodResponse>)> receive) const;
 
+  // For a search or a sampler, whose next batch depends on the last answer.
+  LikelihoodStream OpenLikelihoodStream() const;
   LikelihoodSession OpenLikelihoodSession() const;
 
   // Gives each sample to `receive`, an error from which ends the stream, and returns the end.
@@ -120,6 +140,7 @@ class Client {
   absl::StatusOr<AnyResponse> Run(v1::Work work) const;
   absl::StatusOr<AnyResponse> Run(v1::Work work, ProgressHandler on_progress) const;
 
+  // Without a `request_id` it makes one up, so that a retry cannot start a second job.
   absl::StatusOr<Operation> SubmitJob(v1::Work work, const std::string& request_id = "") const;
   // The job's response or its error. Once the daemon has answered, this outlasts its restarts.
   absl::StatusOr<AnyResponse> WaitForJob(
@@ -130,6 +151,7 @@ class Client {
   absl::Status CancelJob(const std::string& name) const;
   absl::Status DeleteJob(const std::string& name) const;
 
+  absl::StatusOr<v1::PingResponse> Ping(const v1::PingRequest& request) const;
   absl::Status Ping(const std::string& payload = "") const;
   // Each call of the result is a round trip on one stream.
   absl::AnyInvocable<absl::Status(const std::string& payload)> OpenPingStream() const;
@@ -169,11 +191,18 @@ class Client {
   Handle Adopt(std::string handle) const;
 
  private:
+  class Call;
   struct Connection;
   struct Context;
+  template <typename Request, typename Response>
+  class Conversation;
   class SessionStream;
 
   explicit Client(std::shared_ptr<Connection> connection) : connection_(std::move(connection)) {}
+
+  // A copy whose timeout runs from now, for all the calls that are made with it.
+  Client WithClockStarted() const;
+  absl::Time Deadline() const;
 
   using Destination = absl::FunctionRef<std::span<std::byte>(size_t bytes)>;
 
@@ -186,7 +215,7 @@ class Client {
 
   // Swaps the bytes of large files for handles, which live as long as the result.
   absl::StatusOr<std::vector<Handle>> SendFilesAhead(Message& request) const;
-  // Swaps the handles of files for their text, or a picture's for its data.
+  // Swaps the handles of files for their bytes, as text if that is what they are.
   absl::Status CollectFiles(Message& response) const;
   absl::StatusOr<AnyResponse> Unpack(const google::protobuf::Any& packed) const;
 
@@ -195,6 +224,8 @@ class Client {
 
   std::shared_ptr<Connection> connection_;
   absl::Duration timeout_ = absl::InfiniteDuration();
+  absl::Time deadline_ = absl::InfiniteFuture();
+  absl::Duration patience_ = absl::Seconds(5);
 };
 
 // Resident data, which is deleted when this is destroyed.

@@ -1,22 +1,44 @@
 // Client's handles, and the files of requests and responses that travel behind them.
 
-#include "base/errors.h"
-#include "clients/cpp/connection.h"
+#include "clients/cpp/call.h"
+#include "utf8_validity.h"
 
 namespace quern::client {
 namespace {
 
-constexpr size_t kMaxInlineBytes = size_t{8} << 20;
+using google::protobuf::Descriptor;
+using google::protobuf::FieldDescriptor;
 
-// Passes over repeated fields, whose only files are small: rate matrices and a batch's boards.
-absl::Status ForEachFile(Message& message, absl::FunctionRef<absl::Status(v1::File&)> visit) {
-  const google::protobuf::Descriptor& type = *message.GetDescriptor();
-  if (&type == v1::File::descriptor()) return visit(static_cast<v1::File&>(message));
+// Files that each fit inline may together be too much for a message, as a table's columns can.
+bool ShouldGoAhead(size_t bytes, size_t bytes_already_inline) {
+  return bytes > (bytes_already_inline < (32 << 20) ? 8 << 20 : 64 << 10);
+}
+
+// No message of the API contains its own type, so this ends.
+bool CanHoldFiles(const Descriptor* type) {
+  if (type == nullptr) return false;
+  for (int i = 0; i < type->field_count(); ++i) {
+    if (CanHoldFiles(type->field(i)->message_type())) return true;
+  }
+  return type == v1::File::descriptor();
+}
+
+using FileVisitor = absl::FunctionRef<absl::Status(v1::File& file, const Descriptor* holder)>;
+
+absl::Status ForEachFile(Message& message, FileVisitor visit, const Descriptor* holder = nullptr) {
+  const Descriptor* type = message.GetDescriptor();
+  if (type == v1::File::descriptor()) return visit(static_cast<v1::File&>(message), holder);
   const google::protobuf::Reflection& reflection = *message.GetReflection();
-  for (int i = 0; i < type.field_count(); ++i) {
-    const google::protobuf::FieldDescriptor* field = type.field(i);
-    if (field->message_type() && !field->is_repeated() && reflection.HasField(message, field)) {
-      RETURN_IF_ERROR(ForEachFile(*reflection.MutableMessage(&message, field), visit));
+  for (int i = 0; i < type->field_count(); ++i) {
+    const FieldDescriptor* field = type->field(i);
+    if (!CanHoldFiles(field->message_type())) continue;
+    if (field->is_repeated()) {
+      for (int j = 0; j < reflection.FieldSize(message, field); ++j) {
+        RETURN_IF_ERROR(
+            ForEachFile(*reflection.MutableRepeatedMessage(&message, field, j), visit, type));
+      }
+    } else if (reflection.HasField(message, field)) {
+      RETURN_IF_ERROR(ForEachFile(*reflection.MutableMessage(&message, field), visit, type));
     }
   }
   return absl::OkStatus();
@@ -27,16 +49,20 @@ absl::Status ForEachFile(Message& message, absl::FunctionRef<absl::Status(v1::Fi
 absl::Status Client::Delete(const std::string& handle) const {
   v1::DeleteRequest request;
   request.set_handle(handle);
-  return Context(*this).Call(connection_->data, &v1::DataService::Stub::Delete, request).status();
+  return Call(*this).Unary(connection_->data, &v1::DataService::Stub::Delete, request).status();
 }
 
 Handle Client::Adopt(std::string handle) const { return {*this, std::move(handle)}; }
 
 absl::StatusOr<std::vector<Handle>> Client::SendFilesAhead(Message& request) const {
   std::vector<Handle> uploads;
-  RETURN_IF_ERROR(ForEachFile(request, [&](v1::File& file) -> absl::Status {
+  size_t inline_bytes = 0;
+  RETURN_IF_ERROR(ForEachFile(request, [&](v1::File& file, const Descriptor*) -> absl::Status {
     const std::string& bytes = file.has_text() ? file.text() : file.data();
-    if (bytes.size() <= kMaxInlineBytes) return absl::OkStatus();
+    if (!ShouldGoAhead(bytes.size(), inline_bytes)) {
+      inline_bytes += bytes.size();
+      return absl::OkStatus();
+    }
     ASSIGN_OR_RETURN(Handle upload, UploadFile(bytes));
     file.set_handle(uploads.emplace_back(std::move(upload)).name());
     return absl::OkStatus();
@@ -45,13 +71,14 @@ absl::StatusOr<std::vector<Handle>> Client::SendFilesAhead(Message& request) con
 }
 
 absl::Status Client::CollectFiles(Message& response) const {
-  const google::protobuf::FieldDescriptor* view = response.GetDescriptor()->FindFieldByName("view");
-  const bool is_picture = view != nullptr && response.GetReflection()->HasField(response, view);
-  return ForEachFile(response, [&](v1::File& file) -> absl::Status {
+  return ForEachFile(response, [&](v1::File& file, const Descriptor* holder) -> absl::Status {
     if (!file.has_handle()) return absl::OkStatus();
     const Handle result = Adopt(file.handle());
-    ASSIGN_OR_RETURN(*(is_picture ? file.mutable_data() : file.mutable_text()),
-                     DownloadFile(result.name()));
+    ASSIGN_OR_RETURN(std::string bytes, DownloadFile(result.name()));
+    // Round numbers are UTF-8 by chance.
+    const bool is_text =
+        holder != v1::PackedCells::descriptor() && utf8_range::IsStructurallyValid(bytes);
+    *(is_text ? file.mutable_text() : file.mutable_data()) = std::move(bytes);
     return absl::OkStatus();
   });
 }

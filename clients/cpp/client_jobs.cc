@@ -1,8 +1,8 @@
 // Client's calls for work of any kind, in the foreground or as jobs.
 
-#include "absl/time/clock.h"
+#include "base/crypto.h"
 #include "base/errors.h"
-#include "clients/cpp/connection.h"
+#include "clients/cpp/call.h"
 
 namespace quern::client {
 namespace {
@@ -44,7 +44,7 @@ absl::StatusOr<AnyResponse> Client::Run(v1::Work work) const {
     case v1::Work::kStep:
       return Boxed(Step(std::move(*work.mutable_step())));
     case v1::Work::kStepBatch:
-      return Boxed(StepBatch(work.step_batch()));
+      return Boxed(StepBatch(std::move(*work.mutable_step_batch())));
     case v1::Work::kVerify:
       return Boxed(Verify(work.verify()));
     case v1::Work::kScan:
@@ -66,70 +66,70 @@ absl::StatusOr<AnyResponse> Client::Run(v1::Work work) const {
 absl::StatusOr<AnyResponse> Client::Run(v1::Work work, ProgressHandler on_progress) const {
   v1::RunWithProgressRequest request;
   *request.mutable_work() = std::move(work);
-  ASSIGN_OR_RETURN(const std::vector<Handle> uploads, SendFilesAhead(request));
-  Context context(*this);
-  const auto reader = connection_->jobs.RunWithProgress(&context, request);
+  const Client timed = WithClockStarted();
+  ASSIGN_OR_RETURN(const std::vector<Handle> uploads, timed.SendFilesAhead(request));
   v1::RunWithProgressResponse message;
-  while (reader->Read(&message)) {
-    if (message.has_progress()) on_progress(message.progress());
-  }
-  RETURN_IF_ERROR(FromGrpc(reader->Finish()));
-  return Unpack(message.response());
+  RETURN_IF_ERROR(Call(timed).Retry(IsRepeatable(request), [&](Context& context) {
+    const auto reader = connection_->jobs.RunWithProgress(&context, request);
+    while (reader->Read(&message)) {
+      if (message.has_progress()) on_progress(message.progress());
+    }
+    return FromGrpc(reader->Finish());
+  }));
+  return timed.Unpack(message.response());
 }
 
 absl::StatusOr<Operation> Client::SubmitJob(v1::Work work, const std::string& request_id) const {
   v1::SubmitJobRequest request;
   *request.mutable_work() = std::move(work);
-  request.set_request_id(request_id);
-  ASSIGN_OR_RETURN(const std::vector<Handle> uploads, SendFilesAhead(request));
-  return Context(*this).Call(connection_->jobs, &v1::JobService::Stub::SubmitJob, request);
+  request.set_request_id(request_id.empty() ? RandomName() : request_id);
+  const Client timed = WithClockStarted();
+  ASSIGN_OR_RETURN(const std::vector<Handle> uploads, timed.SendFilesAhead(request));
+  return Call(timed).Unary(connection_->jobs, &v1::JobService::Stub::SubmitJob, request);
 }
 
 absl::StatusOr<AnyResponse> Client::WaitForJob(const std::string& name,
                                                ProgressHandler on_progress) const {
   constexpr absl::Duration kLongestOutage = absl::Minutes(5);
-  const absl::Time deadline = absl::Now() + timeout_;
-  absl::Time last_heard = absl::InfinitePast();
+  const Client timed = WithClockStarted();
+  Backoff backoff(patience_, timed.deadline_);
   Operation job;
   while (!job.done()) {
-    Context context(WithTimeout(deadline - absl::Now()));
+    Context context(timed);
     const auto reader = connection_->jobs.WatchJob(&context, Named<v1::WatchJobRequest>(name));
-    bool has_heard = false;
-    for (v1::JobMetadata metadata; reader->Read(&job); has_heard = true) {
+    for (v1::JobMetadata metadata; reader->Read(&job);) {
+      backoff = Backoff(std::max(patience_, kLongestOutage), timed.deadline_);
       if (!job.done() && job.metadata().UnpackTo(&metadata)) on_progress(metadata.progress());
     }
-    const absl::Status status = FromGrpc(reader->Finish());
-    if (has_heard) last_heard = absl::Now();
-    if (job.done()) break;
-    const bool may_pass = absl::IsUnavailable(status) || RetryDelayOf(status);
-    if (!may_pass || absl::Now() - last_heard > kLongestOutage) RETURN_IF_ERROR(status);
-    absl::SleepFor(absl::Milliseconds(200));
+    absl::Status status = FromGrpc(reader->Finish());
+    status.Update(absl::UnavailableError("the daemon ended the stream"));
+    if (!job.done() && !backoff.PauseAfter(status, /*is_repeatable=*/true)) return status;
   }
   RETURN_IF_ERROR(FromProto(job.error()));
-  return Unpack(job.response());
+  return timed.Unpack(job.response());
 }
 
 absl::StatusOr<Operation> Client::GetJob(const std::string& name) const {
-  return Context(*this).Call(connection_->operations, &Operations::GetOperation,
-                             Named<longrunning::GetOperationRequest>(name));
+  return Call(*this).Unary(connection_->operations, &Operations::GetOperation,
+                           Named<longrunning::GetOperationRequest>(name));
 }
 
 absl::StatusOr<longrunning::ListOperationsResponse> Client::ListJobs(
     const longrunning::ListOperationsRequest& request) const {
-  return Context(*this).Call(connection_->operations, &Operations::ListOperations, request);
+  return Call(*this).Unary(connection_->operations, &Operations::ListOperations, request);
 }
 
 absl::Status Client::CancelJob(const std::string& name) const {
-  return Context(*this)
-      .Call(connection_->operations, &Operations::CancelOperation,
-            Named<longrunning::CancelOperationRequest>(name))
+  return Call(*this)
+      .Unary(connection_->operations, &Operations::CancelOperation,
+             Named<longrunning::CancelOperationRequest>(name))
       .status();
 }
 
 absl::Status Client::DeleteJob(const std::string& name) const {
-  return Context(*this)
-      .Call(connection_->operations, &Operations::DeleteOperation,
-            Named<longrunning::DeleteOperationRequest>(name))
+  return Call(*this)
+      .Unary(connection_->operations, &Operations::DeleteOperation,
+             Named<longrunning::DeleteOperationRequest>(name))
       .status();
 }
 

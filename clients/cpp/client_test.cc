@@ -5,6 +5,7 @@
 
 #include "base/errors.h"
 #include "base/testing.h"
+#include "clients/cpp/big_integer.h"
 #include "google/protobuf/text_format.h"
 
 namespace quern::client {
@@ -145,6 +146,68 @@ TEST_P(ClientTest, ATimeoutEndsAnEndlessCall) {
                 .glide_peak()
                 .value(),
             "9232");
+}
+
+class OneDaemon : public testing::Test {
+ protected:
+  const Client client = Unwrap(Client::StartLocal({"service/quernd", {"--backends=cpu"}}));
+};
+
+TEST_F(OneDaemon, AnErrorSaysWhereTheInputIsWrong) {
+  const ErrorDetails details = DetailsOf(
+      client
+          .ComputeLikelihood(Proto<v1::ComputeLikelihoodRequest>(
+              R"(model: 'JC' alignment {text: '>a\nA\n>b\nA'} trees {text: '(a:1,\nb:x);'})"))
+          .status());
+  EXPECT_EQ(details.reason, "INVALID_TREE");
+  EXPECT_EQ(details.metadata, (std::map<std::string, std::string>{{"line", "2"}, {"column", "3"}}));
+  EXPECT_EQ(details.retry_delay, std::nullopt);
+}
+
+TEST_F(OneDaemon, AStreamTakesABatchThatIsLargerThanAMessage) {
+  auto batch = Proto<v1::ComputeLikelihoodRequest>(
+      R"(model: 'JC' alignment {text: '>a\nA\n>b\nA'} trees {text: '(a:0,b:0);'})");
+  batch.mutable_alignment()->mutable_text()->append(65 << 20, '\n');
+  std::optional unsent(std::move(batch));
+  std::vector<double> answers;
+  Unwrap(client.StreamLikelihoods([&] { return std::exchange(unsent, std::nullopt); },
+                                  [&](const auto& answer) {
+                                    if (answer.ok())
+                                      answers.push_back(answer->results(0).log_likelihood());
+                                    return answer.status();
+                                  }));
+  EXPECT_THAT(answers, testing::ElementsAre(testing::DoubleNear(std::log(0.25), 1e-12)));
+}
+
+TEST_F(OneDaemon, PackedColumnsMayAddUpToMoreThanAMessageAndComeBackAsData) {
+  const auto million = [](double number) {
+    const std::vector<double> numbers(1'000'000, number);
+    return std::string(reinterpret_cast<const char*>(numbers.data()),
+                       numbers.size() * sizeof number);
+  };
+  auto request =
+      Proto<v1::EvaluateRequest>("formulas: 'K2=A2+J2' output_format: COLUMN_FORMAT_PACKED");
+  for (int column = 0; column < 10; ++column) {
+    request.mutable_table()->add_columns()->mutable_packed()->mutable_doubles()->set_data(
+        million(4));
+  }
+  const v1::EvaluateResponse response = Unwrap(client.Evaluate(std::move(request)));
+  EXPECT_TRUE(response.results(0).packed().doubles().data() == million(8));  // Valid UTF-8.
+}
+
+TEST_F(OneDaemon, AResponseHasOnlyItsOwnType) {
+  const auto work = Proto<v1::Work>("scan {start: '27' end: '28'}");
+  EXPECT_EQ(Unwrap(As<v1::ScanResponse>(client.Run(work))).delay().value(), "111");
+  EXPECT_THAT(As<v1::StepResponse>(client.Run(work)), IsInvalid("is a quern.v1.ScanResponse"));
+}
+
+TEST(BigInteger, IsReadAndWrittenInPlainDecimal) {
+  EXPECT_EQ(ToDecimal(-(mpz_class(1) << 64)), "-18446744073709551616");
+  EXPECT_EQ(Unwrap(ToBigInteger("-18446744073709551616")), -(mpz_class(1) << 64));
+  EXPECT_EQ(Unwrap(ToBigInteger("010")), 10);
+  for (const char* bad : {"", "-", "1 2", "1-2", "0x1", "2^64"}) {
+    EXPECT_THAT(ToBigInteger(bad), IsInvalid("not a decimal integer")) << bad;
+  }
 }
 
 TEST(LocalDaemon, SaysWhyItDidNotStart) {

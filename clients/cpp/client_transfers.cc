@@ -4,7 +4,7 @@
 #include "absl/synchronization/notification.h"
 #include "base/errors.h"
 #include "base/lanes.h"
-#include "clients/cpp/connection.h"
+#include "clients/cpp/call.h"
 
 namespace quern::client {
 namespace {
@@ -58,36 +58,40 @@ absl::StatusOr<v1::SharedMemory> PlaceOf(std::span<const std::byte> bytes,
 absl::StatusOr<std::string> Client::Send(size_t lane, const v1::UploadRequest& first,
                                          std::span<const std::byte> bytes) const {
   const Loan loan;
-  Context context(*this);
   v1::UploadResponse response;
-  const auto writer = connection_->DataLane(lane).Upload(&context, &response);
-  v1::UploadRequest message = first;
-  do {
-    const size_t size = std::min(bytes.size(), kChunkBytes);
-    message.set_chunk(loan.Lend(bytes.first(size)));
-    bytes = bytes.subspan(size);
-  } while (writer->Write(message) && !bytes.empty());
-  writer->WritesDone();
-  RETURN_IF_ERROR(FromGrpc(writer->Finish()));
+  RETURN_IF_ERROR(Call(*this).Retry(IsRepeatable(first), [&](Context& context) {
+    const auto writer = connection_->DataLane(lane).Upload(&context, &response);
+    v1::UploadRequest message = first;
+    std::span<const std::byte> rest = bytes;
+    do {
+      const size_t size = std::min(rest.size(), kChunkBytes);
+      message.set_chunk(loan.Lend(rest.first(size)));
+      rest = rest.subspan(size);
+    } while (writer->Write(message) && !rest.empty());
+    writer->WritesDone();
+    return FromGrpc(writer->Finish());
+  }));
   return response.handle();
 }
 
 absl::StatusOr<v1::DownloadResponse> Client::Receive(size_t lane,
                                                      const v1::DownloadRequest& request,
                                                      std::span<std::byte> to) const {
-  Context context(*this);
-  const auto reader = connection_->DataLane(lane).Download(&context, request);
-  v1::DownloadResponse message, last;
-  while (reader->Read(&message)) {
-    for (const std::string_view piece : message.chunk().Chunks()) {
-      const size_t size = std::min(piece.size(), to.size());
-      std::memcpy(to.data(), piece.data(), size);
-      to = to.subspan(size);
+  v1::DownloadResponse last;
+  RETURN_IF_ERROR(Call(*this).Retry(IsRepeatable(request), [&](Context& context) {
+    const auto reader = connection_->DataLane(lane).Download(&context, request);
+    std::span<std::byte> rest = to;
+    for (v1::DownloadResponse message; reader->Read(&message);) {
+      for (const std::string_view piece : message.chunk().Chunks()) {
+        const size_t size = std::min(piece.size(), rest.size());
+        std::memcpy(rest.data(), piece.data(), size);
+        rest = rest.subspan(size);
+      }
+      message.clear_chunk();
+      last = message;
     }
-    message.clear_chunk();
-    last = message;
-  }
-  RETURN_IF_ERROR(FromGrpc(reader->Finish()));
+    return FromGrpc(reader->Finish());
+  }));
   return last;
 }
 
@@ -112,21 +116,22 @@ absl::StatusOr<Handle> Client::UploadBytes(std::span<const std::byte> bytes, v1:
   }
 
   using Stub = v1::DataService::Stub;
+  const Client timed = WithClockStarted();
   ASSIGN_OR_RETURN(
       const v1::StartUploadResponse started,
-      Context(*this).Call(connection_->data, &Stub::StartUpload,
-                          Declaration<v1::StartUploadRequest>(bytes.size(), type, how.device)));
+      Call(timed).Unary(connection_->data, &Stub::StartUpload,
+                        Declaration<v1::StartUploadRequest>(bytes.size(), type, how.device)));
   Handle upload = Adopt(started.upload());
   RETURN_IF_ERROR(InLanes(bytes.size(), [&](size_t lane, size_t offset, size_t size) {
     v1::UploadRequest part;
     part.set_upload(upload.name());
     part.set_offset_bytes(offset);
-    return Send(lane, part, bytes.subspan(offset, size)).status();
+    return timed.Send(lane, part, bytes.subspan(offset, size)).status();
   }));
   v1::FinishUploadRequest finish;
   finish.set_upload(upload.name());
   ASSIGN_OR_RETURN(const v1::FinishUploadResponse finished,
-                   Context(*this).Call(connection_->data, &Stub::FinishUpload, finish));
+                   Call(timed).Unary(connection_->data, &Stub::FinishUpload, finish));
   upload.Release();
   return Adopt(finished.handle());
 }
@@ -140,7 +145,8 @@ absl::StatusOr<v1::DownloadResponse> Client::Describe(const std::string& handle)
 
 absl::Status Client::DownloadBytes(const std::string& handle, v1::ElementType type,
                                    const SharedSegment* segment, Destination destination) const {
-  ASSIGN_OR_RETURN(const v1::DownloadResponse described, Describe(handle));
+  const Client timed = WithClockStarted();
+  ASSIGN_OR_RETURN(const v1::DownloadResponse described, timed.Describe(handle));
   const bool is_file = type == v1::ELEMENT_TYPE_UNSPECIFIED;
   if (!is_file && described.element_type() != type) {
     return absl::InvalidArgumentError(Quote(handle) + " does not hold elements of this type");
@@ -155,12 +161,12 @@ absl::Status Client::DownloadBytes(const std::string& handle, v1::ElementType ty
   if (segment != nullptr) {
     ASSIGN_OR_RETURN(*whole.mutable_shared_memory(), PlaceOf(to, *segment));
   }
-  if (segment != nullptr || is_file) return Receive(0, whole, to).status();
+  if (segment != nullptr || is_file) return timed.Receive(0, whole, to).status();
   return InLanes(to.size(), [&](size_t lane, size_t offset, size_t size) {
     v1::DownloadRequest part = whole;
     part.set_offset_bytes(offset);
     part.set_limit_bytes(size);
-    return Receive(lane, part, to.subspan(offset, size)).status();
+    return timed.Receive(lane, part, to.subspan(offset, size)).status();
   });
 }
 

@@ -2,15 +2,12 @@
 
 #include <climits>
 
-#include "absl/time/clock.h"
-#include "base/errors.h"
-#include "google/rpc/error_details.pb.h"
-
 namespace quern::client {
 namespace {
 
 std::shared_ptr<grpc::Channel> OpenChannel(const std::string& address,
-                                           const Credentials& credentials, size_t lane = 0) {
+                                           const Credentials& credentials, bool round_robin,
+                                           size_t lane = 0) {
   grpc::ChannelArguments arguments;
   arguments.SetInt("quern.lane", lane);  // Channels that differ in nothing share a connection.
   arguments.SetMaxReceiveMessageSize(-1);
@@ -23,6 +20,7 @@ std::shared_ptr<grpc::Channel> OpenChannel(const std::string& address,
   arguments.SetInt(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
   // A daemon that restarts is found again soon.
   arguments.SetInt(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, 2000);
+  if (round_robin) arguments.SetLoadBalancingPolicyName("round_robin");
   const bool uses_tls =
       credentials.use_tls || !credentials.authorities.empty() || !credentials.certificate.empty();
   return grpc::CreateCustomChannel(
@@ -35,19 +33,6 @@ std::shared_ptr<grpc::Channel> OpenChannel(const std::string& address,
 
 }  // namespace
 
-absl::Status FromProto(const google::rpc::Status& status) {
-  absl::Status result(static_cast<absl::StatusCode>(status.code()), status.message());
-  for (const google::protobuf::Any& detail : status.details()) {
-    if (google::rpc::ErrorInfo info; detail.UnpackTo(&info)) {
-      result = WithReason(result, info.reason());
-    } else if (google::rpc::RetryInfo retry; detail.UnpackTo(&retry)) {
-      result = WithRetryDelay(result, absl::Seconds(retry.retry_delay().seconds()) +
-                                          absl::Nanoseconds(retry.retry_delay().nanos()));
-    }
-  }
-  return result;
-}
-
 absl::Status FromGrpc(const grpc::Status& status) {
   if (status.ok()) return absl::OkStatus();
   google::rpc::Status details;
@@ -57,22 +42,26 @@ absl::Status FromGrpc(const grpc::Status& status) {
   return FromProto(details);
 }
 
-Client::Connection::Connection(const std::string& address, const Credentials& credentials)
+Client::Connection::Connection(const std::string& address, const Credentials& credentials,
+                               bool round_robin)
     : address(address),
       credentials(credentials),
+      round_robin(round_robin),
       authorization(credentials.token.empty() ? "" : "Bearer " + credentials.token),
-      channel(OpenChannel(address, credentials)) {}
+      channel(OpenChannel(address, credentials, round_robin)) {}
 
 v1::DataService::Stub& Client::Connection::DataLane(size_t lane) {
   if (lane == 0 || daemon != nullptr) return data;  // A private daemon's socket is gone by now.
   const absl::MutexLock lock(lanes_mutex);
-  if (!lanes.contains(lane)) lanes.emplace(lane, OpenChannel(address, credentials, lane));
+  if (!lanes.contains(lane)) {
+    lanes.emplace(lane, OpenChannel(address, credentials, round_robin, lane));
+  }
   return lanes.at(lane);
 }
 
 Client::Context::Context(const Client& client) {
-  if (client.timeout_ != absl::InfiniteDuration()) {
-    set_deadline(absl::ToChronoTime(absl::Now() + client.timeout_));
+  if (const absl::Time time = client.Deadline(); time != absl::InfiniteFuture()) {
+    set_deadline(absl::ToChronoTime(time));
   }
   const std::string& authorization = client.connection_->authorization;
   if (!authorization.empty()) AddMetadata("authorization", authorization);

@@ -10,6 +10,7 @@
 #include "base/status_macros.h"
 #include "clients/cpp/client.h"
 #include "google/longrunning/operations.grpc.pb.h"
+#include "grpc/health/v1/health.grpc.pb.h"
 #include "quern/v1/arrays.grpc.pb.h"
 #include "quern/v1/collatz.grpc.pb.h"
 #include "quern/v1/data.grpc.pb.h"
@@ -23,12 +24,11 @@
 // The gRPC side of Client, which its users never see.
 namespace quern::client {
 
-// Both keep the reason and the retry delay.
-absl::Status FromProto(const google::rpc::Status& status);
+// Keeps the details.
 absl::Status FromGrpc(const grpc::Status& status);
 
 struct Client::Connection {
-  Connection(const std::string& address, const Credentials& credentials);
+  Connection(const std::string& address, const Credentials& credentials, bool round_robin);
 
   // Lane 0 is `data`. The others have connections of their own, which open on first use.
   v1::DataService::Stub& DataLane(size_t lane);
@@ -36,6 +36,7 @@ struct Client::Connection {
   std::unique_ptr<LocalDaemon> daemon;
   const std::string address;
   const Credentials credentials;
+  const bool round_robin;
   const std::string authorization;
   absl::Mutex lanes_mutex;
   std::map<size_t, v1::DataService::Stub> lanes ABSL_GUARDED_BY(lanes_mutex);
@@ -51,20 +52,11 @@ struct Client::Connection {
   v1::LikelihoodService::Stub likelihood{channel};
   v1::LikelihoodSessionService::Stub sessions{channel};
   google::longrunning::Operations::Stub operations{channel};
+  grpc::health::v1::Health::Stub health{channel};
 };
 
 struct Client::Context : grpc::ClientContext {
   explicit Context(const Client& client);
-
-  template <typename Stub, typename Request, typename Response>
-  absl::StatusOr<Response> Call(Stub& stub,
-                                grpc::Status (Stub::*method)(grpc::ClientContext*, const Request&,
-                                                             Response*),
-                                const Request& request) {
-    Response response;
-    RETURN_IF_ERROR(FromGrpc((stub.*method)(this, request, &response)));
-    return response;
-  }
 };
 
 }  // namespace quern::client

@@ -17,8 +17,8 @@ class LocalDaemon {
  public:
   struct Options {
     // If empty, the quernd beside this program, or else the one on PATH.
-    std::filesystem::path program;
-    std::vector<std::string> flags;
+    std::filesystem::path program = {};
+    std::vector<std::string> flags = {};
   };
 
   // Returns when the daemon is listening.

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "absl/status/statusor.h"
+
+namespace quern::client {
+
+// Its value, or nothing if it is not set.
+std::string EnvironmentVariable(const char* name);
+
+// Where a daemon is and how to be let in. What is left out comes from the environment.
+struct ConnectOptions {
+  // HOST:PORT, unix:PATH or any other gRPC target. If empty, localhost:7440.
+  std::string server = EnvironmentVariable("QUERN_SERVER");
+  // If unset, what `token_file` holds, or without one QUERN_TOKEN.
+  std::optional<std::string> token = std::nullopt;
+  std::string token_file = EnvironmentVariable("QUERN_TOKEN_FILE");
+  // With the system's authorities. If unset, QUERN_TLS.
+  std::optional<bool> tls = std::nullopt;
+  // Paths of PEM files, each of which implies TLS.
+  std::string tls_ca = EnvironmentVariable("QUERN_TLS_CA");
+  std::string tls_cert = EnvironmentVariable("QUERN_TLS_CERT");
+  std::string tls_key = EnvironmentVariable("QUERN_TLS_KEY");
+  // Spreads calls over all of the server's addresses. Handles and jobs belong to one daemon, so
+  // this suits only calls that use neither.
+  bool round_robin = false;
+};
+
+// The same secrets, in memory.
+struct Credentials {
+  static absl::StatusOr<Credentials> Read(const ConnectOptions& options);
+
+  std::string token = {};
+  // With the system's authorities. Giving `authorities` or `certificate` implies TLS too.
+  bool use_tls = false;
+  // These hold PEM text, not paths.
+  std::string authorities = {};
+  std::string certificate = {};
+  std::string key = {};
+};
+
+}  // namespace quern::client
