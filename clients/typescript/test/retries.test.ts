@@ -1,0 +1,32 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { QuernError } from "../src/errors.js";
+import { type RepeatAfter, Retries } from "../src/retries.js";
+import { resolveSettings } from "../src/settings.js";
+
+const OUTAGE = new QuernError("UNAVAILABLE", "gone");
+const refusal = (retryDelayMs?: number) =>
+  new QuernError("RESOURCE_EXHAUSTED", "no", { retryDelayMs });
+
+function pauseAfter(error: unknown, rule: RepeatAfter, deadline = Infinity): Promise<void> {
+  const { signal } = new AbortController();
+  return new Retries(rule, { signal, deadline, retryMs: 60_000 }).pauseOrThrow(error);
+}
+
+test("an outage repeats only what is harmless, and a refusal anything", async () => {
+  await pauseAfter(refusal(1), "refusal");
+  await pauseAfter(OUTAGE, "refusal or outage");
+  await assert.rejects(pauseAfter(OUTAGE, "refusal"), OUTAGE);
+});
+
+test("there is no retry that cannot help", async () => {
+  await assert.rejects(pauseAfter(refusal(), "refusal or outage"));
+  await assert.rejects(pauseAfter(refusal(61_000), "refusal"));
+  await assert.rejects(pauseAfter(refusal(2000), "refusal", Date.now() + 1000));
+});
+
+test("settings are trimmed or refused", () => {
+  assert.equal(resolveSettings({}, { QUERN_TOKEN: "\uFEFFsecret \r\n" }).token, "secret");
+  assert.throws(() => resolveSettings({ token: "analyst secret" }, {}), /no name before it/);
+  assert.throws(() => resolveSettings({}, { QUERN_TLS: "ture" }), /must be 1 or 0/);
+});

@@ -1,0 +1,25 @@
+import assert from "node:assert/strict";
+import { readdirSync } from "node:fs";
+import { test } from "node:test";
+import type { DescMessage } from "@bufbuild/protobuf";
+import { stringKindOf } from "../src/string-fields.js";
+
+const GENERATED = new URL("../src/gen/quern/v1/", import.meta.url);
+const TEXT = `aliases assumptions cell checksum column device error family fetch formulas header
+  id keep model name names range reason requestId requestedDevice rule runtime
+  sameCardAs secret sequence sheet signature states steps text tree unit upload
+  version waitingFor workload`;
+
+test("every string of the API is known to be text, an integer or a handle", async () => {
+  const files = await Promise.all(
+    readdirSync(GENERATED)
+      .filter((name) => name.endsWith(".js"))
+      .map((name) => import(`${GENERATED}${name}`)),
+  );
+  const names = files
+    .flatMap((file) => Object.values<DescMessage>(file))
+    .flatMap((exported) => (exported.kind === "message" ? exported.fields : []))
+    .filter((field) => stringKindOf(field) === "text")
+    .map((field) => field.localName);
+  assert.deepEqual([...new Set(names)].sort(), TEXT.split(/\s+/));
+});
