@@ -70,9 +70,9 @@ def test_a_stream_that_has_ended_keeps_saying_why():
     with Daemon(None, "--backends=cpu") as daemon, quern.Client(daemon.address) as client:
         alignment = client.likelihood.alignment(ALIGNMENT)
         daemon.process.send_signal(signal.SIGSTOP)
-        with client.with_options(timeout=0.2).likelihood.stream(alignment, MODEL) as late:
-            with pytest.raises(errors.DeadlineExceededError):
-                late.compute(tree(0.1))
+        late = client.with_options(timeout=0.2).likelihood.stream(alignment, MODEL)
+        with late, pytest.raises(errors.DeadlineExceededError):
+            late.compute(tree(0.1))
         daemon.process.send_signal(signal.SIGCONT)
         with client.likelihood.stream(alignment, MODEL) as stream:
             stream.compute(tree(0.1))

@@ -10,7 +10,7 @@ import time
 from typing import Any
 
 from google.protobuf.message import Message
-from grpc._cython import cygrpc
+from grpc._cython import cygrpc  # type: ignore[attr-defined]
 
 from quern import errors
 from quern._caller import Caller
