@@ -14,7 +14,7 @@ esac
 rm -rf "$ROOT" "$archive"
 mkdir -p "$ROOT"/{bin,lib}
 install -m 755 bazel-bin/bin/{quern,quernd,quern-bench,quern-selftest} "$ROOT/bin"
-cp -r LICENSE README.md docs examples "$ROOT"
+cp -r LICENSE README.md docs examples deploy/systemd "$ROOT"
 
 # Everything that comes from the environment. The C library and GPU drivers are the host's.
 ldd "$ROOT"/bin/* | awk -v prefix="$CONDA_PREFIX/" 'index($3, prefix) == 1 && !seen[$1]++ { print $3 }' |
@@ -31,6 +31,7 @@ patchelf --remove-rpath "$ROOT"/lib/beagle/*
 if [[ $* != --slim ]]; then
   install -m 644 "$CONDA_PREFIX"/lib/{libnvrtc.so.13,libnvrtc-builtins.so.13.0} "$ROOT/lib"
 fi
+python deploy/collect_licenses.py "$ROOT"
 
 if ldd "$ROOT"/bin/* | grep -F -e "$CONDA_PREFIX" -e "not found"; then
   echo "error: $ROOT still needs the libraries above" >&2

@@ -1,0 +1,18 @@
+# Daemons with one GPU each, which want tokens from the Secret quern-tokens. See docs/deployment.md.
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+
+resources:
+  - service.yaml
+  - statefulset.yaml
+
+labels:
+  - pairs:
+      app.kubernetes.io/name: quern
+    includeSelectors: true
+
+configMapGenerator:
+  - name: quern-settings
+    literals:
+      - QUERND_TOKEN_FILE=/etc/quern/tokens/tokens
+      - QUERND_SHUTDOWN_GRACE_SECONDS=30
