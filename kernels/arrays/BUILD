@@ -21,6 +21,7 @@ cc_library(
         "operations.h",
         "steps.h",
     ],
+    visibility = ["//tests/fuzz:__pkg__"],
     deps = [
         ":algorithms",
         "//kernels/formula/language",

@@ -14,6 +14,10 @@ cc_library(
     name = "tokens",
     srcs = ["tokens.cc"],
     hdrs = ["tokens.h"],
+    visibility = [
+        "//service:__subpackages__",
+        "//tests/fuzz:__pkg__",
+    ],
     deps = [
         "//base:crypto",
         "//base:text",

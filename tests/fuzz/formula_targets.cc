@@ -1,0 +1,69 @@
+#include "absl/strings/str_split.h"
+#include "base/status_macros.h"
+#include "base/text.h"
+#include "kernels/arrays/steps.h"
+#include "kernels/formula/functions/number_format.h"
+#include "kernels/formula/functions/wildcards.h"
+#include "kernels/formula/language/parser.h"
+#include "kernels/formula/table/csv.h"
+#include "tests/fuzz/target.h"
+
+namespace quern::fuzz {
+namespace {
+
+absl::Status Csv(std::string_view file) {
+  ReadCsv(file, formula::CsvOptions{.quoted_is_text = true, .has_header = false}).IgnoreError();
+  return ReadCsv(file, formula::CsvOptions{}).status();
+}
+
+absl::Status Formula(std::string_view text) { return formula::ParseAssignment(text).status(); }
+
+// A format code or a pattern, a line feed, and a text.
+absl::Status TextFunctions(std::string_view input) {
+  const std::pair<std::string_view, std::string_view> parts =
+      absl::StrSplit(input, absl::MaxSplits('\n', 1));
+  const auto [code, text] = parts;
+  for (const double number : {0.0, -1234.5678, 45351.75, 1e-300, 1.7e308}) {
+    formula::ShowNumber(number, code);
+  }
+  formula::ShowText(text, code);
+  const formula::Wildcards pattern(code);
+  Require(!pattern.Matches(text) || text.empty() || pattern.Search(text, 0) == 0);
+  return absl::OkStatus();
+}
+
+absl::Status Steps(std::string_view steps) {
+  arrays::Script script;
+  for (const std::string_view step : absl::StrSplit(steps, '\n')) {
+    RETURN_IF_ERROR(script.AddStep(step));
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+std::vector<Target> FormulaTargets() {
+  return {
+      {"csv",
+       Csv,
+       {"a,b,c\n1.5,\"x \"\"y\"\"\",TRUE\n2024-02-29,#N/A,12%\n",
+        "\xEF\xBB\xBFTitle\r\n\r\na;b\r\n1.234,5;29.2.2024 13:05\r\n(5);1:05 PM\r\n",
+        "sep=|\na|b\n$5|29 Feb 2024\n"}},
+      {"formula",
+       Formula,
+       {"Z2=IF(A2>=1e3,-B$2^2%,\"a\"\"b\"&SUM($C$2:C2,D:D))",
+        "Z2=SUMPRODUCT({1,2;3,4}*A2:B3)+IFERROR(#N/A,VLOOKUP(A2,B:C,2,FALSE))",
+        "Z1=_xlfn.STDEV.S(A1:A9)<>INDEX(A1:C9,2,)"}},
+      {"text_functions",
+       TextFunctions,
+       {"#,##0.00;[Red](0.00);\"none\";@\nx", "yyyy-mm-dd [h]:mm:ss.00 AM/PM\n", "# ?\?/16\n",
+        "[>=100]0.0E+00;0%\n", "a*~*?c\nAb*xc"}},
+      {"steps",
+       Steps,
+       {"x = random(f64, 2^10, 1, -1, 1)\ni = iota(u32, 1024)\n"
+        "k, v = sort_by_key(x, i, descending)\ny = transform(IF(x > 0, LN(x), SUM(x:x)))\n"
+        "h = histogram(y, 4, 0, 1)\ns = slice(h, 1, 3)\nr = reduce(s, max)"}},
+  };
+}
+
+}  // namespace quern::fuzz

@@ -1,0 +1,108 @@
+#include "base/status_macros.h"
+#include "kernels/likelihood/data/alignment.h"
+#include "kernels/likelihood/formats/matrix_file.h"
+#include "kernels/likelihood/formats/partitions.h"
+#include "kernels/likelihood/formats/trees.h"
+#include "kernels/likelihood/model/model_string.h"
+#include "tests/fuzz/target.h"
+
+namespace quern::fuzz {
+namespace {
+
+using likelihood::Alphabet;
+using likelihood::DataKind;
+
+absl::Status Alignment(std::string_view file) { return likelihood::Alignment::Read(file).status(); }
+
+absl::Status Trees(std::string_view file) {
+  static const likelihood::Taxa taxa = *likelihood::Taxa::Create({"a", "b", "c d", "it's"});
+  ASSIGN_OR_RETURN(const std::vector<likelihood::Tree> trees, ReadTrees(file, taxa, 0.1));
+  for (const likelihood::Tree& tree : trees) {
+    const std::string written = WriteNewick(tree, taxa);
+    const auto again = ReadTrees(written, taxa);
+    Require(again.ok() && WriteNewick(again->front(), taxa) == written);
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Partitions(std::string_view file) {
+  constexpr size_t kColumns = 90;
+  ASSIGN_OR_RETURN(const auto partitions, likelihood::ReadPartitions(file, kColumns));
+  std::vector<bool> is_taken(kColumns);
+  for (const likelihood::PartitionEntry& partition : partitions) {
+    Require(!partition.columns.empty());
+    std::vector<bool> is_taken_now = is_taken;
+    for (const auto [first, last, stride] : partition.columns) {
+      for (uint64_t column = first; column <= last; column += stride) {
+        Require(column < kColumns && !is_taken[column]);
+        is_taken_now[column] = true;
+      }
+    }
+    is_taken = is_taken_now;
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Matrix(std::string_view file) {
+  ASSIGN_OR_RETURN(const likelihood::MatrixFile matrix, likelihood::ReadMatrixFile(file));
+  Require(matrix.entries.size() == matrix.states * matrix.states);
+  return absl::OkStatus();
+}
+
+Alphabet AlphabetOf(DataKind kind) {
+  switch (kind) {
+    case DataKind::kDna:
+      return Alphabet::Dna();
+    case DataKind::kProtein:
+      return Alphabet::Protein();
+    case DataKind::kCodon:
+      return Alphabet::Codons({});
+    case DataKind::kBinary:
+      return Alphabet::Binary();
+    default:
+      return Alphabet::Morphology("012", /*respects_case=*/false);
+  }
+}
+
+absl::Status Model(std::string_view model) {
+  ASSIGN_OR_RETURN(const likelihood::DataNeeded needed, likelihood::DataNeededBy(model, {}));
+  const Alphabet alphabet = AlphabetOf(needed.kind);
+  const std::vector<double> even(alphabet.size(), 1.0 / alphabet.size());
+  return ParseModel(model, alphabet, even).status();
+}
+
+}  // namespace
+
+std::vector<Target> LikelihoodTargets() {
+  return {
+      {"alignment",
+       Alignment,
+       {">a one\nACGT\nAC\n>b\nAC-T?N\n", "2 8\na  ACGT\nb  ACGA\n\nTTTT\nTTTA\n",
+        "2 4\nfirst nameACGT\nsecond oneACGA\n",
+        "#NEXUS\nbegin data; dimensions ntax=2 nchar=4;\n"
+        "format datatype=dna missing=? gap=- matchchar=. interleave; [a [b] c]\n"
+        "matrix\n'a b' A{CG}\nc ..\n\n'a b' (AT)-\nc ?T\n; end;",
+        "#NEXUS\nbegin taxa; dimensions ntax=2; taxlabels a b; end; begin characters;\n"
+        "dimensions nchar=2; format datatype=standard symbols=\"01\" respectcase;\n"
+        "matrix\na 01\nb 10; end;"}},
+      {"trees",
+       Trees,
+       {"((a:0.1,b:1e-3)95/1:2[&x],c_d,'it''s':0);\n(a,b,('c d','it''s'));",
+        "#NEXUS\nbegin trees; translate 1 a, 2 b, 3 'c d', 4 'it''s';\n"
+        "tree * one = [&R] ((1:1,2:2):1,3:1,4:1); end;"}},
+      {"partitions",
+       Partitions,
+       {"DNA, first = 1-30\\3, 2-30\\3\nGTR+G, rest = 3-30/3, 31-90\n",
+        "#nexus\nbegin sets; charset a = 1-30 40; charset b = 41-.\\2;\n"
+        "charpartition p = HKY{2}:a{0.5}, JC:b{1.5}; end;",
+        "#NEXUS\nbegin mrbayes; charset a = 1-45; charset b = 46-90;\n"
+        "partition p = 2: a, b; set partition = p; end;"}},
+      {"matrix", Matrix, {"A title\n1\n2 1\n1 2 1\n\n0.25 0.25 0.25 0.25\n", "-1 1\n2 -2\n"}},
+      {"model",
+       Model,
+       {"GTR{1,2,1,1,3}+F{0.1,0.2,0.3,0.4}+I{0.1}+G4{0.5}", "LG+FO+R3", "GY{0.5,2}+F3X4", "MK+ASC",
+        "MIX{JC,HKY{2}}+G", "GTR2+FQ"}},
+  };
+}
+
+}  // namespace quern::fuzz

@@ -1,0 +1,89 @@
+// An input is the XML of a workbook's parts with form feeds between. Mutating a zip archive would
+// only ever test its checksums.
+
+#include <zip.h>
+
+#include "absl/strings/str_split.h"
+#include "kernels/formula/workbook/workbook.h"
+#include "tests/fuzz/target.h"
+
+namespace quern::fuzz {
+namespace {
+
+std::string Zip(const std::vector<const char*>& names, std::string_view parts) {
+  zip_source_t* buffer = zip_source_buffer_create(nullptr, 0, 0, nullptr);
+  zip_t* archive = zip_open_from_source(buffer, ZIP_TRUNCATE, nullptr);
+  zip_source_keep(buffer);
+  size_t index = 0;
+  for (const std::string_view part :
+       absl::StrSplit(parts, absl::MaxSplits('\f', names.size() - 1))) {
+    zip_file_add(archive, names[index], zip_source_buffer(archive, part.data(), part.size(), 0), 0);
+    zip_set_file_compression(archive, index++, ZIP_CM_STORE, 0);
+  }
+  zip_stat_t stat;
+  Require(zip_close(archive) == 0 && zip_source_stat(buffer, &stat) == 0);
+  std::string bytes(stat.size, '\0');
+  zip_source_open(buffer);
+  zip_source_read(buffer, bytes.data(), bytes.size());
+  zip_source_free(buffer);
+  return bytes;
+}
+
+absl::Status Read(const std::string& bytes) {
+  const auto reserve = [](double wanted) {
+    return wanted < 1e8 ? absl::OkStatus() : absl::ResourceExhaustedError("too large to fuzz");
+  };
+  return formula::Workbook::Read(bytes, {}, reserve).status();
+}
+
+absl::Status Xlsx(std::string_view parts) {
+  return Read(Zip({"_rels/.rels", "xl/_rels/workbook.xml.rels", "xl/workbook.xml", "xl/strings.xml",
+                   "xl/sheet.xml"},
+                  parts));
+}
+
+absl::Status Ods(std::string_view content) {
+  return Read(Zip({"mimetype", "content.xml"},
+                  "application/vnd.oasis.opendocument.spreadsheet\f" + std::string(content)));
+}
+
+constexpr char kXlsx[] =
+    R"(<Relationships><Relationship Id="r" Type="/officeDocument" Target="xl/workbook.xml"/>
+</Relationships>)"
+    "\f"
+    R"(<Relationships><Relationship Id="r" Type="/worksheet" Target="sheet.xml"/>
+<Relationship Id="s" Type="/sharedStrings" Target="strings.xml"/></Relationships>)"
+    "\f"
+    R"(<workbook xmlns:r="r"><workbookPr date1904="0"/><sheets><sheet name="A b" r:id="r"/></sheets>
+<definedNames><definedName name="n" localSheetId="0">'A b'!$A$1:$A$2</definedName></definedNames>
+</workbook>)"
+    "\f"
+    R"(<sst><si><r><t>a_x000D_</t></r><rPh><t>b</t></rPh></si></sst>)"
+    "\f"
+    R"(<worksheet><sheetData><row r="1"><c r="A1"><v>1.5</v></c><c t="s"><v>0</v></c>
+<c><f t="shared" ref="C1:C2" si="0">A1+SUM(n)</f><v>1</v></c></row><row hidden="1">
+<c t="b"><v>1</v></c><c t="inlineStr"><is><t>x</t></is></c><c t="e"><f t="shared" si="0"/>
+<v>#N/A</v></c><c r="E2" t="str"><f t="array" ref="E2">SUM(A1:A2*2)</f></c></row></sheetData>
+</worksheet>)";
+
+constexpr char kOds[] = R"xml(<office:document-content
+xmlns:office="urn:oasis:names:tc:opendocument:xmlns:office:1.0"
+xmlns:table="urn:oasis:names:tc:opendocument:xmlns:table:1.0"
+xmlns:text="urn:oasis:names:tc:opendocument:xmlns:text:1.0"><office:body><office:spreadsheet>
+<table:table table:name="S"><table:table-row table:number-rows-repeated="2">
+<table:table-cell office:value-type="float" office:value="1" table:number-columns-repeated="2"/>
+<table:table-cell office:value-type="date" office:date-value="2024-02-29T12:00:00"/>
+<table:table-cell office:value-type="time" office:time-value="PT1H2M3S"/>
+<table:table-cell office:value-type="string"><text:p>a<text:s text:c="2"/></text:p>
+</table:table-cell></table:table-row><table:table-row>
+<table:table-cell table:formula="of:=SUM([.A1:.B2];[$S.$A$1];n;{1;2|3;4})"/></table:table-row>
+</table:table><table:named-expressions>
+<table:named-range table:name="n" table:base-cell-address="$S.$A$1"
+table:cell-range-address="$S.$A$1:.$A$2"/></table:named-expressions>
+</office:spreadsheet></office:body></office:document-content>)xml";
+
+}  // namespace
+
+std::vector<Target> WorkbookTargets() { return {{"xlsx", Xlsx, {kXlsx}}, {"ods", Ods, {kOds}}}; }
+
+}  // namespace quern::fuzz
