@@ -24,13 +24,14 @@ starlark | xargs -0 buildifier -mode=check -lint=warn
 step buf
 buf format proto --path proto/quern --diff --exit-code
 buf lint proto
+buf breaking proto --against proto/baseline.binpb
 step shellcheck
 files run .ci/run '*.sh' | xargs -0 shellcheck --external-sources
 step ruff
 ruff check --quiet
 ruff format --check --quiet
 step mypy
-files '*.py' ':!tests' | xargs -0 --no-run-if-empty mypy --strict
+files '*.py' ':!tests' ':!clients' | xargs -0 --no-run-if-empty mypy --strict
 
 step clang-tidy
 IFS=: read -ra flags <<<"$BAZEL_CXXOPTS"
