@@ -89,6 +89,9 @@ def test_failed_requests_leave_memory_at_its_baseline(tmp_path, device):
         ["life", "step", tmp_path / "bad.rle", "-n", "1"],
         ["--timeout", "0.3", *board(16384, "2^60")],
     ]
+    # PoCL compiles each kernel again for large launches, unless its cache on disk has that.
+    with Daemon(None) as earlier:
+        earlier.json("--device", device, *board(16384, "9"))
     with Daemon(tmp_path) as daemon:
 
         def fail_all():
