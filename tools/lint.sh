@@ -40,4 +40,17 @@ flags+=(
   -I. -isystem bazel-bin -isystem bazel-bin/proto -isystem bazel-bin/proto/upb
   -DHWY_COMPILE_ONLY_STATIC
 )
-files '*.cc' | xargs -0 -P "$(nproc)" -I{} clang-tidy --quiet {} -- "${flags[@]}"
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+
+# Parsing the libraries' headers once, rather than for each file, halves the time.
+tidy() {
+  local header=$1
+  shift
+  clang++-22 "${flags[@]}" -fpch-instantiate-templates -x c++-header "tools/precompiled/$header" -o "$scratch/pch"
+  files "$@" | xargs -0 -P "$(nproc)" -I{} clang-tidy --quiet {} -- "${flags[@]}" -include-pch "$scratch/pch"
+}
+
+with_grpc=({clients/cli,clients/cpp,service/jobs,service/rpc}'/*.cc')
+tidy rpc.h "${with_grpc[@]}"
+tidy common.h '*.cc' "${with_grpc[@]/#/:!}"
