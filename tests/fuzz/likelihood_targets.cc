@@ -71,6 +71,24 @@ absl::Status Model(std::string_view model) {
   return ParseModel(model, alphabet, even).status();
 }
 
+constexpr char kNexusData[] = R"(#NEXUS
+begin data; dimensions ntax=2 nchar=4;
+format datatype=dna missing=? gap=- matchchar=. interleave; [a [b] c]
+matrix
+'a b' A{CG}
+c ..
+
+'a b' (AT)-
+c ?T
+; end;)";
+
+constexpr char kNexusCharacters[] = R"(#NEXUS
+begin taxa; dimensions ntax=2; taxlabels a b; end;
+begin characters; dimensions nchar=2; format datatype=standard symbols="01" respectcase;
+matrix
+a 01
+b 10; end;)";
+
 }  // namespace
 
 std::vector<Target> LikelihoodTargets() {
@@ -78,13 +96,7 @@ std::vector<Target> LikelihoodTargets() {
       {"alignment",
        Alignment,
        {">a one\nACGT\nAC\n>b\nAC-T?N\n", "2 8\na  ACGT\nb  ACGA\n\nTTTT\nTTTA\n",
-        "2 4\nfirst nameACGT\nsecond oneACGA\n",
-        "#NEXUS\nbegin data; dimensions ntax=2 nchar=4;\n"
-        "format datatype=dna missing=? gap=- matchchar=. interleave; [a [b] c]\n"
-        "matrix\n'a b' A{CG}\nc ..\n\n'a b' (AT)-\nc ?T\n; end;",
-        "#NEXUS\nbegin taxa; dimensions ntax=2; taxlabels a b; end; begin characters;\n"
-        "dimensions nchar=2; format datatype=standard symbols=\"01\" respectcase;\n"
-        "matrix\na 01\nb 10; end;"}},
+        "2 4\nfirst nameACGT\nsecond oneACGA\n", kNexusData, kNexusCharacters}},
       {"trees",
        Trees,
        {"((a:0.1,b:1e-3)95/1:2[&x],c_d,'it''s':0);\n(a,b,('c d','it''s'));",
