@@ -147,6 +147,7 @@ TEST(ReadPartitions, NamesWhatIsWrongAndWhere) {
   EXPECT_THAT(read("DNA, a = 1-21"), IsInvalid("column 12: the alignment has columns 1 to 20"));
   EXPECT_THAT(read("DNA, a = 9-1"), IsInvalid("ends before it starts"));
   EXPECT_THAT(read("#nexus begin sets; charpartition p = JC:x;"), IsInvalid("no set called \"x\""));
+  EXPECT_THAT(read("#nexus begin sets; charset = 1; charset a = :;"), IsInvalid("has no name"));
   EXPECT_THAT(read(""), IsInvalid("from 1 to"));
 }
 

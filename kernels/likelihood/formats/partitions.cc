@@ -117,6 +117,7 @@ class NexusSetsReader {
     const size_t start = in_.offset();
     PartitionEntry set;
     ASSIGN_OR_RETURN(set.name, ReadNameAndEquals());
+    if (set.name.empty()) return in_.ErrorAt(start, "this set has no name");
     Scanner ahead = in_;
     const std::string_view word = ahead.TakeWhile(absl::ascii_isalnum);
     if (!word.empty() && absl::ascii_isalpha(word.front()) && !FindSet(word) &&
