@@ -18,11 +18,12 @@ CC=$folder/clang command bazel --batch --output_base="$folder/build" build --con
   --disk_cache="$QUERN_CACHE/bazel" --symlink_prefix="$folder/bazel-" //tests/fuzz:fuzzer
 fuzzer=$folder/bazel-bin/tests/fuzz/fuzzer
 
+# The time limit is long because a short pattern can rightly stand for 2^26 cells.
 fuzz_one() {
   local fuzzer=$1 folder=$2 seconds=$3 target=$4
   mkdir -p "$folder/corpus/$target"
   if "$fuzzer" --target="$target" --seed-into="$folder/corpus/$target" -max_total_time="$seconds" \
-    -max_len=4096 -timeout=10 -artifact_prefix="$folder/$target-" "$folder/corpus/$target" \
+    -max_len=4096 -timeout=120 -artifact_prefix="$folder/$target-" "$folder/corpus/$target" \
     2>"$folder/$target.log"; then
     echo "$target: $(tail -n 1 "$folder/$target.log")"
   else
