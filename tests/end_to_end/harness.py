@@ -92,11 +92,20 @@ class Daemon:
         self.process.send_signal(how)
         return self.exit_status()
 
+    def freeze(self):
+        """Waits, since threads go on answering for a moment after the signal is sent."""
+        self.process.send_signal(signal.SIGSTOP)
+        os.waitid(os.P_PID, self.process.pid, os.WSTOPPED)
+
+    def thaw(self):
+        self.process.send_signal(signal.SIGCONT)
+
     def __enter__(self):
         return self
 
     def __exit__(self, *_):
         if self.process.returncode is None:
+            self.thaw()
             assert self.stop() == 0, self.log()
 
     def log(self):

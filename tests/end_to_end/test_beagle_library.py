@@ -207,13 +207,12 @@ def test_a_lost_daemon_gives_errors_and_one_line(connect, capfd, how):
         instances = [start_small(beagle), start_small(beagle)]
         assert evaluate(beagle, instances[0]) == RIGHT
         if how == signal.SIGSTOP:
-            daemon.process.send_signal(how)
+            daemon.freeze()
         else:
             daemon.stop(how)
         for instance in instances * 2:
             code, total = evaluate(beagle, instance)
             assert (code, math.isnan(total)) == (GENERAL, True)
-        daemon.process.send_signal(signal.SIGCONT)
     (line,) = capfd.readouterr().err.splitlines()
     assert line.startswith(f"quern: no answer from {daemon.address}: ")
 

@@ -74,7 +74,7 @@ def test_a_daemon_that_is_killed_mid_run_changes_nothing(
     def is_frozen_at_work():
         if not victim.metric(BUSY):
             return False
-        victim.process.send_signal(signal.SIGSTOP)
+        victim.freeze()
         return True
 
     with ThreadPoolExecutor(1) as thread:

@@ -69,11 +69,11 @@ def test_a_sender_that_runs_far_ahead_is_not_stuck(client):
 def test_a_stream_that_has_ended_keeps_saying_why():
     with Daemon(None, "--backends=cpu") as daemon, quern.Client(daemon.address) as client:
         alignment = client.likelihood.alignment(ALIGNMENT)
-        daemon.process.send_signal(signal.SIGSTOP)
+        daemon.freeze()
         late = client.with_options(timeout=0.2).likelihood.stream(alignment, MODEL)
         with late, pytest.raises(errors.DeadlineExceededError):
             late.compute(tree(0.1))
-        daemon.process.send_signal(signal.SIGCONT)
+        daemon.thaw()
         with client.likelihood.stream(alignment, MODEL) as stream:
             stream.compute(tree(0.1))
             daemon.stop(signal.SIGKILL)
@@ -85,12 +85,12 @@ def test_a_stream_that_has_ended_keeps_saying_why():
 def test_an_interrupted_stream_never_gives_a_stale_answer():
     with Daemon(None, "--backends=cpu") as daemon, quern.Client(daemon.address) as client:
         stream = client.likelihood.stream(ALIGNMENT, MODEL)
-        daemon.process.send_signal(signal.SIGSTOP)
+        daemon.freeze()
         signal.signal(signal.SIGALRM, signal.default_int_handler)
         signal.setitimer(signal.ITIMER_REAL, 0.5)
         with pytest.raises(KeyboardInterrupt):
             stream.compute(tree(0.1))
-        daemon.process.send_signal(signal.SIGCONT)
+        daemon.thaw()
         with pytest.raises(errors.CancelledError):
             stream.compute(tree(0.5))
         stream.close()
