@@ -20,6 +20,7 @@ TEST(ReadSequences, ReadsEveryLayoutAlike) {
            "2 6\nant\nACGT\nAC\nbee\nACGRA?\n",
            "#NEXUS [a [nested] note] BEGIN DATA; DIMENSIONS NTAX = 2 NCHAR=6;\n"
            "FORMAT DATATYPE=DNA MISSING=x; MATRIX\nant ACG[3]\nTAC\n'bee' ACGRAX;\nEND;",
+           "#NEXUS begin data; dimensions ntax=2 nchar=6; matrix ant ACG TAC bee ACGRA?; end;",
            "#nexus\nbegin taxa; dimensions ntax=2; taxlabels ant bee; end;\nbegin characters;"
            "dimensions nchar=6; format interleave=yes matchchar=.; matrix\n"
            "ant ACG\nbee ...\n\nant TAC\nbee R.?\n; end; begin trees; tree t = (ant,bee); end;",

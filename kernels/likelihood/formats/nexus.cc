@@ -115,12 +115,13 @@ class NexusReader {
     return absl::OkStatus();
   }
 
-  // An interleaved row is one line; any other runs to the end of the line that completes it.
+  // An interleaved row is one line; any other runs to the end of the word that completes it.
   absl::Status ReadRow(std::string& characters) {
     while (!in_.AtEnd() && in_.Peek() != ';') {
       if (in_.Peek() == '[') {
         RETURN_IF_ERROR(SkipComment(in_));
-      } else if (in_.Peek() == '\n' && (interleaved_ || characters.size() >= sites_)) {
+      } else if (interleaved_ ? in_.Peek() == '\n'
+                              : absl::ascii_isspace(in_.Peek()) && characters.size() >= sites_) {
         break;
       } else if (absl::ascii_isspace(in_.Peek())) {
         in_.Take();
