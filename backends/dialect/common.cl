@@ -1,4 +1,5 @@
-// The part of the kernel dialect that reads the same in CUDA and OpenCL: shifts and warps.
+// The part of the kernel dialect that reads the same in CUDA and OpenCL: special
+// instructions and warps.
 //
 // Every lane of a warp must reach each warp_ function together. NVIDIA devices have instructions
 // for them, under OpenCL too. Elsewhere they go through shared memory and barriers, so there a
@@ -18,6 +19,14 @@ FUNCTION u32 funnel_right(u32 low, u32 high, u32 shift) {
   u32 result;
   asm("shf.r.wrap.b32 %0, %1, %2, %3;" : "=r"(result) : "r"(low), "r"(high), "r"(shift));
   return result;
+}
+
+// 1 / x to within a bit, for an x far from zero and infinity. Unlike division, it has no branch.
+FUNCTION double near_reciprocal(double x) {
+  double rough;  // Good to 20 bits, which one step of third order makes 60.
+  asm("rcp.approx.ftz.f64 %0, %1;" : "=d"(rough) : "d"(x));
+  const double miss = fma(-x, rough, 1.0);
+  return fma(rough, fma(miss, miss, miss), rough);
 }
 
 // Starts to bring the address into the last level of cache, at the cost of no register.
@@ -73,6 +82,8 @@ FUNCTION u32 warp_vote(Warp warp, bool condition) {
 FUNCTION u32 funnel_right(u32 low, u32 high, u32 shift) {
   return (u32)(((u64)high << 32 | low) >> (shift % 32));
 }
+
+FUNCTION double near_reciprocal(double x) { return 1 / x; }
 
 FUNCTION void prefetch_line(GLOBAL const void* address) {}
 

@@ -52,4 +52,6 @@ inline u32 funnel_right(u32 low, u32 high, u32 shift) {
   return static_cast<u32>((u64{high} << 32 | low) >> (shift % 32));
 }
 
+inline double near_reciprocal(double x) { return 1 / x; }
+
 }  // namespace quern

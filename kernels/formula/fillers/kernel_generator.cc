@@ -22,6 +22,8 @@ using enum Step::Kind;
 constexpr size_t kMaxSteps = 400;
 // With the kernel's own, as many as the 1,024 bytes that OpenCL promises hold.
 constexpr size_t kMaxParameters = 120;
+// Loads at the start of a row wait for memory together, but each holds its registers from there.
+constexpr size_t kMaxEarlyLoads = 8;
 
 std::string Variable(size_t node) { return absl::StrCat("v", node); }
 
@@ -64,9 +66,9 @@ FUNCTION double quick_row(bool* is_settled, Texts texts, i64 index PARAMETERS%6$
 %8$s  return %9$s;
 }
 )";
-    kernel_.source =
-        absl::StrFormat(kTemplate, declarations_, arguments_, fixed_arguments_, fixed_,
-                        Prefetches(), fixed_declarations_, exact_, quick_, Variable(result));
+    kernel_.source = absl::StrFormat(kTemplate, declarations_, arguments_, fixed_arguments_, fixed_,
+                                     prefetches_, fixed_declarations_, early_loads_ + exact_,
+                                     early_loads_ + quick_, Variable(result));
     return std::move(kernel_);
   }
 
@@ -124,23 +126,11 @@ FUNCTION double quick_row(bool* is_settled, Texts texts, i64 index PARAMETERS%6$
   }
 
   std::string Streamed(const std::string& cells) {
-    streamed_.push_back(cells);
-    return cells + "[index]";
-  }
-
-  // Four neighbouring threads read one 32-byte sector, so each asks ahead for another column's.
-  std::string Prefetches() const {
-    constexpr size_t kSharers = 4;
-    std::string prefetches;
-    for (size_t first = 0; first < streamed_.size(); first += kSharers) {
-      prefetches += "prefetch_line((";
-      for (size_t i = first + 1; i < std::min(first + kSharers, streamed_.size()); ++i) {
-        absl::StrAppend(&prefetches, "thread_index() % ", kSharers, " == ", i - first, " ? ",
-                        streamed_[i], " : ");
-      }
-      absl::StrAppend(&prefetches, streamed_[first], ") + (index)), ");
-    }
-    return prefetches;
+    absl::StrAppend(&prefetches_, "prefetch_line(", cells, " + (index)), ");
+    if (early_load_count_ == kMaxEarlyLoads) return cells + "[index]";
+    std::string name = absl::StrCat("e", early_load_count_++);
+    absl::StrAppend(&early_loads_, "  const double ", name, " = ", cells, "[index];\n");
+    return name;
   }
 
   std::string Load(const Area& cell) {
@@ -334,7 +324,8 @@ FUNCTION double quick_row(bool* is_settled, Texts texts, i64 index PARAMETERS%6$
   std::map<Source, std::string> pyramids_;
   std::string declarations_, arguments_;
   std::string fixed_, fixed_declarations_, fixed_arguments_;
-  std::vector<std::string> streamed_;
+  size_t early_load_count_ = 0;
+  std::string prefetches_, early_loads_;
   std::string exact_, quick_;
 };
 

@@ -128,8 +128,8 @@ CONSTANT double NORMAL_TAIL_COEFFICIENTS[] = {-0.00150999101193603,
                                               2.0};
 
 FUNCTION double fn_normsdist(double x) {
-  const double z = fmin(fabs(x), 39.0);
-  const double reciprocal = 1 / (z + NORMAL_TAIL_SHIFT), t = z * reciprocal;
+  const double z = fabs(x) < 39 ? fabs(x) : 39.0;
+  const double reciprocal = near_reciprocal(z + NORMAL_TAIL_SHIFT), t = z * reciprocal;
   double polynomial = NORMAL_TAIL_COEFFICIENTS[0];
   UNROLL
   for (u32 i = 1; i < sizeof NORMAL_TAIL_COEFFICIENTS / sizeof(double); ++i) {

@@ -44,8 +44,8 @@ FUNCTION double whole_power(double base, u32 exponent) {
 }
 
 FUNCTION double op_power(double base, double exponent) {
-  if (base == 0 && exponent <= 0) return error(exponent == 0 ? ERROR_NUM : ERROR_DIV0);
   if (exponent == 2) return base * base;
+  if (base == 0 && exponent <= 0) return error(exponent == 0 ? ERROR_NUM : ERROR_DIV0);
   // A GPU's pow may miss even 10^2 by a bit.
   if (is_exact_integer(base) && is_exact_integer(exponent) && fabs(exponent) <= 64) {
     const double power = whole_power(base, (u32)fabs(exponent));

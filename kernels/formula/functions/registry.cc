@@ -119,7 +119,7 @@ Functions Operators() {
       NUMERIC("+(a, b)", op_add, 2),
       NUMERIC("-(a, b)", op_subtract, 2),
       NUMERIC("*(a, b)", op_multiply, 2),
-      NUMERIC("/(a, b)", op_divide),
+      NUMERIC("/(a, b)", op_divide, 1),
       NUMERIC("^(a, b)", op_power),
       NUMERIC("negate(a)", op_negate, 1),
       NUMERIC("last+(a, b)", op_last_add),
