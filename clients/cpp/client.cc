@@ -51,6 +51,7 @@ absl::StatusOr<Client> Client::StartLocal(const LocalDaemon::Options& options) {
   ASSIGN_OR_RETURN(std::unique_ptr<LocalDaemon> daemon, LocalDaemon::Start(options));
   Client client = Connect(daemon->address());
   RETURN_IF_ERROR(client.Ping());
+  RETURN_IF_ERROR(client.connection_->ConnectLanes());
   daemon->RemoveSocket();
   client.connection_->daemon = std::move(daemon);
   return client;

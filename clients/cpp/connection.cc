@@ -2,6 +2,8 @@
 
 #include <climits>
 
+#include "base/lanes.h"
+
 namespace quern::client {
 namespace {
 
@@ -51,12 +53,24 @@ Client::Connection::Connection(const std::string& address, const Credentials& cr
       channel(OpenChannel(address, credentials, round_robin)) {}
 
 v1::DataService::Stub& Client::Connection::DataLane(size_t lane) {
-  if (lane == 0 || daemon != nullptr) return data;  // A private daemon's socket is gone by now.
+  if (lane == 0) return data;
   const absl::MutexLock lock(lanes_mutex);
   if (!lanes.contains(lane)) {
     lanes.emplace(lane, OpenChannel(address, credentials, round_robin, lane));
   }
   return lanes.at(lane);
+}
+
+absl::Status Client::Connection::ConnectLanes() {
+  const auto deadline = absl::ToChronoTime(absl::Now() + absl::Minutes(1));
+  const absl::MutexLock lock(lanes_mutex);
+  for (size_t lane = 1; lane < kMaxLanes; ++lane) {
+    const auto opened = OpenChannel(address, credentials, round_robin, lane);
+    if (!opened->WaitForConnected(deadline))
+      return absl::UnavailableError("cannot connect to " + address);
+    lanes.emplace(lane, opened);
+  }
+  return absl::OkStatus();
 }
 
 Client::Context::Context(const Client& client) {

@@ -32,6 +32,8 @@ struct Client::Connection {
 
   // Lane 0 is `data`. The others have connections of their own, which open on first use.
   v1::DataService::Stub& DataLane(size_t lane);
+  // Opens them all now, for an address that is about to go.
+  absl::Status ConnectLanes();
 
   std::unique_ptr<LocalDaemon> daemon;
   const std::string address;
