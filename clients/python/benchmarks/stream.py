@@ -1,9 +1,11 @@
 """The round trip of one tree on a likelihood stream, from Python and from C++.
 
-Usage: stream.py [DEVICE]. The daemon is that of QUERN_SERVER, and `quern` must be on PATH.
+Usage: stream.py [DEVICE]. The daemon is that of QUERN_SERVER, and `quern` must be on PATH. Both
+sides poll on their calling threads; with an empty GRPC_EXPERIMENTS, both have gRPC's defaults.
 """
 
 import json
+import os
 import statistics
 import subprocess
 import sys
@@ -20,6 +22,7 @@ from quern.likelihood import LikelihoodStream
 MODEL = "GTR{1,2,1.5,0.8,3}+F{0.3,0.2,0.2,0.3}+G4{0.5}"
 SIZES = [(8, 100), (16, 1000), (64, 1000), (128, 20_000)]
 ROUNDS, SECONDS = 7, 0.5
+CALLERS_ENVIRONMENT = dict(os.environ)
 
 
 def inputs(taxa: int, sites: int) -> tuple[str, str]:
@@ -46,11 +49,12 @@ def round_trips(stream: LikelihoodStream, tree: str) -> Iterator[float]:
 
 def median_from_cpp(server: str, work: Path) -> float:
     command = ["quern", "--server", server, "--json", "load", "--stream", "--work", str(work)]
-    report = subprocess.check_output([*command, "--seconds", str(SECONDS)])
+    report = subprocess.check_output([*command, "--seconds", str(SECONDS)], env=CALLERS_ENVIRONMENT)
     return float(json.loads(report)["work"]["p50_seconds"])
 
 
 def main(device: str = "auto") -> None:
+    quern.poll_on_calling_threads()
     print("taxa   sites  C++ µs  Python µs  added")
     with quern.Client(device=device) as client, tempfile.TemporaryDirectory() as folder:
         for taxa, sites in SIZES:

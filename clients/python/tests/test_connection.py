@@ -137,6 +137,24 @@ def test_a_private_daemon_ends_with_a_killed_process():
         quern.Client(ended.stdout.decode().strip(), retry_seconds=0).ping()
 
 
+def test_polling_on_the_calling_thread_is_for_the_client_and_not_its_daemon(tmp_path):
+    spy = tmp_path / "quernd"
+    spy.write_text('#!/bin/sh\necho "daemon [$GRPC_EXPERIMENTS]" >&2; exec quernd "$@"')
+    spy.chmod(0o755)
+    program = (
+        "import os, quern; quern.poll_on_calling_threads();"
+        f"c = quern.local('--backends=cpu', program='{spy}');"
+        "print(os.environ['GRPC_EXPERIMENTS'], c.collatz.trajectory(27).delay)"
+    )
+    environment = os.environ | {"PYTHONPATH": str(Path(quern.__file__).parents[1])}
+    environment.pop("GRPC_EXPERIMENTS", None)
+    ended = subprocess.run(
+        [sys.executable, "-c", program], env=environment, capture_output=True, timeout=120
+    )
+    # gRPC would complain of a setting that it no longer knows.
+    assert (ended.stdout, ended.stderr) == (b"-event_engine_client 111\n", b"daemon []\n")
+
+
 def test_a_private_daemon_that_cannot_start_says_so():
     with pytest.raises(errors.UnavailableError, match="status 2"):
         quern.local("--no-such-flag")

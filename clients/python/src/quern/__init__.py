@@ -2,6 +2,7 @@
 
 from quern import errors
 from quern._local import local
+from quern._polling import poll_on_calling_threads
 from quern.arrays import Array
 from quern.client import Client
 from quern.errors import QuernError
@@ -25,5 +26,6 @@ __all__ = [
     "Soup",
     "errors",
     "local",
+    "poll_on_calling_threads",
     "shared_array",
 ]

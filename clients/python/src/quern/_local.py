@@ -7,7 +7,7 @@ import tempfile
 import weakref
 from typing import Unpack
 
-from quern import errors
+from quern import _polling, errors
 from quern._connection import PathLike
 from quern.client import Client, Options
 
@@ -38,8 +38,7 @@ def local(*flags: str, program: PathLike = "quernd", **options: Unpack[Options])
         [program, f"--listen={address}", *_FLAGS, *flags],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
-        # Settings that are meant for a shared daemon, such as its tokens, are not for this one.
-        env={name: value for name, value in os.environ.items() if not name.startswith("QUERND_")},
+        env=_environment(),
         start_new_session=True,  # Ctrl-C is for the call, not the daemon.
     )
     client = Client(address, token="", tls=False, **options)
@@ -51,6 +50,15 @@ def local(*flags: str, program: PathLike = "quernd", **options: Unpack[Options])
             f"{program} ended with status {process.returncode} before it was ready"
         )
     return client
+
+
+def _environment() -> dict[str, str]:
+    """Without what is meant for a shared daemon, such as its tokens, or for a client."""
+    return {
+        name: value
+        for name, value in os.environ.items()
+        if not name.startswith("QUERND_") and (name, value) != (_polling.VARIABLE, _polling.SETTING)
+    }
 
 
 def _stop(process: subprocess.Popen[bytes], folder: str, parent: int) -> None:

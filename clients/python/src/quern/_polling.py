@@ -1,0 +1,15 @@
+"""Which threads read gRPC's sockets."""
+
+import os
+
+VARIABLE, SETTING = "GRPC_EXPERIMENTS", "-event_engine_client"
+
+
+def poll_on_calling_threads() -> None:
+    """Makes the thread that waits for a message read the socket itself.
+
+    By default gRPC reads on a pool of its own and then wakes that thread, which can double a short
+    round trip. Call this before the first connection. It affects all of gRPC in this process and in
+    its children, unless GRPC_EXPERIMENTS is set already.
+    """
+    os.environ.setdefault(VARIABLE, SETTING)
