@@ -511,7 +511,7 @@ func (*RunWithProgressResponse_Response) isRunWithProgressResponse_Event() {}
 // The metadata of a job's Operation.
 type JobMetadata struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// "likelihood", "life", "collatz" or "formula".
+	// "likelihood", "life", "collatz", "formula" or "arrays".
 	Workload  string   `protobuf:"bytes,1,opt,name=workload,proto3" json:"workload,omitempty"`
 	State     JobState `protobuf:"varint,2,opt,name=state,proto3,enum=quern.v1.JobState" json:"state,omitempty"`
 	RequestId string   `protobuf:"bytes,3,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
@@ -662,7 +662,7 @@ type Progress struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// From 0 to 1. After a crash it goes back to that of the last checkpoint.
 	Fraction float64 `protobuf:"fixed64,1,opt,name=fraction,proto3" json:"fraction,omitempty"`
-	// What is counted: "trees", "generations", "numbers" or "cells".
+	// What is counted: "trees", "generations", "boards", "numbers", "cells" or "steps".
 	Unit           string  `protobuf:"bytes,2,opt,name=unit,proto3" json:"unit,omitempty"`
 	CompletedUnits float64 `protobuf:"fixed64,3,opt,name=completed_units,json=completedUnits,proto3" json:"completed_units,omitempty"`
 	TotalUnits     float64 `protobuf:"fixed64,4,opt,name=total_units,json=totalUnits,proto3" json:"total_units,omitempty"`

@@ -206,7 +206,7 @@ export const RunWithProgressResponseSchema: GenMessage<RunWithProgressResponse> 
  */
 export type JobMetadata = Message<"quern.v1.JobMetadata"> & {
   /**
-   * "likelihood", "life", "collatz" or "formula".
+   * "likelihood", "life", "collatz", "formula" or "arrays".
    *
    * @generated from field: string workload = 1;
    */
@@ -308,7 +308,7 @@ export type Progress = Message<"quern.v1.Progress"> & {
   fraction: number;
 
   /**
-   * What is counted: "trees", "generations", "numbers" or "cells".
+   * What is counted: "trees", "generations", "boards", "numbers", "cells" or "steps".
    *
    * @generated from field: string unit = 2;
    */
