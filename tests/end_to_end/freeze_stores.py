@@ -77,12 +77,13 @@ def long_works(daemon, scratch):
     workbook = write_zip(scratch / "slow.xlsx", xlsx_parts({"Slow": rows})).read_bytes()
     upload = {"size_bytes": len(workbook), "chunk": base64.b64encode(workbook).decode()}
     file = daemon.call("quern.v1.DataService/Upload", upload)
-    far, soup = {"start": "2^71"}, {"seed": 7, "width": 400, "height": 400}
+    far = {"start": "2^71"}
+    soup = {"random": {"seed": 7, "width": 200, "height": 200}, "rule": "B34/S34"}
     return {
         "trees": ("compute_likelihood", likelihoods(daemon, 60, 600, model="HKY{2}+G32{0.5}")),
         "fit": (
             "compute_likelihood",
-            likelihoods(daemon, 200, 2, model="GTR+G4", branch_lengths="BRANCH_LENGTHS_FITTED"),
+            likelihoods(daemon, 200, 4, model="GTR+G4", branch_lengths="BRANCH_LENGTHS_FITTED"),
         ),
         "dense": (
             "step",
@@ -91,13 +92,13 @@ def long_works(daemon, scratch):
         "sparse": ("step", {"pattern": GUN, "generations": "90000", "engine": SPARSE}),
         "hashlife": (
             "step",
-            {"random": soup, "generations": "4096", "sample_interval": "64", "engine": HASHLIFE},
+            soup | {"generations": "2400", "sample_interval": "48", "engine": HASHLIFE},
         ),
         "batch": (
             "step_batch",
             {
                 "random": {"seed": 7},
-                "random_count": 9000,
+                "random_count": 6000,
                 "rule": "B3/S23:T64",
                 "generations": "1e4",
             },
@@ -133,7 +134,7 @@ def freeze_interrupted(name, folder):
     with Daemon(folder, "--backends=cpu", "--checkpoint-seconds=1000") as daemon:
         kind, request = long_works(daemon, folder.parent)[name]
         job = submit(daemon, kind, request)
-        wait_until(lambda: daemon.fraction(job) > 0.2)
+        wait_until(lambda: daemon.fraction(job) > 0.4)
         assert daemon.stop() == 0
     with closing(sqlite3.connect(folder / "jobs.sqlite")) as store:
         checkpoints = store.execute("SELECT 1 FROM items WHERE job AND key LIKE 'check%'")

@@ -9,6 +9,7 @@ import pytest
 from harness import OPERATIONS, Daemon
 
 ARCHIVES = sorted((Path(__file__).parent / "stores").glob("*.tar.xz"))
+assert ARCHIVES
 FLAGS = ["--backends=cpu", f"--job-retention-seconds={100 * 365 * 86400}"]
 
 
@@ -56,4 +57,4 @@ def test_an_interrupted_job_resumes_and_gives_the_unbroken_answer(tmp_path, arch
         assert_holds(job["response"], expected["response"], expected["tolerance"])
         assert "checkpoint not read" not in daemon.log()
         done_here = re.search(r"^quern_work_total\S* (.+)$", daemon.metrics(), re.MULTILINE)[1]
-        assert 0 < float(done_here) < job["metadata"]["progress"]["total_units"]
+        assert 0 < float(done_here) < 0.8 * job["metadata"]["progress"]["total_units"]
