@@ -35,6 +35,7 @@ dependencies:
   - icu=78.3
   - zlib=1.3.2
   - zlib-ng=2.3.3
+  - isa-l=2.32.1
   - libpng=1.6.59
   - giflib=6.1.3
   - libzip=1.12.1

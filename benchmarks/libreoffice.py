@@ -152,8 +152,15 @@ def compare_files(folder: Path) -> None:
         str(folder / "out"),
         str(source),
     ]
-    theirs = median_seconds(lambda: subprocess.check_output(convert), runs=3)
-    ours = median_seconds(lambda: recalc(source, folder / "out.xlsx"))
+    # In turns, so that a change in the machine's load affects both alike.
+    rounds = [
+        (
+            median_seconds(lambda: subprocess.check_output(convert), runs=1),
+            median_seconds(lambda: recalc(source, folder / "out.xlsx"), runs=3),
+        )
+        for _ in range(RUNS)
+    ]
+    theirs, ours = map(statistics.median, zip(*rounds, strict=True))
     print(f"200,000 rows: Quern {ours:.2f} s, Calc {theirs:.1f} s, {theirs / ours:.1f} times")
     write_workbook(source, options(2**20), [CALL_PRICE])
     print(

@@ -25,6 +25,7 @@ _PACKAGES = {
     "gtest": ["gmock"],
     "highway": ["libhwy"],
     "icu": ["icu-i18n", "icu-uc"],
+    "isal": ["libisal"],
     "opencl": ["OpenCL"],
     "png": ["libpng"],
     "prometheus": ["prometheus-cpp-pull"],

@@ -31,6 +31,7 @@ cc_library(
         "//backends/cpu",
         "//kernels/formula/grid",
         "@env//:expat",
+        "@env//:isal",
         "@env//:zip",
         "@env//:zlib_ng",
     ],
