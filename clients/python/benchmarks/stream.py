@@ -21,7 +21,7 @@ from quern.likelihood import LikelihoodStream
 
 MODEL = "GTR{1,2,1.5,0.8,3}+F{0.3,0.2,0.2,0.3}+G4{0.5}"
 SIZES = [(8, 100), (16, 1000), (64, 1000), (128, 20_000)]
-ROUNDS, SECONDS = 7, 0.5
+ROUNDS, SECONDS = 25, 0.2
 CALLERS_ENVIRONMENT = dict(os.environ)
 
 
