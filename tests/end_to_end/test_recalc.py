@@ -1,6 +1,8 @@
 """Whole workbooks, from file to file."""
 
+import base64
 import json
+import random
 import struct
 import zipfile
 
@@ -97,6 +99,15 @@ def test_a_sheet_that_is_read_in_stretches(daemon, book, aside):
     write_zip(book, xlsx_parts({"S": []}) | {SHEET: sheet})
     assert daemon.json("recalc", book, "-o", book)["group_count"] == "1"
     assert xlsx_results(book) == [[f'"{n}x"'] for n in range(1, 30_001)]
+
+
+@pytest.mark.parametrize("size", [2**20 - 1, 2**20, 2**20 + 1, 2**21 + 9, 2**23 + 40])
+def test_a_sheet_that_is_compressed_in_stretches_keeps_every_byte(daemon, book, size):
+    parts = xlsx_parts({"S": [["=6*7"]]})
+    noise = base64.b85encode(random.Random(size).randbytes(size)).decode().replace("-", "+")
+    parts[SHEET] += f"<!--{noise[: size - len(parts[SHEET]) - len('<!---->')]}-->"
+    output_of(daemon.quern("recalc", write_zip(book, parts), "-o", book))
+    assert read_zip(book)[SHEET].decode() == parts[SHEET].replace("<v>-1</v>", "<v>42</v>")
 
 
 def test_a_long_chain_of_different_formulas(daemon, book):
