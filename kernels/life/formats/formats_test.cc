@@ -64,6 +64,8 @@ TEST(ReadPattern, NamesWhatIsWrongAndWhere) {
            {"A.B!", "column 3"},
            {"x = 2, y = 1, rule = /2/3\nBC!",
             "column 2: expected $, ! or one of the rule's 3 states"},
+           {"bo0$3o!", "column 3: a run's count cannot be 0"},
+           {"o0bo!", "column 2: a run's count cannot be 0"},
            {"1000000000000000000o!", "passes the limit"},
            {"1000000000o!", "save it as macrocell"},
            {"#C\nx = 1, y = 1, rule = B9/S\no!", "on line 2 of the pattern"},

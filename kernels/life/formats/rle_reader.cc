@@ -83,7 +83,7 @@ int TakeShortRuns(Scanner& in, u64& cells) {
   unsigned filled = 0;
   while (filled < 64 - 9 && taken + 1 < text.size()) {
     const unsigned digit = text[taken] - '0';
-    const unsigned is_counted = digit < 10;
+    const unsigned is_counted = digit - 1 < 9;
     const char symbol = text[taken + is_counted];
     if ((symbol ^ 'b') * (symbol ^ 'o') != 0) break;
     const unsigned count = 1 + ((digit - 1) & (0 - is_counted));
@@ -124,6 +124,8 @@ absl::Status ReadRuns(Scanner in, const Preamble& preamble, unsigned states, Vis
     for (; absl::ascii_isdigit(in.Peek()) && count <= kMaxSide; in.SkipWhitespace()) {
       count = 10 * count + (in.Take() - '0');
     }
+    // It could mean none or one, and "0$" would go back over cells that are set.
+    if (count == 0) return in.ErrorAt(start, "a run's count cannot be 0");
     if ((in.Peek() == '$' ? y : x) + count > kMaxSide) {
       return in.ErrorAt(start, absl::StrFormat("this run passes the limit of %d cells a side; save "
                                                "larger patterns as macrocell",
@@ -142,7 +144,7 @@ absl::Status ReadRuns(Scanner in, const Preamble& preamble, unsigned states, Vis
                              ? "b, o, $ or ! under a rule of two states"
                              : absl::StrFormat("$, ! or one of the rule's %d states", states));
     }
-    if (*state > 0 && count > 0) RETURN_IF_ERROR(visit_run(Run{x, y, count, *state}));
+    if (*state > 0) RETURN_IF_ERROR(visit_run(Run{x, y, count, *state}));
     x += count;
   }
   return absl::OkStatus();
