@@ -1,5 +1,7 @@
 #include "base/errors.h"
 
+#include <unicode/utf8.h>
+
 #include <array>
 #include <new>
 #include <utility>
@@ -121,7 +123,17 @@ std::string Shorten(std::string_view text, size_t max_bytes) {
 }
 
 std::string Quote(std::string_view text) {
-  return absl::StrCat("\"", absl::Utf8SafeCHexEscape(Shorten(text, 80)), "\"");
+  // Bytes that are not UTF-8 become U+FFFD, since a message must be valid text.
+  const std::string shown = Shorten(text, 80);
+  std::string valid;
+  for (size_t next = 0; next < shown.size();) {
+    const size_t start = next;
+    UChar32 character = 0;
+    // NOLINTNEXTLINE(bugprone-inc-dec-in-conditions): inside ICU's macro.
+    U8_NEXT(shown.data(), next, shown.size(), character);
+    valid += character < 0 ? "\uFFFD" : shown.substr(start, next - start);
+  }
+  return absl::StrCat("\"", absl::Utf8SafeCHexEscape(valid), "\"");
 }
 
 std::string FormatBytes(double bytes) {

@@ -7,29 +7,71 @@
 #include <cmath>
 #include <cstdint>
 
+#include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/strip.h"
+#include "base/errors.h"
 #include "base/scanner.h"
+#include "base/status_macros.h"
 
 namespace quern {
+namespace {
 
-absl::StatusOr<std::string> DecodeText(std::string_view subject, std::string_view bytes) {
-  absl::ConsumePrefix(&bytes, "\xEF\xBB\xBF");
-  std::string text = bytes.find('\r') == std::string_view::npos
-                         ? std::string(bytes)
-                         : absl::StrReplaceAll(bytes, {{"\r\n", "\n"}, {"\r", "\n"}});
+using std::string_view_literals::operator""sv;
+
+constexpr std::string_view kNotUtf8 = "this is not UTF-8 text; save the file as UTF-8";
+
+// Files that people pass by mistake, by their first bytes.
+constexpr std::pair<std::string_view, std::string_view> kBinaryFormats[] = {
+    {"PK\x03\x04", "a zip archive (as .xlsx and .ods workbooks are)"},
+    {"\xD0\xCF\x11\xE0", "an old or encrypted Office file, such as .xls"},
+    {"\x93NUMPY", "a NumPy array"},
+    {"\x89PNG", "a PNG picture"},
+    {"%PDF-", "a PDF document"},
+    {"PAR1\x15", "a Parquet file"},
+    {"ARROW1\0"sv, "an Arrow file"},
+    {"\xFD\x37zXZ", "an xz archive"},
+    {"BZh91AY", "a bzip2 archive"},
+    {"\x28\xB5\x2F\xFD", "a Zstandard archive"},
+};
+
+// The offset of the first byte that is not part of a UTF-8 character, or npos.
+size_t FindInvalidUtf8(std::string_view text) {
   for (size_t next = 0; next < text.size();) {
     const size_t start = next;
     UChar32 character = 0;
     // NOLINTNEXTLINE(bugprone-inc-dec-in-conditions): inside ICU's macro.
     U8_NEXT(text.data(), next, text.size(), character);
-    if (character <= 0) {
-      return Scanner(subject, text)
-          .ErrorAt(start, "this is not UTF-8 text; save the file as UTF-8");
+    if (character < 0) return start;
+  }
+  return std::string_view::npos;
+}
+
+}  // namespace
+
+absl::StatusOr<std::string> DecodeLines(std::string_view subject, std::string_view bytes) {
+  for (const auto& [signature, format] : kBinaryFormats) {
+    if (bytes.starts_with(signature)) {
+      return InvalidInput(subject, absl::StrCat("this is ", format, ", not a text file"));
     }
   }
+  absl::ConsumePrefix(&bytes, "\xEF\xBB\xBF");
+  std::string text = bytes.find('\r') == std::string_view::npos
+                         ? std::string(bytes)
+                         : absl::StrReplaceAll(bytes, {{"\r\n", "\n"}, {"\r", "\n"}});
+  const size_t null = text.find('\0');
+  if (null != std::string::npos) return Scanner(subject, text).ErrorAt(null, kNotUtf8);
   return text;
 }
+
+absl::StatusOr<std::string> DecodeText(std::string_view subject, std::string_view bytes) {
+  ASSIGN_OR_RETURN(std::string text, DecodeLines(subject, bytes));
+  const size_t invalid = FindInvalidUtf8(text);
+  if (invalid != std::string::npos) return Scanner(subject, text).ErrorAt(invalid, kNotUtf8);
+  return text;
+}
+
+bool IsUtf8(std::string_view text) { return FindInvalidUtf8(text) == std::string_view::npos; }
 
 std::optional<double> ParseNumber(std::string_view text) {
   Scanner in("number", text);

@@ -12,6 +12,12 @@ namespace quern {
 // `subject` names the file in errors.
 absl::StatusOr<std::string> DecodeText(std::string_view subject, std::string_view bytes);
 
+// The same for formats whose comments are bytes in any encoding. The parser checks with IsUtf8
+// whatever it keeps, such as names.
+absl::StatusOr<std::string> DecodeLines(std::string_view subject, std::string_view bytes);
+
+bool IsUtf8(std::string_view text);
+
 // A finite decimal number that takes up all of `text`.
 std::optional<double> ParseNumber(std::string_view text);
 

@@ -22,6 +22,15 @@ TEST(DecodeText, NamesTheFirstByteThatIsNotUtf8) {
               IsInvalid("file, line 2, column 2: this is not UTF-8"));
 }
 
+TEST(DecodeText, NamesABinaryFormat) {
+  EXPECT_THAT(DecodeText("table", "PK\x03\x04\xFF"), IsInvalid("table: this is a zip archive"));
+}
+
+TEST(DecodeLines, KeepsBytesThatAreNotUtf8) {
+  EXPECT_EQ(Unwrap(DecodeLines("file", "\xEF\xBB\xBF#\xE9\r\n")), "#\xE9\n");
+  EXPECT_THAT(DecodeLines("file", std::string("a\0b\0", 4)), IsInvalid("not UTF-8"));
+}
+
 TEST(Scanner, CountsColumnsInCharacters) {
   Scanner in("family tree", "x\néé→");
   in.Seek(6);
@@ -33,6 +42,7 @@ TEST(Scanner, CountsColumnsInCharacters) {
 
 TEST(Quote, EscapesAndShortensWholeCharacters) {
   EXPECT_EQ(Quote("a\n\"b"), R"("a\n\"b")");
+  EXPECT_EQ(Quote("caf\xE9"), "\"caf\uFFFD\"");
   EXPECT_EQ(Quote(std::string(79, 'x') + "é"), '"' + std::string(79, 'x') + "...\"");
 }
 

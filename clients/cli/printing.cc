@@ -53,6 +53,14 @@ absl::Status ParseJson(std::string_view json, Message& message) {
                                                      &message);
 }
 
+void PrintWarnings(const Message& response) {
+  const auto* field = response.GetDescriptor()->FindFieldByName("warnings");
+  for (const std::string& warning :
+       response.GetReflection()->GetRepeatedFieldRef<std::string>(response, field)) {
+    absl::FPrintF(stderr, "quern: warning: %s\n", warning);
+  }
+}
+
 void PrintField(std::string_view name, std::string_view value) {
   absl::PrintF("%-16s%s\n", name, value);
 }
@@ -66,6 +74,7 @@ void PrintExecution(const v1::Execution& execution) {
 }
 
 absl::Status PrintResponse(Message& response, bool json, const std::string& output) {
+  PrintWarnings(response);
   const auto* recalculated = DynamicCastMessage<v1::RecalculateResponse>(&response);
   absl::Status verdict = recalculated != nullptr ? VerdictOn(*recalculated) : absl::OkStatus();
   if (!output.empty() && !(json && output == "-")) {

@@ -15,6 +15,9 @@ inline const std::string& BytesOf(const v1::File& file) {
   return file.has_text() ? file.text() : file.data();
 }
 
+// Any response's `warnings`, on standard error.
+void PrintWarnings(const google::protobuf::Message& response);
+
 // One line of a readable report.
 void PrintField(std::string_view name, std::string_view value);
 void PrintExecution(const v1::Execution& execution);
