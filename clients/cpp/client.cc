@@ -95,6 +95,10 @@ absl::StatusOr<v1::ListDevicesResponse> Client::ListDevices() const {
   return Call(*this).Unary(connection_->devices, &v1::DeviceService::Stub::ListDevices, {});
 }
 
+absl::StatusOr<v1::ListUsageResponse> Client::ListUsage() const {
+  return Call(*this).Unary(connection_->devices, &v1::DeviceService::Stub::ListUsage, {});
+}
+
 absl::StatusOr<v1::PingResponse> Client::Ping(const v1::PingRequest& request) const {
   return Call(*this).Unary(connection_->devices, &v1::DeviceService::Stub::Ping, request);
 }

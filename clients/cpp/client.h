@@ -96,6 +96,7 @@ class Client {
 
   absl::StatusOr<grpc::health::v1::HealthCheckResponse> CheckHealth() const;
   absl::StatusOr<v1::ListDevicesResponse> ListDevices() const;
+  absl::StatusOr<v1::ListUsageResponse> ListUsage() const;
   absl::StatusOr<v1::CreateAlignmentResponse> CreateAlignment(
       v1::CreateAlignmentRequest request) const;
   absl::StatusOr<v1::ComputeLikelihoodResponse> ComputeLikelihood(

@@ -20,8 +20,8 @@ bool IsRepeatable(const Request& /*request*/) {
                longrunning::GetOperationRequest, longrunning::ListOperationsRequest,
                v1::ComputeChecksumRequest, v1::ComputeLikelihoodRequest, v1::CountSurvivorsRequest,
                v1::DownloadRequest, v1::ExplainRequest, v1::ListDevicesRequest,
-               v1::ListFunctionsRequest, v1::MergeRangesRequest, v1::PingRequest,
-               v1::RecalculateRequest, v1::ScanRequest, v1::StepBatchRequest,
+               v1::ListFunctionsRequest, v1::ListUsageRequest, v1::MergeRangesRequest,
+               v1::PingRequest, v1::RecalculateRequest, v1::ScanRequest, v1::StepBatchRequest,
                v1::StreamRecordsRequest, v1::TraceTrajectoryRequest, v1::VerifyRequest>;
 }
 
