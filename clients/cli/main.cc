@@ -44,6 +44,10 @@ void DefineOptions(CLI::App& app, Invocation& invocation) {
   app.add_option("--tls-cert", invocation.tls_cert,
                  "A client certificate, for mutual TLS (QUERN_TLS_CERT)");
   app.add_option("--tls-key", invocation.tls_key, "Its key (QUERN_TLS_KEY)");
+  app.add_flag_callback(
+         "--allow-cleartext-token", [&invocation] { invocation.allow_cleartext_token = true; },
+         "Send the token to another host without TLS (QUERN_ALLOW_CLEARTEXT_TOKEN)")
+      ->disable_flag_override();
   app.option_defaults()->group("OPTIONS");
 }
 

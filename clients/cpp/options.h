@@ -26,6 +26,9 @@ struct ConnectOptions {
   // Spreads calls over all of the server's addresses. Handles and jobs belong to one daemon, so
   // this suits only calls that use neither.
   bool round_robin = false;
+  // Lets a token go to another host without TLS, which is otherwise refused. If unset,
+  // QUERN_ALLOW_CLEARTEXT_TOKEN.
+  std::optional<bool> allow_cleartext_token = std::nullopt;
 };
 
 // The same secrets, in memory.
@@ -39,6 +42,8 @@ struct Credentials {
   std::string authorities = {};
   std::string certificate = {};
   std::string key = {};
+  // Without this or TLS, a token goes only to this host: to loopback or a Unix socket.
+  bool allow_cleartext_token = false;
 };
 
 }  // namespace quern::client
