@@ -2,13 +2,11 @@
 
 #include <algorithm>
 #include <array>
-#include <cmath>
 #include <string>
 #include <vector>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
-#include "absl/strings/numbers.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
@@ -17,6 +15,8 @@
 
 namespace quern::formula {
 namespace {
+
+constexpr double kSecondsPerDay = 86400;
 
 bool AllDigits(std::string_view text) { return std::ranges::all_of(text, absl::ascii_isdigit); }
 
@@ -44,48 +44,152 @@ std::optional<double> ReadDigits(std::string_view text, char decimal_mark, bool 
   return ParseNumber((negative ? "-" : "") + *plain + (percent ? "e-2" : ""));
 }
 
-// A day or a month; 0 for anything else.
-int SmallNumber(std::string_view text) {
-  int number = 0;
-  return text.size() <= 2 && absl::SimpleAtoi(text, &number) ? number : 0;
+bool ConsumeCurrency(std::string_view& text) {
+  for (const std::string_view sign : {"$", "€", "£", "¥", "₹"}) {
+    if (absl::ConsumePrefix(&text, sign) || absl::ConsumeSuffix(&text, sign)) return true;
+  }
+  return false;
 }
 
-// From a number, or an English name or its first letters. 0 if it is neither.
+bool ConsumeMinus(std::string_view& text) {
+  if (text.starts_with('(') && text.ends_with(')')) {
+    text = text.substr(1, text.size() - 2);
+    return true;
+  }
+  return absl::ConsumePrefix(&text, "-") || absl::ConsumeSuffix(&text, "-");
+}
+
+// What stands around a number's digits.
+struct Affixes {
+  bool plus = false;
+  bool minus = false;
+  bool currency = false;
+  bool percent = false;
+};
+
+// Takes a sign and a unit off `text`, in either order: ($5) and $(5) are the same.
+Affixes ConsumeAffixes(std::string_view& text) {
+  Affixes affixes;
+  for (size_t before = std::string_view::npos; before != text.size();) {
+    before = text.size();
+    text = absl::StripAsciiWhitespace(text);
+    if (!affixes.plus && !affixes.minus) {
+      affixes.plus = absl::ConsumePrefix(&text, "+");
+      affixes.minus = !affixes.plus && ConsumeMinus(text);
+    }
+    if (!affixes.currency && !affixes.percent) {
+      affixes.currency = ConsumeCurrency(text);
+      affixes.percent = !affixes.currency && absl::ConsumeSuffix(&text, "%");
+    }
+  }
+  return affixes;
+}
+
+// Of digits alone, and at most four of them; -1 for anything else.
+int SmallNumber(std::string_view text) {
+  if (text.empty() || text.size() > 4 || !AllDigits(text)) return -1;
+  int number = 0;
+  for (const char digit : text) number = (10 * number) + (digit - '0');
+  return number;
+}
+
+// From a number, or an English name or its first letters. -1 if it is neither.
 int Month(std::string_view text) {
   constexpr std::array<std::string_view, 12> kNames = {
       "january", "february", "march",     "april",   "may",      "june",
       "july",    "august",   "september", "october", "november", "december"};
-  for (size_t i = 0; i < kNames.size() && text.size() >= 3; ++i) {
+  if (text.size() <= 2) return SmallNumber(text);
+  for (size_t i = 0; i < kNames.size(); ++i) {
     if (absl::StartsWithIgnoreCase(kNames[i], text)) return static_cast<int>(i + 1);
   }
-  return SmallNumber(text);
+  return -1;
+}
+
+// -1 unless it has two digits or four.
+int Year(std::string_view text) {
+  const int year = SmallNumber(text);
+  if (text.size() == 2 && year >= 0) return year + (year < 30 ? 2000 : 1900);
+  return text.size() == 4 ? year : -1;
 }
 
 std::optional<double> SerialNumber(std::string_view year_text, std::string_view month_text,
-                                   std::string_view day_text) {
-  int year = 0;
-  if (year_text.size() != 4 || !absl::SimpleAtoi(year_text, &year) || year < 1900) {
+                                   std::string_view day_text, DateSystem system) {
+  const int year = Year(year_text);
+  if (year < (system == DateSystem::k1904 ? 1904 : 1900) || day_text.size() > 2) {
     return std::nullopt;
   }
-  const absl::CivilDay date(year, Month(month_text), SmallNumber(day_text));
-  if (date.month() != Month(month_text) || date.day() != SmallNumber(day_text)) return std::nullopt;
+  const int month = Month(month_text);
+  const int day = SmallNumber(day_text);
   // Excel counts a 29 February 1900.
-  return date - absl::CivilDay(1899, 12, date < absl::CivilDay(1900, 3, 1) ? 31 : 30);
+  if (year == 1900 && month == 2 && day == 29) return 60.0;
+  const absl::CivilDay date(year, month, day);
+  if (date.month() != month || date.day() != day) return std::nullopt;
+  const absl::CivilDay zero = system == DateSystem::k1904         ? absl::CivilDay(1904, 1, 1)
+                              : date < absl::CivilDay(1900, 3, 1) ? absl::CivilDay(1899, 12, 31)
+                                                                  : absl::CivilDay(1899, 12, 30);
+  return static_cast<double>(date - zero);
 }
 
-Readings ReadDay(std::string_view text) {
-  if (text.size() < 8 || text.size() > 20) return {};
+Readings ReadDay(std::string_view text, DateSystem system) {
+  if (text.size() < 6 || text.size() > 20 || !absl::ascii_isalnum(text.front())) return {};
   const std::vector<std::string_view> parts =
       absl::StrSplit(text, absl::ByAnyChar("-/., "), absl::SkipEmpty());
   if (parts.size() != 3) return {};
-  if (const std::optional<double> year_first = SerialNumber(parts[0], parts[1], parts[2])) {
+  if (parts[0].size() == 4 && AllDigits(parts[0])) {
+    const std::optional<double> year_first = SerialNumber(parts[0], parts[1], parts[2], system);
     return {year_first, year_first};
   }
-  const Readings readings = {SerialNumber(parts[2], parts[0], parts[1]),
-                             SerialNumber(parts[2], parts[1], parts[0])};
+  const Readings readings = {SerialNumber(parts[2], parts[0], parts[1], system),
+                             SerialNumber(parts[2], parts[1], parts[0], system)};
   if (!AllDigits(parts[0]) || !AllDigits(parts[1])) return {readings.Only(), readings.Only()};
+  // Three small numbers, as in 1 2 34, are a date only with a date's own separators.
+  const char mark = text[parts[0].size()];
+  if (parts[2].size() == 2 && (mark == ' ' || mark == ',' || text[text.size() - 3] != mark)) {
+    return {};
+  }
   // Dots are used only where the day comes first.
-  return absl::StrContains(text, '.') ? Readings{readings.european, readings.european} : readings;
+  return mark == '.' ? Readings{std::nullopt, readings.european} : readings;
+}
+
+bool EndsWithHalfOfDay(std::string_view text) {
+  return absl::EndsWithIgnoreCase(text, "AM") || absl::EndsWithIgnoreCase(text, "PM");
+}
+
+std::optional<double> ReadSeconds(std::string_view text) {
+  const bool has_half = EndsWithHalfOfDay(text);
+  if (!absl::StrContains(text, ':') && !(has_half && absl::StrContains(text, ' '))) {
+    return std::nullopt;
+  }
+  const bool is_pm = absl::EndsWithIgnoreCase(text, "PM");
+  text = absl::StripAsciiWhitespace(text.substr(0, text.size() - (has_half ? 2 : 0)));
+  const std::vector<std::string_view> parts = absl::StrSplit(text, ':');
+  if (parts.size() > 3) return std::nullopt;
+  const int hours = SmallNumber(parts[0]);
+  const int minutes = parts.size() > 1 ? SmallNumber(parts[1]) : 0;
+  const double seconds = parts.size() > 2 ? ParseNumber(parts[2]).value_or(-1) : 0;
+  if (hours < 0 || minutes < 0 || seconds < 0 || minutes >= 60 || seconds >= 60 ||
+      (has_half && hours > 12)) {
+    return std::nullopt;
+  }
+  const int hour = has_half ? (hours % 12) + (is_pm ? 12 : 0) : hours;
+  return (3600.0 * hour) + (60.0 * minutes) + seconds;
+}
+
+// Takes a zone such as Z, +01:00 or -0500 off the end of a time, and gives the seconds by which it
+// is ahead of UTC. Leaves what is not a zone.
+int ConsumeZone(std::string_view& time) {
+  for (const std::string_view utc : {"Z", "z", "UTC", "GMT"}) {
+    if (absl::ConsumeSuffix(&time, utc)) return 0;
+  }
+  const size_t sign = time.find_last_of("+-");
+  if (sign == std::string_view::npos || time.size() - sign < 3) return 0;
+  const int hours = SmallNumber(time.substr(sign + 1, 2));
+  const std::string_view rest = absl::StripPrefix(time.substr(sign + 3), ":");
+  const int minutes = rest.empty() ? 0 : rest.size() == 2 ? SmallNumber(rest) : -1;
+  if (hours < 0 || hours > 23 || minutes < 0 || minutes > 59) return 0;
+  const int seconds = (time[sign] == '-' ? -60 : 60) * ((60 * hours) + minutes);
+  time = time.substr(0, sign);
+  return seconds;
 }
 
 }  // namespace
@@ -96,57 +200,51 @@ Readings ReadNumber(std::string_view text) {
     if (point == std::string_view::npos) return {plain, plain};
     if (text.size() - point != 4) return {plain};  // Unlike 1.234, it cannot be grouped.
   }
-  if (std::ranges::none_of(text, absl::ascii_isdigit)) return {};
+  if (std::ranges::none_of(text, absl::ascii_isdigit) && !absl::StrContains(text, '-')) return {};
 
   const std::string tidied =
       absl::StrReplaceAll(text, {{"\u00A0", " "}, {"\u202F", " "}, {"\u2212", "-"}});
-  text = absl::StripAsciiWhitespace(tidied);
-  const bool in_brackets = text.starts_with('(') && text.ends_with(')');
-  if (in_brackets) text = text.substr(1, text.size() - 2);
-  const bool negative =
-      in_brackets || absl::ConsumePrefix(&text, "-") || absl::ConsumeSuffix(&text, "-");
-  for (const std::string_view currency : {"$", "€", "£"}) {
-    if (absl::ConsumePrefix(&text, currency) || absl::ConsumeSuffix(&text, currency)) break;
+  text = tidied;
+  const Affixes affixes = ConsumeAffixes(text);
+  if (text.empty()) return affixes.minus && affixes.currency ? Readings{0.0, 0.0} : Readings{};
+  // A second sign is no number, and +44 123 456 is a telephone's.
+  if (text.front() == '-' || text.front() == '+' ||
+      (affixes.plus && absl::StrContains(text, ' '))) {
+    return {};
   }
-  const bool percent = absl::ConsumeSuffix(&text, "%");
-  text = absl::StripAsciiWhitespace(text);
-  return {ReadDigits(text, '.', negative, percent), ReadDigits(text, ',', negative, percent)};
+  return {ReadDigits(text, '.', affixes.minus, affixes.percent),
+          ReadDigits(text, ',', affixes.minus, affixes.percent)};
 }
 
-Readings ReadDate(std::string_view text) {
-  const size_t colon = text.find(':');
-  if (colon == std::string_view::npos) return ReadDay(text);
-  const size_t gap = text.find_last_of(" T", colon);
+Readings ReadDate(std::string_view text, DateSystem system) {
+  text = absl::StripAsciiWhitespace(text);
+  size_t in_time = text.find(':');
+  if (in_time == std::string_view::npos) {
+    if (text.size() < 4 || !EndsWithHalfOfDay(text)) return ReadDay(text, system);
+    in_time = text.size() - 4;  // The last digit of 3 PM.
+  }
+  const size_t gap = text.find_last_of(" Tt", in_time);
   if (gap == std::string_view::npos) return {};
-  const std::optional<double> time = ReadTime(text.substr(gap + 1));
-  Readings readings = time ? ReadDay(text.substr(0, gap)) : Readings();
-  if (time && readings.american) *readings.american += *time;
-  if (time && readings.european) *readings.european += *time;
+  std::string_view time = text.substr(gap + 1);
+  const int zone = ConsumeZone(time);
+  const std::optional<double> seconds = ReadSeconds(absl::StripAsciiWhitespace(time));
+  if (!seconds) return {};
+  Readings readings = ReadDay(text.substr(0, gap), system);
+  if (readings.american) *readings.american += (*seconds - zone) / kSecondsPerDay;
+  if (readings.european) *readings.european += (*seconds - zone) / kSecondsPerDay;
   return readings;
 }
 
 std::optional<double> ReadTime(std::string_view text) {
-  if (!absl::StrContains(text, ':')) return std::nullopt;
-  const bool is_pm = absl::EndsWithIgnoreCase(text, "PM");
-  const bool has_half = is_pm || absl::EndsWithIgnoreCase(text, "AM");
-  text = absl::StripAsciiWhitespace(text.substr(0, text.size() - (has_half ? 2 : 0)));
-  const std::vector<std::string_view> parts = absl::StrSplit(text, ':');
-  if (parts.size() > 3 || !AllDigits(parts[0]) || !AllDigits(parts[1])) return std::nullopt;
-  const double hours = ParseNumber(parts[0]).value_or(-1);
-  const double minutes = ParseNumber(parts[1]).value_or(-1);
-  const double seconds = parts.size() == 3 ? ParseNumber(parts[2]).value_or(-1) : 0;
-  if (std::min({hours, minutes, seconds}) < 0 || std::max(minutes, seconds) >= 60 ||
-      hours > (has_half ? 12 : 9999)) {
-    return std::nullopt;
-  }
-  const double hour = has_half ? std::fmod(hours, 12) + (is_pm ? 12 : 0) : hours;
-  return (3600 * hour + 60 * minutes + seconds) / 86400;
+  const std::optional<double> seconds = ReadSeconds(absl::StripAsciiWhitespace(text));
+  if (!seconds) return std::nullopt;
+  return *seconds / kSecondsPerDay;
 }
 
-std::optional<double> NumberSpelt(std::string_view text) {
+std::optional<double> NumberSpelt(std::string_view text, DateSystem system) {
   if (std::ranges::none_of(text, absl::ascii_isdigit)) return std::nullopt;
   if (const std::optional<double> number = ReadNumber(text).american) return number;
-  if (const std::optional<double> date = ReadDate(text).Only()) return date;
+  if (const std::optional<double> date = ReadDate(text, system).american) return date;
   return ReadTime(text);
 }
 

@@ -1,10 +1,14 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string_view>
 
 // The numbers that a spreadsheet sees in what people type.
 namespace quern::formula {
+
+// Where serial numbers start: 1 is 1 January 1900, or 0 is 1 January 1904. Earlier dates are text.
+enum class DateSystem : uint8_t { k1900, k1904 };
 
 struct Readings {
   std::optional<double> american;  // With a decimal point, or the month before the day.
@@ -19,18 +23,20 @@ struct Readings {
   }
 };
 
-// Plain numbers, and such as 1,234.5, 1 234,5, 12%, $5, (5) and 5-.
+// Plain numbers, and such as 1,234.5, 1 234,5, 12%, $5, (5), 5- and $ (1,234.50). The dash that
+// accounting formats show beside a currency sign is 0.
 Readings ReadNumber(std::string_view text);
 
-// A date with a four-digit year, such as 2024-02-29, 29.2.2024, 2/29/2024 or 29 Feb 2024, as its
-// serial number.
-// It may have a time after it.
-Readings ReadDate(std::string_view text);
+// A date such as 2024-02-29, 29.2.2024, 2/29/24 or 29-Feb-24, as its serial number. As in Excel, a
+// two-digit year lies between 1930 and 2029. A time may follow, and one with a zone, as in
+// 2024-02-29T13:05:00+01:00, is converted to UTC.
+Readings ReadDate(std::string_view text, DateSystem system = DateSystem::k1900);
 
-// A time such as 13:05, 1:05:30.5 or 1:05 PM, in days.
+// A time such as 13:05, 1:05:30.5, 1:05 PM or 1 PM, in days.
 std::optional<double> ReadTime(std::string_view text);
 
-// What arithmetic makes of a text: a number with a decimal point, a date or a time.
-std::optional<double> NumberSpelt(std::string_view text);
+// What arithmetic and criteria make of a text: a number, a date or a time, as American English
+// writes it. So 3/1/24 is in March, and 13/1/2024 is no date.
+std::optional<double> NumberSpelt(std::string_view text, DateSystem system = DateSystem::k1900);
 
 }  // namespace quern::formula
