@@ -29,7 +29,7 @@ cc_library(
     ],
     deps = [
         "//base:crypto",
-        "//base:status",
+        "//base:work_context",
     ],
 )
 

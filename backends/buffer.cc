@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/status_macros.h"
+
 namespace quern {
 namespace {
 
@@ -11,13 +13,16 @@ constexpr size_t kMaxIdleBlocks = 128;
 
 Buffer& Buffer::operator=(Buffer&& other) noexcept {
   std::swap(pool_, other.pool_);
+  std::swap(account_, other.account_);
   std::swap(handle_, other.handle_);
   std::swap(size_, other.size_);
   return *this;
 }
 
 Buffer::~Buffer() {
-  if (pool_ != nullptr) pool_->Release({handle_, size_});
+  if (pool_ == nullptr) return;
+  pool_->Release({handle_, size_});
+  MemoryBudget::Free(*account_, size_);
 }
 
 BufferPool::~BufferPool() { FreeIdle(); }
@@ -27,8 +32,9 @@ void BufferPool::FreeIdle() {
   TrimTo(0);
 }
 
-absl::StatusOr<Buffer> BufferPool::Allocate(size_t bytes) {
+absl::StatusOr<Buffer> BufferPool::Allocate(MemoryBudget& budget, size_t bytes) {
   bytes = std::max<size_t>(bytes, 1);  // Drivers refuse empty buffers.
+  ASSIGN_OR_RETURN(MemoryBudget::Account* const account, budget.Allocate(bytes));
   const absl::MutexLock lock(mutex_);
   absl::StatusOr<MemoryHandle> handle;
   if (const auto block = std::ranges::find(idle_, bytes, &Block::size); block != idle_.end()) {
@@ -39,19 +45,13 @@ absl::StatusOr<Buffer> BufferPool::Allocate(size_t bytes) {
     TrimTo(0);
     handle = allocator_->Allocate(bytes);
   }
-  if (!handle.ok()) return handle.status();
-  bytes_in_use_ += bytes;
-  return Buffer(this, *handle, bytes);
-}
-
-size_t BufferPool::bytes_in_use() const {
-  const absl::MutexLock lock(mutex_);
-  return bytes_in_use_;
+  if (handle.ok()) return Buffer(this, account, *handle, bytes);
+  MemoryBudget::Free(*account, bytes);
+  return handle.status();
 }
 
 void BufferPool::Release(Block block) {
   const absl::MutexLock lock(mutex_);
-  bytes_in_use_ -= block.size;
   idle_bytes_ += block.size;
   idle_.push_front(block);
   TrimTo(max_idle_bytes_);

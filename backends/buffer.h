@@ -8,6 +8,7 @@
 
 #include "absl/status/statusor.h"
 #include "absl/synchronization/mutex.h"
+#include "base/memory_budget.h"
 
 namespace quern {
 
@@ -42,10 +43,11 @@ class Buffer {
 
  private:
   friend class BufferPool;
-  Buffer(BufferPool* pool, MemoryHandle handle, size_t size)
-      : pool_(pool), handle_(handle), size_(size) {}
+  Buffer(BufferPool* pool, MemoryBudget::Account* account, MemoryHandle handle, size_t size)
+      : pool_(pool), account_(account), handle_(handle), size_(size) {}
 
   BufferPool* pool_ = nullptr;
+  MemoryBudget::Account* account_ = nullptr;
   MemoryHandle handle_ = 0;
   size_t size_ = 0;
 };
@@ -59,10 +61,9 @@ class BufferPool {
       : allocator_(std::move(allocator)), max_idle_bytes_(max_idle_bytes) {}
   ~BufferPool();
 
-  absl::StatusOr<Buffer> Allocate(size_t bytes);
+  absl::StatusOr<Buffer> Allocate(MemoryBudget& budget, size_t bytes);
 
   Allocator& allocator() const { return *allocator_; }
-  size_t bytes_in_use() const;
 
   // Gives the released buffers back to the driver.
   void FreeIdle();
@@ -81,10 +82,9 @@ class BufferPool {
   const std::unique_ptr<Allocator> allocator_;
   const size_t max_idle_bytes_;
 
-  mutable absl::Mutex mutex_;
+  absl::Mutex mutex_;
   std::deque<Block> idle_ ABSL_GUARDED_BY(mutex_);  // Most recently released first.
   size_t idle_bytes_ ABSL_GUARDED_BY(mutex_) = 0;
-  size_t bytes_in_use_ ABSL_GUARDED_BY(mutex_) = 0;
 };
 
 }  // namespace quern

@@ -13,12 +13,10 @@ Gpu::Gpu(DeviceInfo info, Parts parts, ProgramCache::Options cache_options)
 
 absl::StatusOr<Buffer> Gpu::Allocate(size_t bytes) {
   // OpenCL allocates lazily, and would only fail at some later launch.
-  const size_t used = bytes_in_use();
   if (bytes > info().max_buffer_bytes) {
     return OutOfMemory(info().id, bytes, info().max_buffer_bytes);
   }
-  if (used + bytes > memory_limit_) return NoRoom(info().id, bytes, used, memory_limit_);
-  return buffers_.Allocate(bytes);
+  return buffers_.Allocate(*memory_, bytes);
 }
 
 absl::StatusOr<Buffer> Gpu::AllocateIdle(size_t bytes) {

@@ -45,15 +45,18 @@ class Gpu final : public Device {
   Stream& stream() { return *stream_; }
   Staging& staging() { return staging_; }
   ProgramCache& programs() { return programs_; }
-  size_t bytes_in_use() const { return buffers_.bytes_in_use(); }
   void FreeIdleMemory() { buffers_.FreeIdle(); }
 
-  // What buffers may take together: all the device's memory, unless limited before use.
-  size_t memory_limit() const { return memory_limit_; }
-  void LimitMemory(size_t bytes) { memory_limit_ = std::min(bytes, info().memory_bytes); }
+  // What buffers are charged to: all the device's memory, unless another limit is set.
+  MemoryBudget& memory() const { return *memory_; }
+  // The most that any one piece of work may count on.
+  size_t memory_limit() const { return memory_->identity_limit(); }
+  // For one card that two back ends show. Called while this device has no buffers.
+  void ShareMemoryOf(const Gpu& other) { memory_ = other.memory_; }
 
  private:
-  size_t memory_limit_ = info().memory_bytes;
+  std::shared_ptr<MemoryBudget> memory_ =
+      std::make_shared<MemoryBudget>(info().id, info().memory_bytes);
   BufferPool buffers_;
   ProgramCache programs_;
   std::unique_ptr<Stream> stream_;

@@ -43,7 +43,7 @@ TEST(Gpu, RefusesMoreMemoryThanItHasAndReusesWhatIsReleased) {
     EXPECT_THAT(gpu->Allocate(gpu->info().memory_bytes + 1),
                 FailsWith(absl::StatusCode::kResourceExhausted, gpu->info().id));
     const MemoryHandle released = Unwrap(gpu->Allocate(1000)).handle();
-    EXPECT_EQ(gpu->bytes_in_use(), 0);
+    EXPECT_EQ(gpu->memory().allocated(), 0);
     EXPECT_EQ(Unwrap(gpu->Allocate(1000)).handle(), released);
   }
 }

@@ -9,11 +9,15 @@
 #include <optional>
 #include <vector>
 
+#include "absl/cleanup/cleanup.h"
 #include "absl/log/log.h"
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
+#include "absl/time/clock.h"
 #include "base/crypto.h"
+#include "base/errors.h"
 #include "base/status_macros.h"
+#include "base/work_context.h"
 
 namespace quern {
 namespace {
@@ -83,57 +87,85 @@ ProgramCache::~ProgramCache() {
 }
 
 absl::StatusOr<std::shared_ptr<Program>> ProgramCache::Get(const ProgramSource& source) {
-  const std::string text = TextOf(source);
-  return Build(*FindOrAddEntry(text), text);
+  return GetBy(absl::InfiniteFuture(), source);
 }
 
 absl::StatusOr<std::shared_ptr<Program>> ProgramCache::GetBy(absl::Time deadline,
                                                              const ProgramSource& source) {
+  constexpr absl::Duration kYieldInterval = absl::Milliseconds(5);
   const std::string text = TextOf(source);
+  absl::ReleasableMutexLock looking(mutex_);
   const std::shared_ptr<Entry> entry = FindOrAddEntry(text);
+  if (entry->program.ok() && *entry->program != nullptr) {
+    ++counters_.memory_hits;
+    return entry->program;
+  }
+  ++entry->waiters;
+  const bool was_queued = entry->is_queued;
+  looking.Release();
+  const absl::Cleanup stop_waiting = [&] {
+    const absl::MutexLock lock(mutex_);
+    --entry->waiters;
+  };
+
+  // Loading is quick, so it does not wait behind the compiler.
+  std::shared_ptr<Program> stored = was_queued ? nullptr : Load(text);
   {
     const absl::MutexLock lock(mutex_);
-    if (!entry->is_attempted && !entry->is_ordered &&
-        orders_.size() < options_.max_loaded_programs) {
-      entry->is_ordered = true;
-      orders_.emplace_back(entry, text);
-      if (!builder_.joinable()) builder_ = std::jthread(&ProgramCache::BuildOrders, this);
+    if (stored != nullptr) return entry->program = std::move(stored);
+    const bool is_ready = entry->program.ok() && *entry->program != nullptr;
+    if (is_ready || entry->is_queued) ++counters_.memory_hits;
+    if (is_ready) return entry->program;
+    if (deadline != absl::InfiniteFuture()) {
+      if (queue_.size() >= options_.max_loaded_programs) return nullptr;
+      entry->is_wanted_later = true;
     }
-    if (!mutex_.AwaitWithDeadline(absl::Condition(&entry->is_attempted), deadline)) return nullptr;
+    if (!entry->is_queued) {
+      if (!compiling_.joinable()) compiling_ = std::jthread(&ProgramCache::CompileQueued, this);
+      queue_.emplace_back(entry, text);
+      entry->is_queued = true;
+    }
   }
-  return Build(*entry, text);
-}
-
-void ProgramCache::BuildOrders() {
-  const auto is_wanted = [&]() ABSL_NO_THREAD_SAFETY_ANALYSIS {
-    return is_closing_ || !orders_.empty();
-  };
+  const auto is_built = [&] { return !entry->is_queued; };
   while (true) {
-    absl::ReleasableMutexLock lock(mutex_, absl::Condition(&is_wanted));
-    if (is_closing_) return;
-    const auto [entry, text] = std::move(orders_.front());
-    orders_.pop_front();
-    lock.Release();
-    Build(*entry, text).IgnoreError();  // The next caller meets the same failure.
+    YieldWhileWaiting();
+    const absl::Time next = std::min(deadline, absl::Now() + kYieldInterval);
+    const absl::MutexLock lock(mutex_);
+    if (mutex_.AwaitWithDeadline(absl::Condition(&is_built), next) || next == deadline) {
+      return entry->program;
+    }
   }
 }
 
-absl::StatusOr<std::shared_ptr<Program>> ProgramCache::Build(Entry& entry,
-                                                             const std::string& text) {
-  const absl::MutexLock building(entry.building);
-  if (entry.program) {
-    ++counters_.memory_hits;
-    return entry.program;
-  }
-  const absl::StatusOr<std::shared_ptr<Program>> program = LoadOrCompile(text);
-  entry.program = program.value_or(nullptr);
+void ProgramCache::CompileQueued() {
+  const auto is_wanted = [&]() ABSL_NO_THREAD_SAFETY_ANALYSIS {
+    return is_closing_ || !queue_.empty();
+  };
   const absl::MutexLock lock(mutex_);
-  entry.is_attempted = true;
-  return program;
+  for (mutex_.Await(absl::Condition(&is_wanted)); !is_closing_;
+       mutex_.Await(absl::Condition(&is_wanted))) {
+    // Those that somebody is waiting for come first.
+    auto next = std::ranges::find_if(queue_, [](const auto& it) { return it.first->waiters > 0; });
+    if (next == queue_.end()) next = queue_.begin();
+    const auto [entry, text] = std::move(*next);
+    queue_.erase(next);
+    if (entry->waiters > 0 || entry->is_wanted_later) {
+      mutex_.unlock();
+      std::shared_ptr<Program> program;
+      const absl::Status status = CatchExceptions([&]() -> absl::Status {
+        ASSIGN_OR_RETURN(program, Compile(text));
+        return absl::OkStatus();
+      });
+      mutex_.lock();
+      entry->program = program;
+      if (!status.ok()) entry->program = status;
+    }
+    entry->is_queued = false;
+  }
 }
 
 std::shared_ptr<ProgramCache::Entry> ProgramCache::FindOrAddEntry(const std::string& text) {
-  const absl::MutexLock lock(mutex_);
+  const Uninterruptible shared_by_all;
   if (entries_.size() >= options_.max_loaded_programs && !entries_.contains(text)) {
     entries_.erase(std::ranges::min_element(
         entries_, {}, [](const auto& item) { return item.second->last_use; }));
@@ -144,21 +176,25 @@ std::shared_ptr<ProgramCache::Entry> ProgramCache::FindOrAddEntry(const std::str
   return entry;
 }
 
-absl::StatusOr<std::shared_ptr<Program>> ProgramCache::LoadOrCompile(const std::string& text) {
-  const bool uses_disk = !options_.folder.empty();
+fs::path ProgramCache::PathOf(const std::string& text) const {
   const std::string key = Sha256(Sha256(compiler_->Identity()) + text);
-  const fs::path path = options_.folder / absl::StrCat(absl::BytesToHexString(key), kExtension);
+  return options_.folder / absl::StrCat(absl::BytesToHexString(key), kExtension);
+}
 
-  if (const std::optional<std::string> stored = uses_disk ? ReadIntact(path) : std::nullopt) {
-    if (absl::StatusOr<std::shared_ptr<Program>> program = compiler_->Load(*stored); program.ok()) {
-      ++counters_.disk_hits;
-      return program;
-    }
-  }
+std::shared_ptr<Program> ProgramCache::Load(const std::string& text) {
+  if (options_.folder.empty()) return nullptr;
+  const Uninterruptible in_driver;
+  const std::optional<std::string> stored = ReadIntact(PathOf(text));
+  std::shared_ptr<Program> program = stored ? compiler_->Load(*stored).value_or(nullptr) : nullptr;
+  if (program != nullptr) ++counters_.disk_hits;
+  return program;
+}
+
+absl::StatusOr<std::shared_ptr<Program>> ProgramCache::Compile(const std::string& text) {
   ASSIGN_OR_RETURN(const std::string binary, compiler_->Compile(text));
   ++counters_.compilations;
-  if (uses_disk) {
-    WriteAtomically(path, binary);
+  if (!options_.folder.empty()) {
+    WriteAtomically(PathOf(text), binary);
     Prune(options_.folder, options_.max_disk_bytes);
   }
   return compiler_->Load(binary);

@@ -40,6 +40,7 @@ class ProgramCache {
 
   ~ProgramCache();
 
+  // A compiler cannot be interrupted, so one thread in the background runs it while callers yield.
   absl::StatusOr<std::shared_ptr<Program>> Get(const ProgramSource& source);
   // Null if the program is not ready by the deadline. It is then built in the background.
   absl::StatusOr<std::shared_ptr<Program>> GetBy(absl::Time deadline, const ProgramSource& source);
@@ -47,19 +48,22 @@ class ProgramCache {
   const Counters& counters() const { return counters_; }
 
  private:
+  // The cache's mutex guards its fields.
   struct Entry {
-    absl::Mutex building;
-    std::shared_ptr<Program> program ABSL_GUARDED_BY(building);
-    // These are guarded by the cache's mutex.
+    absl::StatusOr<std::shared_ptr<Program>> program = nullptr;  // Null until it is built.
     uint64_t last_use = 0;
-    bool is_ordered = false;
-    bool is_attempted = false;
+    bool is_queued = false;  // Or being built.
+    bool is_wanted_later = false;
+    size_t waiters = 0;
   };
 
-  std::shared_ptr<Entry> FindOrAddEntry(const std::string& text);
-  absl::StatusOr<std::shared_ptr<Program>> Build(Entry& entry, const std::string& text);
-  absl::StatusOr<std::shared_ptr<Program>> LoadOrCompile(const std::string& text);
-  void BuildOrders();
+  std::shared_ptr<Entry> FindOrAddEntry(const std::string& text)
+      ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  std::filesystem::path PathOf(const std::string& text) const;
+  // Null unless the disk has it.
+  std::shared_ptr<Program> Load(const std::string& text);
+  absl::StatusOr<std::shared_ptr<Program>> Compile(const std::string& text);
+  void CompileQueued();
 
   const std::unique_ptr<Compiler> compiler_;
   const Options options_;
@@ -68,9 +72,9 @@ class ProgramCache {
   absl::Mutex mutex_;
   absl::flat_hash_map<std::string, std::shared_ptr<Entry>> entries_ ABSL_GUARDED_BY(mutex_);
   uint64_t uses_ ABSL_GUARDED_BY(mutex_) = 0;
-  std::deque<std::pair<std::shared_ptr<Entry>, std::string>> orders_ ABSL_GUARDED_BY(mutex_);
+  std::deque<std::pair<std::shared_ptr<Entry>, std::string>> queue_ ABSL_GUARDED_BY(mutex_);
   bool is_closing_ ABSL_GUARDED_BY(mutex_) = false;
-  std::jthread builder_;  // Starts with the first order.
+  std::jthread compiling_;  // Starts when it is first needed.
 };
 
 }  // namespace quern

@@ -1,20 +1,42 @@
 #include "backends/resident_data.h"
 
 #include "base/lanes.h"
+#include "base/work_context.h"
 
 namespace quern {
 namespace {
 
+// Large copies yield after so many bytes. They therefore hold no lock, and of two copies that are
+// made at once, the later one is dropped.
+constexpr size_t kBytesToDevicePerYield = size_t{256} << 20;
+constexpr size_t kBytesToHostPerYield = size_t{32} << 20;
+
 absl::StatusOr<Buffer> CopyTo(Gpu& gpu, std::span<const std::byte> bytes) {
   if (LanesFor(bytes.size()) == 1) return gpu.Upload(bytes);
   ASSIGN_OR_RETURN(Buffer copy, gpu.AllocateIdle(bytes.size()));
-  RETURN_IF_ERROR(InLanes(bytes.size(), [&](size_t /*lane*/, size_t offset, size_t size) {
-    return gpu.staging().CopyIn(copy, offset, size, [&](std::span<std::byte> pinned) {
-      std::memcpy(pinned.data(), &bytes[std::exchange(offset, offset + pinned.size())],
-                  pinned.size());
-      return absl::OkStatus();
-    });
-  }));
+  for (size_t first = 0; first < bytes.size(); first += kBytesToDevicePerYield) {
+    Yield();
+    const auto move = [&](size_t /*lane*/, size_t offset, size_t size) {
+      offset += first;
+      return gpu.staging().CopyIn(copy, offset, size, [&](std::span<std::byte> pinned) {
+        std::memcpy(pinned.data(), &bytes[std::exchange(offset, offset + pinned.size())],
+                    pinned.size());
+        return absl::OkStatus();
+      });
+    };
+    RETURN_IF_ERROR(InLanes(std::min(kBytesToDevicePerYield, bytes.size() - first), move));
+  }
+  return copy;
+}
+
+absl::StatusOr<HostBuffer> CopyFrom(Gpu& gpu, const Buffer& buffer, size_t size) {
+  ASSIGN_OR_RETURN(HostBuffer copy, HostBuffer::Allocate(size));
+  for (size_t first = 0; first < size; first += kBytesToHostPerYield) {
+    if (first > 0) Yield();
+    RETURN_IF_ERROR(gpu.stream().Read(
+        buffer, copy.As<std::byte>().subspan(first, std::min(kBytesToHostPerYield, size - first)),
+        first));
+  }
   return copy;
 }
 
@@ -61,22 +83,24 @@ absl::Status ResidentData::Read(size_t offset, size_t size, ByteSink sink) const
 }
 
 absl::StatusOr<const Buffer*> ResidentData::On(Gpu& gpu) const {
-  const absl::MutexLock lock(mutex_);
-  if (!copies_.contains(&gpu)) {
-    ASSIGN_OR_RETURN(const HostBuffer* host, HostCopy());
-    ASSIGN_OR_RETURN(Buffer copy, CopyTo(gpu, host->As<std::byte>()));
-    copies_.emplace(&gpu, std::move(copy));
+  {
+    const absl::MutexLock lock(mutex_);
+    if (const auto found = copies_.find(&gpu); found != copies_.end()) return &found->second;
   }
-  return &copies_.at(&gpu);
+  ASSIGN_OR_RETURN(const HostBuffer* host, HostCopy());
+  ASSIGN_OR_RETURN(Buffer copy, CopyTo(gpu, host->As<std::byte>()));
+  const absl::MutexLock lock(mutex_);
+  return &copies_.try_emplace(&gpu, std::move(copy)).first->second;
 }
 
 absl::StatusOr<const HostBuffer*> ResidentData::HostCopy() const {
-  if (!host_) {
-    const auto& [gpu, buffer] = *copies_.begin();
-    ASSIGN_OR_RETURN(HostBuffer copy, HostBuffer::Allocate(size_));
-    RETURN_IF_ERROR(gpu->stream().Read(buffer, copy.As<std::byte>()));
-    host_ = std::move(copy);
-  }
+  absl::ReleasableMutexLock looking(mutex_);
+  if (host_) return &*host_;
+  const auto& [gpu, buffer] = *copies_.begin();
+  looking.Release();
+  ASSIGN_OR_RETURN(HostBuffer copy, CopyFrom(*gpu, buffer, size_));
+  const absl::MutexLock lock(mutex_);
+  if (!host_) host_ = std::move(copy);
   return &*host_;
 }
 

@@ -37,13 +37,12 @@ class ResidentData {
 
   template <typename T>
   absl::StatusOr<std::span<const T>> OnHost() const {
-    const absl::MutexLock lock(mutex_);
     ASSIGN_OR_RETURN(const HostBuffer* host, HostCopy());
     return host->As<T>();
   }
 
  private:
-  absl::StatusOr<const HostBuffer*> HostCopy() const ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  absl::StatusOr<const HostBuffer*> HostCopy() const;
 
   const size_t size_;
   mutable absl::Mutex mutex_;

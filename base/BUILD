@@ -13,6 +13,30 @@ cc_library(
 )
 
 cc_library(
+    name = "host_limits",
+    srcs = ["host_limits.cc"],
+    hdrs = ["host_limits.h"],
+    deps = ["@env//:absl"],
+)
+
+cc_library(
+    name = "work_context",
+    srcs = [
+        "memory_budget.cc",
+        "work_context.cc",
+    ],
+    hdrs = [
+        "lease.h",
+        "memory_budget.h",
+        "work_context.h",
+    ],
+    deps = [
+        ":host_limits",
+        ":status",
+    ],
+)
+
+cc_library(
     name = "text",
     srcs = [
         "scanner.cc",
@@ -23,7 +47,7 @@ cc_library(
         "text.h",
     ],
     deps = [
-        ":status",
+        ":work_context",
         "@env//:icu",
     ],
 )
@@ -42,7 +66,7 @@ cc_library(
     name = "archive",
     srcs = ["archive.cc"],
     hdrs = ["archive.h"],
-    deps = [":status"],
+    deps = [":work_context"],
 )
 
 cc_library(
@@ -67,7 +91,7 @@ cc_library(
     srcs = ["gzip.cc"],
     hdrs = ["gzip.h"],
     deps = [
-        ":status",
+        ":work_context",
         "@env//:zlib",
     ],
 )

@@ -57,9 +57,8 @@ absl::Status Overloaded(std::string_view reason, std::string_view problem,
   return WithRetryDelay(WithReason(absl::ResourceExhaustedError(message), reason), retry_delay);
 }
 
-absl::Status NoRoom(std::string_view where, double needed_bytes, double used_bytes,
-                    double limit_bytes) {
-  if (needed_bytes > limit_bytes) return OutOfMemory(where, needed_bytes, limit_bytes);
+absl::Status MemoryBusy(std::string_view where, double needed_bytes, double used_bytes,
+                        double limit_bytes) {
   return Overloaded(
       "MEMORY_BUSY",
       absl::StrFormat("%s: cannot allocate %s while handles and work hold %s of %s", where,
@@ -87,6 +86,8 @@ absl::Status WithContext(const absl::Status& status, std::string_view context) {
 absl::Status CatchExceptions(absl::FunctionRef<absl::Status()> work) {
   try {
     return work();
+  } catch (const StatusCarrier& error) {
+    return error.status;
   } catch (const std::bad_alloc&) {
     return WithReason(absl::ResourceExhaustedError("the host ran out of memory"), "OUT_OF_MEMORY");
   } catch (const std::exception& error) {

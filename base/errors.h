@@ -1,9 +1,11 @@
 #pragma once
 
 #include <cstddef>
+#include <exception>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
@@ -31,14 +33,24 @@ absl::Status OutOfMemory(std::string_view where, double needed_bytes, double lim
 absl::Status Overloaded(std::string_view reason, std::string_view problem,
                         absl::Duration retry_delay);
 
-// The same as OutOfMemory if more than the limit is needed, and otherwise MEMORY_BUSY.
-absl::Status NoRoom(std::string_view where, double needed_bytes, double used_bytes,
-                    double limit_bytes);
+// Overloaded with the reason MEMORY_BUSY.
+absl::Status MemoryBusy(std::string_view where, double needed_bytes, double used_bytes,
+                        double limit_bytes);
 
 absl::Status WithRetryDelay(absl::Status status, absl::Duration delay);
 absl::Status WithReason(absl::Status status, std::string_view reason);
 // Appends " (<context>)" to the message and keeps the rest.
 absl::Status WithContext(const absl::Status& status, std::string_view context);
+
+// An exception that is also this ends work with that status.
+struct StatusCarrier {
+  absl::Status status;
+};
+
+// Ends work from a depth at which no status can be returned.
+struct Interruption : std::exception, StatusCarrier {
+  explicit Interruption(absl::Status cause) : StatusCarrier{std::move(cause)} {}
+};
 
 // For the top of a thread or a call: libraries throw, above all when memory runs out.
 absl::Status CatchExceptions(absl::FunctionRef<absl::Status()> work);

@@ -38,7 +38,7 @@ cc_library(
     name = "slice_pacer",
     srcs = ["slice_pacer.cc"],
     hdrs = ["slice_pacer.h"],
-    deps = ["//base:status"],
+    deps = ["//base:work_context"],
 )
 
 cc_test(

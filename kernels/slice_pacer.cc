@@ -3,13 +3,14 @@
 #include <algorithm>
 
 #include "base/status_macros.h"
+#include "base/work_context.h"
 
 namespace quern {
 
 absl::Status SlicePacer::Run(absl::FunctionRef<absl::StatusOr<double>(double)> work) {
-  const auto start = std::chrono::steady_clock::now();
+  const auto start = WorkTime();
   ASSIGN_OR_RETURN(const double units, work(budget_));
-  Record(units, std::chrono::steady_clock::now() - start);
+  Record(units, WorkTime() - start);
   return absl::OkStatus();
 }
 

@@ -6,9 +6,9 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
 #include "base/errors.h"
+#include "base/memory_budget.h"
 #include "base/status_macros.h"
 #include "service/collection.h"
-#include "service/scheduler/memory_budget.h"
 
 namespace quern::service {
 

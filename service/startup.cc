@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <sys/file.h>
 
-#include "backends/cpu/host_buffer.h"
 #include "backends/discovery.h"
 #include "kernels/probe/known_answers.h"
 #include "service/log.h"
@@ -64,7 +63,7 @@ absl::Status ClaimStateFolder(const Flags& flags) {
 absl::StatusOr<std::unique_ptr<Runtime>> MakeRuntime(const Flags& flags) {
   const std::filesystem::path cache =
       flags.state_dir.empty() ? UserProgramFolder() : flags.state_dir / "programs";
-  HostBuffer::SetLimit(flags.max_host_memory);
+  if (flags.max_host_memory > 0) HostMemory().SetLimit(flags.max_host_memory);
   DeviceInventory inventory = DiscoverDevices({
       .use_cuda = flags.backends.contains("cuda"),
       .use_opencl = flags.backends.contains("opencl"),

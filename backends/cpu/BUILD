@@ -22,7 +22,7 @@ cc_library(
     hdrs = ["host_buffer.h"],
     deps = [
         "//base:arithmetic",
-        "//base:status",
+        "//base:work_context",
     ],
 )
 
@@ -30,7 +30,7 @@ cc_library(
     name = "thread_pool",
     srcs = ["thread_pool.cc"],
     hdrs = ["thread_pool.h"],
-    deps = ["@env//:absl"],
+    deps = ["//base:work_context"],
 )
 
 cc_test(

@@ -1,22 +1,13 @@
 #include "backends/cpu/cpu.h"
 
-#include <sched.h>
-
 #include <array>
-#include <thread>
 
-#include "backends/cpu/host_buffer.h"
+#include "base/host_limits.h"
 #include "hwy/highway.h"
 #include "hwy/timer.h"
 
 namespace quern {
 namespace {
-
-size_t UsableProcessors() {
-  cpu_set_t allowed;
-  if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) return CPU_COUNT(&allowed);
-  return std::thread::hardware_concurrency();
-}
 
 DeviceInfo Describe(size_t threads) {
   std::array<char, 100> name{};

@@ -7,25 +7,20 @@
 #include <span>
 
 #include "absl/status/statusor.h"
+#include "base/memory_budget.h"
 #include "base/status_macros.h"
 
 namespace quern {
 
-// The machine's memory, or the container's limit if that is lower.
-size_t HostMemoryBytes();
-
 // Zeroed host memory, aligned for any vector, for data whose size a request decides.
 //
-// Linux promises memory that it does not have, and kills the process that then touches it. So all
-// buffers together may take only limit(), and past that allocation fails with RESOURCE_EXHAUSTED.
+// It is charged to HostMemory(), past whose limits allocation fails with RESOURCE_EXHAUSTED.
 class HostBuffer {
  public:
   HostBuffer() = default;
 
-  // Three quarters of HostMemoryBytes(), unless set before the first allocation.
-  static size_t limit();
-  static void SetLimit(size_t bytes);
-  static size_t bytes_in_use();
+  // The most that any one piece of work may count on.
+  static size_t limit() { return HostMemory().identity_limit(); }
 
   static absl::StatusOr<HostBuffer> Allocate(size_t bytes);
 
@@ -52,6 +47,7 @@ class HostBuffer {
  private:
   struct Release {
     size_t size;
+    MemoryBudget::Account* account;
     void operator()(std::byte* memory) const;
   };
 

@@ -1,59 +1,136 @@
 #include "backends/cpu/thread_pool.h"
 
-namespace quern {
+#include <algorithm>
+#include <atomic>
+#include <exception>
+#include <utility>
 
-ThreadPool::ThreadPool(size_t threads) {
-  for (size_t worker = 1; worker < threads; ++worker) {
-    helpers_.emplace_back([this, worker] { Help(worker); });
+#include "absl/cleanup/cleanup.h"
+#include "base/work_context.h"
+
+namespace quern {
+namespace {
+
+// Past this many, a loop makes do with the helpers that are idle.
+constexpr size_t kMaxExtraHelpers = 1024;
+constexpr absl::Duration kExtraHelperLifetime = absl::Seconds(2);
+
+constinit thread_local bool is_in_parallel_loop = false;
+
+}  // namespace
+
+struct ThreadPool::Loop {
+  void Work(size_t worker) {
+    const bool was_in_loop = std::exchange(is_in_parallel_loop, true);
+    const absl::Cleanup leave = [&] { is_in_parallel_loop = was_in_loop; };
+    try {
+      for (size_t index = next++; index < count; index = next++) {
+        Yield();
+        body(index, worker);
+      }
+    } catch (...) {
+      next = count;
+      if (!has_failed.exchange(true)) failure = std::current_exception();
+    }
   }
+
+  const Body body;
+  const size_t count;
+  const WorkContext context = CurrentWork();
+  std::atomic<size_t> next = 0;
+  std::atomic<bool> has_failed = false;
+  std::exception_ptr failure;
+
+  // The pool's mutex guards these.
+  size_t wanted_helpers = 0;
+  size_t joined_helpers = 0;
+  size_t busy_helpers = 0;
+  absl::CondVar helpers_left;
+};
+
+ThreadPool::ThreadPool(size_t threads) : size_(std::max<size_t>(threads, 1)) {
+  const absl::MutexLock lock(mutex_);
+  while (helpers_.size() + 1 < size_) AddHelper();
 }
 
 ThreadPool::~ThreadPool() {
-  const absl::MutexLock lock(mutex_);
+  absl::ReleasableMutexLock lock(mutex_);
   stopping_ = true;
   loop_started_.SignalAll();
+  Threads threads = std::move(helpers_);
+  if (last_ended_.joinable()) threads.push_back(std::move(last_ended_));
+  lock.Release();
+  for (std::thread& thread : threads) thread.join();
 }
 
-void ThreadPool::Loop::Work(size_t worker) {
-  for (size_t index = next++; index < count; index = next++) body(index, worker);
+bool ThreadPool::IsInParallelLoop() { return is_in_parallel_loop; }
+
+void ThreadPool::AddHelper() {
+  Threads added(1);
+  added.front() = std::thread(&ThreadPool::Help, this, added.begin());
+  helpers_.splice(helpers_.end(), added);
+  ++idle_helpers_;
 }
 
 void ThreadPool::ParallelFor(size_t count, Body body) {
-  Loop loop{body, count};
-  if (count <= 1) {
-    loop.Work(0);
+  if (count <= 1 || size_ == 1) {
+    for (size_t index = 0; index < count; ++index) {
+      Yield();
+      body(index, 0);
+    }
     return;
   }
-  const absl::MutexLock turn(one_loop_at_a_time_);
+  const size_t helpers = std::min(count, size_) - 1;
+  Loop loop{.body = body, .count = count, .wanted_helpers = helpers};
   {
     const absl::MutexLock lock(mutex_);
-    loop_ = &loop;
-    ++loops_started_;
+    size_t wanted = helpers;
+    for (const Loop* open : open_loops_) wanted += open->wanted_helpers;
+    while (idle_helpers_ < wanted && helpers_.size() < size_ + kMaxExtraHelpers) AddHelper();
+    open_loops_.push_back(&loop);
   }
-  loop_started_.SignalAll();
+  for (size_t i = 0; i < helpers; ++i) loop_started_.Signal();
   loop.Work(0);
 
   // Helpers that have not woken yet are not waited for, so short loops stay short.
   const absl::MutexLock lock(mutex_);
-  loop_ = nullptr;
-  while (busy_helpers_ > 0) helpers_left_.Wait(&mutex_);
+  std::erase(open_loops_, &loop);
+  while (loop.busy_helpers > 0) loop.helpers_left.Wait(&mutex_);
+  if (loop.failure) std::rethrow_exception(loop.failure);
 }
 
-void ThreadPool::Help(size_t worker) {
-  uint64_t last_joined = 0;
-  const absl::MutexLock lock(mutex_);
-  while (!stopping_) {
-    if (loop_ == nullptr || last_joined == loops_started_) {
-      loop_started_.Wait(&mutex_);
+void ThreadPool::Help(Threads::iterator self) {
+  absl::ReleasableMutexLock lock(mutex_);
+  for (bool has_waited_in_vain = false; !stopping_;) {
+    if (open_loops_.empty()) {
+      const bool is_extra = idle_helpers_ >= size_;
+      if (is_extra && has_waited_in_vain) {
+        // A thread cannot join itself, so each one that ends joins the one before.
+        std::thread earlier = std::exchange(last_ended_, std::move(*self));
+        helpers_.erase(self);
+        --idle_helpers_;
+        lock.Release();
+        if (earlier.joinable()) earlier.join();
+        return;
+      }
+      has_waited_in_vain = loop_started_.WaitWithTimeout(
+          &mutex_, is_extra ? kExtraHelperLifetime : absl::InfiniteDuration());
       continue;
     }
-    Loop* const loop = loop_;
-    last_joined = loops_started_;
-    ++busy_helpers_;
+    Loop& loop = *open_loops_.back();
+    if (--loop.wanted_helpers == 0) open_loops_.pop_back();
+    const size_t worker = ++loop.joined_helpers;
+    ++loop.busy_helpers;
+    --idle_helpers_;
     mutex_.unlock();
-    loop->Work(worker);
+    {
+      const WorkScope scope(loop.context);
+      loop.Work(worker);
+    }
     mutex_.lock();
-    if (--busy_helpers_ == 0) helpers_left_.Signal();
+    ++idle_helpers_;
+    has_waited_in_vain = false;
+    if (--loop.busy_helpers == 0) loop.helpers_left.Signal();
   }
 }
 

@@ -1,8 +1,7 @@
 #pragma once
 
-#include <atomic>
 #include <cstddef>
-#include <cstdint>
+#include <list>
 #include <thread>
 #include <vector>
 
@@ -11,41 +10,43 @@
 
 namespace quern {
 
-// Spreads a loop over a fixed set of threads, of which the caller is one.
+// Spreads a loop over size() threads, of which the caller is one. Thread-safe.
+//
+// The helpers work in the caller's WorkContext, so they pause when it does. The pool therefore
+// starts more of them when another loop finds too few idle, and ends those once they are not
+// needed. It is the scheduler that lets only one loop run at a time.
 class ThreadPool {
  public:
-  // `worker` is below size(), and no two calls that overlap have the same one.
+  // `worker` is below size(), and no two calls of one loop that overlap have the same one.
   using Body = absl::FunctionRef<void(size_t index, size_t worker)>;
 
   explicit ThreadPool(size_t threads);
   ~ThreadPool();
 
-  size_t size() const { return helpers_.size() + 1; }
+  size_t size() const { return size_; }
 
-  // Calls `body` for each index below `count`, in any order, and returns when all are done. Loops
-  // from different threads take turns; `body` must not start one.
+  // Calls `body` for each index below `count`, in any order, and returns when all are done. Yields
+  // before each. After an exception no more are begun, and the caller gets the first one.
   void ParallelFor(size_t count, Body body);
 
+  // Whether the calling thread is one of several in a loop.
+  static bool IsInParallelLoop();
+
  private:
-  struct Loop {
-    Body body;
-    size_t count;
-    std::atomic<size_t> next = 0;
+  struct Loop;
+  using Threads = std::list<std::thread>;
 
-    void Work(size_t worker);
-  };
+  void AddHelper() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  void Help(Threads::iterator self);
 
-  void Help(size_t worker);
-
-  absl::Mutex one_loop_at_a_time_;
+  const size_t size_;
   absl::Mutex mutex_;
   absl::CondVar loop_started_;
-  absl::CondVar helpers_left_;
-  Loop* loop_ ABSL_GUARDED_BY(mutex_) = nullptr;
-  uint64_t loops_started_ ABSL_GUARDED_BY(mutex_) = 0;
-  size_t busy_helpers_ ABSL_GUARDED_BY(mutex_) = 0;
+  std::vector<Loop*> open_loops_ ABSL_GUARDED_BY(mutex_);  // Those that want more helpers.
+  size_t idle_helpers_ ABSL_GUARDED_BY(mutex_) = 0;
   bool stopping_ ABSL_GUARDED_BY(mutex_) = false;
-  std::vector<std::jthread> helpers_;
+  Threads helpers_ ABSL_GUARDED_BY(mutex_);
+  std::thread last_ended_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace quern

@@ -77,11 +77,11 @@ TEST(HashLife, CollectsGarbageToStayWithinItsMemory) {
   const Board soup = LifeCells::Random(Rule(), 0.4, random, 300).ToBoard();
   const Plan cramped{.generations = 3001, .method = Method::kHashLife, .hashlife_bytes = 2 << 20};
   Engine engine(TestCpu(), {});
-  const size_t before = HostBuffer::bytes_in_use();
+  const size_t before = HostMemory().allocated();
   const auto task = Unwrap(engine.Step({soup}, cramped));
   Unwrap(task->Prepare());
   for (double progress = 0; !task->done(); progress = task->progress()) {
-    ASSERT_LE(HostBuffer::bytes_in_use() - before, cramped.hashlife_bytes);
+    ASSERT_LE(HostMemory().allocated() - before, cramped.hashlife_bytes);
     Unwrap(task->RunSlice());
     ASSERT_GE(task->progress(), progress);
   }

@@ -17,16 +17,9 @@ cc_library(
 
 cc_library(
     name = "admission",
-    srcs = [
-        "memory_budget.cc",
-        "quota.cc",
-    ],
-    hdrs = [
-        "lease.h",
-        "memory_budget.h",
-        "quota.h",
-    ],
-    deps = ["//base:status"],
+    srcs = ["quota.cc"],
+    hdrs = ["quota.h"],
+    deps = ["//base:work_context"],
 )
 
 cc_library(

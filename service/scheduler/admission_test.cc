@@ -1,6 +1,5 @@
 #include "base/errors.h"
 #include "base/testing.h"
-#include "service/scheduler/memory_budget.h"
 #include "service/scheduler/quota.h"
 
 namespace quern::service {
@@ -27,22 +26,6 @@ TEST(Quota, GivesNoRetryAdviceForWhatCanNeverFit) {
   EXPECT_TRUE(quota.Take("", 8).ok());
   EXPECT_THAT(quota.Take("", 9), FailsWith(absl::StatusCode::kResourceExhausted, "the limit is 8"));
   EXPECT_FALSE(RetryDelayOf(quota.Take("", 9).status()));
-}
-
-TEST(MemoryBudget, CountsResidentDataAndRunningWorkOnceEach) {
-  size_t allocated = 30;
-  MemoryBudget budget("gpu", 100, [&] { return allocated; });
-  EXPECT_EQ(ReasonOf(budget.Reserve(1e30).status()), "OUT_OF_MEMORY");
-  EXPECT_THAT(budget.Reserve(71), IsOverloaded("MEMORY_BUSY"));
-
-  const Lease running = Unwrap(budget.Reserve(50));
-  for (const size_t so_far : {0, 20, 50}) {
-    allocated = 30 + so_far;
-    EXPECT_TRUE(budget.Reserve(20).ok());
-    EXPECT_THAT(budget.Reserve(21), IsOverloaded("MEMORY_BUSY"));
-  }
-  allocated = 95;  // It needed more than it said.
-  EXPECT_THAT(budget.Reserve(6), IsOverloaded("MEMORY_BUSY"));
 }
 
 }  // namespace

@@ -5,7 +5,6 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
-#include "backends/cpu/host_buffer.h"
 #include "backends/gpu.h"
 #include "base/errors.h"
 
@@ -23,20 +22,11 @@ bool IsSameCard(const DeviceInfo& a, const DeviceInfo& b) {
   return !a.uuid.empty() && a.uuid == b.uuid && BackEndOf(a.id) != BackEndOf(b.id);
 }
 
-size_t AllocatedOn(const Card& card) {
-  size_t bytes = 0;
-  for (Device* device : card.devices) {
-    bytes += device->AsGpu() ? device->AsGpu()->bytes_in_use() : HostBuffer::bytes_in_use();
-  }
-  return bytes;
-}
-
 }  // namespace
 
-Card::Card(Device& first, size_t queue_capacity, size_t memory_limit)
+Card::Card(Device& first, size_t queue_capacity)
     : calls(queue_capacity, "calls on " + first.info().id),
-      memory(first.AsCpu() ? "host" : first.info().id, memory_limit,
-             [this] { return AllocatedOn(*this); }) {}
+      memory(first.AsGpu() ? first.AsGpu()->memory() : HostMemory()) {}
 
 absl::StatusOr<std::unique_ptr<Fleet>> Fleet::Create(DeviceInventory inventory, Options options) {
   std::unique_ptr<Fleet> fleet(new Fleet(std::move(inventory), std::move(options)));
@@ -55,14 +45,16 @@ absl::Status Fleet::Enlist(Device& device) {
   RETURN_IF_ERROR(options_.check(device));
   ASSIGN_OR_RETURN(const probe::Speeds speeds, options_.find_speeds(device));
   Gpu* gpu = device.AsGpu();
-  if (gpu != nullptr) gpu->LimitMemory(options_.max_device_bytes);
-
   auto card = std::ranges::find_if(cards_, [&](const Card& known) {
     return IsSameCard(known.devices.front()->info(), device.info());
   });
   if (card == cards_.end()) {
-    card = cards_.emplace(card, device, options_.queue_capacity,
-                          gpu != nullptr ? gpu->memory_limit() : HostBuffer::limit());
+    card = cards_.emplace(card, device, options_.queue_capacity);
+    if (gpu != nullptr) {
+      gpu->memory().SetLimit(std::min(options_.max_device_bytes, gpu->info().memory_bytes));
+    }
+  } else {
+    gpu->ShareMemoryOf(*card->devices.front()->AsGpu());
   }
   card->devices.push_back(&device);
   stations_.push_back({device, *card, speeds});

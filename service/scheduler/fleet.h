@@ -12,21 +12,21 @@
 #include "absl/status/statusor.h"
 #include "absl/synchronization/mutex.h"
 #include "backends/device.h"
+#include "base/memory_budget.h"
 #include "kernels/probe/speeds.h"
 #include "service/scheduler/device_queue.h"
-#include "service/scheduler/memory_budget.h"
 #include "service/scheduler/quota.h"
 
 namespace quern::service {
 
 // One piece of hardware, which CUDA and OpenCL may each show as a device.
 struct Card {
-  Card(Device& first, size_t queue_capacity, size_t memory_limit);
+  Card(Device& first, size_t queue_capacity);
 
   std::vector<Device*> devices;
   Quota calls;  // Jobs have limits of their own.
   DeviceQueue queue;
-  MemoryBudget memory;
+  MemoryBudget& memory;
 };
 
 // A device as the scheduler sees it.

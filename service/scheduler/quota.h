@@ -6,7 +6,7 @@
 
 #include "absl/status/statusor.h"
 #include "absl/synchronization/mutex.h"
-#include "service/scheduler/lease.h"
+#include "base/lease.h"
 
 namespace quern::service {
 

@@ -3,7 +3,7 @@
 #include <functional>
 #include <utility>
 
-namespace quern::service {
+namespace quern {
 
 // Some of a limited resource, which goes back when this is destroyed.
 class [[nodiscard]] Lease {
@@ -25,4 +25,4 @@ class [[nodiscard]] Lease {
   std::function<void()> give_back_;
 };
 
-}  // namespace quern::service
+}  // namespace quern
