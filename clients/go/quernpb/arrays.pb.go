@@ -127,6 +127,7 @@ type RunStepsResponse struct {
 	// By name. A single number, such as a sum, is an array of one.
 	Arrays        map[string]*Array `protobuf:"bytes,1,rep,name=arrays,proto3" json:"arrays,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	Execution     *Execution        `protobuf:"bytes,2,opt,name=execution,proto3" json:"execution,omitempty"`
+	Warnings      []string          `protobuf:"bytes,100,rep,name=warnings,proto3" json:"warnings,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -171,6 +172,13 @@ func (x *RunStepsResponse) GetArrays() map[string]*Array {
 func (x *RunStepsResponse) GetExecution() *Execution {
 	if x != nil {
 		return x.Execution
+	}
+	return nil
+}
+
+func (x *RunStepsResponse) GetWarnings() []string {
+	if x != nil {
+		return x.Warnings
 	}
 	return nil
 }
@@ -282,10 +290,11 @@ const file_quern_v1_arrays_proto_rawDesc = "" +
 	"\bpriority\x18\a \x01(\x0e2\x12.quern.v1.PriorityR\bpriority\x1aJ\n" +
 	"\vInputsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12%\n" +
-	"\x05value\x18\x02 \x01(\v2\x0f.quern.v1.ArrayR\x05value:\x028\x01\"\xd1\x01\n" +
+	"\x05value\x18\x02 \x01(\v2\x0f.quern.v1.ArrayR\x05value:\x028\x01\"\xed\x01\n" +
 	"\x10RunStepsResponse\x12>\n" +
 	"\x06arrays\x18\x01 \x03(\v2&.quern.v1.RunStepsResponse.ArraysEntryR\x06arrays\x121\n" +
-	"\texecution\x18\x02 \x01(\v2\x13.quern.v1.ExecutionR\texecution\x1aJ\n" +
+	"\texecution\x18\x02 \x01(\v2\x13.quern.v1.ExecutionR\texecution\x12\x1a\n" +
+	"\bwarnings\x18d \x03(\tR\bwarnings\x1aJ\n" +
 	"\vArraysEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12%\n" +
 	"\x05value\x18\x02 \x01(\v2\x0f.quern.v1.ArrayR\x05value:\x028\x01\"\xbb\x01\n" +

@@ -89,9 +89,10 @@ const (
 	WalkEnding_WALK_ENDING_CYCLE_MINIMUM WalkEnding = 3
 	// It entered a cycle that lies wholly above its start.
 	WalkEnding_WALK_ENDING_ENTERS_CYCLE WalkEnding = 4
-	// It reached 2^256. Only with another map than 3n+1, whose walks are followed at any height.
+	// It is undecided, because it reached 2^256 and was followed no further. It may yet fall. Only
+	// with another map than 3n+1, whose walks are followed at any height.
 	WalkEnding_WALK_ENDING_ESCAPES WalkEnding = 5
-	// It reached the step limit.
+	// It is undecided, because it reached the step limit.
 	WalkEnding_WALK_ENDING_UNDECIDED WalkEnding = 6
 )
 
@@ -424,7 +425,8 @@ func (x *VerifyRequest) GetPeakThreshold() string {
 type VerifyResponse struct {
 	state     protoimpl.MessageState `protogen:"open.v1"`
 	GlidePeak *CollatzRecord         `protobuf:"bytes,1,opt,name=glide_peak,json=glidePeak,proto3" json:"glide_peak,omitempty"`
-	// The numbers that reached the step limit, ascending.
+	// The numbers that reached the step limit, or under another map than 3n+1 reached 2^256,
+	// ascending. They may or may not fall. The glides and peaks count their walks up to there.
 	Undecided     []string    `protobuf:"bytes,2,rep,name=undecided,proto3" json:"undecided,omitempty"`
 	Sieve         Sieve       `protobuf:"varint,3,opt,name=sieve,proto3,enum=quern.v1.Sieve" json:"sieve,omitempty"`
 	Execution     *Execution  `protobuf:"bytes,4,opt,name=execution,proto3" json:"execution,omitempty"`
@@ -447,7 +449,10 @@ type VerifyResponse struct {
 	// 32 hexadecimal digits that cover all of the above but `execution`.
 	Checksum string `protobuf:"bytes,16,opt,name=checksum,proto3" json:"checksum,omitempty"`
 	// This alone depends on the device, and on how the range was split.
-	Removed       *SieveCounts `protobuf:"bytes,17,opt,name=removed,proto3" json:"removed,omitempty"`
+	Removed *SieveCounts `protobuf:"bytes,17,opt,name=removed,proto3" json:"removed,omitempty"`
+	// Those of `undecided` that reached 2^256, ascending, each with the steps that it took.
+	Escapes       []*CollatzRecord `protobuf:"bytes,18,rep,name=escapes,proto3" json:"escapes,omitempty"`
+	Warnings      []string         `protobuf:"bytes,100,rep,name=warnings,proto3" json:"warnings,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -601,15 +606,29 @@ func (x *VerifyResponse) GetRemoved() *SieveCounts {
 	return nil
 }
 
+func (x *VerifyResponse) GetEscapes() []*CollatzRecord {
+	if x != nil {
+		return x.Escapes
+	}
+	return nil
+}
+
+func (x *VerifyResponse) GetWarnings() []string {
+	if x != nil {
+		return x.Warnings
+	}
+	return nil
+}
+
 // A number that never falls below itself.
 type CollatzException struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	N     string                 `protobuf:"bytes,1,opt,name=n,proto3" json:"n,omitempty"`
-	// A cycle's minimum, a way into a cycle, or an escape.
+	// A cycle's minimum, or a way into a cycle.
 	Ending WalkEnding `protobuf:"varint,2,opt,name=ending,proto3,enum=quern.v1.WalkEnding" json:"ending,omitempty"`
-	// The length of the cycle, or the steps to the escape.
+	// The length of the cycle.
 	Steps int32 `protobuf:"varint,3,opt,name=steps,proto3" json:"steps,omitempty"`
-	// The least number of the cycle, if there is one.
+	// The least number of the cycle.
 	CycleMinimum  string `protobuf:"bytes,4,opt,name=cycle_minimum,json=cycleMinimum,proto3" json:"cycle_minimum,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -899,6 +918,7 @@ type ExplainResponse struct {
 	Peak string `protobuf:"bytes,8,opt,name=peak,proto3" json:"peak,omitempty"`
 	// The values from n to `value`, or as many of the first as fit in 1 MiB.
 	Walk          []string `protobuf:"bytes,9,rep,name=walk,proto3" json:"walk,omitempty"`
+	Warnings      []string `protobuf:"bytes,100,rep,name=warnings,proto3" json:"warnings,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -996,6 +1016,13 @@ func (x *ExplainResponse) GetWalk() []string {
 	return nil
 }
 
+func (x *ExplainResponse) GetWarnings() []string {
+	if x != nil {
+		return x.Warnings
+	}
+	return nil
+}
+
 // The request of Scan.
 type ScanRequest struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
@@ -1087,6 +1114,7 @@ type ScanResponse struct {
 	DelaySum      *string    `protobuf:"bytes,7,opt,name=delay_sum,json=delaySum,proto3,oneof" json:"delay_sum,omitempty"`
 	GlideSum      *string    `protobuf:"bytes,8,opt,name=glide_sum,json=glideSum,proto3,oneof" json:"glide_sum,omitempty"`
 	Execution     *Execution `protobuf:"bytes,9,opt,name=execution,proto3" json:"execution,omitempty"`
+	Warnings      []string   `protobuf:"bytes,100,rep,name=warnings,proto3" json:"warnings,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1180,6 +1208,13 @@ func (x *ScanResponse) GetGlideSum() string {
 func (x *ScanResponse) GetExecution() *Execution {
 	if x != nil {
 		return x.Execution
+	}
+	return nil
+}
+
+func (x *ScanResponse) GetWarnings() []string {
+	if x != nil {
+		return x.Warnings
 	}
 	return nil
 }
@@ -1281,6 +1316,7 @@ type StreamRecordsResponse struct {
 	SearchedTo string `protobuf:"bytes,2,opt,name=searched_to,json=searchedTo,proto3" json:"searched_to,omitempty"`
 	// Of the work since the message before.
 	Execution     *Execution `protobuf:"bytes,3,opt,name=execution,proto3" json:"execution,omitempty"`
+	Warnings      []string   `protobuf:"bytes,100,rep,name=warnings,proto3" json:"warnings,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1332,6 +1368,13 @@ func (x *StreamRecordsResponse) GetSearchedTo() string {
 func (x *StreamRecordsResponse) GetExecution() *Execution {
 	if x != nil {
 		return x.Execution
+	}
+	return nil
+}
+
+func (x *StreamRecordsResponse) GetWarnings() []string {
+	if x != nil {
+		return x.Warnings
 	}
 	return nil
 }
@@ -1399,6 +1442,7 @@ type MergeRangesResponse struct {
 	//	*MergeRangesResponse_Verification
 	//	*MergeRangesResponse_Scan
 	Result        isMergeRangesResponse_Result `protobuf_oneof:"result"`
+	Warnings      []string                     `protobuf:"bytes,100,rep,name=warnings,proto3" json:"warnings,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1454,6 +1498,13 @@ func (x *MergeRangesResponse) GetScan() *ScanResponse {
 		if x, ok := x.Result.(*MergeRangesResponse_Scan); ok {
 			return x.Scan
 		}
+	}
+	return nil
+}
+
+func (x *MergeRangesResponse) GetWarnings() []string {
+	if x != nil {
+		return x.Warnings
 	}
 	return nil
 }
@@ -1556,6 +1607,7 @@ type ComputeChecksumResponse struct {
 	// Their starts, ascending; empty if there are more than 10,000.
 	Overflows     []string   `protobuf:"bytes,3,rep,name=overflows,proto3" json:"overflows,omitempty"`
 	Execution     *Execution `protobuf:"bytes,4,opt,name=execution,proto3" json:"execution,omitempty"`
+	Warnings      []string   `protobuf:"bytes,100,rep,name=warnings,proto3" json:"warnings,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1614,6 +1666,13 @@ func (x *ComputeChecksumResponse) GetOverflows() []string {
 func (x *ComputeChecksumResponse) GetExecution() *Execution {
 	if x != nil {
 		return x.Execution
+	}
+	return nil
+}
+
+func (x *ComputeChecksumResponse) GetWarnings() []string {
+	if x != nil {
+		return x.Warnings
 	}
 	return nil
 }
@@ -1698,7 +1757,8 @@ type TraceTrajectoryResponse struct {
 	// Those values in decimal, one on each line.
 	Values *File `protobuf:"bytes,9,opt,name=values,proto3" json:"values,omitempty"`
 	// Their logarithm against the step, as SVG.
-	Plot          *File `protobuf:"bytes,10,opt,name=plot,proto3" json:"plot,omitempty"`
+	Plot          *File    `protobuf:"bytes,10,opt,name=plot,proto3" json:"plot,omitempty"`
+	Warnings      []string `protobuf:"bytes,100,rep,name=warnings,proto3" json:"warnings,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1803,6 +1863,13 @@ func (x *TraceTrajectoryResponse) GetPlot() *File {
 	return nil
 }
 
+func (x *TraceTrajectoryResponse) GetWarnings() []string {
+	if x != nil {
+		return x.Warnings
+	}
+	return nil
+}
+
 // The request of CountSurvivors.
 type CountSurvivorsRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1855,7 +1922,8 @@ type CountSurvivorsResponse struct {
 	// The residues mod 2^depth whose numbers need not have fallen after `depth` halvings.
 	Survivors string `protobuf:"bytes,1,opt,name=survivors,proto3" json:"survivors,omitempty"`
 	// Up to depth 26, the sum of those residues, and both are read from the table that Verify uses.
-	ResidueSum    *string `protobuf:"bytes,2,opt,name=residue_sum,json=residueSum,proto3,oneof" json:"residue_sum,omitempty"`
+	ResidueSum    *string  `protobuf:"bytes,2,opt,name=residue_sum,json=residueSum,proto3,oneof" json:"residue_sum,omitempty"`
+	Warnings      []string `protobuf:"bytes,100,rep,name=warnings,proto3" json:"warnings,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1904,6 +1972,13 @@ func (x *CountSurvivorsResponse) GetResidueSum() string {
 	return ""
 }
 
+func (x *CountSurvivorsResponse) GetWarnings() []string {
+	if x != nil {
+		return x.Warnings
+	}
+	return nil
+}
+
 var File_quern_v1_collatz_proto protoreflect.FileDescriptor
 
 const file_quern_v1_collatz_proto_rawDesc = "" +
@@ -1927,7 +2002,7 @@ const file_quern_v1_collatz_proto_rawDesc = "" +
 	"step_limit\x18\x05 \x01(\x05R\tstepLimit\x12.\n" +
 	"\bpriority\x18\x06 \x01(\x0e2\x12.quern.v1.PriorityR\bpriority\x12&\n" +
 	"\x03map\x18\a \x01(\v2\x14.quern.v1.CollatzMapR\x03map\x12%\n" +
-	"\x0epeak_threshold\x18\b \x01(\tR\rpeakThreshold\"\xb8\x05\n" +
+	"\x0epeak_threshold\x18\b \x01(\tR\rpeakThreshold\"\x87\x06\n" +
 	"\x0eVerifyResponse\x126\n" +
 	"\n" +
 	"glide_peak\x18\x01 \x01(\v2\x17.quern.v1.CollatzRecordR\tglidePeak\x12\x1c\n" +
@@ -1952,7 +2027,9 @@ const file_quern_v1_collatz_proto_rawDesc = "" +
 	"\n" +
 	"long_walks\x18\x0f \x01(\v2\x13.quern.v1.LongWalksR\tlongWalks\x12\x1a\n" +
 	"\bchecksum\x18\x10 \x01(\tR\bchecksum\x12/\n" +
-	"\aremoved\x18\x11 \x01(\v2\x15.quern.v1.SieveCountsR\aremoved\"\x89\x01\n" +
+	"\aremoved\x18\x11 \x01(\v2\x15.quern.v1.SieveCountsR\aremoved\x121\n" +
+	"\aescapes\x18\x12 \x03(\v2\x17.quern.v1.CollatzRecordR\aescapes\x12\x1a\n" +
+	"\bwarnings\x18d \x03(\tR\bwarnings\"\x89\x01\n" +
 	"\x10CollatzException\x12\f\n" +
 	"\x01n\x18\x01 \x01(\tR\x01n\x12,\n" +
 	"\x06ending\x18\x02 \x01(\x0e2\x14.quern.v1.WalkEndingR\x06ending\x12\x14\n" +
@@ -1973,7 +2050,7 @@ const file_quern_v1_collatz_proto_rawDesc = "" +
 	"\x05sieve\x18\x02 \x01(\x0e2\x0f.quern.v1.SieveR\x05sieve\x12\x1d\n" +
 	"\n" +
 	"step_limit\x18\x03 \x01(\x05R\tstepLimit\x12&\n" +
-	"\x03map\x18\x04 \x01(\v2\x14.quern.v1.CollatzMapR\x03map\"\xfc\x01\n" +
+	"\x03map\x18\x04 \x01(\v2\x14.quern.v1.CollatzMapR\x03map\"\x98\x02\n" +
 	"\x0fExplainResponse\x12\f\n" +
 	"\x01n\x18\x01 \x01(\tR\x01n\x12,\n" +
 	"\x06ending\x18\x02 \x01(\x0e2\x14.quern.v1.WalkEndingR\x06ending\x12\x14\n" +
@@ -1983,13 +2060,14 @@ const file_quern_v1_collatz_proto_rawDesc = "" +
 	"\asmaller\x18\x06 \x01(\tR\asmaller\x12#\n" +
 	"\rsmaller_steps\x18\a \x01(\x05R\fsmallerSteps\x12\x12\n" +
 	"\x04peak\x18\b \x01(\tR\x04peak\x12\x12\n" +
-	"\x04walk\x18\t \x03(\tR\x04walk\"\xb3\x01\n" +
+	"\x04walk\x18\t \x03(\tR\x04walk\x12\x1a\n" +
+	"\bwarnings\x18d \x03(\tR\bwarnings\"\xb3\x01\n" +
 	"\vScanRequest\x12\x16\n" +
 	"\x06device\x18\x01 \x01(\tR\x06device\x12\x14\n" +
 	"\x05start\x18\x02 \x01(\tR\x05start\x12\x10\n" +
 	"\x03end\x18\x03 \x01(\tR\x03end\x124\n" +
 	"\bmeasures\x18\x04 \x03(\x0e2\x18.quern.v1.CollatzMeasureR\bmeasures\x12.\n" +
-	"\bpriority\x18\x05 \x01(\x0e2\x12.quern.v1.PriorityR\bpriority\"\x8c\x03\n" +
+	"\bpriority\x18\x05 \x01(\x0e2\x12.quern.v1.PriorityR\bpriority\"\xa8\x03\n" +
 	"\fScanResponse\x12\x14\n" +
 	"\x05start\x18\x01 \x01(\tR\x05start\x12\x10\n" +
 	"\x03end\x18\x02 \x01(\tR\x03end\x12+\n" +
@@ -2000,7 +2078,8 @@ const file_quern_v1_collatz_proto_rawDesc = "" +
 	"glide_peak\x18\x06 \x01(\v2\x17.quern.v1.CollatzRecordR\tglidePeak\x12 \n" +
 	"\tdelay_sum\x18\a \x01(\tH\x00R\bdelaySum\x88\x01\x01\x12 \n" +
 	"\tglide_sum\x18\b \x01(\tH\x01R\bglideSum\x88\x01\x01\x121\n" +
-	"\texecution\x18\t \x01(\v2\x13.quern.v1.ExecutionR\texecutionB\f\n" +
+	"\texecution\x18\t \x01(\v2\x13.quern.v1.ExecutionR\texecution\x12\x1a\n" +
+	"\bwarnings\x18d \x03(\tR\bwarningsB\f\n" +
 	"\n" +
 	"_delay_sumB\f\n" +
 	"\n" +
@@ -2011,34 +2090,37 @@ const file_quern_v1_collatz_proto_rawDesc = "" +
 	"\x03end\x18\x03 \x01(\tR\x03end\x122\n" +
 	"\ameasure\x18\x04 \x01(\x0e2\x18.quern.v1.CollatzMeasureR\ameasure\x12\x14\n" +
 	"\x05above\x18\x05 \x01(\tR\x05above\x12.\n" +
-	"\bpriority\x18\x06 \x01(\x0e2\x12.quern.v1.PriorityR\bpriority\"\x9e\x01\n" +
+	"\bpriority\x18\x06 \x01(\x0e2\x12.quern.v1.PriorityR\bpriority\"\xba\x01\n" +
 	"\x15StreamRecordsResponse\x121\n" +
 	"\arecords\x18\x01 \x03(\v2\x17.quern.v1.CollatzRecordR\arecords\x12\x1f\n" +
 	"\vsearched_to\x18\x02 \x01(\tR\n" +
 	"searchedTo\x121\n" +
-	"\texecution\x18\x03 \x01(\v2\x13.quern.v1.ExecutionR\texecution\"\x82\x01\n" +
+	"\texecution\x18\x03 \x01(\v2\x13.quern.v1.ExecutionR\texecution\x12\x1a\n" +
+	"\bwarnings\x18d \x03(\tR\bwarnings\"\x82\x01\n" +
 	"\x12MergeRangesRequest\x12>\n" +
 	"\rverifications\x18\x01 \x03(\v2\x18.quern.v1.VerifyResponseR\rverifications\x12,\n" +
-	"\x05scans\x18\x02 \x03(\v2\x16.quern.v1.ScanResponseR\x05scans\"\x8d\x01\n" +
+	"\x05scans\x18\x02 \x03(\v2\x16.quern.v1.ScanResponseR\x05scans\"\xa9\x01\n" +
 	"\x13MergeRangesResponse\x12>\n" +
 	"\fverification\x18\x01 \x01(\v2\x18.quern.v1.VerifyResponseH\x00R\fverification\x12,\n" +
-	"\x04scan\x18\x02 \x01(\v2\x16.quern.v1.ScanResponseH\x00R\x04scanB\b\n" +
+	"\x04scan\x18\x02 \x01(\v2\x16.quern.v1.ScanResponseH\x00R\x04scan\x12\x1a\n" +
+	"\bwarnings\x18d \x03(\tR\bwarningsB\b\n" +
 	"\x06result\"\x96\x01\n" +
 	"\x16ComputeChecksumRequest\x12\x16\n" +
 	"\x06device\x18\x01 \x01(\tR\x06device\x12\x17\n" +
 	"\atask_id\x18\x02 \x01(\tR\x06taskId\x12\x1b\n" +
 	"\ttask_size\x18\x03 \x01(\x05R\btaskSize\x12.\n" +
-	"\bpriority\x18\x04 \x01(\x0e2\x12.quern.v1.PriorityR\bpriority\"\xb8\x01\n" +
+	"\bpriority\x18\x04 \x01(\x0e2\x12.quern.v1.PriorityR\bpriority\"\xd4\x01\n" +
 	"\x17ComputeChecksumResponse\x12%\n" +
 	"\x0echecksum_alpha\x18\x01 \x01(\tR\rchecksumAlpha\x12%\n" +
 	"\x0eoverflow_count\x18\x02 \x01(\x04R\roverflowCount\x12\x1c\n" +
 	"\toverflows\x18\x03 \x03(\tR\toverflows\x121\n" +
-	"\texecution\x18\x04 \x01(\v2\x13.quern.v1.ExecutionR\texecution\"d\n" +
+	"\texecution\x18\x04 \x01(\v2\x13.quern.v1.ExecutionR\texecution\x12\x1a\n" +
+	"\bwarnings\x18d \x03(\tR\bwarnings\"d\n" +
 	"\x16TraceTrajectoryRequest\x12\f\n" +
 	"\x01n\x18\x01 \x01(\tR\x01n\x12\x1f\n" +
 	"\vlist_values\x18\x02 \x01(\bR\n" +
 	"listValues\x12\x1b\n" +
-	"\tdraw_plot\x18\x03 \x01(\bR\bdrawPlot\"\xa9\x02\n" +
+	"\tdraw_plot\x18\x03 \x01(\bR\bdrawPlot\"\xc5\x02\n" +
 	"\x17TraceTrajectoryResponse\x12\f\n" +
 	"\x01n\x18\x01 \x01(\tR\x01n\x12\x14\n" +
 	"\x05delay\x18\x02 \x01(\x05R\x05delay\x12\x1b\n" +
@@ -2051,13 +2133,15 @@ const file_quern_v1_collatz_proto_rawDesc = "" +
 	"\tvalue_sum\x18\b \x01(\tR\bvalueSum\x12&\n" +
 	"\x06values\x18\t \x01(\v2\x0e.quern.v1.FileR\x06values\x12\"\n" +
 	"\x04plot\x18\n" +
-	" \x01(\v2\x0e.quern.v1.FileR\x04plot\"-\n" +
+	" \x01(\v2\x0e.quern.v1.FileR\x04plot\x12\x1a\n" +
+	"\bwarnings\x18d \x03(\tR\bwarnings\"-\n" +
 	"\x15CountSurvivorsRequest\x12\x14\n" +
-	"\x05depth\x18\x01 \x01(\x05R\x05depth\"l\n" +
+	"\x05depth\x18\x01 \x01(\x05R\x05depth\"\x88\x01\n" +
 	"\x16CountSurvivorsResponse\x12\x1c\n" +
 	"\tsurvivors\x18\x01 \x01(\tR\tsurvivors\x12$\n" +
 	"\vresidue_sum\x18\x02 \x01(\tH\x00R\n" +
-	"residueSum\x88\x01\x01B\x0e\n" +
+	"residueSum\x88\x01\x01\x12\x1a\n" +
+	"\bwarnings\x18d \x03(\tR\bwarningsB\x0e\n" +
 	"\f_residue_sum*A\n" +
 	"\x05Sieve\x12\x15\n" +
 	"\x11SIEVE_UNSPECIFIED\x10\x00\x12\x11\n" +
@@ -2148,50 +2232,51 @@ var file_quern_v1_collatz_proto_depIdxs = []int32{
 	4,  // 9: quern.v1.VerifyResponse.high_peaks:type_name -> quern.v1.CollatzRecord
 	8,  // 10: quern.v1.VerifyResponse.long_walks:type_name -> quern.v1.LongWalks
 	9,  // 11: quern.v1.VerifyResponse.removed:type_name -> quern.v1.SieveCounts
-	1,  // 12: quern.v1.CollatzException.ending:type_name -> quern.v1.WalkEnding
-	0,  // 13: quern.v1.ExplainRequest.sieve:type_name -> quern.v1.Sieve
-	3,  // 14: quern.v1.ExplainRequest.map:type_name -> quern.v1.CollatzMap
-	1,  // 15: quern.v1.ExplainResponse.ending:type_name -> quern.v1.WalkEnding
-	2,  // 16: quern.v1.ScanRequest.measures:type_name -> quern.v1.CollatzMeasure
-	24, // 17: quern.v1.ScanRequest.priority:type_name -> quern.v1.Priority
-	4,  // 18: quern.v1.ScanResponse.peak:type_name -> quern.v1.CollatzRecord
-	4,  // 19: quern.v1.ScanResponse.delay:type_name -> quern.v1.CollatzRecord
-	4,  // 20: quern.v1.ScanResponse.glide:type_name -> quern.v1.CollatzRecord
-	4,  // 21: quern.v1.ScanResponse.glide_peak:type_name -> quern.v1.CollatzRecord
-	25, // 22: quern.v1.ScanResponse.execution:type_name -> quern.v1.Execution
-	2,  // 23: quern.v1.StreamRecordsRequest.measure:type_name -> quern.v1.CollatzMeasure
-	24, // 24: quern.v1.StreamRecordsRequest.priority:type_name -> quern.v1.Priority
-	4,  // 25: quern.v1.StreamRecordsResponse.records:type_name -> quern.v1.CollatzRecord
-	25, // 26: quern.v1.StreamRecordsResponse.execution:type_name -> quern.v1.Execution
-	6,  // 27: quern.v1.MergeRangesRequest.verifications:type_name -> quern.v1.VerifyResponse
-	13, // 28: quern.v1.MergeRangesRequest.scans:type_name -> quern.v1.ScanResponse
-	6,  // 29: quern.v1.MergeRangesResponse.verification:type_name -> quern.v1.VerifyResponse
-	13, // 30: quern.v1.MergeRangesResponse.scan:type_name -> quern.v1.ScanResponse
-	24, // 31: quern.v1.ComputeChecksumRequest.priority:type_name -> quern.v1.Priority
-	25, // 32: quern.v1.ComputeChecksumResponse.execution:type_name -> quern.v1.Execution
-	26, // 33: quern.v1.TraceTrajectoryResponse.values:type_name -> quern.v1.File
-	26, // 34: quern.v1.TraceTrajectoryResponse.plot:type_name -> quern.v1.File
-	5,  // 35: quern.v1.CollatzService.Verify:input_type -> quern.v1.VerifyRequest
-	10, // 36: quern.v1.CollatzService.Explain:input_type -> quern.v1.ExplainRequest
-	12, // 37: quern.v1.CollatzService.Scan:input_type -> quern.v1.ScanRequest
-	14, // 38: quern.v1.CollatzService.StreamRecords:input_type -> quern.v1.StreamRecordsRequest
-	16, // 39: quern.v1.CollatzService.MergeRanges:input_type -> quern.v1.MergeRangesRequest
-	18, // 40: quern.v1.CollatzService.ComputeChecksum:input_type -> quern.v1.ComputeChecksumRequest
-	20, // 41: quern.v1.CollatzService.TraceTrajectory:input_type -> quern.v1.TraceTrajectoryRequest
-	22, // 42: quern.v1.CollatzService.CountSurvivors:input_type -> quern.v1.CountSurvivorsRequest
-	6,  // 43: quern.v1.CollatzService.Verify:output_type -> quern.v1.VerifyResponse
-	11, // 44: quern.v1.CollatzService.Explain:output_type -> quern.v1.ExplainResponse
-	13, // 45: quern.v1.CollatzService.Scan:output_type -> quern.v1.ScanResponse
-	15, // 46: quern.v1.CollatzService.StreamRecords:output_type -> quern.v1.StreamRecordsResponse
-	17, // 47: quern.v1.CollatzService.MergeRanges:output_type -> quern.v1.MergeRangesResponse
-	19, // 48: quern.v1.CollatzService.ComputeChecksum:output_type -> quern.v1.ComputeChecksumResponse
-	21, // 49: quern.v1.CollatzService.TraceTrajectory:output_type -> quern.v1.TraceTrajectoryResponse
-	23, // 50: quern.v1.CollatzService.CountSurvivors:output_type -> quern.v1.CountSurvivorsResponse
-	43, // [43:51] is the sub-list for method output_type
-	35, // [35:43] is the sub-list for method input_type
-	35, // [35:35] is the sub-list for extension type_name
-	35, // [35:35] is the sub-list for extension extendee
-	0,  // [0:35] is the sub-list for field type_name
+	4,  // 12: quern.v1.VerifyResponse.escapes:type_name -> quern.v1.CollatzRecord
+	1,  // 13: quern.v1.CollatzException.ending:type_name -> quern.v1.WalkEnding
+	0,  // 14: quern.v1.ExplainRequest.sieve:type_name -> quern.v1.Sieve
+	3,  // 15: quern.v1.ExplainRequest.map:type_name -> quern.v1.CollatzMap
+	1,  // 16: quern.v1.ExplainResponse.ending:type_name -> quern.v1.WalkEnding
+	2,  // 17: quern.v1.ScanRequest.measures:type_name -> quern.v1.CollatzMeasure
+	24, // 18: quern.v1.ScanRequest.priority:type_name -> quern.v1.Priority
+	4,  // 19: quern.v1.ScanResponse.peak:type_name -> quern.v1.CollatzRecord
+	4,  // 20: quern.v1.ScanResponse.delay:type_name -> quern.v1.CollatzRecord
+	4,  // 21: quern.v1.ScanResponse.glide:type_name -> quern.v1.CollatzRecord
+	4,  // 22: quern.v1.ScanResponse.glide_peak:type_name -> quern.v1.CollatzRecord
+	25, // 23: quern.v1.ScanResponse.execution:type_name -> quern.v1.Execution
+	2,  // 24: quern.v1.StreamRecordsRequest.measure:type_name -> quern.v1.CollatzMeasure
+	24, // 25: quern.v1.StreamRecordsRequest.priority:type_name -> quern.v1.Priority
+	4,  // 26: quern.v1.StreamRecordsResponse.records:type_name -> quern.v1.CollatzRecord
+	25, // 27: quern.v1.StreamRecordsResponse.execution:type_name -> quern.v1.Execution
+	6,  // 28: quern.v1.MergeRangesRequest.verifications:type_name -> quern.v1.VerifyResponse
+	13, // 29: quern.v1.MergeRangesRequest.scans:type_name -> quern.v1.ScanResponse
+	6,  // 30: quern.v1.MergeRangesResponse.verification:type_name -> quern.v1.VerifyResponse
+	13, // 31: quern.v1.MergeRangesResponse.scan:type_name -> quern.v1.ScanResponse
+	24, // 32: quern.v1.ComputeChecksumRequest.priority:type_name -> quern.v1.Priority
+	25, // 33: quern.v1.ComputeChecksumResponse.execution:type_name -> quern.v1.Execution
+	26, // 34: quern.v1.TraceTrajectoryResponse.values:type_name -> quern.v1.File
+	26, // 35: quern.v1.TraceTrajectoryResponse.plot:type_name -> quern.v1.File
+	5,  // 36: quern.v1.CollatzService.Verify:input_type -> quern.v1.VerifyRequest
+	10, // 37: quern.v1.CollatzService.Explain:input_type -> quern.v1.ExplainRequest
+	12, // 38: quern.v1.CollatzService.Scan:input_type -> quern.v1.ScanRequest
+	14, // 39: quern.v1.CollatzService.StreamRecords:input_type -> quern.v1.StreamRecordsRequest
+	16, // 40: quern.v1.CollatzService.MergeRanges:input_type -> quern.v1.MergeRangesRequest
+	18, // 41: quern.v1.CollatzService.ComputeChecksum:input_type -> quern.v1.ComputeChecksumRequest
+	20, // 42: quern.v1.CollatzService.TraceTrajectory:input_type -> quern.v1.TraceTrajectoryRequest
+	22, // 43: quern.v1.CollatzService.CountSurvivors:input_type -> quern.v1.CountSurvivorsRequest
+	6,  // 44: quern.v1.CollatzService.Verify:output_type -> quern.v1.VerifyResponse
+	11, // 45: quern.v1.CollatzService.Explain:output_type -> quern.v1.ExplainResponse
+	13, // 46: quern.v1.CollatzService.Scan:output_type -> quern.v1.ScanResponse
+	15, // 47: quern.v1.CollatzService.StreamRecords:output_type -> quern.v1.StreamRecordsResponse
+	17, // 48: quern.v1.CollatzService.MergeRanges:output_type -> quern.v1.MergeRangesResponse
+	19, // 49: quern.v1.CollatzService.ComputeChecksum:output_type -> quern.v1.ComputeChecksumResponse
+	21, // 50: quern.v1.CollatzService.TraceTrajectory:output_type -> quern.v1.TraceTrajectoryResponse
+	23, // 51: quern.v1.CollatzService.CountSurvivors:output_type -> quern.v1.CountSurvivorsResponse
+	44, // [44:52] is the sub-list for method output_type
+	36, // [36:44] is the sub-list for method input_type
+	36, // [36:36] is the sub-list for extension type_name
+	36, // [36:36] is the sub-list for extension extendee
+	0,  // [0:36] is the sub-list for field type_name
 }
 
 func init() { file_quern_v1_collatz_proto_init() }

@@ -242,7 +242,8 @@ func (x *UploadRequest) GetOffsetBytes() int64 {
 type UploadResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Empty for a part.
-	Handle        string `protobuf:"bytes,1,opt,name=handle,proto3" json:"handle,omitempty"`
+	Handle        string   `protobuf:"bytes,1,opt,name=handle,proto3" json:"handle,omitempty"`
+	Warnings      []string `protobuf:"bytes,100,rep,name=warnings,proto3" json:"warnings,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -282,6 +283,13 @@ func (x *UploadResponse) GetHandle() string {
 		return x.Handle
 	}
 	return ""
+}
+
+func (x *UploadResponse) GetWarnings() []string {
+	if x != nil {
+		return x.Warnings
+	}
+	return nil
 }
 
 // The request of StartUpload.
@@ -351,7 +359,8 @@ func (x *StartUploadRequest) GetDevice() string {
 type StartUploadResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Delete abandons it.
-	Upload        string `protobuf:"bytes,1,opt,name=upload,proto3" json:"upload,omitempty"`
+	Upload        string   `protobuf:"bytes,1,opt,name=upload,proto3" json:"upload,omitempty"`
+	Warnings      []string `protobuf:"bytes,100,rep,name=warnings,proto3" json:"warnings,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -391,6 +400,13 @@ func (x *StartUploadResponse) GetUpload() string {
 		return x.Upload
 	}
 	return ""
+}
+
+func (x *StartUploadResponse) GetWarnings() []string {
+	if x != nil {
+		return x.Warnings
+	}
+	return nil
 }
 
 // The request of FinishUpload.
@@ -442,6 +458,7 @@ func (x *FinishUploadRequest) GetUpload() string {
 type FinishUploadResponse struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Handle        string                 `protobuf:"bytes,1,opt,name=handle,proto3" json:"handle,omitempty"`
+	Warnings      []string               `protobuf:"bytes,100,rep,name=warnings,proto3" json:"warnings,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -481,6 +498,13 @@ func (x *FinishUploadResponse) GetHandle() string {
 		return x.Handle
 	}
 	return ""
+}
+
+func (x *FinishUploadResponse) GetWarnings() []string {
+	if x != nil {
+		return x.Warnings
+	}
+	return nil
 }
 
 // The request of Download.
@@ -562,6 +586,7 @@ type DownloadResponse struct {
 	SizeBytes     int64       `protobuf:"varint,1,opt,name=size_bytes,json=sizeBytes,proto3" json:"size_bytes,omitempty"`
 	Chunk         []byte      `protobuf:"bytes,2,opt,name=chunk,proto3" json:"chunk,omitempty"`
 	ElementType   ElementType `protobuf:"varint,3,opt,name=element_type,json=elementType,proto3,enum=quern.v1.ElementType" json:"element_type,omitempty"`
+	Warnings      []string    `protobuf:"bytes,100,rep,name=warnings,proto3" json:"warnings,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -617,6 +642,13 @@ func (x *DownloadResponse) GetElementType() ElementType {
 	return ElementType_ELEMENT_TYPE_UNSPECIFIED
 }
 
+func (x *DownloadResponse) GetWarnings() []string {
+	if x != nil {
+		return x.Warnings
+	}
+	return nil
+}
+
 // The request of Delete.
 type DeleteRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -665,6 +697,7 @@ func (x *DeleteRequest) GetHandle() string {
 // The response of Delete.
 type DeleteResponse struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
+	Warnings      []string               `protobuf:"bytes,100,rep,name=warnings,proto3" json:"warnings,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -699,6 +732,13 @@ func (*DeleteResponse) Descriptor() ([]byte, []int) {
 	return file_quern_v1_data_proto_rawDescGZIP(), []int{10}
 }
 
+func (x *DeleteResponse) GetWarnings() []string {
+	if x != nil {
+		return x.Warnings
+	}
+	return nil
+}
+
 var File_quern_v1_data_proto protoreflect.FileDescriptor
 
 const file_quern_v1_data_proto_rawDesc = "" +
@@ -715,35 +755,40 @@ const file_quern_v1_data_proto_rawDesc = "" +
 	"\x05chunk\x18\x03 \x01(\fB\x02\b\x01R\x05chunk\x12;\n" +
 	"\rshared_memory\x18\x05 \x01(\v2\x16.quern.v1.SharedMemoryR\fsharedMemory\x12\x16\n" +
 	"\x06upload\x18\x06 \x01(\tR\x06upload\x12!\n" +
-	"\foffset_bytes\x18\a \x01(\x03R\voffsetBytes\"(\n" +
+	"\foffset_bytes\x18\a \x01(\x03R\voffsetBytes\"D\n" +
 	"\x0eUploadResponse\x12\x16\n" +
-	"\x06handle\x18\x01 \x01(\tR\x06handle\"\x85\x01\n" +
+	"\x06handle\x18\x01 \x01(\tR\x06handle\x12\x1a\n" +
+	"\bwarnings\x18d \x03(\tR\bwarnings\"\x85\x01\n" +
 	"\x12StartUploadRequest\x12\x1d\n" +
 	"\n" +
 	"size_bytes\x18\x01 \x01(\x03R\tsizeBytes\x128\n" +
 	"\felement_type\x18\x02 \x01(\x0e2\x15.quern.v1.ElementTypeR\velementType\x12\x16\n" +
-	"\x06device\x18\x03 \x01(\tR\x06device\"-\n" +
+	"\x06device\x18\x03 \x01(\tR\x06device\"I\n" +
 	"\x13StartUploadResponse\x12\x16\n" +
-	"\x06upload\x18\x01 \x01(\tR\x06upload\"-\n" +
+	"\x06upload\x18\x01 \x01(\tR\x06upload\x12\x1a\n" +
+	"\bwarnings\x18d \x03(\tR\bwarnings\"-\n" +
 	"\x13FinishUploadRequest\x12\x16\n" +
-	"\x06upload\x18\x01 \x01(\tR\x06upload\".\n" +
+	"\x06upload\x18\x01 \x01(\tR\x06upload\"J\n" +
 	"\x14FinishUploadResponse\x12\x16\n" +
-	"\x06handle\x18\x01 \x01(\tR\x06handle\"\xbf\x01\n" +
+	"\x06handle\x18\x01 \x01(\tR\x06handle\x12\x1a\n" +
+	"\bwarnings\x18d \x03(\tR\bwarnings\"\xbf\x01\n" +
 	"\x0fDownloadRequest\x12\x16\n" +
 	"\x06handle\x18\x01 \x01(\tR\x06handle\x12!\n" +
 	"\foffset_bytes\x18\x02 \x01(\x03R\voffsetBytes\x12$\n" +
 	"\vlimit_bytes\x18\x03 \x01(\x03H\x00R\n" +
 	"limitBytes\x88\x01\x01\x12;\n" +
 	"\rshared_memory\x18\x04 \x01(\v2\x16.quern.v1.SharedMemoryR\fsharedMemoryB\x0e\n" +
-	"\f_limit_bytes\"\x85\x01\n" +
+	"\f_limit_bytes\"\xa1\x01\n" +
 	"\x10DownloadResponse\x12\x1d\n" +
 	"\n" +
 	"size_bytes\x18\x01 \x01(\x03R\tsizeBytes\x12\x18\n" +
 	"\x05chunk\x18\x02 \x01(\fB\x02\b\x01R\x05chunk\x128\n" +
-	"\felement_type\x18\x03 \x01(\x0e2\x15.quern.v1.ElementTypeR\velementType\"'\n" +
+	"\felement_type\x18\x03 \x01(\x0e2\x15.quern.v1.ElementTypeR\velementType\x12\x1a\n" +
+	"\bwarnings\x18d \x03(\tR\bwarnings\"'\n" +
 	"\rDeleteRequest\x12\x16\n" +
-	"\x06handle\x18\x01 \x01(\tR\x06handle\"\x10\n" +
-	"\x0eDeleteResponse*\xaf\x01\n" +
+	"\x06handle\x18\x01 \x01(\tR\x06handle\",\n" +
+	"\x0eDeleteResponse\x12\x1a\n" +
+	"\bwarnings\x18d \x03(\tR\bwarnings*\xaf\x01\n" +
 	"\vElementType\x12\x1c\n" +
 	"\x18ELEMENT_TYPE_UNSPECIFIED\x10\x00\x12\x14\n" +
 	"\x10ELEMENT_TYPE_F64\x10\x01\x12\x14\n" +

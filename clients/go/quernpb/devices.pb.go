@@ -9,6 +9,7 @@ package quernpb
 import (
 	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
 	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
+	durationpb "google.golang.org/protobuf/types/known/durationpb"
 	reflect "reflect"
 	sync "sync"
 	unsafe "unsafe"
@@ -70,7 +71,8 @@ func (x *PingRequest) GetPayload() []byte {
 type PingResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The request's.
-	Payload       []byte `protobuf:"bytes,1,opt,name=payload,proto3" json:"payload,omitempty"`
+	Payload       []byte   `protobuf:"bytes,1,opt,name=payload,proto3" json:"payload,omitempty"`
+	Warnings      []string `protobuf:"bytes,100,rep,name=warnings,proto3" json:"warnings,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -108,6 +110,13 @@ func (*PingResponse) Descriptor() ([]byte, []int) {
 func (x *PingResponse) GetPayload() []byte {
 	if x != nil {
 		return x.Payload
+	}
+	return nil
+}
+
+func (x *PingResponse) GetWarnings() []string {
+	if x != nil {
+		return x.Warnings
 	}
 	return nil
 }
@@ -161,7 +170,8 @@ func (x *StreamPingsRequest) GetPayload() []byte {
 type StreamPingsResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The request's.
-	Payload       []byte `protobuf:"bytes,1,opt,name=payload,proto3" json:"payload,omitempty"`
+	Payload       []byte   `protobuf:"bytes,1,opt,name=payload,proto3" json:"payload,omitempty"`
+	Warnings      []string `protobuf:"bytes,100,rep,name=warnings,proto3" json:"warnings,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -199,6 +209,13 @@ func (*StreamPingsResponse) Descriptor() ([]byte, []int) {
 func (x *StreamPingsResponse) GetPayload() []byte {
 	if x != nil {
 		return x.Payload
+	}
+	return nil
+}
+
+func (x *StreamPingsResponse) GetWarnings() []string {
+	if x != nil {
+		return x.Warnings
 	}
 	return nil
 }
@@ -247,7 +264,8 @@ type ListDevicesResponse struct {
 	Devices     []*Device            `protobuf:"bytes,1,rep,name=devices,proto3" json:"devices,omitempty"`
 	Unavailable []*UnavailableDevice `protobuf:"bytes,2,rep,name=unavailable,proto3" json:"unavailable,omitempty"`
 	// The daemon's version.
-	Version       string `protobuf:"bytes,3,opt,name=version,proto3" json:"version,omitempty"`
+	Version       string   `protobuf:"bytes,3,opt,name=version,proto3" json:"version,omitempty"`
+	Warnings      []string `protobuf:"bytes,100,rep,name=warnings,proto3" json:"warnings,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -301,6 +319,13 @@ func (x *ListDevicesResponse) GetVersion() string {
 		return x.Version
 	}
 	return ""
+}
+
+func (x *ListDevicesResponse) GetWarnings() []string {
+	if x != nil {
+		return x.Warnings
+	}
+	return nil
 }
 
 // A device that serves.
@@ -465,24 +490,273 @@ func (x *UnavailableDevice) GetReason() string {
 	return ""
 }
 
+// The request of ListUsage.
+type ListUsageRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListUsageRequest) Reset() {
+	*x = ListUsageRequest{}
+	mi := &file_quern_v1_devices_proto_msgTypes[8]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListUsageRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListUsageRequest) ProtoMessage() {}
+
+func (x *ListUsageRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_quern_v1_devices_proto_msgTypes[8]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListUsageRequest.ProtoReflect.Descriptor instead.
+func (*ListUsageRequest) Descriptor() ([]byte, []int) {
+	return file_quern_v1_devices_proto_rawDescGZIP(), []int{8}
+}
+
+// The response of ListUsage.
+type ListUsageResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The caller's.
+	Identity string `protobuf:"bytes,1,opt,name=identity,proto3" json:"identity,omitempty"`
+	// Whether the caller is an administrator.
+	Administrator bool `protobuf:"varint,2,opt,name=administrator,proto3" json:"administrator,omitempty"`
+	// In order of identity: the caller's, and for an administrator that of everyone who has jobs or
+	// has made a call since the daemon started.
+	Usage         []*Usage `protobuf:"bytes,3,rep,name=usage,proto3" json:"usage,omitempty"`
+	Warnings      []string `protobuf:"bytes,100,rep,name=warnings,proto3" json:"warnings,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListUsageResponse) Reset() {
+	*x = ListUsageResponse{}
+	mi := &file_quern_v1_devices_proto_msgTypes[9]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListUsageResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListUsageResponse) ProtoMessage() {}
+
+func (x *ListUsageResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_quern_v1_devices_proto_msgTypes[9]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListUsageResponse.ProtoReflect.Descriptor instead.
+func (*ListUsageResponse) Descriptor() ([]byte, []int) {
+	return file_quern_v1_devices_proto_rawDescGZIP(), []int{9}
+}
+
+func (x *ListUsageResponse) GetIdentity() string {
+	if x != nil {
+		return x.Identity
+	}
+	return ""
+}
+
+func (x *ListUsageResponse) GetAdministrator() bool {
+	if x != nil {
+		return x.Administrator
+	}
+	return false
+}
+
+func (x *ListUsageResponse) GetUsage() []*Usage {
+	if x != nil {
+		return x.Usage
+	}
+	return nil
+}
+
+func (x *ListUsageResponse) GetWarnings() []string {
+	if x != nil {
+		return x.Warnings
+	}
+	return nil
+}
+
+// What one identity is using.
+type Usage struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Empty for jobs that have no owner.
+	Identity string `protobuf:"bytes,1,opt,name=identity,proto3" json:"identity,omitempty"`
+	// Calls and streams that are open.
+	ActiveCallCount int32 `protobuf:"varint,2,opt,name=active_call_count,json=activeCallCount,proto3" json:"active_call_count,omitempty"`
+	// Calls that have ended since the daemon started.
+	FinishedCallCount int64 `protobuf:"varint,3,opt,name=finished_call_count,json=finishedCallCount,proto3" json:"finished_call_count,omitempty"`
+	// Host memory that its work and its resident data hold.
+	HostMemoryBytes int64 `protobuf:"varint,4,opt,name=host_memory_bytes,json=hostMemoryBytes,proto3" json:"host_memory_bytes,omitempty"`
+	// The same on all GPUs together.
+	DeviceMemoryBytes int64 `protobuf:"varint,5,opt,name=device_memory_bytes,json=deviceMemoryBytes,proto3" json:"device_memory_bytes,omitempty"`
+	// Its handles of resident data.
+	HandleCount int32 `protobuf:"varint,6,opt,name=handle_count,json=handleCount,proto3" json:"handle_count,omitempty"`
+	// Its jobs that are waiting to run.
+	QueuedJobCount int32 `protobuf:"varint,7,opt,name=queued_job_count,json=queuedJobCount,proto3" json:"queued_job_count,omitempty"`
+	// Its jobs that are running.
+	RunningJobCount int32 `protobuf:"varint,8,opt,name=running_job_count,json=runningJobCount,proto3" json:"running_job_count,omitempty"`
+	// Its jobs that are done, and not yet deleted.
+	DoneJobCount int32 `protobuf:"varint,9,opt,name=done_job_count,json=doneJobCount,proto3" json:"done_job_count,omitempty"`
+	// What its jobs take of the job store.
+	StoredBytes int64 `protobuf:"varint,10,opt,name=stored_bytes,json=storedBytes,proto3" json:"stored_bytes,omitempty"`
+	// How long its work has run since the daemon started, added up over devices.
+	DeviceDuration *durationpb.Duration `protobuf:"bytes,11,opt,name=device_duration,json=deviceDuration,proto3" json:"device_duration,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
+}
+
+func (x *Usage) Reset() {
+	*x = Usage{}
+	mi := &file_quern_v1_devices_proto_msgTypes[10]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Usage) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Usage) ProtoMessage() {}
+
+func (x *Usage) ProtoReflect() protoreflect.Message {
+	mi := &file_quern_v1_devices_proto_msgTypes[10]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Usage.ProtoReflect.Descriptor instead.
+func (*Usage) Descriptor() ([]byte, []int) {
+	return file_quern_v1_devices_proto_rawDescGZIP(), []int{10}
+}
+
+func (x *Usage) GetIdentity() string {
+	if x != nil {
+		return x.Identity
+	}
+	return ""
+}
+
+func (x *Usage) GetActiveCallCount() int32 {
+	if x != nil {
+		return x.ActiveCallCount
+	}
+	return 0
+}
+
+func (x *Usage) GetFinishedCallCount() int64 {
+	if x != nil {
+		return x.FinishedCallCount
+	}
+	return 0
+}
+
+func (x *Usage) GetHostMemoryBytes() int64 {
+	if x != nil {
+		return x.HostMemoryBytes
+	}
+	return 0
+}
+
+func (x *Usage) GetDeviceMemoryBytes() int64 {
+	if x != nil {
+		return x.DeviceMemoryBytes
+	}
+	return 0
+}
+
+func (x *Usage) GetHandleCount() int32 {
+	if x != nil {
+		return x.HandleCount
+	}
+	return 0
+}
+
+func (x *Usage) GetQueuedJobCount() int32 {
+	if x != nil {
+		return x.QueuedJobCount
+	}
+	return 0
+}
+
+func (x *Usage) GetRunningJobCount() int32 {
+	if x != nil {
+		return x.RunningJobCount
+	}
+	return 0
+}
+
+func (x *Usage) GetDoneJobCount() int32 {
+	if x != nil {
+		return x.DoneJobCount
+	}
+	return 0
+}
+
+func (x *Usage) GetStoredBytes() int64 {
+	if x != nil {
+		return x.StoredBytes
+	}
+	return 0
+}
+
+func (x *Usage) GetDeviceDuration() *durationpb.Duration {
+	if x != nil {
+		return x.DeviceDuration
+	}
+	return nil
+}
+
 var File_quern_v1_devices_proto protoreflect.FileDescriptor
 
 const file_quern_v1_devices_proto_rawDesc = "" +
 	"\n" +
-	"\x16quern/v1/devices.proto\x12\bquern.v1\"'\n" +
+	"\x16quern/v1/devices.proto\x12\bquern.v1\x1a\x1egoogle/protobuf/duration.proto\"'\n" +
 	"\vPingRequest\x12\x18\n" +
-	"\apayload\x18\x01 \x01(\fR\apayload\"(\n" +
+	"\apayload\x18\x01 \x01(\fR\apayload\"D\n" +
 	"\fPingResponse\x12\x18\n" +
-	"\apayload\x18\x01 \x01(\fR\apayload\".\n" +
+	"\apayload\x18\x01 \x01(\fR\apayload\x12\x1a\n" +
+	"\bwarnings\x18d \x03(\tR\bwarnings\".\n" +
 	"\x12StreamPingsRequest\x12\x18\n" +
-	"\apayload\x18\x01 \x01(\fR\apayload\"/\n" +
+	"\apayload\x18\x01 \x01(\fR\apayload\"K\n" +
 	"\x13StreamPingsResponse\x12\x18\n" +
-	"\apayload\x18\x01 \x01(\fR\apayload\"\x14\n" +
-	"\x12ListDevicesRequest\"\x9a\x01\n" +
+	"\apayload\x18\x01 \x01(\fR\apayload\x12\x1a\n" +
+	"\bwarnings\x18d \x03(\tR\bwarnings\"\x14\n" +
+	"\x12ListDevicesRequest\"\xb6\x01\n" +
 	"\x13ListDevicesResponse\x12*\n" +
 	"\adevices\x18\x01 \x03(\v2\x10.quern.v1.DeviceR\adevices\x12=\n" +
 	"\vunavailable\x18\x02 \x03(\v2\x1b.quern.v1.UnavailableDeviceR\vunavailable\x12\x18\n" +
-	"\aversion\x18\x03 \x01(\tR\aversion\"\xf5\x01\n" +
+	"\aversion\x18\x03 \x01(\tR\aversion\x12\x1a\n" +
+	"\bwarnings\x18d \x03(\tR\bwarnings\"\xf5\x01\n" +
 	"\x06Device\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x18\n" +
@@ -495,9 +769,29 @@ const file_quern_v1_devices_proto_rawDesc = "" +
 	"sameCardAs\";\n" +
 	"\x11UnavailableDevice\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x16\n" +
-	"\x06reason\x18\x02 \x01(\tR\x06reason2\xe2\x01\n" +
+	"\x06reason\x18\x02 \x01(\tR\x06reason\"\x12\n" +
+	"\x10ListUsageRequest\"\x98\x01\n" +
+	"\x11ListUsageResponse\x12\x1a\n" +
+	"\bidentity\x18\x01 \x01(\tR\bidentity\x12$\n" +
+	"\radministrator\x18\x02 \x01(\bR\radministrator\x12%\n" +
+	"\x05usage\x18\x03 \x03(\v2\x0f.quern.v1.UsageR\x05usage\x12\x1a\n" +
+	"\bwarnings\x18d \x03(\tR\bwarnings\"\xe1\x03\n" +
+	"\x05Usage\x12\x1a\n" +
+	"\bidentity\x18\x01 \x01(\tR\bidentity\x12*\n" +
+	"\x11active_call_count\x18\x02 \x01(\x05R\x0factiveCallCount\x12.\n" +
+	"\x13finished_call_count\x18\x03 \x01(\x03R\x11finishedCallCount\x12*\n" +
+	"\x11host_memory_bytes\x18\x04 \x01(\x03R\x0fhostMemoryBytes\x12.\n" +
+	"\x13device_memory_bytes\x18\x05 \x01(\x03R\x11deviceMemoryBytes\x12!\n" +
+	"\fhandle_count\x18\x06 \x01(\x05R\vhandleCount\x12(\n" +
+	"\x10queued_job_count\x18\a \x01(\x05R\x0equeuedJobCount\x12*\n" +
+	"\x11running_job_count\x18\b \x01(\x05R\x0frunningJobCount\x12$\n" +
+	"\x0edone_job_count\x18\t \x01(\x05R\fdoneJobCount\x12!\n" +
+	"\fstored_bytes\x18\n" +
+	" \x01(\x03R\vstoredBytes\x12B\n" +
+	"\x0fdevice_duration\x18\v \x01(\v2\x19.google.protobuf.DurationR\x0edeviceDuration2\xa8\x02\n" +
 	"\rDeviceService\x12J\n" +
-	"\vListDevices\x12\x1c.quern.v1.ListDevicesRequest\x1a\x1d.quern.v1.ListDevicesResponse\x125\n" +
+	"\vListDevices\x12\x1c.quern.v1.ListDevicesRequest\x1a\x1d.quern.v1.ListDevicesResponse\x12D\n" +
+	"\tListUsage\x12\x1a.quern.v1.ListUsageRequest\x1a\x1b.quern.v1.ListUsageResponse\x125\n" +
 	"\x04Ping\x12\x15.quern.v1.PingRequest\x1a\x16.quern.v1.PingResponse\x12N\n" +
 	"\vStreamPings\x12\x1c.quern.v1.StreamPingsRequest\x1a\x1d.quern.v1.StreamPingsResponse(\x010\x01Bz\n" +
 	"\fcom.quern.v1B\fDevicesProtoP\x01Z\x1bquern.example/quern/quernpb\xa2\x02\x03QXX\xaa\x02\bQuern.V1\xca\x02\bQuern\\V1\xe2\x02\x14Quern\\V1\\GPBMetadata\xea\x02\tQuern::V1b\x06proto3"
@@ -514,7 +808,7 @@ func file_quern_v1_devices_proto_rawDescGZIP() []byte {
 	return file_quern_v1_devices_proto_rawDescData
 }
 
-var file_quern_v1_devices_proto_msgTypes = make([]protoimpl.MessageInfo, 8)
+var file_quern_v1_devices_proto_msgTypes = make([]protoimpl.MessageInfo, 11)
 var file_quern_v1_devices_proto_goTypes = []any{
 	(*PingRequest)(nil),         // 0: quern.v1.PingRequest
 	(*PingResponse)(nil),        // 1: quern.v1.PingResponse
@@ -524,21 +818,29 @@ var file_quern_v1_devices_proto_goTypes = []any{
 	(*ListDevicesResponse)(nil), // 5: quern.v1.ListDevicesResponse
 	(*Device)(nil),              // 6: quern.v1.Device
 	(*UnavailableDevice)(nil),   // 7: quern.v1.UnavailableDevice
+	(*ListUsageRequest)(nil),    // 8: quern.v1.ListUsageRequest
+	(*ListUsageResponse)(nil),   // 9: quern.v1.ListUsageResponse
+	(*Usage)(nil),               // 10: quern.v1.Usage
+	(*durationpb.Duration)(nil), // 11: google.protobuf.Duration
 }
 var file_quern_v1_devices_proto_depIdxs = []int32{
-	6, // 0: quern.v1.ListDevicesResponse.devices:type_name -> quern.v1.Device
-	7, // 1: quern.v1.ListDevicesResponse.unavailable:type_name -> quern.v1.UnavailableDevice
-	4, // 2: quern.v1.DeviceService.ListDevices:input_type -> quern.v1.ListDevicesRequest
-	0, // 3: quern.v1.DeviceService.Ping:input_type -> quern.v1.PingRequest
-	2, // 4: quern.v1.DeviceService.StreamPings:input_type -> quern.v1.StreamPingsRequest
-	5, // 5: quern.v1.DeviceService.ListDevices:output_type -> quern.v1.ListDevicesResponse
-	1, // 6: quern.v1.DeviceService.Ping:output_type -> quern.v1.PingResponse
-	3, // 7: quern.v1.DeviceService.StreamPings:output_type -> quern.v1.StreamPingsResponse
-	5, // [5:8] is the sub-list for method output_type
-	2, // [2:5] is the sub-list for method input_type
-	2, // [2:2] is the sub-list for extension type_name
-	2, // [2:2] is the sub-list for extension extendee
-	0, // [0:2] is the sub-list for field type_name
+	6,  // 0: quern.v1.ListDevicesResponse.devices:type_name -> quern.v1.Device
+	7,  // 1: quern.v1.ListDevicesResponse.unavailable:type_name -> quern.v1.UnavailableDevice
+	10, // 2: quern.v1.ListUsageResponse.usage:type_name -> quern.v1.Usage
+	11, // 3: quern.v1.Usage.device_duration:type_name -> google.protobuf.Duration
+	4,  // 4: quern.v1.DeviceService.ListDevices:input_type -> quern.v1.ListDevicesRequest
+	8,  // 5: quern.v1.DeviceService.ListUsage:input_type -> quern.v1.ListUsageRequest
+	0,  // 6: quern.v1.DeviceService.Ping:input_type -> quern.v1.PingRequest
+	2,  // 7: quern.v1.DeviceService.StreamPings:input_type -> quern.v1.StreamPingsRequest
+	5,  // 8: quern.v1.DeviceService.ListDevices:output_type -> quern.v1.ListDevicesResponse
+	9,  // 9: quern.v1.DeviceService.ListUsage:output_type -> quern.v1.ListUsageResponse
+	1,  // 10: quern.v1.DeviceService.Ping:output_type -> quern.v1.PingResponse
+	3,  // 11: quern.v1.DeviceService.StreamPings:output_type -> quern.v1.StreamPingsResponse
+	8,  // [8:12] is the sub-list for method output_type
+	4,  // [4:8] is the sub-list for method input_type
+	4,  // [4:4] is the sub-list for extension type_name
+	4,  // [4:4] is the sub-list for extension extendee
+	0,  // [0:4] is the sub-list for field type_name
 }
 
 func init() { file_quern_v1_devices_proto_init() }
@@ -552,7 +854,7 @@ func file_quern_v1_devices_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_quern_v1_devices_proto_rawDesc), len(file_quern_v1_devices_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   8,
+			NumMessages:   11,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -21,6 +21,116 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
+// The order of the parts of a date that is written in digits. 2024-12-31 is read in any case.
+type DateOrder int32
+
+const (
+	// As the table's other dates show. If they do not, a formula that reads the column is refused.
+	DateOrder_DATE_ORDER_UNSPECIFIED DateOrder = 0
+	// Month, day, year: 12/31/24.
+	DateOrder_DATE_ORDER_MDY DateOrder = 1
+	// Day, month, year: 31/12/24.
+	DateOrder_DATE_ORDER_DMY DateOrder = 2
+	// Year, month, day: 24/12/31.
+	DateOrder_DATE_ORDER_YMD DateOrder = 3
+)
+
+// Enum value maps for DateOrder.
+var (
+	DateOrder_name = map[int32]string{
+		0: "DATE_ORDER_UNSPECIFIED",
+		1: "DATE_ORDER_MDY",
+		2: "DATE_ORDER_DMY",
+		3: "DATE_ORDER_YMD",
+	}
+	DateOrder_value = map[string]int32{
+		"DATE_ORDER_UNSPECIFIED": 0,
+		"DATE_ORDER_MDY":         1,
+		"DATE_ORDER_DMY":         2,
+		"DATE_ORDER_YMD":         3,
+	}
+)
+
+func (x DateOrder) Enum() *DateOrder {
+	p := new(DateOrder)
+	*p = x
+	return p
+}
+
+func (x DateOrder) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (DateOrder) Descriptor() protoreflect.EnumDescriptor {
+	return file_quern_v1_formula_proto_enumTypes[0].Descriptor()
+}
+
+func (DateOrder) Type() protoreflect.EnumType {
+	return &file_quern_v1_formula_proto_enumTypes[0]
+}
+
+func (x DateOrder) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use DateOrder.Descriptor instead.
+func (DateOrder) EnumDescriptor() ([]byte, []int) {
+	return file_quern_v1_formula_proto_rawDescGZIP(), []int{0}
+}
+
+// What comes before a number's fraction. The other mark may separate its thousands.
+type DecimalMark int32
+
+const (
+	// As the table's other numbers show. If they do not, a formula that reads the column is refused.
+	DecimalMark_DECIMAL_MARK_UNSPECIFIED DecimalMark = 0
+	// 1,234.5
+	DecimalMark_DECIMAL_MARK_POINT DecimalMark = 1
+	// 1.234,5
+	DecimalMark_DECIMAL_MARK_COMMA DecimalMark = 2
+)
+
+// Enum value maps for DecimalMark.
+var (
+	DecimalMark_name = map[int32]string{
+		0: "DECIMAL_MARK_UNSPECIFIED",
+		1: "DECIMAL_MARK_POINT",
+		2: "DECIMAL_MARK_COMMA",
+	}
+	DecimalMark_value = map[string]int32{
+		"DECIMAL_MARK_UNSPECIFIED": 0,
+		"DECIMAL_MARK_POINT":       1,
+		"DECIMAL_MARK_COMMA":       2,
+	}
+)
+
+func (x DecimalMark) Enum() *DecimalMark {
+	p := new(DecimalMark)
+	*p = x
+	return p
+}
+
+func (x DecimalMark) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (DecimalMark) Descriptor() protoreflect.EnumDescriptor {
+	return file_quern_v1_formula_proto_enumTypes[1].Descriptor()
+}
+
+func (DecimalMark) Type() protoreflect.EnumType {
+	return &file_quern_v1_formula_proto_enumTypes[1]
+}
+
+func (x DecimalMark) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use DecimalMark.Descriptor instead.
+func (DecimalMark) EnumDescriptor() ([]byte, []int) {
+	return file_quern_v1_formula_proto_rawDescGZIP(), []int{1}
+}
+
 // How results come back.
 type ColumnFormat int32
 
@@ -67,11 +177,11 @@ func (x ColumnFormat) String() string {
 }
 
 func (ColumnFormat) Descriptor() protoreflect.EnumDescriptor {
-	return file_quern_v1_formula_proto_enumTypes[0].Descriptor()
+	return file_quern_v1_formula_proto_enumTypes[2].Descriptor()
 }
 
 func (ColumnFormat) Type() protoreflect.EnumType {
-	return &file_quern_v1_formula_proto_enumTypes[0]
+	return &file_quern_v1_formula_proto_enumTypes[2]
 }
 
 func (x ColumnFormat) Number() protoreflect.EnumNumber {
@@ -80,7 +190,7 @@ func (x ColumnFormat) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use ColumnFormat.Descriptor instead.
 func (ColumnFormat) EnumDescriptor() ([]byte, []int) {
-	return file_quern_v1_formula_proto_rawDescGZIP(), []int{0}
+	return file_quern_v1_formula_proto_rawDescGZIP(), []int{2}
 }
 
 // The ways to compute a formula, fastest first.
@@ -126,11 +236,11 @@ func (x FormulaWay) String() string {
 }
 
 func (FormulaWay) Descriptor() protoreflect.EnumDescriptor {
-	return file_quern_v1_formula_proto_enumTypes[1].Descriptor()
+	return file_quern_v1_formula_proto_enumTypes[3].Descriptor()
 }
 
 func (FormulaWay) Type() protoreflect.EnumType {
-	return &file_quern_v1_formula_proto_enumTypes[1]
+	return &file_quern_v1_formula_proto_enumTypes[3]
 }
 
 func (x FormulaWay) Number() protoreflect.EnumNumber {
@@ -139,7 +249,7 @@ func (x FormulaWay) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use FormulaWay.Descriptor instead.
 func (FormulaWay) EnumDescriptor() ([]byte, []int) {
-	return file_quern_v1_formula_proto_rawDescGZIP(), []int{1}
+	return file_quern_v1_formula_proto_rawDescGZIP(), []int{3}
 }
 
 // The request of Evaluate.
@@ -304,6 +414,16 @@ type CsvTable struct {
 	// Whether rows with separators and nothing else count as rows. They always do with
 	// `quoted_is_text`. Empty lines, and title lines above the header, never count.
 	KeepEmptyRows bool `protobuf:"varint,3,opt,name=keep_empty_rows,json=keepEmptyRows,proto3" json:"keep_empty_rows,omitempty"`
+	// How to read a date such as 1/2/24.
+	DateOrder DateOrder `protobuf:"varint,4,opt,name=date_order,json=dateOrder,proto3,enum=quern.v1.DateOrder" json:"date_order,omitempty"`
+	// How to read a number such as 1,234.
+	DecimalMark DecimalMark `protobuf:"varint,5,opt,name=decimal_mark,json=decimalMark,proto3,enum=quern.v1.DecimalMark" json:"decimal_mark,omitempty"`
+	// Columns whose fields are text, whatever they look like. Each is a header, in any letter case,
+	// or else a column's letters.
+	TextColumns []string `protobuf:"bytes,6,rep,name=text_columns,json=textColumns,proto3" json:"text_columns,omitempty"`
+	// The line of the file that holds the headers, counted from 1. It becomes row 1, and the lines
+	// above it are left out. With 0 it is the first line that is not a title.
+	HeaderRow     int32 `protobuf:"varint,7,opt,name=header_row,json=headerRow,proto3" json:"header_row,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -357,6 +477,34 @@ func (x *CsvTable) GetKeepEmptyRows() bool {
 		return x.KeepEmptyRows
 	}
 	return false
+}
+
+func (x *CsvTable) GetDateOrder() DateOrder {
+	if x != nil {
+		return x.DateOrder
+	}
+	return DateOrder_DATE_ORDER_UNSPECIFIED
+}
+
+func (x *CsvTable) GetDecimalMark() DecimalMark {
+	if x != nil {
+		return x.DecimalMark
+	}
+	return DecimalMark_DECIMAL_MARK_UNSPECIFIED
+}
+
+func (x *CsvTable) GetTextColumns() []string {
+	if x != nil {
+		return x.TextColumns
+	}
+	return nil
+}
+
+func (x *CsvTable) GetHeaderRow() int32 {
+	if x != nil {
+		return x.HeaderRow
+	}
+	return 0
 }
 
 // Columns A, B, C and so on. Row 1 holds their headers, and their cells start in row 2.
@@ -663,6 +811,8 @@ type EvaluateResponse struct {
 	// One for each formula, in order.
 	Results []*FormulaResult `protobuf:"bytes,1,rep,name=results,proto3" json:"results,omitempty"`
 	// A header of column letters, then a line for each row. Text is quoted and numbers round-trip.
+	// Text that a spreadsheet would run as a formula has an apostrophe first, which Quern drops again
+	// when it reads the file.
 	Csv *File `protobuf:"bytes,2,opt,name=csv,proto3" json:"csv,omitempty"`
 	// The row at which every result starts: 2, or 1 if a formula starts there. Cells above a
 	// formula's first one are blank.
@@ -670,7 +820,8 @@ type EvaluateResponse struct {
 	RowCount  int64      `protobuf:"varint,4,opt,name=row_count,json=rowCount,proto3" json:"row_count,omitempty"`
 	Execution *Execution `protobuf:"bytes,5,opt,name=execution,proto3" json:"execution,omitempty"`
 	// Set if the request had `keep`. Free it with DataService.Delete.
-	EvaluationHandle string `protobuf:"bytes,6,opt,name=evaluation_handle,json=evaluationHandle,proto3" json:"evaluation_handle,omitempty"`
+	EvaluationHandle string   `protobuf:"bytes,6,opt,name=evaluation_handle,json=evaluationHandle,proto3" json:"evaluation_handle,omitempty"`
+	Warnings         []string `protobuf:"bytes,100,rep,name=warnings,proto3" json:"warnings,omitempty"`
 	unknownFields    protoimpl.UnknownFields
 	sizeCache        protoimpl.SizeCache
 }
@@ -745,6 +896,13 @@ func (x *EvaluateResponse) GetEvaluationHandle() string {
 		return x.EvaluationHandle
 	}
 	return ""
+}
+
+func (x *EvaluateResponse) GetWarnings() []string {
+	if x != nil {
+		return x.Warnings
+	}
+	return nil
 }
 
 // The column that one formula computed.
@@ -894,10 +1052,13 @@ type RecalculateRequest struct {
 	// once it takes 900 kB.
 	MaxListed *int32 `protobuf:"varint,5,opt,name=max_listed,json=maxListed,proto3,oneof" json:"max_listed,omitempty"`
 	// As in EvaluateRequest.
-	Seed          uint64   `protobuf:"varint,6,opt,name=seed,proto3" json:"seed,omitempty"`
-	Priority      Priority `protobuf:"varint,7,opt,name=priority,proto3,enum=quern.v1.Priority" json:"priority,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Seed     uint64   `protobuf:"varint,6,opt,name=seed,proto3" json:"seed,omitempty"`
+	Priority Priority `protobuf:"varint,7,opt,name=priority,proto3,enum=quern.v1.Priority" json:"priority,omitempty"`
+	// The extension under which the result will be saved, such as "xlsx". A workbook keeps its
+	// format, so one of another format is refused. Empty accepts any.
+	OutputExtension string `protobuf:"bytes,8,opt,name=output_extension,json=outputExtension,proto3" json:"output_extension,omitempty"`
+	unknownFields   protoimpl.UnknownFields
+	sizeCache       protoimpl.SizeCache
 }
 
 func (x *RecalculateRequest) Reset() {
@@ -979,6 +1140,13 @@ func (x *RecalculateRequest) GetPriority() Priority {
 	return Priority_PRIORITY_UNSPECIFIED
 }
 
+func (x *RecalculateRequest) GetOutputExtension() string {
+	if x != nil {
+		return x.OutputExtension
+	}
+	return ""
+}
+
 // The response of Recalculate.
 type RecalculateResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -997,6 +1165,7 @@ type RecalculateResponse struct {
 	// Largest first.
 	Groups        []*FormulaGroup `protobuf:"bytes,8,rep,name=groups,proto3" json:"groups,omitempty"`
 	Execution     *Execution      `protobuf:"bytes,9,opt,name=execution,proto3" json:"execution,omitempty"`
+	Warnings      []string        `protobuf:"bytes,100,rep,name=warnings,proto3" json:"warnings,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1090,6 +1259,13 @@ func (x *RecalculateResponse) GetGroups() []*FormulaGroup {
 func (x *RecalculateResponse) GetExecution() *Execution {
 	if x != nil {
 		return x.Execution
+	}
+	return nil
+}
+
+func (x *RecalculateResponse) GetWarnings() []string {
+	if x != nil {
+		return x.Warnings
 	}
 	return nil
 }
@@ -1330,6 +1506,7 @@ type ListFunctionsResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Grouped by family.
 	Functions     []*FormulaFunction `protobuf:"bytes,1,rep,name=functions,proto3" json:"functions,omitempty"`
+	Warnings      []string           `protobuf:"bytes,100,rep,name=warnings,proto3" json:"warnings,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1367,6 +1544,13 @@ func (*ListFunctionsResponse) Descriptor() ([]byte, []int) {
 func (x *ListFunctionsResponse) GetFunctions() []*FormulaFunction {
 	if x != nil {
 		return x.Functions
+	}
+	return nil
+}
+
+func (x *ListFunctionsResponse) GetWarnings() []string {
+	if x != nil {
+		return x.Warnings
 	}
 	return nil
 }
@@ -1464,11 +1648,17 @@ const file_quern_v1_formula_proto_rawDesc = "" +
 	"NamesEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01B\a\n" +
-	"\x05input\"|\n" +
+	"\x05input\"\xac\x02\n" +
 	"\bCsvTable\x12\"\n" +
 	"\x04file\x18\x01 \x01(\v2\x0e.quern.v1.FileR\x04file\x12$\n" +
 	"\x0equoted_is_text\x18\x02 \x01(\bR\fquotedIsText\x12&\n" +
-	"\x0fkeep_empty_rows\x18\x03 \x01(\bR\rkeepEmptyRows\"3\n" +
+	"\x0fkeep_empty_rows\x18\x03 \x01(\bR\rkeepEmptyRows\x122\n" +
+	"\n" +
+	"date_order\x18\x04 \x01(\x0e2\x13.quern.v1.DateOrderR\tdateOrder\x128\n" +
+	"\fdecimal_mark\x18\x05 \x01(\x0e2\x15.quern.v1.DecimalMarkR\vdecimalMark\x12!\n" +
+	"\ftext_columns\x18\x06 \x03(\tR\vtextColumns\x12\x1d\n" +
+	"\n" +
+	"header_row\x18\a \x01(\x05R\theaderRow\"3\n" +
 	"\x05Table\x12*\n" +
 	"\acolumns\x18\x01 \x03(\v2\x10.quern.v1.ColumnR\acolumns\"\xb2\x01\n" +
 	"\x06Column\x12\x16\n" +
@@ -1485,14 +1675,15 @@ const file_quern_v1_formula_proto_rawDesc = "" +
 	"\x04text\x18\x02 \x01(\tH\x00R\x04text\x12\x1a\n" +
 	"\alogical\x18\x03 \x01(\bH\x00R\alogical\x12\x16\n" +
 	"\x05error\x18\x04 \x01(\tH\x00R\x05errorB\a\n" +
-	"\x05value\"\x81\x02\n" +
+	"\x05value\"\x9d\x02\n" +
 	"\x10EvaluateResponse\x121\n" +
 	"\aresults\x18\x01 \x03(\v2\x17.quern.v1.FormulaResultR\aresults\x12 \n" +
 	"\x03csv\x18\x02 \x01(\v2\x0e.quern.v1.FileR\x03csv\x12\x1b\n" +
 	"\tfirst_row\x18\x03 \x01(\x03R\bfirstRow\x12\x1b\n" +
 	"\trow_count\x18\x04 \x01(\x03R\browCount\x121\n" +
 	"\texecution\x18\x05 \x01(\v2\x13.quern.v1.ExecutionR\texecution\x12+\n" +
-	"\x11evaluation_handle\x18\x06 \x01(\tR\x10evaluationHandle\"\xd2\x01\n" +
+	"\x11evaluation_handle\x18\x06 \x01(\tR\x10evaluationHandle\x12\x1a\n" +
+	"\bwarnings\x18d \x03(\tR\bwarnings\"\xd2\x01\n" +
 	"\rFormulaResult\x12\x16\n" +
 	"\x06column\x18\x01 \x01(\tR\x06column\x12$\n" +
 	"\x05cells\x18\x02 \x03(\v2\x0e.quern.v1.CellR\x05cells\x12!\n" +
@@ -1501,7 +1692,7 @@ const file_quern_v1_formula_proto_rawDesc = "" +
 	"\x06packed\x18\x05 \x01(\v2\x15.quern.v1.PackedCellsR\x06packed\"K\n" +
 	"\tPlacement\x12&\n" +
 	"\x03way\x18\x01 \x01(\x0e2\x14.quern.v1.FormulaWayR\x03way\x12\x16\n" +
-	"\x06reason\x18\x02 \x01(\tR\x06reason\"\x9f\x02\n" +
+	"\x06reason\x18\x02 \x01(\tR\x06reason\"\xca\x02\n" +
 	"\x12RecalculateRequest\x12\x16\n" +
 	"\x06device\x18\x01 \x01(\tR\x06device\x12*\n" +
 	"\bworkbook\x18\x02 \x01(\v2\x0e.quern.v1.FileR\bworkbook\x12\x1d\n" +
@@ -1511,10 +1702,11 @@ const file_quern_v1_formula_proto_rawDesc = "" +
 	"\n" +
 	"max_listed\x18\x05 \x01(\x05H\x01R\tmaxListed\x88\x01\x01\x12\x12\n" +
 	"\x04seed\x18\x06 \x01(\x04R\x04seed\x12.\n" +
-	"\bpriority\x18\a \x01(\x0e2\x12.quern.v1.PriorityR\bpriorityB\f\n" +
+	"\bpriority\x18\a \x01(\x0e2\x12.quern.v1.PriorityR\bpriority\x12)\n" +
+	"\x10output_extension\x18\b \x01(\tR\x0foutputExtensionB\f\n" +
 	"\n" +
 	"_toleranceB\r\n" +
-	"\v_max_listed\"\x9b\x03\n" +
+	"\v_max_listed\"\xb7\x03\n" +
 	"\x13RecalculateResponse\x12*\n" +
 	"\bworkbook\x18\x01 \x01(\v2\x0e.quern.v1.FileR\bworkbook\x12#\n" +
 	"\rformula_count\x18\x02 \x01(\x03R\fformulaCount\x12#\n" +
@@ -1525,7 +1717,8 @@ const file_quern_v1_formula_proto_rawDesc = "" +
 	"\achanges\x18\x06 \x03(\v2\x15.quern.v1.ChangedCellR\achanges\x124\n" +
 	"\tomissions\x18\a \x03(\v2\x16.quern.v1.OmittedCellsR\tomissions\x12.\n" +
 	"\x06groups\x18\b \x03(\v2\x16.quern.v1.FormulaGroupR\x06groups\x121\n" +
-	"\texecution\x18\t \x01(\v2\x13.quern.v1.ExecutionR\texecution\"\x85\x01\n" +
+	"\texecution\x18\t \x01(\v2\x13.quern.v1.ExecutionR\texecution\x12\x1a\n" +
+	"\bwarnings\x18d \x03(\tR\bwarnings\"\x85\x01\n" +
 	"\vChangedCell\x12\x14\n" +
 	"\x05sheet\x18\x01 \x01(\tR\x05sheet\x12\x12\n" +
 	"\x04cell\x18\x02 \x01(\tR\x04cell\x12&\n" +
@@ -1539,14 +1732,24 @@ const file_quern_v1_formula_proto_rawDesc = "" +
 	"\x05sheet\x18\x01 \x01(\tR\x05sheet\x12\x14\n" +
 	"\x05range\x18\x02 \x01(\tR\x05range\x121\n" +
 	"\tplacement\x18\x03 \x01(\v2\x13.quern.v1.PlacementR\tplacement\"\x16\n" +
-	"\x14ListFunctionsRequest\"P\n" +
+	"\x14ListFunctionsRequest\"l\n" +
 	"\x15ListFunctionsResponse\x127\n" +
-	"\tfunctions\x18\x01 \x03(\v2\x19.quern.v1.FormulaFunctionR\tfunctions\"u\n" +
+	"\tfunctions\x18\x01 \x03(\v2\x19.quern.v1.FormulaFunctionR\tfunctions\x12\x1a\n" +
+	"\bwarnings\x18d \x03(\tR\bwarnings\"u\n" +
 	"\x0fFormulaFunction\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
 	"\aaliases\x18\x02 \x03(\tR\aaliases\x12\x16\n" +
 	"\x06family\x18\x03 \x01(\tR\x06family\x12\x1c\n" +
-	"\tsignature\x18\x04 \x01(\tR\tsignature*\x93\x01\n" +
+	"\tsignature\x18\x04 \x01(\tR\tsignature*c\n" +
+	"\tDateOrder\x12\x1a\n" +
+	"\x16DATE_ORDER_UNSPECIFIED\x10\x00\x12\x12\n" +
+	"\x0eDATE_ORDER_MDY\x10\x01\x12\x12\n" +
+	"\x0eDATE_ORDER_DMY\x10\x02\x12\x12\n" +
+	"\x0eDATE_ORDER_YMD\x10\x03*[\n" +
+	"\vDecimalMark\x12\x1c\n" +
+	"\x18DECIMAL_MARK_UNSPECIFIED\x10\x00\x12\x16\n" +
+	"\x12DECIMAL_MARK_POINT\x10\x01\x12\x16\n" +
+	"\x12DECIMAL_MARK_COMMA\x10\x02*\x93\x01\n" +
 	"\fColumnFormat\x12\x1d\n" +
 	"\x19COLUMN_FORMAT_UNSPECIFIED\x10\x00\x12\x17\n" +
 	"\x13COLUMN_FORMAT_CELLS\x10\x01\x12\x15\n" +
@@ -1578,74 +1781,78 @@ func file_quern_v1_formula_proto_rawDescGZIP() []byte {
 	return file_quern_v1_formula_proto_rawDescData
 }
 
-var file_quern_v1_formula_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
+var file_quern_v1_formula_proto_enumTypes = make([]protoimpl.EnumInfo, 4)
 var file_quern_v1_formula_proto_msgTypes = make([]protoimpl.MessageInfo, 18)
 var file_quern_v1_formula_proto_goTypes = []any{
-	(ColumnFormat)(0),             // 0: quern.v1.ColumnFormat
-	(FormulaWay)(0),               // 1: quern.v1.FormulaWay
-	(*EvaluateRequest)(nil),       // 2: quern.v1.EvaluateRequest
-	(*CsvTable)(nil),              // 3: quern.v1.CsvTable
-	(*Table)(nil),                 // 4: quern.v1.Table
-	(*Column)(nil),                // 5: quern.v1.Column
-	(*PackedCells)(nil),           // 6: quern.v1.PackedCells
-	(*Cell)(nil),                  // 7: quern.v1.Cell
-	(*EvaluateResponse)(nil),      // 8: quern.v1.EvaluateResponse
-	(*FormulaResult)(nil),         // 9: quern.v1.FormulaResult
-	(*Placement)(nil),             // 10: quern.v1.Placement
-	(*RecalculateRequest)(nil),    // 11: quern.v1.RecalculateRequest
-	(*RecalculateResponse)(nil),   // 12: quern.v1.RecalculateResponse
-	(*ChangedCell)(nil),           // 13: quern.v1.ChangedCell
-	(*OmittedCells)(nil),          // 14: quern.v1.OmittedCells
-	(*FormulaGroup)(nil),          // 15: quern.v1.FormulaGroup
-	(*ListFunctionsRequest)(nil),  // 16: quern.v1.ListFunctionsRequest
-	(*ListFunctionsResponse)(nil), // 17: quern.v1.ListFunctionsResponse
-	(*FormulaFunction)(nil),       // 18: quern.v1.FormulaFunction
-	nil,                           // 19: quern.v1.EvaluateRequest.NamesEntry
-	(Priority)(0),                 // 20: quern.v1.Priority
-	(*File)(nil),                  // 21: quern.v1.File
-	(*Execution)(nil),             // 22: quern.v1.Execution
+	(DateOrder)(0),                // 0: quern.v1.DateOrder
+	(DecimalMark)(0),              // 1: quern.v1.DecimalMark
+	(ColumnFormat)(0),             // 2: quern.v1.ColumnFormat
+	(FormulaWay)(0),               // 3: quern.v1.FormulaWay
+	(*EvaluateRequest)(nil),       // 4: quern.v1.EvaluateRequest
+	(*CsvTable)(nil),              // 5: quern.v1.CsvTable
+	(*Table)(nil),                 // 6: quern.v1.Table
+	(*Column)(nil),                // 7: quern.v1.Column
+	(*PackedCells)(nil),           // 8: quern.v1.PackedCells
+	(*Cell)(nil),                  // 9: quern.v1.Cell
+	(*EvaluateResponse)(nil),      // 10: quern.v1.EvaluateResponse
+	(*FormulaResult)(nil),         // 11: quern.v1.FormulaResult
+	(*Placement)(nil),             // 12: quern.v1.Placement
+	(*RecalculateRequest)(nil),    // 13: quern.v1.RecalculateRequest
+	(*RecalculateResponse)(nil),   // 14: quern.v1.RecalculateResponse
+	(*ChangedCell)(nil),           // 15: quern.v1.ChangedCell
+	(*OmittedCells)(nil),          // 16: quern.v1.OmittedCells
+	(*FormulaGroup)(nil),          // 17: quern.v1.FormulaGroup
+	(*ListFunctionsRequest)(nil),  // 18: quern.v1.ListFunctionsRequest
+	(*ListFunctionsResponse)(nil), // 19: quern.v1.ListFunctionsResponse
+	(*FormulaFunction)(nil),       // 20: quern.v1.FormulaFunction
+	nil,                           // 21: quern.v1.EvaluateRequest.NamesEntry
+	(Priority)(0),                 // 22: quern.v1.Priority
+	(*File)(nil),                  // 23: quern.v1.File
+	(*Execution)(nil),             // 24: quern.v1.Execution
 }
 var file_quern_v1_formula_proto_depIdxs = []int32{
-	3,  // 0: quern.v1.EvaluateRequest.csv:type_name -> quern.v1.CsvTable
-	4,  // 1: quern.v1.EvaluateRequest.table:type_name -> quern.v1.Table
-	0,  // 2: quern.v1.EvaluateRequest.output_format:type_name -> quern.v1.ColumnFormat
-	20, // 3: quern.v1.EvaluateRequest.priority:type_name -> quern.v1.Priority
-	19, // 4: quern.v1.EvaluateRequest.names:type_name -> quern.v1.EvaluateRequest.NamesEntry
-	21, // 5: quern.v1.CsvTable.file:type_name -> quern.v1.File
-	5,  // 6: quern.v1.Table.columns:type_name -> quern.v1.Column
-	7,  // 7: quern.v1.Column.cells:type_name -> quern.v1.Cell
-	6,  // 8: quern.v1.Column.packed:type_name -> quern.v1.PackedCells
-	21, // 9: quern.v1.PackedCells.doubles:type_name -> quern.v1.File
-	7,  // 10: quern.v1.PackedCells.others:type_name -> quern.v1.Cell
-	9,  // 11: quern.v1.EvaluateResponse.results:type_name -> quern.v1.FormulaResult
-	21, // 12: quern.v1.EvaluateResponse.csv:type_name -> quern.v1.File
-	22, // 13: quern.v1.EvaluateResponse.execution:type_name -> quern.v1.Execution
-	7,  // 14: quern.v1.FormulaResult.cells:type_name -> quern.v1.Cell
-	10, // 15: quern.v1.FormulaResult.placement:type_name -> quern.v1.Placement
-	6,  // 16: quern.v1.FormulaResult.packed:type_name -> quern.v1.PackedCells
-	1,  // 17: quern.v1.Placement.way:type_name -> quern.v1.FormulaWay
-	21, // 18: quern.v1.RecalculateRequest.workbook:type_name -> quern.v1.File
-	20, // 19: quern.v1.RecalculateRequest.priority:type_name -> quern.v1.Priority
-	21, // 20: quern.v1.RecalculateResponse.workbook:type_name -> quern.v1.File
-	13, // 21: quern.v1.RecalculateResponse.changes:type_name -> quern.v1.ChangedCell
-	14, // 22: quern.v1.RecalculateResponse.omissions:type_name -> quern.v1.OmittedCells
-	15, // 23: quern.v1.RecalculateResponse.groups:type_name -> quern.v1.FormulaGroup
-	22, // 24: quern.v1.RecalculateResponse.execution:type_name -> quern.v1.Execution
-	7,  // 25: quern.v1.ChangedCell.stored:type_name -> quern.v1.Cell
-	7,  // 26: quern.v1.ChangedCell.fresh:type_name -> quern.v1.Cell
-	10, // 27: quern.v1.FormulaGroup.placement:type_name -> quern.v1.Placement
-	18, // 28: quern.v1.ListFunctionsResponse.functions:type_name -> quern.v1.FormulaFunction
-	2,  // 29: quern.v1.FormulaService.Evaluate:input_type -> quern.v1.EvaluateRequest
-	11, // 30: quern.v1.FormulaService.Recalculate:input_type -> quern.v1.RecalculateRequest
-	16, // 31: quern.v1.FormulaService.ListFunctions:input_type -> quern.v1.ListFunctionsRequest
-	8,  // 32: quern.v1.FormulaService.Evaluate:output_type -> quern.v1.EvaluateResponse
-	12, // 33: quern.v1.FormulaService.Recalculate:output_type -> quern.v1.RecalculateResponse
-	17, // 34: quern.v1.FormulaService.ListFunctions:output_type -> quern.v1.ListFunctionsResponse
-	32, // [32:35] is the sub-list for method output_type
-	29, // [29:32] is the sub-list for method input_type
-	29, // [29:29] is the sub-list for extension type_name
-	29, // [29:29] is the sub-list for extension extendee
-	0,  // [0:29] is the sub-list for field type_name
+	5,  // 0: quern.v1.EvaluateRequest.csv:type_name -> quern.v1.CsvTable
+	6,  // 1: quern.v1.EvaluateRequest.table:type_name -> quern.v1.Table
+	2,  // 2: quern.v1.EvaluateRequest.output_format:type_name -> quern.v1.ColumnFormat
+	22, // 3: quern.v1.EvaluateRequest.priority:type_name -> quern.v1.Priority
+	21, // 4: quern.v1.EvaluateRequest.names:type_name -> quern.v1.EvaluateRequest.NamesEntry
+	23, // 5: quern.v1.CsvTable.file:type_name -> quern.v1.File
+	0,  // 6: quern.v1.CsvTable.date_order:type_name -> quern.v1.DateOrder
+	1,  // 7: quern.v1.CsvTable.decimal_mark:type_name -> quern.v1.DecimalMark
+	7,  // 8: quern.v1.Table.columns:type_name -> quern.v1.Column
+	9,  // 9: quern.v1.Column.cells:type_name -> quern.v1.Cell
+	8,  // 10: quern.v1.Column.packed:type_name -> quern.v1.PackedCells
+	23, // 11: quern.v1.PackedCells.doubles:type_name -> quern.v1.File
+	9,  // 12: quern.v1.PackedCells.others:type_name -> quern.v1.Cell
+	11, // 13: quern.v1.EvaluateResponse.results:type_name -> quern.v1.FormulaResult
+	23, // 14: quern.v1.EvaluateResponse.csv:type_name -> quern.v1.File
+	24, // 15: quern.v1.EvaluateResponse.execution:type_name -> quern.v1.Execution
+	9,  // 16: quern.v1.FormulaResult.cells:type_name -> quern.v1.Cell
+	12, // 17: quern.v1.FormulaResult.placement:type_name -> quern.v1.Placement
+	8,  // 18: quern.v1.FormulaResult.packed:type_name -> quern.v1.PackedCells
+	3,  // 19: quern.v1.Placement.way:type_name -> quern.v1.FormulaWay
+	23, // 20: quern.v1.RecalculateRequest.workbook:type_name -> quern.v1.File
+	22, // 21: quern.v1.RecalculateRequest.priority:type_name -> quern.v1.Priority
+	23, // 22: quern.v1.RecalculateResponse.workbook:type_name -> quern.v1.File
+	15, // 23: quern.v1.RecalculateResponse.changes:type_name -> quern.v1.ChangedCell
+	16, // 24: quern.v1.RecalculateResponse.omissions:type_name -> quern.v1.OmittedCells
+	17, // 25: quern.v1.RecalculateResponse.groups:type_name -> quern.v1.FormulaGroup
+	24, // 26: quern.v1.RecalculateResponse.execution:type_name -> quern.v1.Execution
+	9,  // 27: quern.v1.ChangedCell.stored:type_name -> quern.v1.Cell
+	9,  // 28: quern.v1.ChangedCell.fresh:type_name -> quern.v1.Cell
+	12, // 29: quern.v1.FormulaGroup.placement:type_name -> quern.v1.Placement
+	20, // 30: quern.v1.ListFunctionsResponse.functions:type_name -> quern.v1.FormulaFunction
+	4,  // 31: quern.v1.FormulaService.Evaluate:input_type -> quern.v1.EvaluateRequest
+	13, // 32: quern.v1.FormulaService.Recalculate:input_type -> quern.v1.RecalculateRequest
+	18, // 33: quern.v1.FormulaService.ListFunctions:input_type -> quern.v1.ListFunctionsRequest
+	10, // 34: quern.v1.FormulaService.Evaluate:output_type -> quern.v1.EvaluateResponse
+	14, // 35: quern.v1.FormulaService.Recalculate:output_type -> quern.v1.RecalculateResponse
+	19, // 36: quern.v1.FormulaService.ListFunctions:output_type -> quern.v1.ListFunctionsResponse
+	34, // [34:37] is the sub-list for method output_type
+	31, // [31:34] is the sub-list for method input_type
+	31, // [31:31] is the sub-list for extension type_name
+	31, // [31:31] is the sub-list for extension extendee
+	0,  // [0:31] is the sub-list for field type_name
 }
 
 func init() { file_quern_v1_formula_proto_init() }
@@ -1670,7 +1877,7 @@ func file_quern_v1_formula_proto_init() {
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_quern_v1_formula_proto_rawDesc), len(file_quern_v1_formula_proto_rawDesc)),
-			NumEnums:      2,
+			NumEnums:      4,
 			NumMessages:   18,
 			NumExtensions: 0,
 			NumServices:   1,

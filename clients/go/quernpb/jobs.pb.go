@@ -284,7 +284,9 @@ type SubmitJobRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Work  *Work                  `protobuf:"bytes,1,opt,name=work,proto3" json:"work,omitempty"`
 	// Makes the call safe to repeat: while this identity has a job with this id, that job is returned
-	// and `work` is not looked at. At most 128 bytes; a UUID is a good choice.
+	// if it has the same work, and otherwise the call fails with REQUEST_ID_REUSED. Files and arrays
+	// are compared by their contents, and the device and priority are left out. At most 128 bytes; a
+	// UUID is a good choice.
 	RequestId     string `protobuf:"bytes,2,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -531,7 +533,11 @@ type JobMetadata struct {
 	// How often the daemon has died of this job. At 3, the job fails with CRASHED_DAEMON.
 	CrashCount int32 `protobuf:"varint,12,opt,name=crash_count,json=crashCount,proto3" json:"crash_count,omitempty"`
 	// What a queued job is waiting for, if not just its turn.
-	WaitingFor    string `protobuf:"bytes,13,opt,name=waiting_for,json=waitingFor,proto3" json:"waiting_for,omitempty"`
+	WaitingFor string `protobuf:"bytes,13,opt,name=waiting_for,json=waitingFor,proto3" json:"waiting_for,omitempty"`
+	// The identity that submitted it. Empty if the daemon did not know who that was.
+	Owner string `protobuf:"bytes,14,opt,name=owner,proto3" json:"owner,omitempty"`
+	// How long it has been running, summed over restarts. The daemon's time limit applies to this.
+	RunDuration   *durationpb.Duration `protobuf:"bytes,15,opt,name=run_duration,json=runDuration,proto3" json:"run_duration,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -657,6 +663,20 @@ func (x *JobMetadata) GetWaitingFor() string {
 	return ""
 }
 
+func (x *JobMetadata) GetOwner() string {
+	if x != nil {
+		return x.Owner
+	}
+	return ""
+}
+
+func (x *JobMetadata) GetRunDuration() *durationpb.Duration {
+	if x != nil {
+		return x.RunDuration
+	}
+	return nil
+}
+
 // How far work has come.
 type Progress struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -774,7 +794,7 @@ const file_quern_v1_jobs_proto_rawDesc = "" +
 	"\x17RunWithProgressResponse\x120\n" +
 	"\bprogress\x18\x01 \x01(\v2\x12.quern.v1.ProgressH\x00R\bprogress\x122\n" +
 	"\bresponse\x18\x02 \x01(\v2\x14.google.protobuf.AnyH\x00R\bresponseB\a\n" +
-	"\x05event\"\xc0\x04\n" +
+	"\x05event\"\x94\x05\n" +
 	"\vJobMetadata\x12\x1a\n" +
 	"\bworkload\x18\x01 \x01(\tR\bworkload\x12(\n" +
 	"\x05state\x18\x02 \x01(\x0e2\x12.quern.v1.JobStateR\x05state\x12\x1d\n" +
@@ -795,7 +815,9 @@ const file_quern_v1_jobs_proto_rawDesc = "" +
 	"\vcrash_count\x18\f \x01(\x05R\n" +
 	"crashCount\x12\x1f\n" +
 	"\vwaiting_for\x18\r \x01(\tR\n" +
-	"waitingFor\"\xf8\x01\n" +
+	"waitingFor\x12\x14\n" +
+	"\x05owner\x18\x0e \x01(\tR\x05owner\x12<\n" +
+	"\frun_duration\x18\x0f \x01(\v2\x19.google.protobuf.DurationR\vrunDuration\"\xf8\x01\n" +
 	"\bProgress\x12\x1a\n" +
 	"\bfraction\x18\x01 \x01(\x01R\bfraction\x12\x12\n" +
 	"\x04unit\x18\x02 \x01(\tR\x04unit\x12'\n" +
@@ -879,18 +901,19 @@ var file_quern_v1_jobs_proto_depIdxs = []int32{
 	19, // 17: quern.v1.JobMetadata.end_time:type_name -> google.protobuf.Timestamp
 	7,  // 18: quern.v1.JobMetadata.progress:type_name -> quern.v1.Progress
 	20, // 19: quern.v1.JobMetadata.execution:type_name -> quern.v1.Execution
-	21, // 20: quern.v1.Progress.remaining_duration:type_name -> google.protobuf.Duration
-	2,  // 21: quern.v1.JobService.SubmitJob:input_type -> quern.v1.SubmitJobRequest
-	3,  // 22: quern.v1.JobService.WatchJob:input_type -> quern.v1.WatchJobRequest
-	4,  // 23: quern.v1.JobService.RunWithProgress:input_type -> quern.v1.RunWithProgressRequest
-	22, // 24: quern.v1.JobService.SubmitJob:output_type -> google.longrunning.Operation
-	22, // 25: quern.v1.JobService.WatchJob:output_type -> google.longrunning.Operation
-	5,  // 26: quern.v1.JobService.RunWithProgress:output_type -> quern.v1.RunWithProgressResponse
-	24, // [24:27] is the sub-list for method output_type
-	21, // [21:24] is the sub-list for method input_type
-	21, // [21:21] is the sub-list for extension type_name
-	21, // [21:21] is the sub-list for extension extendee
-	0,  // [0:21] is the sub-list for field type_name
+	21, // 20: quern.v1.JobMetadata.run_duration:type_name -> google.protobuf.Duration
+	21, // 21: quern.v1.Progress.remaining_duration:type_name -> google.protobuf.Duration
+	2,  // 22: quern.v1.JobService.SubmitJob:input_type -> quern.v1.SubmitJobRequest
+	3,  // 23: quern.v1.JobService.WatchJob:input_type -> quern.v1.WatchJobRequest
+	4,  // 24: quern.v1.JobService.RunWithProgress:input_type -> quern.v1.RunWithProgressRequest
+	22, // 25: quern.v1.JobService.SubmitJob:output_type -> google.longrunning.Operation
+	22, // 26: quern.v1.JobService.WatchJob:output_type -> google.longrunning.Operation
+	5,  // 27: quern.v1.JobService.RunWithProgress:output_type -> quern.v1.RunWithProgressResponse
+	25, // [25:28] is the sub-list for method output_type
+	22, // [22:25] is the sub-list for method input_type
+	22, // [22:22] is the sub-list for extension type_name
+	22, // [22:22] is the sub-list for extension extendee
+	0,  // [0:22] is the sub-list for field type_name
 }
 
 func init() { file_quern_v1_jobs_proto_init() }

@@ -31,14 +31,17 @@ const (
 //
 // Long work. A job is a google.longrunning.Operation named "operations/ID", whose metadata is a
 // JobMetadata and whose response is that of the workload's own method. Only the identity that
-// submitted a job can see it.
+// submitted a job can see it, except that an administrator can follow and cancel any job, though
+// neither read its outcome nor delete it. Jobs with no owner belong to the daemon's own user and to
+// administrators.
 //
 // The daemon serves all of google.longrunning.Operations:
 //
 //	GetOperation     Handles in the response last as long as the job does, through restarts.
 //	ListOperations   Newest first, and without responses. `name` is empty or "operations". `filter`
-//	                 is empty, "done = true", "done = false" or such as "state = RUNNING". A page
-//	                 has 50 jobs unless `page_size` says otherwise, and at most 1,000.
+//	                 is empty, "done = true", "done = false" or such as "state = RUNNING". An
+//	                 administrator may give "owner = NAME" or "owner = *", alone or after AND. A
+//	                 page has 50 jobs unless `page_size` says otherwise, and at most 1,000.
 //	WaitOperation    Returns when the job is done, at `timeout`, or just before the call's deadline.
 //	CancelOperation  When it returns, the job is done: cancelled, unless it had already ended.
 //	DeleteOperation  Forgets a job that is done, and fails with JOB_NOT_DONE for any other.
@@ -119,14 +122,17 @@ type JobService_RunWithProgressClient = grpc.ServerStreamingClient[RunWithProgre
 //
 // Long work. A job is a google.longrunning.Operation named "operations/ID", whose metadata is a
 // JobMetadata and whose response is that of the workload's own method. Only the identity that
-// submitted a job can see it.
+// submitted a job can see it, except that an administrator can follow and cancel any job, though
+// neither read its outcome nor delete it. Jobs with no owner belong to the daemon's own user and to
+// administrators.
 //
 // The daemon serves all of google.longrunning.Operations:
 //
 //	GetOperation     Handles in the response last as long as the job does, through restarts.
 //	ListOperations   Newest first, and without responses. `name` is empty or "operations". `filter`
-//	                 is empty, "done = true", "done = false" or such as "state = RUNNING". A page
-//	                 has 50 jobs unless `page_size` says otherwise, and at most 1,000.
+//	                 is empty, "done = true", "done = false" or such as "state = RUNNING". An
+//	                 administrator may give "owner = NAME" or "owner = *", alone or after AND. A
+//	                 page has 50 jobs unless `page_size` says otherwise, and at most 1,000.
 //	WaitOperation    Returns when the job is done, at `timeout`, or just before the call's deadline.
 //	CancelOperation  When it returns, the job is done: cancelled, unless it had already ended.
 //	DeleteOperation  Forgets a job that is done, and fails with JOB_NOT_DONE for any other.

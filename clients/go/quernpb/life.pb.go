@@ -427,7 +427,7 @@ func (x *RandomBoard) GetHeight() uint32 {
 // The response of Step.
 type StepResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// The number of cells that are not in state 0, a large integer.
+	// The number of cells that are not in state 0, a large integer. See also `inverted`.
 	Population string  `protobuf:"bytes,1,opt,name=population,proto3" json:"population,omitempty"`
 	Bounds     *Bounds `protobuf:"bytes,2,opt,name=bounds,proto3" json:"bounds,omitempty"`
 	// The starting generation plus the generations stepped, a large integer.
@@ -448,7 +448,13 @@ type StepResponse struct {
 	// Set if `sample_interval` is. They have no cells.
 	Samples []*LifeSample `protobuf:"bytes,11,rep,name=samples,proto3" json:"samples,omitempty"`
 	// Set if the result came back within `max_period`.
-	Cycle         *LifeCycle `protobuf:"bytes,12,opt,name=cycle,proto3" json:"cycle,omitempty"`
+	Cycle *LifeCycle `protobuf:"bytes,12,opt,name=cycle,proto3" json:"cycle,omitempty"`
+	// Whether the background is alive, as it can be under a rule with B0. The population, the bounds
+	// and the pattern are then those of the dead cells, as in Golly.
+	Inverted bool `protobuf:"varint,13,opt,name=inverted,proto3" json:"inverted,omitempty"`
+	// The request's. If it is not 0 and there is no `cycle`, no period was found.
+	MaxPeriod     uint64   `protobuf:"varint,14,opt,name=max_period,json=maxPeriod,proto3" json:"max_period,omitempty"`
+	Warnings      []string `protobuf:"bytes,100,rep,name=warnings,proto3" json:"warnings,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -563,6 +569,27 @@ func (x *StepResponse) GetSamples() []*LifeSample {
 func (x *StepResponse) GetCycle() *LifeCycle {
 	if x != nil {
 		return x.Cycle
+	}
+	return nil
+}
+
+func (x *StepResponse) GetInverted() bool {
+	if x != nil {
+		return x.Inverted
+	}
+	return false
+}
+
+func (x *StepResponse) GetMaxPeriod() uint64 {
+	if x != nil {
+		return x.MaxPeriod
+	}
+	return 0
+}
+
+func (x *StepResponse) GetWarnings() []string {
+	if x != nil {
+		return x.Warnings
 	}
 	return nil
 }
@@ -709,8 +736,12 @@ type LifeSample struct {
 	WindowPopulation string                 `protobuf:"bytes,4,opt,name=window_population,json=windowPopulation,proto3" json:"window_population,omitempty"`
 	Pattern          *File                  `protobuf:"bytes,5,opt,name=pattern,proto3" json:"pattern,omitempty"`
 	View             *PictureView           `protobuf:"bytes,6,opt,name=view,proto3" json:"view,omitempty"`
-	unknownFields    protoimpl.UnknownFields
-	sizeCache        protoimpl.SizeCache
+	Inverted         bool                   `protobuf:"varint,7,opt,name=inverted,proto3" json:"inverted,omitempty"`
+	// Only in a stream, whose end may be far off: each warning comes with the first sample that it
+	// concerns, and not again.
+	Warnings      []string `protobuf:"bytes,100,rep,name=warnings,proto3" json:"warnings,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *LifeSample) Reset() {
@@ -781,6 +812,20 @@ func (x *LifeSample) GetPattern() *File {
 func (x *LifeSample) GetView() *PictureView {
 	if x != nil {
 		return x.View
+	}
+	return nil
+}
+
+func (x *LifeSample) GetInverted() bool {
+	if x != nil {
+		return x.Inverted
+	}
+	return false
+}
+
+func (x *LifeSample) GetWarnings() []string {
+	if x != nil {
+		return x.Warnings
 	}
 	return nil
 }
@@ -1092,8 +1137,13 @@ type StepBatchResponse struct {
 	Populations []uint32 `protobuf:"varint,2,rep,packed,name=populations,proto3" json:"populations,omitempty"`
 	// The fewest further generations after which the board is the same again, or 0 if there is no
 	// such number up to `max_period`.
-	Periods       []uint32   `protobuf:"varint,3,rep,packed,name=periods,proto3" json:"periods,omitempty"`
-	Execution     *Execution `protobuf:"bytes,4,opt,name=execution,proto3" json:"execution,omitempty"`
+	Periods   []uint32   `protobuf:"varint,3,rep,packed,name=periods,proto3" json:"periods,omitempty"`
+	Execution *Execution `protobuf:"bytes,4,opt,name=execution,proto3" json:"execution,omitempty"`
+	// Whether the populations count dead cells, as in StepResponse.
+	Inverted bool `protobuf:"varint,5,opt,name=inverted,proto3" json:"inverted,omitempty"`
+	// The longest period that was looked for.
+	MaxPeriod     uint32   `protobuf:"varint,6,opt,name=max_period,json=maxPeriod,proto3" json:"max_period,omitempty"`
+	Warnings      []string `protobuf:"bytes,100,rep,name=warnings,proto3" json:"warnings,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1156,6 +1206,27 @@ func (x *StepBatchResponse) GetExecution() *Execution {
 	return nil
 }
 
+func (x *StepBatchResponse) GetInverted() bool {
+	if x != nil {
+		return x.Inverted
+	}
+	return false
+}
+
+func (x *StepBatchResponse) GetMaxPeriod() uint32 {
+	if x != nil {
+		return x.MaxPeriod
+	}
+	return 0
+}
+
+func (x *StepBatchResponse) GetWarnings() []string {
+	if x != nil {
+		return x.Warnings
+	}
+	return nil
+}
+
 var File_quern_v1_life_proto protoreflect.FileDescriptor
 
 const file_quern_v1_life_proto_rawDesc = "" +
@@ -1187,7 +1258,7 @@ const file_quern_v1_life_proto_rawDesc = "" +
 	"\x05width\x18\x03 \x01(\rR\x05width\x12\x16\n" +
 	"\x06height\x18\x04 \x01(\rR\x06heightB\n" +
 	"\n" +
-	"\b_density\"\xed\x03\n" +
+	"\b_density\"\xc4\x04\n" +
 	"\fStepResponse\x12\x1e\n" +
 	"\n" +
 	"population\x18\x01 \x01(\tR\n" +
@@ -1205,7 +1276,11 @@ const file_quern_v1_life_proto_rawDesc = "" +
 	"\x04view\x18\n" +
 	" \x01(\v2\x15.quern.v1.PictureViewR\x04view\x12.\n" +
 	"\asamples\x18\v \x03(\v2\x14.quern.v1.LifeSampleR\asamples\x12)\n" +
-	"\x05cycle\x18\f \x01(\v2\x13.quern.v1.LifeCycleR\x05cycle\"\\\n" +
+	"\x05cycle\x18\f \x01(\v2\x13.quern.v1.LifeCycleR\x05cycle\x12\x1a\n" +
+	"\binverted\x18\r \x01(\bR\binverted\x12\x1d\n" +
+	"\n" +
+	"max_period\x18\x0e \x01(\x04R\tmaxPeriod\x12\x1a\n" +
+	"\bwarnings\x18d \x03(\tR\bwarnings\"\\\n" +
 	"\x06Bounds\x12\x12\n" +
 	"\x04left\x18\x01 \x01(\tR\x04left\x12\x10\n" +
 	"\x03top\x18\x02 \x01(\tR\x03top\x12\x14\n" +
@@ -1214,7 +1289,7 @@ const file_quern_v1_life_proto_rawDesc = "" +
 	"\vPictureView\x12$\n" +
 	"\x04area\x18\x01 \x01(\v2\x10.quern.v1.BoundsR\x04area\x12\x14\n" +
 	"\x05scale\x18\x02 \x01(\rR\x05scale\x12\x12\n" +
-	"\x04zoom\x18\x03 \x01(\rR\x04zoom\"\xf8\x01\n" +
+	"\x04zoom\x18\x03 \x01(\rR\x04zoom\"\xb0\x02\n" +
 	"\n" +
 	"LifeSample\x12\x1e\n" +
 	"\n" +
@@ -1226,7 +1301,9 @@ const file_quern_v1_life_proto_rawDesc = "" +
 	"\x06bounds\x18\x03 \x01(\v2\x10.quern.v1.BoundsR\x06bounds\x12+\n" +
 	"\x11window_population\x18\x04 \x01(\tR\x10windowPopulation\x12(\n" +
 	"\apattern\x18\x05 \x01(\v2\x0e.quern.v1.FileR\apattern\x12)\n" +
-	"\x04view\x18\x06 \x01(\v2\x15.quern.v1.PictureViewR\x04view\"C\n" +
+	"\x04view\x18\x06 \x01(\v2\x15.quern.v1.PictureViewR\x04view\x12\x1a\n" +
+	"\binverted\x18\a \x01(\bR\binverted\x12\x1a\n" +
+	"\bwarnings\x18d \x03(\tR\bwarnings\"C\n" +
 	"\tLifeCycle\x12\x16\n" +
 	"\x06period\x18\x01 \x01(\x04R\x06period\x12\x0e\n" +
 	"\x02dx\x18\x02 \x01(\x03R\x02dx\x12\x0e\n" +
@@ -1246,12 +1323,16 @@ const file_quern_v1_life_proto_rawDesc = "" +
 	"\frandom_count\x18\x06 \x01(\rR\vrandomCount\x12\x1d\n" +
 	"\n" +
 	"max_period\x18\a \x01(\rR\tmaxPeriod\x12.\n" +
-	"\bpriority\x18\b \x01(\x0e2\x12.quern.v1.PriorityR\bpriority\"\x96\x01\n" +
+	"\bpriority\x18\b \x01(\x0e2\x12.quern.v1.PriorityR\bpriority\"\xed\x01\n" +
 	"\x11StepBatchResponse\x12\x12\n" +
 	"\x04rule\x18\x01 \x01(\tR\x04rule\x12 \n" +
 	"\vpopulations\x18\x02 \x03(\rR\vpopulations\x12\x18\n" +
 	"\aperiods\x18\x03 \x03(\rR\aperiods\x121\n" +
-	"\texecution\x18\x04 \x01(\v2\x13.quern.v1.ExecutionR\texecution*r\n" +
+	"\texecution\x18\x04 \x01(\v2\x13.quern.v1.ExecutionR\texecution\x12\x1a\n" +
+	"\binverted\x18\x05 \x01(\bR\binverted\x12\x1d\n" +
+	"\n" +
+	"max_period\x18\x06 \x01(\rR\tmaxPeriod\x12\x1a\n" +
+	"\bwarnings\x18d \x03(\tR\bwarnings*r\n" +
 	"\n" +
 	"LifeEngine\x12\x1b\n" +
 	"\x17LIFE_ENGINE_UNSPECIFIED\x10\x00\x12\x15\n" +

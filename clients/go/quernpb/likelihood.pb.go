@@ -80,7 +80,7 @@ func (BranchLengths) EnumDescriptor() ([]byte, []int) {
 type BranchLinkage int32
 
 const (
-	// The same as BRANCH_LINKAGE_SHARED.
+	// Proportional if the partition file gives rates, and otherwise shared.
 	BranchLinkage_BRANCH_LINKAGE_UNSPECIFIED BranchLinkage = 0
 	BranchLinkage_BRANCH_LINKAGE_SHARED      BranchLinkage = 1
 	// Each partition multiplies them by its own rate. Rates have a mean of 1 over all sites, and are
@@ -137,7 +137,7 @@ func (BranchLinkage) EnumDescriptor() ([]byte, []int) {
 // The request of CreateAlignment.
 type CreateAlignmentRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// FASTA, PHYLIP or NEXUS, recognised by its content.
+	// FASTA, PHYLIP, NEXUS, Clustal or Stockholm, recognised by its content.
 	Alignment     *File `protobuf:"bytes,1,opt,name=alignment,proto3" json:"alignment,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -186,6 +186,7 @@ type CreateAlignmentResponse struct {
 	// Free it with DataService.Delete.
 	Handle        string            `protobuf:"bytes,1,opt,name=handle,proto3" json:"handle,omitempty"`
 	Alignment     *AlignmentSummary `protobuf:"bytes,2,opt,name=alignment,proto3" json:"alignment,omitempty"`
+	Warnings      []string          `protobuf:"bytes,100,rep,name=warnings,proto3" json:"warnings,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -234,11 +235,19 @@ func (x *CreateAlignmentResponse) GetAlignment() *AlignmentSummary {
 	return nil
 }
 
+func (x *CreateAlignmentResponse) GetWarnings() []string {
+	if x != nil {
+		return x.Warnings
+	}
+	return nil
+}
+
 // The size of an alignment.
 type AlignmentSummary struct {
-	state      protoimpl.MessageState `protogen:"open.v1"`
-	TaxonCount int32                  `protobuf:"varint,1,opt,name=taxon_count,json=taxonCount,proto3" json:"taxon_count,omitempty"`
-	// Characters in a row.
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Without those that a NEXUS file deletes.
+	TaxonCount int32 `protobuf:"varint,1,opt,name=taxon_count,json=taxonCount,proto3" json:"taxon_count,omitempty"`
+	// Characters in a row, excluded ones too.
 	ColumnCount   int32 `protobuf:"varint,2,opt,name=column_count,json=columnCount,proto3" json:"column_count,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -300,8 +309,9 @@ type ComputeLikelihoodRequest struct {
 	// One or more Newick trees, each ending in ";", or a NEXUS file with a TREES block. A tree holds
 	// every taxon of the alignment once.
 	Trees *File `protobuf:"bytes,4,opt,name=trees,proto3" json:"trees,omitempty"`
-	// In IQ-TREE's spelling, such as "HKY{4.2}+F+I{0.1}+G4{0.5}". Parameters without a value, as in
-	// "GTR+G", are fitted for each tree. With `partitions`, it serves those that name no model.
+	// In IQ-TREE's or RAxML-NG's spelling, such as "HKY{4.2}+F+I{0.1}+G4{0.5}". Parameters without a
+	// value, as in "GTR+G", are fitted for each tree. With `partitions`, it serves those that name no
+	// model, and gives its rate terms to those that name only a matrix.
 	Model string `protobuf:"bytes,5,opt,name=model,proto3" json:"model,omitempty"`
 	// Whether results have `site_log_likelihoods`.
 	IncludeSites bool     `protobuf:"varint,6,opt,name=include_sites,json=includeSites,proto3" json:"include_sites,omitempty"`
@@ -476,7 +486,7 @@ type isComputeLikelihoodRequest_AlignmentSource interface {
 }
 
 type ComputeLikelihoodRequest_Alignment struct {
-	// FASTA, PHYLIP or NEXUS, recognised by its content.
+	// FASTA, PHYLIP, NEXUS, Clustal or Stockholm, recognised by its content.
 	Alignment *File `protobuf:"bytes,2,opt,name=alignment,proto3,oneof"`
 }
 
@@ -503,8 +513,14 @@ type ComputeLikelihoodResponse struct {
 	SiteColumns []int32 `protobuf:"varint,5,rep,packed,name=site_columns,json=siteColumns,proto3" json:"site_columns,omitempty"`
 	// For each of those sites, its index in `partitions`.
 	SitePartitions []int32 `protobuf:"varint,6,rep,packed,name=site_partitions,json=sitePartitions,proto3" json:"site_partitions,omitempty"`
-	unknownFields  protoimpl.UnknownFields
-	sizeCache      protoimpl.SizeCache
+	// For each of those sites, how many times it counts. Empty unless a NEXUS file gives weights.
+	SiteWeights []float64 `protobuf:"fixed64,7,rep,packed,name=site_weights,json=siteWeights,proto3" json:"site_weights,omitempty"`
+	// The linkage that was used; never unspecified.
+	BranchLinkage BranchLinkage `protobuf:"varint,8,opt,name=branch_linkage,json=branchLinkage,proto3,enum=quern.v1.BranchLinkage" json:"branch_linkage,omitempty"`
+	// What was left out, such as columns in no partition and clock rates that were not applied.
+	Warnings      []string `protobuf:"bytes,100,rep,name=warnings,proto3" json:"warnings,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ComputeLikelihoodResponse) Reset() {
@@ -579,6 +595,27 @@ func (x *ComputeLikelihoodResponse) GetSitePartitions() []int32 {
 	return nil
 }
 
+func (x *ComputeLikelihoodResponse) GetSiteWeights() []float64 {
+	if x != nil {
+		return x.SiteWeights
+	}
+	return nil
+}
+
+func (x *ComputeLikelihoodResponse) GetBranchLinkage() BranchLinkage {
+	if x != nil {
+		return x.BranchLinkage
+	}
+	return BranchLinkage_BRANCH_LINKAGE_UNSPECIFIED
+}
+
+func (x *ComputeLikelihoodResponse) GetWarnings() []string {
+	if x != nil {
+		return x.Warnings
+	}
+	return nil
+}
+
 // Sites that share a model.
 type Partition struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -590,7 +627,9 @@ type Partition struct {
 	// Such as "A" or "AAC", in the order of frequencies and probabilities.
 	States []string `protobuf:"bytes,4,rep,name=states,proto3" json:"states,omitempty"`
 	// Unset if it has free parameters; each result then has its own.
-	Model         *SiteModel `protobuf:"bytes,5,opt,name=model,proto3" json:"model,omitempty"`
+	Model *SiteModel `protobuf:"bytes,5,opt,name=model,proto3" json:"model,omitempty"`
+	// The model that it got, such as "WAG+G", with no values for what is fitted. Always set.
+	ModelName     string `protobuf:"bytes,6,opt,name=model_name,json=modelName,proto3" json:"model_name,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -658,6 +697,13 @@ func (x *Partition) GetModel() *SiteModel {
 		return x.Model
 	}
 	return nil
+}
+
+func (x *Partition) GetModelName() string {
+	if x != nil {
+		return x.ModelName
+	}
+	return ""
 }
 
 // A model with all its values.
@@ -746,7 +792,7 @@ func (x *SiteModel) GetGammaShape() float64 {
 type TreeLikelihood struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	LogLikelihood *float64               `protobuf:"fixed64,1,opt,name=log_likelihood,json=logLikelihood,proto3,oneof" json:"log_likelihood,omitempty"`
-	// They sum to `log_likelihood`.
+	// Each is multiplied by its site's weight, so they sum to `log_likelihood`.
 	SiteLogLikelihoods []float64 `protobuf:"fixed64,2,rep,packed,name=site_log_likelihoods,json=siteLogLikelihoods,proto3" json:"site_log_likelihoods,omitempty"`
 	// One for each partition, if there is a partition file or anything was fitted.
 	Partitions []*PartitionLikelihood `protobuf:"bytes,3,rep,name=partitions,proto3" json:"partitions,omitempty"`
@@ -1328,10 +1374,11 @@ const file_quern_v1_likelihood_proto_rawDesc = "" +
 	"\n" +
 	"\x19quern/v1/likelihood.proto\x12\bquern.v1\x1a\x17google/rpc/status.proto\x1a\x15quern/v1/common.proto\"F\n" +
 	"\x16CreateAlignmentRequest\x12,\n" +
-	"\talignment\x18\x01 \x01(\v2\x0e.quern.v1.FileR\talignment\"k\n" +
+	"\talignment\x18\x01 \x01(\v2\x0e.quern.v1.FileR\talignment\"\x87\x01\n" +
 	"\x17CreateAlignmentResponse\x12\x16\n" +
 	"\x06handle\x18\x01 \x01(\tR\x06handle\x128\n" +
-	"\talignment\x18\x02 \x01(\v2\x1a.quern.v1.AlignmentSummaryR\talignment\"V\n" +
+	"\talignment\x18\x02 \x01(\v2\x1a.quern.v1.AlignmentSummaryR\talignment\x12\x1a\n" +
+	"\bwarnings\x18d \x03(\tR\bwarnings\"V\n" +
 	"\x10AlignmentSummary\x12\x1f\n" +
 	"\vtaxon_count\x18\x01 \x01(\x05R\n" +
 	"taxonCount\x12!\n" +
@@ -1358,7 +1405,7 @@ const file_quern_v1_likelihood_proto_rawDesc = "" +
 	"\rMatricesEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12$\n" +
 	"\x05value\x18\x02 \x01(\v2\x0e.quern.v1.FileR\x05value:\x028\x01B\x12\n" +
-	"\x10alignment_source\"\xbd\x02\n" +
+	"\x10alignment_source\"\xbc\x03\n" +
 	"\x19ComputeLikelihoodResponse\x122\n" +
 	"\aresults\x18\x01 \x03(\v2\x18.quern.v1.TreeLikelihoodR\aresults\x128\n" +
 	"\talignment\x18\x02 \x01(\v2\x1a.quern.v1.AlignmentSummaryR\talignment\x123\n" +
@@ -1367,14 +1414,19 @@ const file_quern_v1_likelihood_proto_rawDesc = "" +
 	"partitions\x121\n" +
 	"\texecution\x18\x04 \x01(\v2\x13.quern.v1.ExecutionR\texecution\x12!\n" +
 	"\fsite_columns\x18\x05 \x03(\x05R\vsiteColumns\x12'\n" +
-	"\x0fsite_partitions\x18\x06 \x03(\x05R\x0esitePartitions\"\xa6\x01\n" +
+	"\x0fsite_partitions\x18\x06 \x03(\x05R\x0esitePartitions\x12!\n" +
+	"\fsite_weights\x18\a \x03(\x01R\vsiteWeights\x12>\n" +
+	"\x0ebranch_linkage\x18\b \x01(\x0e2\x17.quern.v1.BranchLinkageR\rbranchLinkage\x12\x1a\n" +
+	"\bwarnings\x18d \x03(\tR\bwarnings\"\xc5\x01\n" +
 	"\tPartition\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1d\n" +
 	"\n" +
 	"site_count\x18\x02 \x01(\x05R\tsiteCount\x12#\n" +
 	"\rpattern_count\x18\x03 \x01(\x05R\fpatternCount\x12\x16\n" +
 	"\x06states\x18\x04 \x03(\tR\x06states\x12)\n" +
-	"\x05model\x18\x05 \x01(\v2\x13.quern.v1.SiteModelR\x05model\"\xd4\x03\n" +
+	"\x05model\x18\x05 \x01(\v2\x13.quern.v1.SiteModelR\x05model\x12\x1d\n" +
+	"\n" +
+	"model_name\x18\x06 \x01(\tR\tmodelName\"\xd4\x03\n" +
 	"\tSiteModel\x12\x12\n" +
 	"\x04text\x18\x01 \x01(\tR\x04text\x12=\n" +
 	"\n" +
@@ -1498,28 +1550,29 @@ var file_quern_v1_likelihood_proto_depIdxs = []int32{
 	4,  // 10: quern.v1.ComputeLikelihoodResponse.alignment:type_name -> quern.v1.AlignmentSummary
 	7,  // 11: quern.v1.ComputeLikelihoodResponse.partitions:type_name -> quern.v1.Partition
 	20, // 12: quern.v1.ComputeLikelihoodResponse.execution:type_name -> quern.v1.Execution
-	8,  // 13: quern.v1.Partition.model:type_name -> quern.v1.SiteModel
-	16, // 14: quern.v1.SiteModel.components:type_name -> quern.v1.SiteModel.Component
-	17, // 15: quern.v1.SiteModel.rate_categories:type_name -> quern.v1.SiteModel.RateCategory
-	10, // 16: quern.v1.TreeLikelihood.partitions:type_name -> quern.v1.PartitionLikelihood
-	11, // 17: quern.v1.TreeLikelihood.ancestors:type_name -> quern.v1.Ancestor
-	12, // 18: quern.v1.TreeLikelihood.fit:type_name -> quern.v1.FitSummary
-	8,  // 19: quern.v1.PartitionLikelihood.model:type_name -> quern.v1.SiteModel
-	5,  // 20: quern.v1.StreamLikelihoodsRequest.batch:type_name -> quern.v1.ComputeLikelihoodRequest
-	6,  // 21: quern.v1.StreamLikelihoodsResponse.batch:type_name -> quern.v1.ComputeLikelihoodResponse
-	21, // 22: quern.v1.StreamLikelihoodsResponse.error:type_name -> google.rpc.Status
-	18, // 23: quern.v1.ComputeLikelihoodRequest.MatricesEntry.value:type_name -> quern.v1.File
-	2,  // 24: quern.v1.LikelihoodService.CreateAlignment:input_type -> quern.v1.CreateAlignmentRequest
-	5,  // 25: quern.v1.LikelihoodService.ComputeLikelihood:input_type -> quern.v1.ComputeLikelihoodRequest
-	13, // 26: quern.v1.LikelihoodService.StreamLikelihoods:input_type -> quern.v1.StreamLikelihoodsRequest
-	3,  // 27: quern.v1.LikelihoodService.CreateAlignment:output_type -> quern.v1.CreateAlignmentResponse
-	6,  // 28: quern.v1.LikelihoodService.ComputeLikelihood:output_type -> quern.v1.ComputeLikelihoodResponse
-	14, // 29: quern.v1.LikelihoodService.StreamLikelihoods:output_type -> quern.v1.StreamLikelihoodsResponse
-	27, // [27:30] is the sub-list for method output_type
-	24, // [24:27] is the sub-list for method input_type
-	24, // [24:24] is the sub-list for extension type_name
-	24, // [24:24] is the sub-list for extension extendee
-	0,  // [0:24] is the sub-list for field type_name
+	1,  // 13: quern.v1.ComputeLikelihoodResponse.branch_linkage:type_name -> quern.v1.BranchLinkage
+	8,  // 14: quern.v1.Partition.model:type_name -> quern.v1.SiteModel
+	16, // 15: quern.v1.SiteModel.components:type_name -> quern.v1.SiteModel.Component
+	17, // 16: quern.v1.SiteModel.rate_categories:type_name -> quern.v1.SiteModel.RateCategory
+	10, // 17: quern.v1.TreeLikelihood.partitions:type_name -> quern.v1.PartitionLikelihood
+	11, // 18: quern.v1.TreeLikelihood.ancestors:type_name -> quern.v1.Ancestor
+	12, // 19: quern.v1.TreeLikelihood.fit:type_name -> quern.v1.FitSummary
+	8,  // 20: quern.v1.PartitionLikelihood.model:type_name -> quern.v1.SiteModel
+	5,  // 21: quern.v1.StreamLikelihoodsRequest.batch:type_name -> quern.v1.ComputeLikelihoodRequest
+	6,  // 22: quern.v1.StreamLikelihoodsResponse.batch:type_name -> quern.v1.ComputeLikelihoodResponse
+	21, // 23: quern.v1.StreamLikelihoodsResponse.error:type_name -> google.rpc.Status
+	18, // 24: quern.v1.ComputeLikelihoodRequest.MatricesEntry.value:type_name -> quern.v1.File
+	2,  // 25: quern.v1.LikelihoodService.CreateAlignment:input_type -> quern.v1.CreateAlignmentRequest
+	5,  // 26: quern.v1.LikelihoodService.ComputeLikelihood:input_type -> quern.v1.ComputeLikelihoodRequest
+	13, // 27: quern.v1.LikelihoodService.StreamLikelihoods:input_type -> quern.v1.StreamLikelihoodsRequest
+	3,  // 28: quern.v1.LikelihoodService.CreateAlignment:output_type -> quern.v1.CreateAlignmentResponse
+	6,  // 29: quern.v1.LikelihoodService.ComputeLikelihood:output_type -> quern.v1.ComputeLikelihoodResponse
+	14, // 30: quern.v1.LikelihoodService.StreamLikelihoods:output_type -> quern.v1.StreamLikelihoodsResponse
+	28, // [28:31] is the sub-list for method output_type
+	25, // [25:28] is the sub-list for method input_type
+	25, // [25:25] is the sub-list for extension type_name
+	25, // [25:25] is the sub-list for extension extendee
+	0,  // [0:25] is the sub-list for field type_name
 }
 
 func init() { file_quern_v1_likelihood_proto_init() }

@@ -89,6 +89,7 @@ type RunSessionResponse struct {
 	// How many were carried out.
 	CommandCount  int32      `protobuf:"varint,3,opt,name=command_count,json=commandCount,proto3" json:"command_count,omitempty"`
 	Execution     *Execution `protobuf:"bytes,4,opt,name=execution,proto3" json:"execution,omitempty"`
+	Warnings      []string   `protobuf:"bytes,100,rep,name=warnings,proto3" json:"warnings,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -147,6 +148,13 @@ func (x *RunSessionResponse) GetCommandCount() int32 {
 func (x *RunSessionResponse) GetExecution() *Execution {
 	if x != nil {
 		return x.Execution
+	}
+	return nil
+}
+
+func (x *RunSessionResponse) GetWarnings() []string {
+	if x != nil {
+		return x.Warnings
 	}
 	return nil
 }
@@ -1855,12 +1863,13 @@ const file_quern_v1_likelihood_session_proto_rawDesc = "" +
 	"!quern/v1/likelihood_session.proto\x12\bquern.v1\x1a\x17google/rpc/status.proto\x1a\x15quern/v1/common.proto\"w\n" +
 	"\x11RunSessionRequest\x12,\n" +
 	"\x05setup\x18\x01 \x01(\v2\x16.quern.v1.SessionSetupR\x05setup\x124\n" +
-	"\bcommands\x18\x02 \x03(\v2\x18.quern.v1.SessionCommandR\bcommands\"\xc9\x01\n" +
+	"\bcommands\x18\x02 \x03(\v2\x18.quern.v1.SessionCommandR\bcommands\"\xe5\x01\n" +
 	"\x12RunSessionResponse\x121\n" +
 	"\aanswers\x18\x01 \x03(\v2\x17.quern.v1.SessionAnswerR\aanswers\x12(\n" +
 	"\x05error\x18\x02 \x01(\v2\x12.google.rpc.StatusR\x05error\x12#\n" +
 	"\rcommand_count\x18\x03 \x01(\x05R\fcommandCount\x121\n" +
-	"\texecution\x18\x04 \x01(\v2\x13.quern.v1.ExecutionR\texecution\"\xac\x03\n" +
+	"\texecution\x18\x04 \x01(\v2\x13.quern.v1.ExecutionR\texecution\x12\x1a\n" +
+	"\bwarnings\x18d \x03(\tR\bwarnings\"\xac\x03\n" +
 	"\fSessionSetup\x12\x1f\n" +
 	"\vstate_count\x18\x01 \x01(\x05R\n" +
 	"stateCount\x12#\n" +

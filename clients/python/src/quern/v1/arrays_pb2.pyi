@@ -34,7 +34,7 @@ class RunStepsRequest(_message.Message):
     def __init__(self, device: _Optional[str] = ..., inputs: _Optional[_Mapping[str, Array]] = ..., steps: _Optional[_Iterable[str]] = ..., fetch: _Optional[_Iterable[str]] = ..., keep: _Optional[_Iterable[str]] = ..., packed: _Optional[bool] = ..., priority: _Optional[_Union[_common_pb2.Priority, str]] = ...) -> None: ...
 
 class RunStepsResponse(_message.Message):
-    __slots__ = ("arrays", "execution")
+    __slots__ = ("arrays", "execution", "warnings")
     class ArraysEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -44,9 +44,11 @@ class RunStepsResponse(_message.Message):
         def __init__(self, key: _Optional[str] = ..., value: _Optional[_Union[Array, _Mapping]] = ...) -> None: ...
     ARRAYS_FIELD_NUMBER: _ClassVar[int]
     EXECUTION_FIELD_NUMBER: _ClassVar[int]
+    WARNINGS_FIELD_NUMBER: _ClassVar[int]
     arrays: _containers.MessageMap[str, Array]
     execution: _common_pb2.Execution
-    def __init__(self, arrays: _Optional[_Mapping[str, Array]] = ..., execution: _Optional[_Union[_common_pb2.Execution, _Mapping]] = ...) -> None: ...
+    warnings: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, arrays: _Optional[_Mapping[str, Array]] = ..., execution: _Optional[_Union[_common_pb2.Execution, _Mapping]] = ..., warnings: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class Array(_message.Message):
     __slots__ = ("element_type", "length", "handle", "data", "numbers", "integers")

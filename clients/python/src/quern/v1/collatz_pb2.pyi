@@ -88,7 +88,7 @@ class VerifyRequest(_message.Message):
     def __init__(self, device: _Optional[str] = ..., start: _Optional[str] = ..., end: _Optional[str] = ..., sieve: _Optional[_Union[Sieve, str]] = ..., step_limit: _Optional[int] = ..., priority: _Optional[_Union[_common_pb2.Priority, str]] = ..., map: _Optional[_Union[CollatzMap, _Mapping]] = ..., peak_threshold: _Optional[str] = ...) -> None: ...
 
 class VerifyResponse(_message.Message):
-    __slots__ = ("glide_peak", "undecided", "sieve", "execution", "start", "end", "step_limit", "map", "peak_threshold", "glide", "verified", "assumptions", "exceptions", "high_peaks", "long_walks", "checksum", "removed")
+    __slots__ = ("glide_peak", "undecided", "sieve", "execution", "start", "end", "step_limit", "map", "peak_threshold", "glide", "verified", "assumptions", "exceptions", "high_peaks", "long_walks", "checksum", "removed", "escapes", "warnings")
     GLIDE_PEAK_FIELD_NUMBER: _ClassVar[int]
     UNDECIDED_FIELD_NUMBER: _ClassVar[int]
     SIEVE_FIELD_NUMBER: _ClassVar[int]
@@ -106,6 +106,8 @@ class VerifyResponse(_message.Message):
     LONG_WALKS_FIELD_NUMBER: _ClassVar[int]
     CHECKSUM_FIELD_NUMBER: _ClassVar[int]
     REMOVED_FIELD_NUMBER: _ClassVar[int]
+    ESCAPES_FIELD_NUMBER: _ClassVar[int]
+    WARNINGS_FIELD_NUMBER: _ClassVar[int]
     glide_peak: CollatzRecord
     undecided: _containers.RepeatedScalarFieldContainer[str]
     sieve: Sieve
@@ -123,7 +125,9 @@ class VerifyResponse(_message.Message):
     long_walks: LongWalks
     checksum: str
     removed: SieveCounts
-    def __init__(self, glide_peak: _Optional[_Union[CollatzRecord, _Mapping]] = ..., undecided: _Optional[_Iterable[str]] = ..., sieve: _Optional[_Union[Sieve, str]] = ..., execution: _Optional[_Union[_common_pb2.Execution, _Mapping]] = ..., start: _Optional[str] = ..., end: _Optional[str] = ..., step_limit: _Optional[int] = ..., map: _Optional[_Union[CollatzMap, _Mapping]] = ..., peak_threshold: _Optional[str] = ..., glide: _Optional[_Union[CollatzRecord, _Mapping]] = ..., verified: _Optional[bool] = ..., assumptions: _Optional[_Iterable[str]] = ..., exceptions: _Optional[_Iterable[_Union[CollatzException, _Mapping]]] = ..., high_peaks: _Optional[_Iterable[_Union[CollatzRecord, _Mapping]]] = ..., long_walks: _Optional[_Union[LongWalks, _Mapping]] = ..., checksum: _Optional[str] = ..., removed: _Optional[_Union[SieveCounts, _Mapping]] = ...) -> None: ...
+    escapes: _containers.RepeatedCompositeFieldContainer[CollatzRecord]
+    warnings: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, glide_peak: _Optional[_Union[CollatzRecord, _Mapping]] = ..., undecided: _Optional[_Iterable[str]] = ..., sieve: _Optional[_Union[Sieve, str]] = ..., execution: _Optional[_Union[_common_pb2.Execution, _Mapping]] = ..., start: _Optional[str] = ..., end: _Optional[str] = ..., step_limit: _Optional[int] = ..., map: _Optional[_Union[CollatzMap, _Mapping]] = ..., peak_threshold: _Optional[str] = ..., glide: _Optional[_Union[CollatzRecord, _Mapping]] = ..., verified: _Optional[bool] = ..., assumptions: _Optional[_Iterable[str]] = ..., exceptions: _Optional[_Iterable[_Union[CollatzException, _Mapping]]] = ..., high_peaks: _Optional[_Iterable[_Union[CollatzRecord, _Mapping]]] = ..., long_walks: _Optional[_Union[LongWalks, _Mapping]] = ..., checksum: _Optional[str] = ..., removed: _Optional[_Union[SieveCounts, _Mapping]] = ..., escapes: _Optional[_Iterable[_Union[CollatzRecord, _Mapping]]] = ..., warnings: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class CollatzException(_message.Message):
     __slots__ = ("n", "ending", "steps", "cycle_minimum")
@@ -172,7 +176,7 @@ class ExplainRequest(_message.Message):
     def __init__(self, n: _Optional[str] = ..., sieve: _Optional[_Union[Sieve, str]] = ..., step_limit: _Optional[int] = ..., map: _Optional[_Union[CollatzMap, _Mapping]] = ...) -> None: ...
 
 class ExplainResponse(_message.Message):
-    __slots__ = ("n", "ending", "steps", "value", "halvings", "smaller", "smaller_steps", "peak", "walk")
+    __slots__ = ("n", "ending", "steps", "value", "halvings", "smaller", "smaller_steps", "peak", "walk", "warnings")
     N_FIELD_NUMBER: _ClassVar[int]
     ENDING_FIELD_NUMBER: _ClassVar[int]
     STEPS_FIELD_NUMBER: _ClassVar[int]
@@ -182,6 +186,7 @@ class ExplainResponse(_message.Message):
     SMALLER_STEPS_FIELD_NUMBER: _ClassVar[int]
     PEAK_FIELD_NUMBER: _ClassVar[int]
     WALK_FIELD_NUMBER: _ClassVar[int]
+    WARNINGS_FIELD_NUMBER: _ClassVar[int]
     n: str
     ending: WalkEnding
     steps: int
@@ -191,7 +196,8 @@ class ExplainResponse(_message.Message):
     smaller_steps: int
     peak: str
     walk: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, n: _Optional[str] = ..., ending: _Optional[_Union[WalkEnding, str]] = ..., steps: _Optional[int] = ..., value: _Optional[str] = ..., halvings: _Optional[int] = ..., smaller: _Optional[str] = ..., smaller_steps: _Optional[int] = ..., peak: _Optional[str] = ..., walk: _Optional[_Iterable[str]] = ...) -> None: ...
+    warnings: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, n: _Optional[str] = ..., ending: _Optional[_Union[WalkEnding, str]] = ..., steps: _Optional[int] = ..., value: _Optional[str] = ..., halvings: _Optional[int] = ..., smaller: _Optional[str] = ..., smaller_steps: _Optional[int] = ..., peak: _Optional[str] = ..., walk: _Optional[_Iterable[str]] = ..., warnings: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class ScanRequest(_message.Message):
     __slots__ = ("device", "start", "end", "measures", "priority")
@@ -208,7 +214,7 @@ class ScanRequest(_message.Message):
     def __init__(self, device: _Optional[str] = ..., start: _Optional[str] = ..., end: _Optional[str] = ..., measures: _Optional[_Iterable[_Union[CollatzMeasure, str]]] = ..., priority: _Optional[_Union[_common_pb2.Priority, str]] = ...) -> None: ...
 
 class ScanResponse(_message.Message):
-    __slots__ = ("start", "end", "peak", "delay", "glide", "glide_peak", "delay_sum", "glide_sum", "execution")
+    __slots__ = ("start", "end", "peak", "delay", "glide", "glide_peak", "delay_sum", "glide_sum", "execution", "warnings")
     START_FIELD_NUMBER: _ClassVar[int]
     END_FIELD_NUMBER: _ClassVar[int]
     PEAK_FIELD_NUMBER: _ClassVar[int]
@@ -218,6 +224,7 @@ class ScanResponse(_message.Message):
     DELAY_SUM_FIELD_NUMBER: _ClassVar[int]
     GLIDE_SUM_FIELD_NUMBER: _ClassVar[int]
     EXECUTION_FIELD_NUMBER: _ClassVar[int]
+    WARNINGS_FIELD_NUMBER: _ClassVar[int]
     start: str
     end: str
     peak: CollatzRecord
@@ -227,7 +234,8 @@ class ScanResponse(_message.Message):
     delay_sum: str
     glide_sum: str
     execution: _common_pb2.Execution
-    def __init__(self, start: _Optional[str] = ..., end: _Optional[str] = ..., peak: _Optional[_Union[CollatzRecord, _Mapping]] = ..., delay: _Optional[_Union[CollatzRecord, _Mapping]] = ..., glide: _Optional[_Union[CollatzRecord, _Mapping]] = ..., glide_peak: _Optional[_Union[CollatzRecord, _Mapping]] = ..., delay_sum: _Optional[str] = ..., glide_sum: _Optional[str] = ..., execution: _Optional[_Union[_common_pb2.Execution, _Mapping]] = ...) -> None: ...
+    warnings: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, start: _Optional[str] = ..., end: _Optional[str] = ..., peak: _Optional[_Union[CollatzRecord, _Mapping]] = ..., delay: _Optional[_Union[CollatzRecord, _Mapping]] = ..., glide: _Optional[_Union[CollatzRecord, _Mapping]] = ..., glide_peak: _Optional[_Union[CollatzRecord, _Mapping]] = ..., delay_sum: _Optional[str] = ..., glide_sum: _Optional[str] = ..., execution: _Optional[_Union[_common_pb2.Execution, _Mapping]] = ..., warnings: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class StreamRecordsRequest(_message.Message):
     __slots__ = ("device", "start", "end", "measure", "above", "priority")
@@ -246,14 +254,16 @@ class StreamRecordsRequest(_message.Message):
     def __init__(self, device: _Optional[str] = ..., start: _Optional[str] = ..., end: _Optional[str] = ..., measure: _Optional[_Union[CollatzMeasure, str]] = ..., above: _Optional[str] = ..., priority: _Optional[_Union[_common_pb2.Priority, str]] = ...) -> None: ...
 
 class StreamRecordsResponse(_message.Message):
-    __slots__ = ("records", "searched_to", "execution")
+    __slots__ = ("records", "searched_to", "execution", "warnings")
     RECORDS_FIELD_NUMBER: _ClassVar[int]
     SEARCHED_TO_FIELD_NUMBER: _ClassVar[int]
     EXECUTION_FIELD_NUMBER: _ClassVar[int]
+    WARNINGS_FIELD_NUMBER: _ClassVar[int]
     records: _containers.RepeatedCompositeFieldContainer[CollatzRecord]
     searched_to: str
     execution: _common_pb2.Execution
-    def __init__(self, records: _Optional[_Iterable[_Union[CollatzRecord, _Mapping]]] = ..., searched_to: _Optional[str] = ..., execution: _Optional[_Union[_common_pb2.Execution, _Mapping]] = ...) -> None: ...
+    warnings: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, records: _Optional[_Iterable[_Union[CollatzRecord, _Mapping]]] = ..., searched_to: _Optional[str] = ..., execution: _Optional[_Union[_common_pb2.Execution, _Mapping]] = ..., warnings: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class MergeRangesRequest(_message.Message):
     __slots__ = ("verifications", "scans")
@@ -264,12 +274,14 @@ class MergeRangesRequest(_message.Message):
     def __init__(self, verifications: _Optional[_Iterable[_Union[VerifyResponse, _Mapping]]] = ..., scans: _Optional[_Iterable[_Union[ScanResponse, _Mapping]]] = ...) -> None: ...
 
 class MergeRangesResponse(_message.Message):
-    __slots__ = ("verification", "scan")
+    __slots__ = ("verification", "scan", "warnings")
     VERIFICATION_FIELD_NUMBER: _ClassVar[int]
     SCAN_FIELD_NUMBER: _ClassVar[int]
+    WARNINGS_FIELD_NUMBER: _ClassVar[int]
     verification: VerifyResponse
     scan: ScanResponse
-    def __init__(self, verification: _Optional[_Union[VerifyResponse, _Mapping]] = ..., scan: _Optional[_Union[ScanResponse, _Mapping]] = ...) -> None: ...
+    warnings: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, verification: _Optional[_Union[VerifyResponse, _Mapping]] = ..., scan: _Optional[_Union[ScanResponse, _Mapping]] = ..., warnings: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class ComputeChecksumRequest(_message.Message):
     __slots__ = ("device", "task_id", "task_size", "priority")
@@ -284,16 +296,18 @@ class ComputeChecksumRequest(_message.Message):
     def __init__(self, device: _Optional[str] = ..., task_id: _Optional[str] = ..., task_size: _Optional[int] = ..., priority: _Optional[_Union[_common_pb2.Priority, str]] = ...) -> None: ...
 
 class ComputeChecksumResponse(_message.Message):
-    __slots__ = ("checksum_alpha", "overflow_count", "overflows", "execution")
+    __slots__ = ("checksum_alpha", "overflow_count", "overflows", "execution", "warnings")
     CHECKSUM_ALPHA_FIELD_NUMBER: _ClassVar[int]
     OVERFLOW_COUNT_FIELD_NUMBER: _ClassVar[int]
     OVERFLOWS_FIELD_NUMBER: _ClassVar[int]
     EXECUTION_FIELD_NUMBER: _ClassVar[int]
+    WARNINGS_FIELD_NUMBER: _ClassVar[int]
     checksum_alpha: str
     overflow_count: int
     overflows: _containers.RepeatedScalarFieldContainer[str]
     execution: _common_pb2.Execution
-    def __init__(self, checksum_alpha: _Optional[str] = ..., overflow_count: _Optional[int] = ..., overflows: _Optional[_Iterable[str]] = ..., execution: _Optional[_Union[_common_pb2.Execution, _Mapping]] = ...) -> None: ...
+    warnings: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, checksum_alpha: _Optional[str] = ..., overflow_count: _Optional[int] = ..., overflows: _Optional[_Iterable[str]] = ..., execution: _Optional[_Union[_common_pb2.Execution, _Mapping]] = ..., warnings: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class TraceTrajectoryRequest(_message.Message):
     __slots__ = ("n", "list_values", "draw_plot")
@@ -306,7 +320,7 @@ class TraceTrajectoryRequest(_message.Message):
     def __init__(self, n: _Optional[str] = ..., list_values: _Optional[bool] = ..., draw_plot: _Optional[bool] = ...) -> None: ...
 
 class TraceTrajectoryResponse(_message.Message):
-    __slots__ = ("n", "delay", "odd_steps", "glide", "glide_peak", "peak", "peak_step", "value_sum", "values", "plot")
+    __slots__ = ("n", "delay", "odd_steps", "glide", "glide_peak", "peak", "peak_step", "value_sum", "values", "plot", "warnings")
     N_FIELD_NUMBER: _ClassVar[int]
     DELAY_FIELD_NUMBER: _ClassVar[int]
     ODD_STEPS_FIELD_NUMBER: _ClassVar[int]
@@ -317,6 +331,7 @@ class TraceTrajectoryResponse(_message.Message):
     VALUE_SUM_FIELD_NUMBER: _ClassVar[int]
     VALUES_FIELD_NUMBER: _ClassVar[int]
     PLOT_FIELD_NUMBER: _ClassVar[int]
+    WARNINGS_FIELD_NUMBER: _ClassVar[int]
     n: str
     delay: int
     odd_steps: int
@@ -327,7 +342,8 @@ class TraceTrajectoryResponse(_message.Message):
     value_sum: str
     values: _common_pb2.File
     plot: _common_pb2.File
-    def __init__(self, n: _Optional[str] = ..., delay: _Optional[int] = ..., odd_steps: _Optional[int] = ..., glide: _Optional[int] = ..., glide_peak: _Optional[str] = ..., peak: _Optional[str] = ..., peak_step: _Optional[int] = ..., value_sum: _Optional[str] = ..., values: _Optional[_Union[_common_pb2.File, _Mapping]] = ..., plot: _Optional[_Union[_common_pb2.File, _Mapping]] = ...) -> None: ...
+    warnings: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, n: _Optional[str] = ..., delay: _Optional[int] = ..., odd_steps: _Optional[int] = ..., glide: _Optional[int] = ..., glide_peak: _Optional[str] = ..., peak: _Optional[str] = ..., peak_step: _Optional[int] = ..., value_sum: _Optional[str] = ..., values: _Optional[_Union[_common_pb2.File, _Mapping]] = ..., plot: _Optional[_Union[_common_pb2.File, _Mapping]] = ..., warnings: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class CountSurvivorsRequest(_message.Message):
     __slots__ = ("depth",)
@@ -336,9 +352,11 @@ class CountSurvivorsRequest(_message.Message):
     def __init__(self, depth: _Optional[int] = ...) -> None: ...
 
 class CountSurvivorsResponse(_message.Message):
-    __slots__ = ("survivors", "residue_sum")
+    __slots__ = ("survivors", "residue_sum", "warnings")
     SURVIVORS_FIELD_NUMBER: _ClassVar[int]
     RESIDUE_SUM_FIELD_NUMBER: _ClassVar[int]
+    WARNINGS_FIELD_NUMBER: _ClassVar[int]
     survivors: str
     residue_sum: str
-    def __init__(self, survivors: _Optional[str] = ..., residue_sum: _Optional[str] = ...) -> None: ...
+    warnings: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, survivors: _Optional[str] = ..., residue_sum: _Optional[str] = ..., warnings: _Optional[_Iterable[str]] = ...) -> None: ...

@@ -24,7 +24,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x13quern/v1/data.proto\x12\x08quern.v1\"4\n\x0cSharedMemory\x12\x0e\n\x06secret\x18\x01 \x01(\t\x12\x14\n\x0coffset_bytes\x18\x02 \x01(\x03\"\xc8\x01\n\rUploadRequest\x12\x12\n\nsize_bytes\x18\x01 \x01(\x03\x12+\n\x0c\x65lement_type\x18\x02 \x01(\x0e\x32\x15.quern.v1.ElementType\x12\x0e\n\x06\x64\x65vice\x18\x04 \x01(\t\x12\x11\n\x05\x63hunk\x18\x03 \x01(\x0c\x42\x02\x08\x01\x12-\n\rshared_memory\x18\x05 \x01(\x0b\x32\x16.quern.v1.SharedMemory\x12\x0e\n\x06upload\x18\x06 \x01(\t\x12\x14\n\x0coffset_bytes\x18\x07 \x01(\x03\" \n\x0eUploadResponse\x12\x0e\n\x06handle\x18\x01 \x01(\t\"e\n\x12StartUploadRequest\x12\x12\n\nsize_bytes\x18\x01 \x01(\x03\x12+\n\x0c\x65lement_type\x18\x02 \x01(\x0e\x32\x15.quern.v1.ElementType\x12\x0e\n\x06\x64\x65vice\x18\x03 \x01(\t\"%\n\x13StartUploadResponse\x12\x0e\n\x06upload\x18\x01 \x01(\t\"%\n\x13\x46inishUploadRequest\x12\x0e\n\x06upload\x18\x01 \x01(\t\"&\n\x14\x46inishUploadResponse\x12\x0e\n\x06handle\x18\x01 \x01(\t\"\x90\x01\n\x0f\x44ownloadRequest\x12\x0e\n\x06handle\x18\x01 \x01(\t\x12\x14\n\x0coffset_bytes\x18\x02 \x01(\x03\x12\x18\n\x0blimit_bytes\x18\x03 \x01(\x03H\x00\x88\x01\x01\x12-\n\rshared_memory\x18\x04 \x01(\x0b\x32\x16.quern.v1.SharedMemoryB\x0e\n\x0c_limit_bytes\"f\n\x10\x44ownloadResponse\x12\x12\n\nsize_bytes\x18\x01 \x01(\x03\x12\x11\n\x05\x63hunk\x18\x02 \x01(\x0c\x42\x02\x08\x01\x12+\n\x0c\x65lement_type\x18\x03 \x01(\x0e\x32\x15.quern.v1.ElementType\"\x1f\n\rDeleteRequest\x12\x0e\n\x06handle\x18\x01 \x01(\t\"\x10\n\x0e\x44\x65leteResponse*\xaf\x01\n\x0b\x45lementType\x12\x1c\n\x18\x45LEMENT_TYPE_UNSPECIFIED\x10\x00\x12\x14\n\x10\x45LEMENT_TYPE_F64\x10\x01\x12\x14\n\x10\x45LEMENT_TYPE_F32\x10\x02\x12\x14\n\x10\x45LEMENT_TYPE_I32\x10\x03\x12\x14\n\x10\x45LEMENT_TYPE_U32\x10\x04\x12\x14\n\x10\x45LEMENT_TYPE_I64\x10\x05\x12\x14\n\x10\x45LEMENT_TYPE_U64\x10\x06\x32\xe9\x02\n\x0b\x44\x61taService\x12=\n\x06Upload\x12\x17.quern.v1.UploadRequest\x1a\x18.quern.v1.UploadResponse(\x01\x12J\n\x0bStartUpload\x12\x1c.quern.v1.StartUploadRequest\x1a\x1d.quern.v1.StartUploadResponse\x12M\n\x0c\x46inishUpload\x12\x1d.quern.v1.FinishUploadRequest\x1a\x1e.quern.v1.FinishUploadResponse\x12\x43\n\x08\x44ownload\x12\x19.quern.v1.DownloadRequest\x1a\x1a.quern.v1.DownloadResponse0\x01\x12;\n\x06\x44\x65lete\x12\x17.quern.v1.DeleteRequest\x1a\x18.quern.v1.DeleteResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x13quern/v1/data.proto\x12\x08quern.v1\"4\n\x0cSharedMemory\x12\x0e\n\x06secret\x18\x01 \x01(\t\x12\x14\n\x0coffset_bytes\x18\x02 \x01(\x03\"\xc8\x01\n\rUploadRequest\x12\x12\n\nsize_bytes\x18\x01 \x01(\x03\x12+\n\x0c\x65lement_type\x18\x02 \x01(\x0e\x32\x15.quern.v1.ElementType\x12\x0e\n\x06\x64\x65vice\x18\x04 \x01(\t\x12\x11\n\x05\x63hunk\x18\x03 \x01(\x0c\x42\x02\x08\x01\x12-\n\rshared_memory\x18\x05 \x01(\x0b\x32\x16.quern.v1.SharedMemory\x12\x0e\n\x06upload\x18\x06 \x01(\t\x12\x14\n\x0coffset_bytes\x18\x07 \x01(\x03\"2\n\x0eUploadResponse\x12\x0e\n\x06handle\x18\x01 \x01(\t\x12\x10\n\x08warnings\x18\x64 \x03(\t\"e\n\x12StartUploadRequest\x12\x12\n\nsize_bytes\x18\x01 \x01(\x03\x12+\n\x0c\x65lement_type\x18\x02 \x01(\x0e\x32\x15.quern.v1.ElementType\x12\x0e\n\x06\x64\x65vice\x18\x03 \x01(\t\"7\n\x13StartUploadResponse\x12\x0e\n\x06upload\x18\x01 \x01(\t\x12\x10\n\x08warnings\x18\x64 \x03(\t\"%\n\x13\x46inishUploadRequest\x12\x0e\n\x06upload\x18\x01 \x01(\t\"8\n\x14\x46inishUploadResponse\x12\x0e\n\x06handle\x18\x01 \x01(\t\x12\x10\n\x08warnings\x18\x64 \x03(\t\"\x90\x01\n\x0f\x44ownloadRequest\x12\x0e\n\x06handle\x18\x01 \x01(\t\x12\x14\n\x0coffset_bytes\x18\x02 \x01(\x03\x12\x18\n\x0blimit_bytes\x18\x03 \x01(\x03H\x00\x88\x01\x01\x12-\n\rshared_memory\x18\x04 \x01(\x0b\x32\x16.quern.v1.SharedMemoryB\x0e\n\x0c_limit_bytes\"x\n\x10\x44ownloadResponse\x12\x12\n\nsize_bytes\x18\x01 \x01(\x03\x12\x11\n\x05\x63hunk\x18\x02 \x01(\x0c\x42\x02\x08\x01\x12+\n\x0c\x65lement_type\x18\x03 \x01(\x0e\x32\x15.quern.v1.ElementType\x12\x10\n\x08warnings\x18\x64 \x03(\t\"\x1f\n\rDeleteRequest\x12\x0e\n\x06handle\x18\x01 \x01(\t\"\"\n\x0e\x44\x65leteResponse\x12\x10\n\x08warnings\x18\x64 \x03(\t*\xaf\x01\n\x0b\x45lementType\x12\x1c\n\x18\x45LEMENT_TYPE_UNSPECIFIED\x10\x00\x12\x14\n\x10\x45LEMENT_TYPE_F64\x10\x01\x12\x14\n\x10\x45LEMENT_TYPE_F32\x10\x02\x12\x14\n\x10\x45LEMENT_TYPE_I32\x10\x03\x12\x14\n\x10\x45LEMENT_TYPE_U32\x10\x04\x12\x14\n\x10\x45LEMENT_TYPE_I64\x10\x05\x12\x14\n\x10\x45LEMENT_TYPE_U64\x10\x06\x32\xe9\x02\n\x0b\x44\x61taService\x12=\n\x06Upload\x12\x17.quern.v1.UploadRequest\x1a\x18.quern.v1.UploadResponse(\x01\x12J\n\x0bStartUpload\x12\x1c.quern.v1.StartUploadRequest\x1a\x1d.quern.v1.StartUploadResponse\x12M\n\x0c\x46inishUpload\x12\x1d.quern.v1.FinishUploadRequest\x1a\x1e.quern.v1.FinishUploadResponse\x12\x43\n\x08\x44ownload\x12\x19.quern.v1.DownloadRequest\x1a\x1a.quern.v1.DownloadResponse0\x01\x12;\n\x06\x44\x65lete\x12\x17.quern.v1.DeleteRequest\x1a\x18.quern.v1.DeleteResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -35,30 +35,30 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_UPLOADREQUEST'].fields_by_name['chunk']._serialized_options = b'\010\001'
   _globals['_DOWNLOADRESPONSE'].fields_by_name['chunk']._loaded_options = None
   _globals['_DOWNLOADRESPONSE'].fields_by_name['chunk']._serialized_options = b'\010\001'
-  _globals['_ELEMENTTYPE']._serialized_start=848
-  _globals['_ELEMENTTYPE']._serialized_end=1023
+  _globals['_ELEMENTTYPE']._serialized_start=938
+  _globals['_ELEMENTTYPE']._serialized_end=1113
   _globals['_SHAREDMEMORY']._serialized_start=33
   _globals['_SHAREDMEMORY']._serialized_end=85
   _globals['_UPLOADREQUEST']._serialized_start=88
   _globals['_UPLOADREQUEST']._serialized_end=288
   _globals['_UPLOADRESPONSE']._serialized_start=290
-  _globals['_UPLOADRESPONSE']._serialized_end=322
-  _globals['_STARTUPLOADREQUEST']._serialized_start=324
-  _globals['_STARTUPLOADREQUEST']._serialized_end=425
-  _globals['_STARTUPLOADRESPONSE']._serialized_start=427
-  _globals['_STARTUPLOADRESPONSE']._serialized_end=464
-  _globals['_FINISHUPLOADREQUEST']._serialized_start=466
-  _globals['_FINISHUPLOADREQUEST']._serialized_end=503
-  _globals['_FINISHUPLOADRESPONSE']._serialized_start=505
-  _globals['_FINISHUPLOADRESPONSE']._serialized_end=543
-  _globals['_DOWNLOADREQUEST']._serialized_start=546
-  _globals['_DOWNLOADREQUEST']._serialized_end=690
-  _globals['_DOWNLOADRESPONSE']._serialized_start=692
-  _globals['_DOWNLOADRESPONSE']._serialized_end=794
-  _globals['_DELETEREQUEST']._serialized_start=796
-  _globals['_DELETEREQUEST']._serialized_end=827
-  _globals['_DELETERESPONSE']._serialized_start=829
-  _globals['_DELETERESPONSE']._serialized_end=845
-  _globals['_DATASERVICE']._serialized_start=1026
-  _globals['_DATASERVICE']._serialized_end=1387
+  _globals['_UPLOADRESPONSE']._serialized_end=340
+  _globals['_STARTUPLOADREQUEST']._serialized_start=342
+  _globals['_STARTUPLOADREQUEST']._serialized_end=443
+  _globals['_STARTUPLOADRESPONSE']._serialized_start=445
+  _globals['_STARTUPLOADRESPONSE']._serialized_end=500
+  _globals['_FINISHUPLOADREQUEST']._serialized_start=502
+  _globals['_FINISHUPLOADREQUEST']._serialized_end=539
+  _globals['_FINISHUPLOADRESPONSE']._serialized_start=541
+  _globals['_FINISHUPLOADRESPONSE']._serialized_end=597
+  _globals['_DOWNLOADREQUEST']._serialized_start=600
+  _globals['_DOWNLOADREQUEST']._serialized_end=744
+  _globals['_DOWNLOADRESPONSE']._serialized_start=746
+  _globals['_DOWNLOADRESPONSE']._serialized_end=866
+  _globals['_DELETEREQUEST']._serialized_start=868
+  _globals['_DELETEREQUEST']._serialized_end=899
+  _globals['_DELETERESPONSE']._serialized_start=901
+  _globals['_DELETERESPONSE']._serialized_end=935
+  _globals['_DATASERVICE']._serialized_start=1116
+  _globals['_DATASERVICE']._serialized_end=1477
 # @@protoc_insertion_point(module_scope)

@@ -1,7 +1,8 @@
+from google.protobuf.internal import containers as _containers
 from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
-from collections.abc import Mapping as _Mapping
+from collections.abc import Iterable as _Iterable, Mapping as _Mapping
 from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
 
 DESCRIPTOR: _descriptor.FileDescriptor
@@ -50,10 +51,12 @@ class UploadRequest(_message.Message):
     def __init__(self, size_bytes: _Optional[int] = ..., element_type: _Optional[_Union[ElementType, str]] = ..., device: _Optional[str] = ..., chunk: _Optional[bytes] = ..., shared_memory: _Optional[_Union[SharedMemory, _Mapping]] = ..., upload: _Optional[str] = ..., offset_bytes: _Optional[int] = ...) -> None: ...
 
 class UploadResponse(_message.Message):
-    __slots__ = ("handle",)
+    __slots__ = ("handle", "warnings")
     HANDLE_FIELD_NUMBER: _ClassVar[int]
+    WARNINGS_FIELD_NUMBER: _ClassVar[int]
     handle: str
-    def __init__(self, handle: _Optional[str] = ...) -> None: ...
+    warnings: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, handle: _Optional[str] = ..., warnings: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class StartUploadRequest(_message.Message):
     __slots__ = ("size_bytes", "element_type", "device")
@@ -66,10 +69,12 @@ class StartUploadRequest(_message.Message):
     def __init__(self, size_bytes: _Optional[int] = ..., element_type: _Optional[_Union[ElementType, str]] = ..., device: _Optional[str] = ...) -> None: ...
 
 class StartUploadResponse(_message.Message):
-    __slots__ = ("upload",)
+    __slots__ = ("upload", "warnings")
     UPLOAD_FIELD_NUMBER: _ClassVar[int]
+    WARNINGS_FIELD_NUMBER: _ClassVar[int]
     upload: str
-    def __init__(self, upload: _Optional[str] = ...) -> None: ...
+    warnings: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, upload: _Optional[str] = ..., warnings: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class FinishUploadRequest(_message.Message):
     __slots__ = ("upload",)
@@ -78,10 +83,12 @@ class FinishUploadRequest(_message.Message):
     def __init__(self, upload: _Optional[str] = ...) -> None: ...
 
 class FinishUploadResponse(_message.Message):
-    __slots__ = ("handle",)
+    __slots__ = ("handle", "warnings")
     HANDLE_FIELD_NUMBER: _ClassVar[int]
+    WARNINGS_FIELD_NUMBER: _ClassVar[int]
     handle: str
-    def __init__(self, handle: _Optional[str] = ...) -> None: ...
+    warnings: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, handle: _Optional[str] = ..., warnings: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class DownloadRequest(_message.Message):
     __slots__ = ("handle", "offset_bytes", "limit_bytes", "shared_memory")
@@ -96,14 +103,16 @@ class DownloadRequest(_message.Message):
     def __init__(self, handle: _Optional[str] = ..., offset_bytes: _Optional[int] = ..., limit_bytes: _Optional[int] = ..., shared_memory: _Optional[_Union[SharedMemory, _Mapping]] = ...) -> None: ...
 
 class DownloadResponse(_message.Message):
-    __slots__ = ("size_bytes", "chunk", "element_type")
+    __slots__ = ("size_bytes", "chunk", "element_type", "warnings")
     SIZE_BYTES_FIELD_NUMBER: _ClassVar[int]
     CHUNK_FIELD_NUMBER: _ClassVar[int]
     ELEMENT_TYPE_FIELD_NUMBER: _ClassVar[int]
+    WARNINGS_FIELD_NUMBER: _ClassVar[int]
     size_bytes: int
     chunk: bytes
     element_type: ElementType
-    def __init__(self, size_bytes: _Optional[int] = ..., chunk: _Optional[bytes] = ..., element_type: _Optional[_Union[ElementType, str]] = ...) -> None: ...
+    warnings: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, size_bytes: _Optional[int] = ..., chunk: _Optional[bytes] = ..., element_type: _Optional[_Union[ElementType, str]] = ..., warnings: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class DeleteRequest(_message.Message):
     __slots__ = ("handle",)
@@ -112,5 +121,7 @@ class DeleteRequest(_message.Message):
     def __init__(self, handle: _Optional[str] = ...) -> None: ...
 
 class DeleteResponse(_message.Message):
-    __slots__ = ()
-    def __init__(self) -> None: ...
+    __slots__ = ("warnings",)
+    WARNINGS_FIELD_NUMBER: _ClassVar[int]
+    warnings: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, warnings: _Optional[_Iterable[str]] = ...) -> None: ...

@@ -22,31 +22,38 @@ _runtime_version.ValidateProtobufRuntimeVersion(
 _sym_db = _symbol_database.Default()
 
 
+from google.protobuf import duration_pb2 as google_dot_protobuf_dot_duration__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16quern/v1/devices.proto\x12\x08quern.v1\"\x1e\n\x0bPingRequest\x12\x0f\n\x07payload\x18\x01 \x01(\x0c\"\x1f\n\x0cPingResponse\x12\x0f\n\x07payload\x18\x01 \x01(\x0c\"%\n\x12StreamPingsRequest\x12\x0f\n\x07payload\x18\x01 \x01(\x0c\"&\n\x13StreamPingsResponse\x12\x0f\n\x07payload\x18\x01 \x01(\x0c\"\x14\n\x12ListDevicesRequest\"{\n\x13ListDevicesResponse\x12!\n\x07\x64\x65vices\x18\x01 \x03(\x0b\x32\x10.quern.v1.Device\x12\x30\n\x0bunavailable\x18\x02 \x03(\x0b\x32\x1b.quern.v1.UnavailableDevice\x12\x0f\n\x07version\x18\x03 \x01(\t\"\xa1\x01\n\x06\x44\x65vice\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x0f\n\x07runtime\x18\x03 \x01(\t\x12\x13\n\x0b\x61\x63\x63\x65lerator\x18\x04 \x01(\x08\x12\x15\n\rcompute_units\x18\x05 \x01(\x05\x12\x14\n\x0cmemory_bytes\x18\x06 \x01(\x03\x12\x14\n\x0cqueue_length\x18\x07 \x01(\x05\x12\x14\n\x0csame_card_as\x18\x08 \x01(\t\"/\n\x11UnavailableDevice\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0e\n\x06reason\x18\x02 \x01(\t2\xe2\x01\n\rDeviceService\x12J\n\x0bListDevices\x12\x1c.quern.v1.ListDevicesRequest\x1a\x1d.quern.v1.ListDevicesResponse\x12\x35\n\x04Ping\x12\x15.quern.v1.PingRequest\x1a\x16.quern.v1.PingResponse\x12N\n\x0bStreamPings\x12\x1c.quern.v1.StreamPingsRequest\x1a\x1d.quern.v1.StreamPingsResponse(\x01\x30\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16quern/v1/devices.proto\x12\x08quern.v1\x1a\x1egoogle/protobuf/duration.proto\"\x1e\n\x0bPingRequest\x12\x0f\n\x07payload\x18\x01 \x01(\x0c\"1\n\x0cPingResponse\x12\x0f\n\x07payload\x18\x01 \x01(\x0c\x12\x10\n\x08warnings\x18\x64 \x03(\t\"%\n\x12StreamPingsRequest\x12\x0f\n\x07payload\x18\x01 \x01(\x0c\"8\n\x13StreamPingsResponse\x12\x0f\n\x07payload\x18\x01 \x01(\x0c\x12\x10\n\x08warnings\x18\x64 \x03(\t\"\x14\n\x12ListDevicesRequest\"\x8d\x01\n\x13ListDevicesResponse\x12!\n\x07\x64\x65vices\x18\x01 \x03(\x0b\x32\x10.quern.v1.Device\x12\x30\n\x0bunavailable\x18\x02 \x03(\x0b\x32\x1b.quern.v1.UnavailableDevice\x12\x0f\n\x07version\x18\x03 \x01(\t\x12\x10\n\x08warnings\x18\x64 \x03(\t\"\xa1\x01\n\x06\x44\x65vice\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x0f\n\x07runtime\x18\x03 \x01(\t\x12\x13\n\x0b\x61\x63\x63\x65lerator\x18\x04 \x01(\x08\x12\x15\n\rcompute_units\x18\x05 \x01(\x05\x12\x14\n\x0cmemory_bytes\x18\x06 \x01(\x03\x12\x14\n\x0cqueue_length\x18\x07 \x01(\x05\x12\x14\n\x0csame_card_as\x18\x08 \x01(\t\"/\n\x11UnavailableDevice\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0e\n\x06reason\x18\x02 \x01(\t\"\x12\n\x10ListUsageRequest\"n\n\x11ListUsageResponse\x12\x10\n\x08identity\x18\x01 \x01(\t\x12\x15\n\radministrator\x18\x02 \x01(\x08\x12\x1e\n\x05usage\x18\x03 \x03(\x0b\x32\x0f.quern.v1.Usage\x12\x10\n\x08warnings\x18\x64 \x03(\t\"\xb6\x02\n\x05Usage\x12\x10\n\x08identity\x18\x01 \x01(\t\x12\x19\n\x11\x61\x63tive_call_count\x18\x02 \x01(\x05\x12\x1b\n\x13\x66inished_call_count\x18\x03 \x01(\x03\x12\x19\n\x11host_memory_bytes\x18\x04 \x01(\x03\x12\x1b\n\x13\x64\x65vice_memory_bytes\x18\x05 \x01(\x03\x12\x14\n\x0chandle_count\x18\x06 \x01(\x05\x12\x18\n\x10queued_job_count\x18\x07 \x01(\x05\x12\x19\n\x11running_job_count\x18\x08 \x01(\x05\x12\x16\n\x0e\x64one_job_count\x18\t \x01(\x05\x12\x14\n\x0cstored_bytes\x18\n \x01(\x03\x12\x32\n\x0f\x64\x65vice_duration\x18\x0b \x01(\x0b\x32\x19.google.protobuf.Duration2\xa8\x02\n\rDeviceService\x12J\n\x0bListDevices\x12\x1c.quern.v1.ListDevicesRequest\x1a\x1d.quern.v1.ListDevicesResponse\x12\x44\n\tListUsage\x12\x1a.quern.v1.ListUsageRequest\x1a\x1b.quern.v1.ListUsageResponse\x12\x35\n\x04Ping\x12\x15.quern.v1.PingRequest\x1a\x16.quern.v1.PingResponse\x12N\n\x0bStreamPings\x12\x1c.quern.v1.StreamPingsRequest\x1a\x1d.quern.v1.StreamPingsResponse(\x01\x30\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'quern.v1.devices_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_PINGREQUEST']._serialized_start=36
-  _globals['_PINGREQUEST']._serialized_end=66
-  _globals['_PINGRESPONSE']._serialized_start=68
-  _globals['_PINGRESPONSE']._serialized_end=99
-  _globals['_STREAMPINGSREQUEST']._serialized_start=101
-  _globals['_STREAMPINGSREQUEST']._serialized_end=138
-  _globals['_STREAMPINGSRESPONSE']._serialized_start=140
-  _globals['_STREAMPINGSRESPONSE']._serialized_end=178
-  _globals['_LISTDEVICESREQUEST']._serialized_start=180
-  _globals['_LISTDEVICESREQUEST']._serialized_end=200
-  _globals['_LISTDEVICESRESPONSE']._serialized_start=202
-  _globals['_LISTDEVICESRESPONSE']._serialized_end=325
-  _globals['_DEVICE']._serialized_start=328
-  _globals['_DEVICE']._serialized_end=489
-  _globals['_UNAVAILABLEDEVICE']._serialized_start=491
-  _globals['_UNAVAILABLEDEVICE']._serialized_end=538
-  _globals['_DEVICESERVICE']._serialized_start=541
-  _globals['_DEVICESERVICE']._serialized_end=767
+  _globals['_PINGREQUEST']._serialized_start=68
+  _globals['_PINGREQUEST']._serialized_end=98
+  _globals['_PINGRESPONSE']._serialized_start=100
+  _globals['_PINGRESPONSE']._serialized_end=149
+  _globals['_STREAMPINGSREQUEST']._serialized_start=151
+  _globals['_STREAMPINGSREQUEST']._serialized_end=188
+  _globals['_STREAMPINGSRESPONSE']._serialized_start=190
+  _globals['_STREAMPINGSRESPONSE']._serialized_end=246
+  _globals['_LISTDEVICESREQUEST']._serialized_start=248
+  _globals['_LISTDEVICESREQUEST']._serialized_end=268
+  _globals['_LISTDEVICESRESPONSE']._serialized_start=271
+  _globals['_LISTDEVICESRESPONSE']._serialized_end=412
+  _globals['_DEVICE']._serialized_start=415
+  _globals['_DEVICE']._serialized_end=576
+  _globals['_UNAVAILABLEDEVICE']._serialized_start=578
+  _globals['_UNAVAILABLEDEVICE']._serialized_end=625
+  _globals['_LISTUSAGEREQUEST']._serialized_start=627
+  _globals['_LISTUSAGEREQUEST']._serialized_end=645
+  _globals['_LISTUSAGERESPONSE']._serialized_start=647
+  _globals['_LISTUSAGERESPONSE']._serialized_end=757
+  _globals['_USAGE']._serialized_start=760
+  _globals['_USAGE']._serialized_end=1070
+  _globals['_DEVICESERVICE']._serialized_start=1073
+  _globals['_DEVICESERVICE']._serialized_end=1369
 # @@protoc_insertion_point(module_scope)

@@ -8,6 +8,19 @@ from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
 
 DESCRIPTOR: _descriptor.FileDescriptor
 
+class DateOrder(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = ()
+    DATE_ORDER_UNSPECIFIED: _ClassVar[DateOrder]
+    DATE_ORDER_MDY: _ClassVar[DateOrder]
+    DATE_ORDER_DMY: _ClassVar[DateOrder]
+    DATE_ORDER_YMD: _ClassVar[DateOrder]
+
+class DecimalMark(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = ()
+    DECIMAL_MARK_UNSPECIFIED: _ClassVar[DecimalMark]
+    DECIMAL_MARK_POINT: _ClassVar[DecimalMark]
+    DECIMAL_MARK_COMMA: _ClassVar[DecimalMark]
+
 class ColumnFormat(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     __slots__ = ()
     COLUMN_FORMAT_UNSPECIFIED: _ClassVar[ColumnFormat]
@@ -23,6 +36,13 @@ class FormulaWay(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     FORMULA_WAY_GPU: _ClassVar[FormulaWay]
     FORMULA_WAY_CPU_VECTORS: _ClassVar[FormulaWay]
     FORMULA_WAY_CPU_INTERPRETER: _ClassVar[FormulaWay]
+DATE_ORDER_UNSPECIFIED: DateOrder
+DATE_ORDER_MDY: DateOrder
+DATE_ORDER_DMY: DateOrder
+DATE_ORDER_YMD: DateOrder
+DECIMAL_MARK_UNSPECIFIED: DecimalMark
+DECIMAL_MARK_POINT: DecimalMark
+DECIMAL_MARK_COMMA: DecimalMark
 COLUMN_FORMAT_UNSPECIFIED: ColumnFormat
 COLUMN_FORMAT_CELLS: ColumnFormat
 COLUMN_FORMAT_CSV: ColumnFormat
@@ -66,14 +86,22 @@ class EvaluateRequest(_message.Message):
     def __init__(self, device: _Optional[str] = ..., csv: _Optional[_Union[CsvTable, _Mapping]] = ..., table: _Optional[_Union[Table, _Mapping]] = ..., formulas: _Optional[_Iterable[str]] = ..., output_format: _Optional[_Union[ColumnFormat, str]] = ..., priority: _Optional[_Union[_common_pb2.Priority, str]] = ..., names: _Optional[_Mapping[str, str]] = ..., seed: _Optional[int] = ..., keep: _Optional[bool] = ..., previous_evaluation_handle: _Optional[str] = ...) -> None: ...
 
 class CsvTable(_message.Message):
-    __slots__ = ("file", "quoted_is_text", "keep_empty_rows")
+    __slots__ = ("file", "quoted_is_text", "keep_empty_rows", "date_order", "decimal_mark", "text_columns", "header_row")
     FILE_FIELD_NUMBER: _ClassVar[int]
     QUOTED_IS_TEXT_FIELD_NUMBER: _ClassVar[int]
     KEEP_EMPTY_ROWS_FIELD_NUMBER: _ClassVar[int]
+    DATE_ORDER_FIELD_NUMBER: _ClassVar[int]
+    DECIMAL_MARK_FIELD_NUMBER: _ClassVar[int]
+    TEXT_COLUMNS_FIELD_NUMBER: _ClassVar[int]
+    HEADER_ROW_FIELD_NUMBER: _ClassVar[int]
     file: _common_pb2.File
     quoted_is_text: bool
     keep_empty_rows: bool
-    def __init__(self, file: _Optional[_Union[_common_pb2.File, _Mapping]] = ..., quoted_is_text: _Optional[bool] = ..., keep_empty_rows: _Optional[bool] = ...) -> None: ...
+    date_order: DateOrder
+    decimal_mark: DecimalMark
+    text_columns: _containers.RepeatedScalarFieldContainer[str]
+    header_row: int
+    def __init__(self, file: _Optional[_Union[_common_pb2.File, _Mapping]] = ..., quoted_is_text: _Optional[bool] = ..., keep_empty_rows: _Optional[bool] = ..., date_order: _Optional[_Union[DateOrder, str]] = ..., decimal_mark: _Optional[_Union[DecimalMark, str]] = ..., text_columns: _Optional[_Iterable[str]] = ..., header_row: _Optional[int] = ...) -> None: ...
 
 class Table(_message.Message):
     __slots__ = ("columns",)
@@ -116,20 +144,22 @@ class Cell(_message.Message):
     def __init__(self, number: _Optional[float] = ..., text: _Optional[str] = ..., logical: _Optional[bool] = ..., error: _Optional[str] = ...) -> None: ...
 
 class EvaluateResponse(_message.Message):
-    __slots__ = ("results", "csv", "first_row", "row_count", "execution", "evaluation_handle")
+    __slots__ = ("results", "csv", "first_row", "row_count", "execution", "evaluation_handle", "warnings")
     RESULTS_FIELD_NUMBER: _ClassVar[int]
     CSV_FIELD_NUMBER: _ClassVar[int]
     FIRST_ROW_FIELD_NUMBER: _ClassVar[int]
     ROW_COUNT_FIELD_NUMBER: _ClassVar[int]
     EXECUTION_FIELD_NUMBER: _ClassVar[int]
     EVALUATION_HANDLE_FIELD_NUMBER: _ClassVar[int]
+    WARNINGS_FIELD_NUMBER: _ClassVar[int]
     results: _containers.RepeatedCompositeFieldContainer[FormulaResult]
     csv: _common_pb2.File
     first_row: int
     row_count: int
     execution: _common_pb2.Execution
     evaluation_handle: str
-    def __init__(self, results: _Optional[_Iterable[_Union[FormulaResult, _Mapping]]] = ..., csv: _Optional[_Union[_common_pb2.File, _Mapping]] = ..., first_row: _Optional[int] = ..., row_count: _Optional[int] = ..., execution: _Optional[_Union[_common_pb2.Execution, _Mapping]] = ..., evaluation_handle: _Optional[str] = ...) -> None: ...
+    warnings: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, results: _Optional[_Iterable[_Union[FormulaResult, _Mapping]]] = ..., csv: _Optional[_Union[_common_pb2.File, _Mapping]] = ..., first_row: _Optional[int] = ..., row_count: _Optional[int] = ..., execution: _Optional[_Union[_common_pb2.Execution, _Mapping]] = ..., evaluation_handle: _Optional[str] = ..., warnings: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class FormulaResult(_message.Message):
     __slots__ = ("column", "cells", "array_handle", "placement", "packed")
@@ -154,7 +184,7 @@ class Placement(_message.Message):
     def __init__(self, way: _Optional[_Union[FormulaWay, str]] = ..., reason: _Optional[str] = ...) -> None: ...
 
 class RecalculateRequest(_message.Message):
-    __slots__ = ("device", "workbook", "check_only", "tolerance", "max_listed", "seed", "priority")
+    __slots__ = ("device", "workbook", "check_only", "tolerance", "max_listed", "seed", "priority", "output_extension")
     DEVICE_FIELD_NUMBER: _ClassVar[int]
     WORKBOOK_FIELD_NUMBER: _ClassVar[int]
     CHECK_ONLY_FIELD_NUMBER: _ClassVar[int]
@@ -162,6 +192,7 @@ class RecalculateRequest(_message.Message):
     MAX_LISTED_FIELD_NUMBER: _ClassVar[int]
     SEED_FIELD_NUMBER: _ClassVar[int]
     PRIORITY_FIELD_NUMBER: _ClassVar[int]
+    OUTPUT_EXTENSION_FIELD_NUMBER: _ClassVar[int]
     device: str
     workbook: _common_pb2.File
     check_only: bool
@@ -169,10 +200,11 @@ class RecalculateRequest(_message.Message):
     max_listed: int
     seed: int
     priority: _common_pb2.Priority
-    def __init__(self, device: _Optional[str] = ..., workbook: _Optional[_Union[_common_pb2.File, _Mapping]] = ..., check_only: _Optional[bool] = ..., tolerance: _Optional[float] = ..., max_listed: _Optional[int] = ..., seed: _Optional[int] = ..., priority: _Optional[_Union[_common_pb2.Priority, str]] = ...) -> None: ...
+    output_extension: str
+    def __init__(self, device: _Optional[str] = ..., workbook: _Optional[_Union[_common_pb2.File, _Mapping]] = ..., check_only: _Optional[bool] = ..., tolerance: _Optional[float] = ..., max_listed: _Optional[int] = ..., seed: _Optional[int] = ..., priority: _Optional[_Union[_common_pb2.Priority, str]] = ..., output_extension: _Optional[str] = ...) -> None: ...
 
 class RecalculateResponse(_message.Message):
-    __slots__ = ("workbook", "formula_count", "changed_count", "omitted_count", "group_count", "changes", "omissions", "groups", "execution")
+    __slots__ = ("workbook", "formula_count", "changed_count", "omitted_count", "group_count", "changes", "omissions", "groups", "execution", "warnings")
     WORKBOOK_FIELD_NUMBER: _ClassVar[int]
     FORMULA_COUNT_FIELD_NUMBER: _ClassVar[int]
     CHANGED_COUNT_FIELD_NUMBER: _ClassVar[int]
@@ -182,6 +214,7 @@ class RecalculateResponse(_message.Message):
     OMISSIONS_FIELD_NUMBER: _ClassVar[int]
     GROUPS_FIELD_NUMBER: _ClassVar[int]
     EXECUTION_FIELD_NUMBER: _ClassVar[int]
+    WARNINGS_FIELD_NUMBER: _ClassVar[int]
     workbook: _common_pb2.File
     formula_count: int
     changed_count: int
@@ -191,7 +224,8 @@ class RecalculateResponse(_message.Message):
     omissions: _containers.RepeatedCompositeFieldContainer[OmittedCells]
     groups: _containers.RepeatedCompositeFieldContainer[FormulaGroup]
     execution: _common_pb2.Execution
-    def __init__(self, workbook: _Optional[_Union[_common_pb2.File, _Mapping]] = ..., formula_count: _Optional[int] = ..., changed_count: _Optional[int] = ..., omitted_count: _Optional[int] = ..., group_count: _Optional[int] = ..., changes: _Optional[_Iterable[_Union[ChangedCell, _Mapping]]] = ..., omissions: _Optional[_Iterable[_Union[OmittedCells, _Mapping]]] = ..., groups: _Optional[_Iterable[_Union[FormulaGroup, _Mapping]]] = ..., execution: _Optional[_Union[_common_pb2.Execution, _Mapping]] = ...) -> None: ...
+    warnings: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, workbook: _Optional[_Union[_common_pb2.File, _Mapping]] = ..., formula_count: _Optional[int] = ..., changed_count: _Optional[int] = ..., omitted_count: _Optional[int] = ..., group_count: _Optional[int] = ..., changes: _Optional[_Iterable[_Union[ChangedCell, _Mapping]]] = ..., omissions: _Optional[_Iterable[_Union[OmittedCells, _Mapping]]] = ..., groups: _Optional[_Iterable[_Union[FormulaGroup, _Mapping]]] = ..., execution: _Optional[_Union[_common_pb2.Execution, _Mapping]] = ..., warnings: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class ChangedCell(_message.Message):
     __slots__ = ("sheet", "cell", "stored", "fresh")
@@ -230,10 +264,12 @@ class ListFunctionsRequest(_message.Message):
     def __init__(self) -> None: ...
 
 class ListFunctionsResponse(_message.Message):
-    __slots__ = ("functions",)
+    __slots__ = ("functions", "warnings")
     FUNCTIONS_FIELD_NUMBER: _ClassVar[int]
+    WARNINGS_FIELD_NUMBER: _ClassVar[int]
     functions: _containers.RepeatedCompositeFieldContainer[FormulaFunction]
-    def __init__(self, functions: _Optional[_Iterable[_Union[FormulaFunction, _Mapping]]] = ...) -> None: ...
+    warnings: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, functions: _Optional[_Iterable[_Union[FormulaFunction, _Mapping]]] = ..., warnings: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class FormulaFunction(_message.Message):
     __slots__ = ("name", "aliases", "family", "signature")

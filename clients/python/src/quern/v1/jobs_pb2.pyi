@@ -84,7 +84,7 @@ class RunWithProgressResponse(_message.Message):
     def __init__(self, progress: _Optional[_Union[Progress, _Mapping]] = ..., response: _Optional[_Union[_any_pb2.Any, _Mapping]] = ...) -> None: ...
 
 class JobMetadata(_message.Message):
-    __slots__ = ("workload", "state", "request_id", "requested_device", "priority", "create_time", "start_time", "end_time", "progress", "execution", "part_count", "crash_count", "waiting_for")
+    __slots__ = ("workload", "state", "request_id", "requested_device", "priority", "create_time", "start_time", "end_time", "progress", "execution", "part_count", "crash_count", "waiting_for", "owner", "run_duration")
     WORKLOAD_FIELD_NUMBER: _ClassVar[int]
     STATE_FIELD_NUMBER: _ClassVar[int]
     REQUEST_ID_FIELD_NUMBER: _ClassVar[int]
@@ -98,6 +98,8 @@ class JobMetadata(_message.Message):
     PART_COUNT_FIELD_NUMBER: _ClassVar[int]
     CRASH_COUNT_FIELD_NUMBER: _ClassVar[int]
     WAITING_FOR_FIELD_NUMBER: _ClassVar[int]
+    OWNER_FIELD_NUMBER: _ClassVar[int]
+    RUN_DURATION_FIELD_NUMBER: _ClassVar[int]
     workload: str
     state: JobState
     request_id: str
@@ -111,7 +113,9 @@ class JobMetadata(_message.Message):
     part_count: int
     crash_count: int
     waiting_for: str
-    def __init__(self, workload: _Optional[str] = ..., state: _Optional[_Union[JobState, str]] = ..., request_id: _Optional[str] = ..., requested_device: _Optional[str] = ..., priority: _Optional[_Union[_common_pb2.Priority, str]] = ..., create_time: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., start_time: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., end_time: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., progress: _Optional[_Union[Progress, _Mapping]] = ..., execution: _Optional[_Union[_common_pb2.Execution, _Mapping]] = ..., part_count: _Optional[int] = ..., crash_count: _Optional[int] = ..., waiting_for: _Optional[str] = ...) -> None: ...
+    owner: str
+    run_duration: _duration_pb2.Duration
+    def __init__(self, workload: _Optional[str] = ..., state: _Optional[_Union[JobState, str]] = ..., request_id: _Optional[str] = ..., requested_device: _Optional[str] = ..., priority: _Optional[_Union[_common_pb2.Priority, str]] = ..., create_time: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., start_time: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., end_time: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., progress: _Optional[_Union[Progress, _Mapping]] = ..., execution: _Optional[_Union[_common_pb2.Execution, _Mapping]] = ..., part_count: _Optional[int] = ..., crash_count: _Optional[int] = ..., waiting_for: _Optional[str] = ..., owner: _Optional[str] = ..., run_duration: _Optional[_Union[datetime.timedelta, _duration_pb2.Duration, _Mapping]] = ...) -> None: ...
 
 class Progress(_message.Message):
     __slots__ = ("fraction", "unit", "completed_units", "total_units", "units_per_second", "remaining_duration")

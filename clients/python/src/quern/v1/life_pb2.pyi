@@ -81,7 +81,7 @@ class RandomBoard(_message.Message):
     def __init__(self, seed: _Optional[int] = ..., density: _Optional[float] = ..., width: _Optional[int] = ..., height: _Optional[int] = ...) -> None: ...
 
 class StepResponse(_message.Message):
-    __slots__ = ("population", "bounds", "generation", "rule", "pattern", "board_handle", "execution", "engine", "window_population", "view", "samples", "cycle")
+    __slots__ = ("population", "bounds", "generation", "rule", "pattern", "board_handle", "execution", "engine", "window_population", "view", "samples", "cycle", "inverted", "max_period", "warnings")
     POPULATION_FIELD_NUMBER: _ClassVar[int]
     BOUNDS_FIELD_NUMBER: _ClassVar[int]
     GENERATION_FIELD_NUMBER: _ClassVar[int]
@@ -94,6 +94,9 @@ class StepResponse(_message.Message):
     VIEW_FIELD_NUMBER: _ClassVar[int]
     SAMPLES_FIELD_NUMBER: _ClassVar[int]
     CYCLE_FIELD_NUMBER: _ClassVar[int]
+    INVERTED_FIELD_NUMBER: _ClassVar[int]
+    MAX_PERIOD_FIELD_NUMBER: _ClassVar[int]
+    WARNINGS_FIELD_NUMBER: _ClassVar[int]
     population: str
     bounds: Bounds
     generation: str
@@ -106,7 +109,10 @@ class StepResponse(_message.Message):
     view: PictureView
     samples: _containers.RepeatedCompositeFieldContainer[LifeSample]
     cycle: LifeCycle
-    def __init__(self, population: _Optional[str] = ..., bounds: _Optional[_Union[Bounds, _Mapping]] = ..., generation: _Optional[str] = ..., rule: _Optional[str] = ..., pattern: _Optional[_Union[_common_pb2.File, _Mapping]] = ..., board_handle: _Optional[str] = ..., execution: _Optional[_Union[_common_pb2.Execution, _Mapping]] = ..., engine: _Optional[_Union[LifeEngine, str]] = ..., window_population: _Optional[str] = ..., view: _Optional[_Union[PictureView, _Mapping]] = ..., samples: _Optional[_Iterable[_Union[LifeSample, _Mapping]]] = ..., cycle: _Optional[_Union[LifeCycle, _Mapping]] = ...) -> None: ...
+    inverted: bool
+    max_period: int
+    warnings: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, population: _Optional[str] = ..., bounds: _Optional[_Union[Bounds, _Mapping]] = ..., generation: _Optional[str] = ..., rule: _Optional[str] = ..., pattern: _Optional[_Union[_common_pb2.File, _Mapping]] = ..., board_handle: _Optional[str] = ..., execution: _Optional[_Union[_common_pb2.Execution, _Mapping]] = ..., engine: _Optional[_Union[LifeEngine, str]] = ..., window_population: _Optional[str] = ..., view: _Optional[_Union[PictureView, _Mapping]] = ..., samples: _Optional[_Iterable[_Union[LifeSample, _Mapping]]] = ..., cycle: _Optional[_Union[LifeCycle, _Mapping]] = ..., inverted: _Optional[bool] = ..., max_period: _Optional[int] = ..., warnings: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class Bounds(_message.Message):
     __slots__ = ("left", "top", "width", "height")
@@ -131,20 +137,24 @@ class PictureView(_message.Message):
     def __init__(self, area: _Optional[_Union[Bounds, _Mapping]] = ..., scale: _Optional[int] = ..., zoom: _Optional[int] = ...) -> None: ...
 
 class LifeSample(_message.Message):
-    __slots__ = ("generation", "population", "bounds", "window_population", "pattern", "view")
+    __slots__ = ("generation", "population", "bounds", "window_population", "pattern", "view", "inverted", "warnings")
     GENERATION_FIELD_NUMBER: _ClassVar[int]
     POPULATION_FIELD_NUMBER: _ClassVar[int]
     BOUNDS_FIELD_NUMBER: _ClassVar[int]
     WINDOW_POPULATION_FIELD_NUMBER: _ClassVar[int]
     PATTERN_FIELD_NUMBER: _ClassVar[int]
     VIEW_FIELD_NUMBER: _ClassVar[int]
+    INVERTED_FIELD_NUMBER: _ClassVar[int]
+    WARNINGS_FIELD_NUMBER: _ClassVar[int]
     generation: str
     population: str
     bounds: Bounds
     window_population: str
     pattern: _common_pb2.File
     view: PictureView
-    def __init__(self, generation: _Optional[str] = ..., population: _Optional[str] = ..., bounds: _Optional[_Union[Bounds, _Mapping]] = ..., window_population: _Optional[str] = ..., pattern: _Optional[_Union[_common_pb2.File, _Mapping]] = ..., view: _Optional[_Union[PictureView, _Mapping]] = ...) -> None: ...
+    inverted: bool
+    warnings: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, generation: _Optional[str] = ..., population: _Optional[str] = ..., bounds: _Optional[_Union[Bounds, _Mapping]] = ..., window_population: _Optional[str] = ..., pattern: _Optional[_Union[_common_pb2.File, _Mapping]] = ..., view: _Optional[_Union[PictureView, _Mapping]] = ..., inverted: _Optional[bool] = ..., warnings: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class LifeCycle(_message.Message):
     __slots__ = ("period", "dx", "dy")
@@ -191,13 +201,19 @@ class StepBatchRequest(_message.Message):
     def __init__(self, device: _Optional[str] = ..., rule: _Optional[str] = ..., generations: _Optional[str] = ..., patterns: _Optional[_Iterable[_Union[_common_pb2.File, _Mapping]]] = ..., random: _Optional[_Union[RandomBoard, _Mapping]] = ..., random_count: _Optional[int] = ..., max_period: _Optional[int] = ..., priority: _Optional[_Union[_common_pb2.Priority, str]] = ...) -> None: ...
 
 class StepBatchResponse(_message.Message):
-    __slots__ = ("rule", "populations", "periods", "execution")
+    __slots__ = ("rule", "populations", "periods", "execution", "inverted", "max_period", "warnings")
     RULE_FIELD_NUMBER: _ClassVar[int]
     POPULATIONS_FIELD_NUMBER: _ClassVar[int]
     PERIODS_FIELD_NUMBER: _ClassVar[int]
     EXECUTION_FIELD_NUMBER: _ClassVar[int]
+    INVERTED_FIELD_NUMBER: _ClassVar[int]
+    MAX_PERIOD_FIELD_NUMBER: _ClassVar[int]
+    WARNINGS_FIELD_NUMBER: _ClassVar[int]
     rule: str
     populations: _containers.RepeatedScalarFieldContainer[int]
     periods: _containers.RepeatedScalarFieldContainer[int]
     execution: _common_pb2.Execution
-    def __init__(self, rule: _Optional[str] = ..., populations: _Optional[_Iterable[int]] = ..., periods: _Optional[_Iterable[int]] = ..., execution: _Optional[_Union[_common_pb2.Execution, _Mapping]] = ...) -> None: ...
+    inverted: bool
+    max_period: int
+    warnings: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, rule: _Optional[str] = ..., populations: _Optional[_Iterable[int]] = ..., periods: _Optional[_Iterable[int]] = ..., execution: _Optional[_Union[_common_pb2.Execution, _Mapping]] = ..., inverted: _Optional[bool] = ..., max_period: _Optional[int] = ..., warnings: _Optional[_Iterable[str]] = ...) -> None: ...

@@ -36,12 +36,14 @@ class CreateAlignmentRequest(_message.Message):
     def __init__(self, alignment: _Optional[_Union[_common_pb2.File, _Mapping]] = ...) -> None: ...
 
 class CreateAlignmentResponse(_message.Message):
-    __slots__ = ("handle", "alignment")
+    __slots__ = ("handle", "alignment", "warnings")
     HANDLE_FIELD_NUMBER: _ClassVar[int]
     ALIGNMENT_FIELD_NUMBER: _ClassVar[int]
+    WARNINGS_FIELD_NUMBER: _ClassVar[int]
     handle: str
     alignment: AlignmentSummary
-    def __init__(self, handle: _Optional[str] = ..., alignment: _Optional[_Union[AlignmentSummary, _Mapping]] = ...) -> None: ...
+    warnings: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, handle: _Optional[str] = ..., alignment: _Optional[_Union[AlignmentSummary, _Mapping]] = ..., warnings: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class AlignmentSummary(_message.Message):
     __slots__ = ("taxon_count", "column_count")
@@ -93,34 +95,42 @@ class ComputeLikelihoodRequest(_message.Message):
     def __init__(self, device: _Optional[str] = ..., alignment: _Optional[_Union[_common_pb2.File, _Mapping]] = ..., alignment_handle: _Optional[str] = ..., trees: _Optional[_Union[_common_pb2.File, _Mapping]] = ..., model: _Optional[str] = ..., include_sites: _Optional[bool] = ..., priority: _Optional[_Union[_common_pb2.Priority, str]] = ..., partitions: _Optional[_Union[_common_pb2.File, _Mapping]] = ..., branch_linkage: _Optional[_Union[BranchLinkage, str]] = ..., branch_lengths: _Optional[_Union[BranchLengths, str]] = ..., matrices: _Optional[_Mapping[str, _common_pb2.File]] = ..., genetic_code: _Optional[int] = ..., include_gradient: _Optional[bool] = ..., include_ancestors: _Optional[bool] = ..., include_site_rates: _Optional[bool] = ...) -> None: ...
 
 class ComputeLikelihoodResponse(_message.Message):
-    __slots__ = ("results", "alignment", "partitions", "execution", "site_columns", "site_partitions")
+    __slots__ = ("results", "alignment", "partitions", "execution", "site_columns", "site_partitions", "site_weights", "branch_linkage", "warnings")
     RESULTS_FIELD_NUMBER: _ClassVar[int]
     ALIGNMENT_FIELD_NUMBER: _ClassVar[int]
     PARTITIONS_FIELD_NUMBER: _ClassVar[int]
     EXECUTION_FIELD_NUMBER: _ClassVar[int]
     SITE_COLUMNS_FIELD_NUMBER: _ClassVar[int]
     SITE_PARTITIONS_FIELD_NUMBER: _ClassVar[int]
+    SITE_WEIGHTS_FIELD_NUMBER: _ClassVar[int]
+    BRANCH_LINKAGE_FIELD_NUMBER: _ClassVar[int]
+    WARNINGS_FIELD_NUMBER: _ClassVar[int]
     results: _containers.RepeatedCompositeFieldContainer[TreeLikelihood]
     alignment: AlignmentSummary
     partitions: _containers.RepeatedCompositeFieldContainer[Partition]
     execution: _common_pb2.Execution
     site_columns: _containers.RepeatedScalarFieldContainer[int]
     site_partitions: _containers.RepeatedScalarFieldContainer[int]
-    def __init__(self, results: _Optional[_Iterable[_Union[TreeLikelihood, _Mapping]]] = ..., alignment: _Optional[_Union[AlignmentSummary, _Mapping]] = ..., partitions: _Optional[_Iterable[_Union[Partition, _Mapping]]] = ..., execution: _Optional[_Union[_common_pb2.Execution, _Mapping]] = ..., site_columns: _Optional[_Iterable[int]] = ..., site_partitions: _Optional[_Iterable[int]] = ...) -> None: ...
+    site_weights: _containers.RepeatedScalarFieldContainer[float]
+    branch_linkage: BranchLinkage
+    warnings: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, results: _Optional[_Iterable[_Union[TreeLikelihood, _Mapping]]] = ..., alignment: _Optional[_Union[AlignmentSummary, _Mapping]] = ..., partitions: _Optional[_Iterable[_Union[Partition, _Mapping]]] = ..., execution: _Optional[_Union[_common_pb2.Execution, _Mapping]] = ..., site_columns: _Optional[_Iterable[int]] = ..., site_partitions: _Optional[_Iterable[int]] = ..., site_weights: _Optional[_Iterable[float]] = ..., branch_linkage: _Optional[_Union[BranchLinkage, str]] = ..., warnings: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class Partition(_message.Message):
-    __slots__ = ("name", "site_count", "pattern_count", "states", "model")
+    __slots__ = ("name", "site_count", "pattern_count", "states", "model", "model_name")
     NAME_FIELD_NUMBER: _ClassVar[int]
     SITE_COUNT_FIELD_NUMBER: _ClassVar[int]
     PATTERN_COUNT_FIELD_NUMBER: _ClassVar[int]
     STATES_FIELD_NUMBER: _ClassVar[int]
     MODEL_FIELD_NUMBER: _ClassVar[int]
+    MODEL_NAME_FIELD_NUMBER: _ClassVar[int]
     name: str
     site_count: int
     pattern_count: int
     states: _containers.RepeatedScalarFieldContainer[str]
     model: SiteModel
-    def __init__(self, name: _Optional[str] = ..., site_count: _Optional[int] = ..., pattern_count: _Optional[int] = ..., states: _Optional[_Iterable[str]] = ..., model: _Optional[_Union[SiteModel, _Mapping]] = ...) -> None: ...
+    model_name: str
+    def __init__(self, name: _Optional[str] = ..., site_count: _Optional[int] = ..., pattern_count: _Optional[int] = ..., states: _Optional[_Iterable[str]] = ..., model: _Optional[_Union[SiteModel, _Mapping]] = ..., model_name: _Optional[str] = ...) -> None: ...
 
 class SiteModel(_message.Message):
     __slots__ = ("text", "components", "rate_categories", "invariant_share", "gamma_shape")

@@ -26,7 +26,7 @@ from google.rpc import status_pb2 as google_dot_rpc_dot_status__pb2
 from quern.v1 import common_pb2 as quern_dot_v1_dot_common__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n!quern/v1/likelihood_session.proto\x12\x08quern.v1\x1a\x17google/rpc/status.proto\x1a\x15quern/v1/common.proto\"f\n\x11RunSessionRequest\x12%\n\x05setup\x18\x01 \x01(\x0b\x32\x16.quern.v1.SessionSetup\x12*\n\x08\x63ommands\x18\x02 \x03(\x0b\x32\x18.quern.v1.SessionCommand\"\xa0\x01\n\x12RunSessionResponse\x12(\n\x07\x61nswers\x18\x01 \x03(\x0b\x32\x17.quern.v1.SessionAnswer\x12!\n\x05\x65rror\x18\x02 \x01(\x0b\x32\x12.google.rpc.Status\x12\x15\n\rcommand_count\x18\x03 \x01(\x05\x12&\n\texecution\x18\x04 \x01(\x0b\x32\x13.quern.v1.Execution\"\x95\x02\n\x0cSessionSetup\x12\x13\n\x0bstate_count\x18\x01 \x01(\x05\x12\x15\n\rpattern_count\x18\x02 \x01(\x05\x12\x16\n\x0e\x63\x61tegory_count\x18\x03 \x01(\x05\x12\x1d\n\x15partials_buffer_count\x18\x04 \x01(\x05\x12\x1f\n\x17tip_states_buffer_count\x18\x05 \x01(\x05\x12\x19\n\x11\x65igensystem_count\x18\x06 \x01(\x05\x12\x14\n\x0cmatrix_count\x18\x07 \x01(\x05\x12\x1a\n\x12scale_buffer_count\x18\x08 \x01(\x05\x12\x0e\n\x06\x64\x65vice\x18\t \x01(\t\x12$\n\x08priority\x18\n \x01(\x0e\x32\x12.quern.v1.Priority\"\xa0\x16\n\x0eSessionCommand\x12?\n\x0eset_tip_states\x18\x01 \x01(\x0b\x32%.quern.v1.SessionCommand.SetTipStatesH\x00\x12<\n\x0cset_partials\x18\x02 \x01(\x0b\x32$.quern.v1.SessionCommand.SetPartialsH\x00\x12<\n\x0cget_partials\x18\x03 \x01(\x0b\x32$.quern.v1.SessionCommand.GetPartialsH\x00\x12I\n\x13set_pattern_weights\x18\x04 \x01(\x0b\x32*.quern.v1.SessionCommand.SetPatternWeightsH\x00\x12@\n\x0eset_partitions\x18\x05 \x01(\x0b\x32&.quern.v1.SessionCommand.SetPartitionsH\x00\x12\x42\n\x0fset_eigensystem\x18\x06 \x01(\x0b\x32\'.quern.v1.SessionCommand.SetEigensystemH\x00\x12=\n\x0fset_frequencies\x18\x07 \x01(\x0b\x32\".quern.v1.SessionCommand.SetValuesH\x00\x12\x42\n\x14set_category_weights\x18\x08 \x01(\x0b\x32\".quern.v1.SessionCommand.SetValuesH\x00\x12@\n\x12set_category_rates\x18\t \x01(\x0b\x32\".quern.v1.SessionCommand.SetValuesH\x00\x12\x44\n\x10\x63ompute_matrices\x18\n \x01(\x0b\x32(.quern.v1.SessionCommand.ComputeMatricesH\x00\x12\x46\n\x11multiply_matrices\x18\x0b \x01(\x0b\x32).quern.v1.SessionCommand.MultiplyMatricesH\x00\x12\x38\n\nset_matrix\x18\x0c \x01(\x0b\x32\".quern.v1.SessionCommand.SetMatrixH\x00\x12\x38\n\nget_matrix\x18\r \x01(\x0b\x32\".quern.v1.SessionCommand.GetValuesH\x00\x12\x42\n\x0fupdate_partials\x18\x0e \x01(\x0b\x32\'.quern.v1.SessionCommand.UpdatePartialsH\x00\x12\x38\n\nsum_scales\x18\x0f \x01(\x0b\x32\".quern.v1.SessionCommand.SumScalesH\x00\x12\x38\n\nset_scales\x18\x10 \x01(\x0b\x32\".quern.v1.SessionCommand.SetValuesH\x00\x12\x38\n\nget_scales\x18\x11 \x01(\x0b\x32\".quern.v1.SessionCommand.GetValuesH\x00\x12\x37\n\tintegrate\x18\x12 \x01(\x0b\x32\".quern.v1.SessionCommand.IntegrateH\x00\x12\x36\n\tget_sites\x18\x13 \x01(\x0b\x32!.quern.v1.SessionCommand.GetSitesH\x00\x1a.\n\x0cSetTipStates\x12\x0e\n\x06\x62uffer\x18\x01 \x01(\x05\x12\x0e\n\x06states\x18\x02 \x03(\x05\x1a\x64\n\x0bSetPartials\x12\x0e\n\x06\x62uffer\x18\x01 \x01(\x05\x12\x0e\n\x06values\x18\x02 \x03(\x01\x12\x1e\n\x16same_in_all_categories\x18\x03 \x01(\x08\x12\x15\n\rfirst_pattern\x18\x04 \x01(\x05\x1ai\n\x0bGetPartials\x12\x0e\n\x06\x62uffer\x18\x01 \x01(\x05\x12\x12\n\x05scale\x18\x02 \x01(\x05H\x00\x88\x01\x01\x12\x15\n\rfirst_pattern\x18\x03 \x01(\x05\x12\x15\n\rpattern_count\x18\x04 \x01(\x05\x42\x08\n\x06_scale\x1a$\n\x11SetPatternWeights\x12\x0f\n\x07weights\x18\x01 \x03(\x01\x1a<\n\rSetPartitions\x12\x17\n\x0fpartition_count\x18\x01 \x01(\x05\x12\x12\n\npartitions\x18\x02 \x03(\x05\x1as\n\x0eSetEigensystem\x12\r\n\x05index\x18\x01 \x01(\x05\x12\x0f\n\x07vectors\x18\x02 \x03(\x01\x12\x17\n\x0finverse_vectors\x18\x03 \x03(\x01\x12\x0e\n\x06values\x18\x04 \x03(\x01\x12\x18\n\x10imaginary_values\x18\x05 \x03(\x01\x1a*\n\tSetValues\x12\r\n\x05index\x18\x01 \x01(\x05\x12\x0e\n\x06values\x18\x02 \x03(\x01\x1a\x1a\n\tGetValues\x12\r\n\x05index\x18\x01 \x01(\x05\x1a\x90\x01\n\x0f\x43omputeMatrices\x12\x10\n\x08matrices\x18\x01 \x03(\x05\x12\x0f\n\x07lengths\x18\x02 \x03(\x01\x12\x14\n\x0c\x65igensystems\x18\x03 \x03(\x05\x12\r\n\x05rates\x18\x04 \x03(\x05\x12\x19\n\x11\x66irst_derivatives\x18\x05 \x03(\x11\x12\x1a\n\x12second_derivatives\x18\x06 \x03(\x11\x1a\x44\n\x10MultiplyMatrices\x12\x0e\n\x06\x66irsts\x18\x01 \x03(\x05\x12\x0f\n\x07seconds\x18\x02 \x03(\x05\x12\x0f\n\x07results\x18\x03 \x03(\x05\x1aR\n\tSetMatrix\x12\x0e\n\x06matrix\x18\x01 \x01(\x05\x12\x0f\n\x07\x65ntries\x18\x02 \x03(\x01\x12\x16\n\tgap_value\x18\x03 \x01(\x01H\x00\x88\x01\x01\x42\x0c\n\n_gap_value\x1a\xe2\x01\n\x0eUpdatePartials\x12\x14\n\x0c\x64\x65stinations\x18\x01 \x03(\x05\x12\x16\n\x0e\x66irst_children\x18\x02 \x03(\x05\x12\x16\n\x0e\x66irst_matrices\x18\x03 \x03(\x05\x12\x17\n\x0fsecond_children\x18\x04 \x03(\x05\x12\x17\n\x0fsecond_matrices\x18\x05 \x03(\x05\x12\x14\n\x0cwrite_scales\x18\x06 \x03(\x11\x12\x13\n\x0bread_scales\x18\x07 \x03(\x11\x12\x19\n\x11\x63umulative_scales\x18\x08 \x03(\x11\x12\x12\n\npartitions\x18\t \x03(\x11\x1a\x87\x01\n\tSumScales\x12\x13\n\x0b\x64\x65stination\x18\x01 \x01(\x05\x12\x12\n\x05start\x18\x02 \x01(\x05H\x00\x88\x01\x01\x12\x0f\n\x07sources\x18\x03 \x03(\x05\x12\x10\n\x08subtract\x18\x04 \x01(\x08\x12\x16\n\tpartition\x18\x05 \x01(\x05H\x01\x88\x01\x01\x42\x08\n\x06_startB\x0c\n\n_partition\x1a\x39\n\tIntegrate\x12,\n\x05terms\x18\x01 \x03(\x0b\x32\x1d.quern.v1.SessionCommand.Term\x1a\xb1\x02\n\x04Term\x12\x0e\n\x06\x62uffer\x18\x01 \x01(\x05\x12\x13\n\x0b\x66requencies\x18\x02 \x01(\x05\x12\x18\n\x10\x63\x61tegory_weights\x18\x03 \x01(\x05\x12\x12\n\x05scale\x18\x04 \x01(\x05H\x00\x88\x01\x01\x12\x16\n\tpartition\x18\x05 \x01(\x05H\x01\x88\x01\x01\x12\x12\n\x05\x63hild\x18\x06 \x01(\x05H\x02\x88\x01\x01\x12\x13\n\x06matrix\x18\x07 \x01(\x05H\x03\x88\x01\x01\x12\x1d\n\x10\x66irst_derivative\x18\x08 \x01(\x05H\x04\x88\x01\x01\x12\x1e\n\x11second_derivative\x18\t \x01(\x05H\x05\x88\x01\x01\x42\x08\n\x06_scaleB\x0c\n\n_partitionB\x08\n\x06_childB\t\n\x07_matrixB\x13\n\x11_first_derivativeB\x14\n\x12_second_derivative\x1a\x1e\n\x08GetSites\x12\x12\n\nderivative\x18\x01 \x01(\x05\x42\t\n\x07\x63ommand\"\xd0\x01\n\rSessionAnswer\x12\x0e\n\x06values\x18\x01 \x03(\x01\x12*\n\x05total\x18\x02 \x01(\x0b\x32\x1b.quern.v1.SessionAnswer.Sum\x12/\n\npartitions\x18\x03 \x03(\x0b\x32\x1b.quern.v1.SessionAnswer.Sum\x1aR\n\x03Sum\x12\x16\n\x0elog_likelihood\x18\x01 \x01(\x01\x12\x18\n\x10\x66irst_derivative\x18\x02 \x01(\x01\x12\x19\n\x11second_derivative\x18\x03 \x01(\x01\x32g\n\x18LikelihoodSessionService\x12K\n\nRunSession\x12\x1b.quern.v1.RunSessionRequest\x1a\x1c.quern.v1.RunSessionResponse(\x01\x30\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n!quern/v1/likelihood_session.proto\x12\x08quern.v1\x1a\x17google/rpc/status.proto\x1a\x15quern/v1/common.proto\"f\n\x11RunSessionRequest\x12%\n\x05setup\x18\x01 \x01(\x0b\x32\x16.quern.v1.SessionSetup\x12*\n\x08\x63ommands\x18\x02 \x03(\x0b\x32\x18.quern.v1.SessionCommand\"\xb2\x01\n\x12RunSessionResponse\x12(\n\x07\x61nswers\x18\x01 \x03(\x0b\x32\x17.quern.v1.SessionAnswer\x12!\n\x05\x65rror\x18\x02 \x01(\x0b\x32\x12.google.rpc.Status\x12\x15\n\rcommand_count\x18\x03 \x01(\x05\x12&\n\texecution\x18\x04 \x01(\x0b\x32\x13.quern.v1.Execution\x12\x10\n\x08warnings\x18\x64 \x03(\t\"\x95\x02\n\x0cSessionSetup\x12\x13\n\x0bstate_count\x18\x01 \x01(\x05\x12\x15\n\rpattern_count\x18\x02 \x01(\x05\x12\x16\n\x0e\x63\x61tegory_count\x18\x03 \x01(\x05\x12\x1d\n\x15partials_buffer_count\x18\x04 \x01(\x05\x12\x1f\n\x17tip_states_buffer_count\x18\x05 \x01(\x05\x12\x19\n\x11\x65igensystem_count\x18\x06 \x01(\x05\x12\x14\n\x0cmatrix_count\x18\x07 \x01(\x05\x12\x1a\n\x12scale_buffer_count\x18\x08 \x01(\x05\x12\x0e\n\x06\x64\x65vice\x18\t \x01(\t\x12$\n\x08priority\x18\n \x01(\x0e\x32\x12.quern.v1.Priority\"\xa0\x16\n\x0eSessionCommand\x12?\n\x0eset_tip_states\x18\x01 \x01(\x0b\x32%.quern.v1.SessionCommand.SetTipStatesH\x00\x12<\n\x0cset_partials\x18\x02 \x01(\x0b\x32$.quern.v1.SessionCommand.SetPartialsH\x00\x12<\n\x0cget_partials\x18\x03 \x01(\x0b\x32$.quern.v1.SessionCommand.GetPartialsH\x00\x12I\n\x13set_pattern_weights\x18\x04 \x01(\x0b\x32*.quern.v1.SessionCommand.SetPatternWeightsH\x00\x12@\n\x0eset_partitions\x18\x05 \x01(\x0b\x32&.quern.v1.SessionCommand.SetPartitionsH\x00\x12\x42\n\x0fset_eigensystem\x18\x06 \x01(\x0b\x32\'.quern.v1.SessionCommand.SetEigensystemH\x00\x12=\n\x0fset_frequencies\x18\x07 \x01(\x0b\x32\".quern.v1.SessionCommand.SetValuesH\x00\x12\x42\n\x14set_category_weights\x18\x08 \x01(\x0b\x32\".quern.v1.SessionCommand.SetValuesH\x00\x12@\n\x12set_category_rates\x18\t \x01(\x0b\x32\".quern.v1.SessionCommand.SetValuesH\x00\x12\x44\n\x10\x63ompute_matrices\x18\n \x01(\x0b\x32(.quern.v1.SessionCommand.ComputeMatricesH\x00\x12\x46\n\x11multiply_matrices\x18\x0b \x01(\x0b\x32).quern.v1.SessionCommand.MultiplyMatricesH\x00\x12\x38\n\nset_matrix\x18\x0c \x01(\x0b\x32\".quern.v1.SessionCommand.SetMatrixH\x00\x12\x38\n\nget_matrix\x18\r \x01(\x0b\x32\".quern.v1.SessionCommand.GetValuesH\x00\x12\x42\n\x0fupdate_partials\x18\x0e \x01(\x0b\x32\'.quern.v1.SessionCommand.UpdatePartialsH\x00\x12\x38\n\nsum_scales\x18\x0f \x01(\x0b\x32\".quern.v1.SessionCommand.SumScalesH\x00\x12\x38\n\nset_scales\x18\x10 \x01(\x0b\x32\".quern.v1.SessionCommand.SetValuesH\x00\x12\x38\n\nget_scales\x18\x11 \x01(\x0b\x32\".quern.v1.SessionCommand.GetValuesH\x00\x12\x37\n\tintegrate\x18\x12 \x01(\x0b\x32\".quern.v1.SessionCommand.IntegrateH\x00\x12\x36\n\tget_sites\x18\x13 \x01(\x0b\x32!.quern.v1.SessionCommand.GetSitesH\x00\x1a.\n\x0cSetTipStates\x12\x0e\n\x06\x62uffer\x18\x01 \x01(\x05\x12\x0e\n\x06states\x18\x02 \x03(\x05\x1a\x64\n\x0bSetPartials\x12\x0e\n\x06\x62uffer\x18\x01 \x01(\x05\x12\x0e\n\x06values\x18\x02 \x03(\x01\x12\x1e\n\x16same_in_all_categories\x18\x03 \x01(\x08\x12\x15\n\rfirst_pattern\x18\x04 \x01(\x05\x1ai\n\x0bGetPartials\x12\x0e\n\x06\x62uffer\x18\x01 \x01(\x05\x12\x12\n\x05scale\x18\x02 \x01(\x05H\x00\x88\x01\x01\x12\x15\n\rfirst_pattern\x18\x03 \x01(\x05\x12\x15\n\rpattern_count\x18\x04 \x01(\x05\x42\x08\n\x06_scale\x1a$\n\x11SetPatternWeights\x12\x0f\n\x07weights\x18\x01 \x03(\x01\x1a<\n\rSetPartitions\x12\x17\n\x0fpartition_count\x18\x01 \x01(\x05\x12\x12\n\npartitions\x18\x02 \x03(\x05\x1as\n\x0eSetEigensystem\x12\r\n\x05index\x18\x01 \x01(\x05\x12\x0f\n\x07vectors\x18\x02 \x03(\x01\x12\x17\n\x0finverse_vectors\x18\x03 \x03(\x01\x12\x0e\n\x06values\x18\x04 \x03(\x01\x12\x18\n\x10imaginary_values\x18\x05 \x03(\x01\x1a*\n\tSetValues\x12\r\n\x05index\x18\x01 \x01(\x05\x12\x0e\n\x06values\x18\x02 \x03(\x01\x1a\x1a\n\tGetValues\x12\r\n\x05index\x18\x01 \x01(\x05\x1a\x90\x01\n\x0f\x43omputeMatrices\x12\x10\n\x08matrices\x18\x01 \x03(\x05\x12\x0f\n\x07lengths\x18\x02 \x03(\x01\x12\x14\n\x0c\x65igensystems\x18\x03 \x03(\x05\x12\r\n\x05rates\x18\x04 \x03(\x05\x12\x19\n\x11\x66irst_derivatives\x18\x05 \x03(\x11\x12\x1a\n\x12second_derivatives\x18\x06 \x03(\x11\x1a\x44\n\x10MultiplyMatrices\x12\x0e\n\x06\x66irsts\x18\x01 \x03(\x05\x12\x0f\n\x07seconds\x18\x02 \x03(\x05\x12\x0f\n\x07results\x18\x03 \x03(\x05\x1aR\n\tSetMatrix\x12\x0e\n\x06matrix\x18\x01 \x01(\x05\x12\x0f\n\x07\x65ntries\x18\x02 \x03(\x01\x12\x16\n\tgap_value\x18\x03 \x01(\x01H\x00\x88\x01\x01\x42\x0c\n\n_gap_value\x1a\xe2\x01\n\x0eUpdatePartials\x12\x14\n\x0c\x64\x65stinations\x18\x01 \x03(\x05\x12\x16\n\x0e\x66irst_children\x18\x02 \x03(\x05\x12\x16\n\x0e\x66irst_matrices\x18\x03 \x03(\x05\x12\x17\n\x0fsecond_children\x18\x04 \x03(\x05\x12\x17\n\x0fsecond_matrices\x18\x05 \x03(\x05\x12\x14\n\x0cwrite_scales\x18\x06 \x03(\x11\x12\x13\n\x0bread_scales\x18\x07 \x03(\x11\x12\x19\n\x11\x63umulative_scales\x18\x08 \x03(\x11\x12\x12\n\npartitions\x18\t \x03(\x11\x1a\x87\x01\n\tSumScales\x12\x13\n\x0b\x64\x65stination\x18\x01 \x01(\x05\x12\x12\n\x05start\x18\x02 \x01(\x05H\x00\x88\x01\x01\x12\x0f\n\x07sources\x18\x03 \x03(\x05\x12\x10\n\x08subtract\x18\x04 \x01(\x08\x12\x16\n\tpartition\x18\x05 \x01(\x05H\x01\x88\x01\x01\x42\x08\n\x06_startB\x0c\n\n_partition\x1a\x39\n\tIntegrate\x12,\n\x05terms\x18\x01 \x03(\x0b\x32\x1d.quern.v1.SessionCommand.Term\x1a\xb1\x02\n\x04Term\x12\x0e\n\x06\x62uffer\x18\x01 \x01(\x05\x12\x13\n\x0b\x66requencies\x18\x02 \x01(\x05\x12\x18\n\x10\x63\x61tegory_weights\x18\x03 \x01(\x05\x12\x12\n\x05scale\x18\x04 \x01(\x05H\x00\x88\x01\x01\x12\x16\n\tpartition\x18\x05 \x01(\x05H\x01\x88\x01\x01\x12\x12\n\x05\x63hild\x18\x06 \x01(\x05H\x02\x88\x01\x01\x12\x13\n\x06matrix\x18\x07 \x01(\x05H\x03\x88\x01\x01\x12\x1d\n\x10\x66irst_derivative\x18\x08 \x01(\x05H\x04\x88\x01\x01\x12\x1e\n\x11second_derivative\x18\t \x01(\x05H\x05\x88\x01\x01\x42\x08\n\x06_scaleB\x0c\n\n_partitionB\x08\n\x06_childB\t\n\x07_matrixB\x13\n\x11_first_derivativeB\x14\n\x12_second_derivative\x1a\x1e\n\x08GetSites\x12\x12\n\nderivative\x18\x01 \x01(\x05\x42\t\n\x07\x63ommand\"\xd0\x01\n\rSessionAnswer\x12\x0e\n\x06values\x18\x01 \x03(\x01\x12*\n\x05total\x18\x02 \x01(\x0b\x32\x1b.quern.v1.SessionAnswer.Sum\x12/\n\npartitions\x18\x03 \x03(\x0b\x32\x1b.quern.v1.SessionAnswer.Sum\x1aR\n\x03Sum\x12\x16\n\x0elog_likelihood\x18\x01 \x01(\x01\x12\x18\n\x10\x66irst_derivative\x18\x02 \x01(\x01\x12\x19\n\x11second_derivative\x18\x03 \x01(\x01\x32g\n\x18LikelihoodSessionService\x12K\n\nRunSession\x12\x1b.quern.v1.RunSessionRequest\x1a\x1c.quern.v1.RunSessionResponse(\x01\x30\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -36,47 +36,47 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_RUNSESSIONREQUEST']._serialized_start=95
   _globals['_RUNSESSIONREQUEST']._serialized_end=197
   _globals['_RUNSESSIONRESPONSE']._serialized_start=200
-  _globals['_RUNSESSIONRESPONSE']._serialized_end=360
-  _globals['_SESSIONSETUP']._serialized_start=363
-  _globals['_SESSIONSETUP']._serialized_end=640
-  _globals['_SESSIONCOMMAND']._serialized_start=643
-  _globals['_SESSIONCOMMAND']._serialized_end=3491
-  _globals['_SESSIONCOMMAND_SETTIPSTATES']._serialized_start=1869
-  _globals['_SESSIONCOMMAND_SETTIPSTATES']._serialized_end=1915
-  _globals['_SESSIONCOMMAND_SETPARTIALS']._serialized_start=1917
-  _globals['_SESSIONCOMMAND_SETPARTIALS']._serialized_end=2017
-  _globals['_SESSIONCOMMAND_GETPARTIALS']._serialized_start=2019
-  _globals['_SESSIONCOMMAND_GETPARTIALS']._serialized_end=2124
-  _globals['_SESSIONCOMMAND_SETPATTERNWEIGHTS']._serialized_start=2126
-  _globals['_SESSIONCOMMAND_SETPATTERNWEIGHTS']._serialized_end=2162
-  _globals['_SESSIONCOMMAND_SETPARTITIONS']._serialized_start=2164
-  _globals['_SESSIONCOMMAND_SETPARTITIONS']._serialized_end=2224
-  _globals['_SESSIONCOMMAND_SETEIGENSYSTEM']._serialized_start=2226
-  _globals['_SESSIONCOMMAND_SETEIGENSYSTEM']._serialized_end=2341
-  _globals['_SESSIONCOMMAND_SETVALUES']._serialized_start=2343
-  _globals['_SESSIONCOMMAND_SETVALUES']._serialized_end=2385
-  _globals['_SESSIONCOMMAND_GETVALUES']._serialized_start=2387
-  _globals['_SESSIONCOMMAND_GETVALUES']._serialized_end=2413
-  _globals['_SESSIONCOMMAND_COMPUTEMATRICES']._serialized_start=2416
-  _globals['_SESSIONCOMMAND_COMPUTEMATRICES']._serialized_end=2560
-  _globals['_SESSIONCOMMAND_MULTIPLYMATRICES']._serialized_start=2562
-  _globals['_SESSIONCOMMAND_MULTIPLYMATRICES']._serialized_end=2630
-  _globals['_SESSIONCOMMAND_SETMATRIX']._serialized_start=2632
-  _globals['_SESSIONCOMMAND_SETMATRIX']._serialized_end=2714
-  _globals['_SESSIONCOMMAND_UPDATEPARTIALS']._serialized_start=2717
-  _globals['_SESSIONCOMMAND_UPDATEPARTIALS']._serialized_end=2943
-  _globals['_SESSIONCOMMAND_SUMSCALES']._serialized_start=2946
-  _globals['_SESSIONCOMMAND_SUMSCALES']._serialized_end=3081
-  _globals['_SESSIONCOMMAND_INTEGRATE']._serialized_start=3083
-  _globals['_SESSIONCOMMAND_INTEGRATE']._serialized_end=3140
-  _globals['_SESSIONCOMMAND_TERM']._serialized_start=3143
-  _globals['_SESSIONCOMMAND_TERM']._serialized_end=3448
-  _globals['_SESSIONCOMMAND_GETSITES']._serialized_start=3450
-  _globals['_SESSIONCOMMAND_GETSITES']._serialized_end=3480
-  _globals['_SESSIONANSWER']._serialized_start=3494
-  _globals['_SESSIONANSWER']._serialized_end=3702
-  _globals['_SESSIONANSWER_SUM']._serialized_start=3620
-  _globals['_SESSIONANSWER_SUM']._serialized_end=3702
-  _globals['_LIKELIHOODSESSIONSERVICE']._serialized_start=3704
-  _globals['_LIKELIHOODSESSIONSERVICE']._serialized_end=3807
+  _globals['_RUNSESSIONRESPONSE']._serialized_end=378
+  _globals['_SESSIONSETUP']._serialized_start=381
+  _globals['_SESSIONSETUP']._serialized_end=658
+  _globals['_SESSIONCOMMAND']._serialized_start=661
+  _globals['_SESSIONCOMMAND']._serialized_end=3509
+  _globals['_SESSIONCOMMAND_SETTIPSTATES']._serialized_start=1887
+  _globals['_SESSIONCOMMAND_SETTIPSTATES']._serialized_end=1933
+  _globals['_SESSIONCOMMAND_SETPARTIALS']._serialized_start=1935
+  _globals['_SESSIONCOMMAND_SETPARTIALS']._serialized_end=2035
+  _globals['_SESSIONCOMMAND_GETPARTIALS']._serialized_start=2037
+  _globals['_SESSIONCOMMAND_GETPARTIALS']._serialized_end=2142
+  _globals['_SESSIONCOMMAND_SETPATTERNWEIGHTS']._serialized_start=2144
+  _globals['_SESSIONCOMMAND_SETPATTERNWEIGHTS']._serialized_end=2180
+  _globals['_SESSIONCOMMAND_SETPARTITIONS']._serialized_start=2182
+  _globals['_SESSIONCOMMAND_SETPARTITIONS']._serialized_end=2242
+  _globals['_SESSIONCOMMAND_SETEIGENSYSTEM']._serialized_start=2244
+  _globals['_SESSIONCOMMAND_SETEIGENSYSTEM']._serialized_end=2359
+  _globals['_SESSIONCOMMAND_SETVALUES']._serialized_start=2361
+  _globals['_SESSIONCOMMAND_SETVALUES']._serialized_end=2403
+  _globals['_SESSIONCOMMAND_GETVALUES']._serialized_start=2405
+  _globals['_SESSIONCOMMAND_GETVALUES']._serialized_end=2431
+  _globals['_SESSIONCOMMAND_COMPUTEMATRICES']._serialized_start=2434
+  _globals['_SESSIONCOMMAND_COMPUTEMATRICES']._serialized_end=2578
+  _globals['_SESSIONCOMMAND_MULTIPLYMATRICES']._serialized_start=2580
+  _globals['_SESSIONCOMMAND_MULTIPLYMATRICES']._serialized_end=2648
+  _globals['_SESSIONCOMMAND_SETMATRIX']._serialized_start=2650
+  _globals['_SESSIONCOMMAND_SETMATRIX']._serialized_end=2732
+  _globals['_SESSIONCOMMAND_UPDATEPARTIALS']._serialized_start=2735
+  _globals['_SESSIONCOMMAND_UPDATEPARTIALS']._serialized_end=2961
+  _globals['_SESSIONCOMMAND_SUMSCALES']._serialized_start=2964
+  _globals['_SESSIONCOMMAND_SUMSCALES']._serialized_end=3099
+  _globals['_SESSIONCOMMAND_INTEGRATE']._serialized_start=3101
+  _globals['_SESSIONCOMMAND_INTEGRATE']._serialized_end=3158
+  _globals['_SESSIONCOMMAND_TERM']._serialized_start=3161
+  _globals['_SESSIONCOMMAND_TERM']._serialized_end=3466
+  _globals['_SESSIONCOMMAND_GETSITES']._serialized_start=3468
+  _globals['_SESSIONCOMMAND_GETSITES']._serialized_end=3498
+  _globals['_SESSIONANSWER']._serialized_start=3512
+  _globals['_SESSIONANSWER']._serialized_end=3720
+  _globals['_SESSIONANSWER_SUM']._serialized_start=3638
+  _globals['_SESSIONANSWER_SUM']._serialized_end=3720
+  _globals['_LIKELIHOODSESSIONSERVICE']._serialized_start=3722
+  _globals['_LIKELIHOODSESSIONSERVICE']._serialized_end=3825
 # @@protoc_insertion_point(module_scope)

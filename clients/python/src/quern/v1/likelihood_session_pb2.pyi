@@ -17,16 +17,18 @@ class RunSessionRequest(_message.Message):
     def __init__(self, setup: _Optional[_Union[SessionSetup, _Mapping]] = ..., commands: _Optional[_Iterable[_Union[SessionCommand, _Mapping]]] = ...) -> None: ...
 
 class RunSessionResponse(_message.Message):
-    __slots__ = ("answers", "error", "command_count", "execution")
+    __slots__ = ("answers", "error", "command_count", "execution", "warnings")
     ANSWERS_FIELD_NUMBER: _ClassVar[int]
     ERROR_FIELD_NUMBER: _ClassVar[int]
     COMMAND_COUNT_FIELD_NUMBER: _ClassVar[int]
     EXECUTION_FIELD_NUMBER: _ClassVar[int]
+    WARNINGS_FIELD_NUMBER: _ClassVar[int]
     answers: _containers.RepeatedCompositeFieldContainer[SessionAnswer]
     error: _status_pb2.Status
     command_count: int
     execution: _common_pb2.Execution
-    def __init__(self, answers: _Optional[_Iterable[_Union[SessionAnswer, _Mapping]]] = ..., error: _Optional[_Union[_status_pb2.Status, _Mapping]] = ..., command_count: _Optional[int] = ..., execution: _Optional[_Union[_common_pb2.Execution, _Mapping]] = ...) -> None: ...
+    warnings: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, answers: _Optional[_Iterable[_Union[SessionAnswer, _Mapping]]] = ..., error: _Optional[_Union[_status_pb2.Status, _Mapping]] = ..., command_count: _Optional[int] = ..., execution: _Optional[_Union[_common_pb2.Execution, _Mapping]] = ..., warnings: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class SessionSetup(_message.Message):
     __slots__ = ("state_count", "pattern_count", "category_count", "partials_buffer_count", "tip_states_buffer_count", "eigensystem_count", "matrix_count", "scale_buffer_count", "device", "priority")

@@ -12,7 +12,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file quern/v1/collatz.proto.
  */
 export const file_quern_v1_collatz: GenFile = /*@__PURE__*/
-  fileDesc("ChZxdWVybi92MS9jb2xsYXR6LnByb3RvEghxdWVybi52MSIwCgpDb2xsYXR6TWFwEhIKCm11bHRpcGxpZXIYASABKAkSDgoGYWRkZW5kGAIgASgJIikKDUNvbGxhdHpSZWNvcmQSCQoBbhgBIAEoCRINCgV2YWx1ZRgCIAEoCSLQAQoNVmVyaWZ5UmVxdWVzdBIOCgZkZXZpY2UYASABKAkSDQoFc3RhcnQYAiABKAkSCwoDZW5kGAMgASgJEh4KBXNpZXZlGAQgASgOMg8ucXVlcm4udjEuU2lldmUSEgoKc3RlcF9saW1pdBgFIAEoBRIkCghwcmlvcml0eRgGIAEoDjISLnF1ZXJuLnYxLlByaW9yaXR5EiEKA21hcBgHIAEoCzIULnF1ZXJuLnYxLkNvbGxhdHpNYXASFgoOcGVha190aHJlc2hvbGQYCCABKAkikgQKDlZlcmlmeVJlc3BvbnNlEisKCmdsaWRlX3BlYWsYASABKAsyFy5xdWVybi52MS5Db2xsYXR6UmVjb3JkEhEKCXVuZGVjaWRlZBgCIAMoCRIeCgVzaWV2ZRgDIAEoDjIPLnF1ZXJuLnYxLlNpZXZlEiYKCWV4ZWN1dGlvbhgEIAEoCzITLnF1ZXJuLnYxLkV4ZWN1dGlvbhINCgVzdGFydBgFIAEoCRILCgNlbmQYBiABKAkSEgoKc3RlcF9saW1pdBgHIAEoBRIhCgNtYXAYCCABKAsyFC5xdWVybi52MS5Db2xsYXR6TWFwEhYKDnBlYWtfdGhyZXNob2xkGAkgASgJEiYKBWdsaWRlGAogASgLMhcucXVlcm4udjEuQ29sbGF0elJlY29yZBIQCgh2ZXJpZmllZBgLIAEoCBITCgthc3N1bXB0aW9ucxgMIAMoCRIuCgpleGNlcHRpb25zGA0gAygLMhoucXVlcm4udjEuQ29sbGF0ekV4Y2VwdGlvbhIrCgpoaWdoX3BlYWtzGA4gAygLMhcucXVlcm4udjEuQ29sbGF0elJlY29yZBInCgpsb25nX3dhbGtzGA8gASgLMhMucXVlcm4udjEuTG9uZ1dhbGtzEhAKCGNoZWNrc3VtGBAgASgJEiYKB3JlbW92ZWQYESABKAsyFS5xdWVybi52MS5TaWV2ZUNvdW50cyJpChBDb2xsYXR6RXhjZXB0aW9uEgkKAW4YASABKAkSJAoGZW5kaW5nGAIgASgOMhQucXVlcm4udjEuV2Fsa0VuZGluZxINCgVzdGVwcxgDIAEoBRIVCg1jeWNsZV9taW5pbXVtGAQgASgJIicKCUxvbmdXYWxrcxINCgVjb3VudBgBIAEoBBILCgNzdW0YAiABKAQicgoLU2lldmVDb3VudHMSEgoKYnlfcmVzaWR1ZRgBIAEoCRIQCghieV9tb2RfORgCIAEoCRIUCgxieV9sb29rYWhlYWQYAyABKAkSEAoIYnlfanVtcHMYBCABKAkSFQoNYnlfZXhhY3Rfd2FsaxgFIAEoCSJyCg5FeHBsYWluUmVxdWVzdBIJCgFuGAEgASgJEh4KBXNpZXZlGAIgASgOMg8ucXVlcm4udjEuU2lldmUSEgoKc3RlcF9saW1pdBgDIAEoBRIhCgNtYXAYBCABKAsyFC5xdWVybi52MS5Db2xsYXR6TWFwIrYBCg9FeHBsYWluUmVzcG9uc2USCQoBbhgBIAEoCRIkCgZlbmRpbmcYAiABKA4yFC5xdWVybi52MS5XYWxrRW5kaW5nEg0KBXN0ZXBzGAMgASgFEg0KBXZhbHVlGAQgASgJEhAKCGhhbHZpbmdzGAUgASgFEg8KB3NtYWxsZXIYBiABKAkSFQoNc21hbGxlcl9zdGVwcxgHIAEoBRIMCgRwZWFrGAggASgJEgwKBHdhbGsYCSADKAkiiwEKC1NjYW5SZXF1ZXN0Eg4KBmRldmljZRgBIAEoCRINCgVzdGFydBgCIAEoCRILCgNlbmQYAyABKAkSKgoIbWVhc3VyZXMYBCADKA4yGC5xdWVybi52MS5Db2xsYXR6TWVhc3VyZRIkCghwcmlvcml0eRgFIAEoDjISLnF1ZXJuLnYxLlByaW9yaXR5IsICCgxTY2FuUmVzcG9uc2USDQoFc3RhcnQYASABKAkSCwoDZW5kGAIgASgJEiUKBHBlYWsYAyABKAsyFy5xdWVybi52MS5Db2xsYXR6UmVjb3JkEiYKBWRlbGF5GAQgASgLMhcucXVlcm4udjEuQ29sbGF0elJlY29yZBImCgVnbGlkZRgFIAEoCzIXLnF1ZXJuLnYxLkNvbGxhdHpSZWNvcmQSKwoKZ2xpZGVfcGVhaxgGIAEoCzIXLnF1ZXJuLnYxLkNvbGxhdHpSZWNvcmQSFgoJZGVsYXlfc3VtGAcgASgJSACIAQESFgoJZ2xpZGVfc3VtGAggASgJSAGIAQESJgoJZXhlY3V0aW9uGAkgASgLMhMucXVlcm4udjEuRXhlY3V0aW9uQgwKCl9kZWxheV9zdW1CDAoKX2dsaWRlX3N1bSKiAQoUU3RyZWFtUmVjb3Jkc1JlcXVlc3QSDgoGZGV2aWNlGAEgASgJEg0KBXN0YXJ0GAIgASgJEgsKA2VuZBgDIAEoCRIpCgdtZWFzdXJlGAQgASgOMhgucXVlcm4udjEuQ29sbGF0ek1lYXN1cmUSDQoFYWJvdmUYBSABKAkSJAoIcHJpb3JpdHkYBiABKA4yEi5xdWVybi52MS5Qcmlvcml0eSJ+ChVTdHJlYW1SZWNvcmRzUmVzcG9uc2USKAoHcmVjb3JkcxgBIAMoCzIXLnF1ZXJuLnYxLkNvbGxhdHpSZWNvcmQSEwoLc2VhcmNoZWRfdG8YAiABKAkSJgoJZXhlY3V0aW9uGAMgASgLMhMucXVlcm4udjEuRXhlY3V0aW9uImwKEk1lcmdlUmFuZ2VzUmVxdWVzdBIvCg12ZXJpZmljYXRpb25zGAEgAygLMhgucXVlcm4udjEuVmVyaWZ5UmVzcG9uc2USJQoFc2NhbnMYAiADKAsyFi5xdWVybi52MS5TY2FuUmVzcG9uc2UieQoTTWVyZ2VSYW5nZXNSZXNwb25zZRIwCgx2ZXJpZmljYXRpb24YASABKAsyGC5xdWVybi52MS5WZXJpZnlSZXNwb25zZUgAEiYKBHNjYW4YAiABKAsyFi5xdWVybi52MS5TY2FuUmVzcG9uc2VIAEIICgZyZXN1bHQicgoWQ29tcHV0ZUNoZWNrc3VtUmVxdWVzdBIOCgZkZXZpY2UYASABKAkSDwoHdGFza19pZBgCIAEoCRIRCgl0YXNrX3NpemUYAyABKAUSJAoIcHJpb3JpdHkYBCABKA4yEi5xdWVybi52MS5Qcmlvcml0eSKEAQoXQ29tcHV0ZUNoZWNrc3VtUmVzcG9uc2USFgoOY2hlY2tzdW1fYWxwaGEYASABKAkSFgoOb3ZlcmZsb3dfY291bnQYAiABKAQSEQoJb3ZlcmZsb3dzGAMgAygJEiYKCWV4ZWN1dGlvbhgEIAEoCzITLnF1ZXJuLnYxLkV4ZWN1dGlvbiJLChZUcmFjZVRyYWplY3RvcnlSZXF1ZXN0EgkKAW4YASABKAkSEwoLbGlzdF92YWx1ZXMYAiABKAgSEQoJZHJhd19wbG90GAMgASgIItsBChdUcmFjZVRyYWplY3RvcnlSZXNwb25zZRIJCgFuGAEgASgJEg0KBWRlbGF5GAIgASgFEhEKCW9kZF9zdGVwcxgDIAEoBRINCgVnbGlkZRgEIAEoBRISCgpnbGlkZV9wZWFrGAUgASgJEgwKBHBlYWsYBiABKAkSEQoJcGVha19zdGVwGAcgASgFEhEKCXZhbHVlX3N1bRgIIAEoCRIeCgZ2YWx1ZXMYCSABKAsyDi5xdWVybi52MS5GaWxlEhwKBHBsb3QYCiABKAsyDi5xdWVybi52MS5GaWxlIiYKFUNvdW50U3Vydml2b3JzUmVxdWVzdBINCgVkZXB0aBgBIAEoBSJVChZDb3VudFN1cnZpdm9yc1Jlc3BvbnNlEhEKCXN1cnZpdm9ycxgBIAEoCRIYCgtyZXNpZHVlX3N1bRgCIAEoCUgAiAEBQg4KDF9yZXNpZHVlX3N1bSpBCgVTaWV2ZRIVChFTSUVWRV9VTlNQRUNJRklFRBAAEhEKDVNJRVZFX0RFU0NFTlQQARIOCgpTSUVWRV9GVUxMEAIqyQEKCldhbGtFbmRpbmcSGwoXV0FMS19FTkRJTkdfVU5TUEVDSUZJRUQQABIVChFXQUxLX0VORElOR19GQUxMUxABEhYKEldBTEtfRU5ESU5HX01FUkdFUxACEh0KGVdBTEtfRU5ESU5HX0NZQ0xFX01JTklNVU0QAxIcChhXQUxLX0VORElOR19FTlRFUlNfQ1lDTEUQBBIXChNXQUxLX0VORElOR19FU0NBUEVTEAUSGQoVV0FMS19FTkRJTkdfVU5ERUNJREVEEAYq3wEKDkNvbGxhdHpNZWFzdXJlEh8KG0NPTExBVFpfTUVBU1VSRV9VTlNQRUNJRklFRBAAEhgKFENPTExBVFpfTUVBU1VSRV9QRUFLEAESGQoVQ09MTEFUWl9NRUFTVVJFX0RFTEFZEAISGQoVQ09MTEFUWl9NRUFTVVJFX0dMSURFEAMSHgoaQ09MTEFUWl9NRUFTVVJFX0dMSURFX1BFQUsQBBIdChlDT0xMQVRaX01FQVNVUkVfREVMQVlfU1VNEAUSHQoZQ09MTEFUWl9NRUFTVVJFX0dMSURFX1NVTRAGMukECg5Db2xsYXR6U2VydmljZRI7CgZWZXJpZnkSFy5xdWVybi52MS5WZXJpZnlSZXF1ZXN0GhgucXVlcm4udjEuVmVyaWZ5UmVzcG9uc2USPgoHRXhwbGFpbhIYLnF1ZXJuLnYxLkV4cGxhaW5SZXF1ZXN0GhkucXVlcm4udjEuRXhwbGFpblJlc3BvbnNlEjUKBFNjYW4SFS5xdWVybi52MS5TY2FuUmVxdWVzdBoWLnF1ZXJuLnYxLlNjYW5SZXNwb25zZRJSCg1TdHJlYW1SZWNvcmRzEh4ucXVlcm4udjEuU3RyZWFtUmVjb3Jkc1JlcXVlc3QaHy5xdWVybi52MS5TdHJlYW1SZWNvcmRzUmVzcG9uc2UwARJKCgtNZXJnZVJhbmdlcxIcLnF1ZXJuLnYxLk1lcmdlUmFuZ2VzUmVxdWVzdBodLnF1ZXJuLnYxLk1lcmdlUmFuZ2VzUmVzcG9uc2USVgoPQ29tcHV0ZUNoZWNrc3VtEiAucXVlcm4udjEuQ29tcHV0ZUNoZWNrc3VtUmVxdWVzdBohLnF1ZXJuLnYxLkNvbXB1dGVDaGVja3N1bVJlc3BvbnNlElYKD1RyYWNlVHJhamVjdG9yeRIgLnF1ZXJuLnYxLlRyYWNlVHJhamVjdG9yeVJlcXVlc3QaIS5xdWVybi52MS5UcmFjZVRyYWplY3RvcnlSZXNwb25zZRJTCg5Db3VudFN1cnZpdm9ycxIfLnF1ZXJuLnYxLkNvdW50U3Vydml2b3JzUmVxdWVzdBogLnF1ZXJuLnYxLkNvdW50U3Vydml2b3JzUmVzcG9uc2ViBnByb3RvMw", [file_quern_v1_common]);
+  fileDesc("ChZxdWVybi92MS9jb2xsYXR6LnByb3RvEghxdWVybi52MSIwCgpDb2xsYXR6TWFwEhIKCm11bHRpcGxpZXIYASABKAkSDgoGYWRkZW5kGAIgASgJIikKDUNvbGxhdHpSZWNvcmQSCQoBbhgBIAEoCRINCgV2YWx1ZRgCIAEoCSLQAQoNVmVyaWZ5UmVxdWVzdBIOCgZkZXZpY2UYASABKAkSDQoFc3RhcnQYAiABKAkSCwoDZW5kGAMgASgJEh4KBXNpZXZlGAQgASgOMg8ucXVlcm4udjEuU2lldmUSEgoKc3RlcF9saW1pdBgFIAEoBRIkCghwcmlvcml0eRgGIAEoDjISLnF1ZXJuLnYxLlByaW9yaXR5EiEKA21hcBgHIAEoCzIULnF1ZXJuLnYxLkNvbGxhdHpNYXASFgoOcGVha190aHJlc2hvbGQYCCABKAkizgQKDlZlcmlmeVJlc3BvbnNlEisKCmdsaWRlX3BlYWsYASABKAsyFy5xdWVybi52MS5Db2xsYXR6UmVjb3JkEhEKCXVuZGVjaWRlZBgCIAMoCRIeCgVzaWV2ZRgDIAEoDjIPLnF1ZXJuLnYxLlNpZXZlEiYKCWV4ZWN1dGlvbhgEIAEoCzITLnF1ZXJuLnYxLkV4ZWN1dGlvbhINCgVzdGFydBgFIAEoCRILCgNlbmQYBiABKAkSEgoKc3RlcF9saW1pdBgHIAEoBRIhCgNtYXAYCCABKAsyFC5xdWVybi52MS5Db2xsYXR6TWFwEhYKDnBlYWtfdGhyZXNob2xkGAkgASgJEiYKBWdsaWRlGAogASgLMhcucXVlcm4udjEuQ29sbGF0elJlY29yZBIQCgh2ZXJpZmllZBgLIAEoCBITCgthc3N1bXB0aW9ucxgMIAMoCRIuCgpleGNlcHRpb25zGA0gAygLMhoucXVlcm4udjEuQ29sbGF0ekV4Y2VwdGlvbhIrCgpoaWdoX3BlYWtzGA4gAygLMhcucXVlcm4udjEuQ29sbGF0elJlY29yZBInCgpsb25nX3dhbGtzGA8gASgLMhMucXVlcm4udjEuTG9uZ1dhbGtzEhAKCGNoZWNrc3VtGBAgASgJEiYKB3JlbW92ZWQYESABKAsyFS5xdWVybi52MS5TaWV2ZUNvdW50cxIoCgdlc2NhcGVzGBIgAygLMhcucXVlcm4udjEuQ29sbGF0elJlY29yZBIQCgh3YXJuaW5ncxhkIAMoCSJpChBDb2xsYXR6RXhjZXB0aW9uEgkKAW4YASABKAkSJAoGZW5kaW5nGAIgASgOMhQucXVlcm4udjEuV2Fsa0VuZGluZxINCgVzdGVwcxgDIAEoBRIVCg1jeWNsZV9taW5pbXVtGAQgASgJIicKCUxvbmdXYWxrcxINCgVjb3VudBgBIAEoBBILCgNzdW0YAiABKAQicgoLU2lldmVDb3VudHMSEgoKYnlfcmVzaWR1ZRgBIAEoCRIQCghieV9tb2RfORgCIAEoCRIUCgxieV9sb29rYWhlYWQYAyABKAkSEAoIYnlfanVtcHMYBCABKAkSFQoNYnlfZXhhY3Rfd2FsaxgFIAEoCSJyCg5FeHBsYWluUmVxdWVzdBIJCgFuGAEgASgJEh4KBXNpZXZlGAIgASgOMg8ucXVlcm4udjEuU2lldmUSEgoKc3RlcF9saW1pdBgDIAEoBRIhCgNtYXAYBCABKAsyFC5xdWVybi52MS5Db2xsYXR6TWFwIsgBCg9FeHBsYWluUmVzcG9uc2USCQoBbhgBIAEoCRIkCgZlbmRpbmcYAiABKA4yFC5xdWVybi52MS5XYWxrRW5kaW5nEg0KBXN0ZXBzGAMgASgFEg0KBXZhbHVlGAQgASgJEhAKCGhhbHZpbmdzGAUgASgFEg8KB3NtYWxsZXIYBiABKAkSFQoNc21hbGxlcl9zdGVwcxgHIAEoBRIMCgRwZWFrGAggASgJEgwKBHdhbGsYCSADKAkSEAoId2FybmluZ3MYZCADKAkiiwEKC1NjYW5SZXF1ZXN0Eg4KBmRldmljZRgBIAEoCRINCgVzdGFydBgCIAEoCRILCgNlbmQYAyABKAkSKgoIbWVhc3VyZXMYBCADKA4yGC5xdWVybi52MS5Db2xsYXR6TWVhc3VyZRIkCghwcmlvcml0eRgFIAEoDjISLnF1ZXJuLnYxLlByaW9yaXR5ItQCCgxTY2FuUmVzcG9uc2USDQoFc3RhcnQYASABKAkSCwoDZW5kGAIgASgJEiUKBHBlYWsYAyABKAsyFy5xdWVybi52MS5Db2xsYXR6UmVjb3JkEiYKBWRlbGF5GAQgASgLMhcucXVlcm4udjEuQ29sbGF0elJlY29yZBImCgVnbGlkZRgFIAEoCzIXLnF1ZXJuLnYxLkNvbGxhdHpSZWNvcmQSKwoKZ2xpZGVfcGVhaxgGIAEoCzIXLnF1ZXJuLnYxLkNvbGxhdHpSZWNvcmQSFgoJZGVsYXlfc3VtGAcgASgJSACIAQESFgoJZ2xpZGVfc3VtGAggASgJSAGIAQESJgoJZXhlY3V0aW9uGAkgASgLMhMucXVlcm4udjEuRXhlY3V0aW9uEhAKCHdhcm5pbmdzGGQgAygJQgwKCl9kZWxheV9zdW1CDAoKX2dsaWRlX3N1bSKiAQoUU3RyZWFtUmVjb3Jkc1JlcXVlc3QSDgoGZGV2aWNlGAEgASgJEg0KBXN0YXJ0GAIgASgJEgsKA2VuZBgDIAEoCRIpCgdtZWFzdXJlGAQgASgOMhgucXVlcm4udjEuQ29sbGF0ek1lYXN1cmUSDQoFYWJvdmUYBSABKAkSJAoIcHJpb3JpdHkYBiABKA4yEi5xdWVybi52MS5Qcmlvcml0eSKQAQoVU3RyZWFtUmVjb3Jkc1Jlc3BvbnNlEigKB3JlY29yZHMYASADKAsyFy5xdWVybi52MS5Db2xsYXR6UmVjb3JkEhMKC3NlYXJjaGVkX3RvGAIgASgJEiYKCWV4ZWN1dGlvbhgDIAEoCzITLnF1ZXJuLnYxLkV4ZWN1dGlvbhIQCgh3YXJuaW5ncxhkIAMoCSJsChJNZXJnZVJhbmdlc1JlcXVlc3QSLwoNdmVyaWZpY2F0aW9ucxgBIAMoCzIYLnF1ZXJuLnYxLlZlcmlmeVJlc3BvbnNlEiUKBXNjYW5zGAIgAygLMhYucXVlcm4udjEuU2NhblJlc3BvbnNlIosBChNNZXJnZVJhbmdlc1Jlc3BvbnNlEjAKDHZlcmlmaWNhdGlvbhgBIAEoCzIYLnF1ZXJuLnYxLlZlcmlmeVJlc3BvbnNlSAASJgoEc2NhbhgCIAEoCzIWLnF1ZXJuLnYxLlNjYW5SZXNwb25zZUgAEhAKCHdhcm5pbmdzGGQgAygJQggKBnJlc3VsdCJyChZDb21wdXRlQ2hlY2tzdW1SZXF1ZXN0Eg4KBmRldmljZRgBIAEoCRIPCgd0YXNrX2lkGAIgASgJEhEKCXRhc2tfc2l6ZRgDIAEoBRIkCghwcmlvcml0eRgEIAEoDjISLnF1ZXJuLnYxLlByaW9yaXR5IpYBChdDb21wdXRlQ2hlY2tzdW1SZXNwb25zZRIWCg5jaGVja3N1bV9hbHBoYRgBIAEoCRIWCg5vdmVyZmxvd19jb3VudBgCIAEoBBIRCglvdmVyZmxvd3MYAyADKAkSJgoJZXhlY3V0aW9uGAQgASgLMhMucXVlcm4udjEuRXhlY3V0aW9uEhAKCHdhcm5pbmdzGGQgAygJIksKFlRyYWNlVHJhamVjdG9yeVJlcXVlc3QSCQoBbhgBIAEoCRITCgtsaXN0X3ZhbHVlcxgCIAEoCBIRCglkcmF3X3Bsb3QYAyABKAgi7QEKF1RyYWNlVHJhamVjdG9yeVJlc3BvbnNlEgkKAW4YASABKAkSDQoFZGVsYXkYAiABKAUSEQoJb2RkX3N0ZXBzGAMgASgFEg0KBWdsaWRlGAQgASgFEhIKCmdsaWRlX3BlYWsYBSABKAkSDAoEcGVhaxgGIAEoCRIRCglwZWFrX3N0ZXAYByABKAUSEQoJdmFsdWVfc3VtGAggASgJEh4KBnZhbHVlcxgJIAEoCzIOLnF1ZXJuLnYxLkZpbGUSHAoEcGxvdBgKIAEoCzIOLnF1ZXJuLnYxLkZpbGUSEAoId2FybmluZ3MYZCADKAkiJgoVQ291bnRTdXJ2aXZvcnNSZXF1ZXN0Eg0KBWRlcHRoGAEgASgFImcKFkNvdW50U3Vydml2b3JzUmVzcG9uc2USEQoJc3Vydml2b3JzGAEgASgJEhgKC3Jlc2lkdWVfc3VtGAIgASgJSACIAQESEAoId2FybmluZ3MYZCADKAlCDgoMX3Jlc2lkdWVfc3VtKkEKBVNpZXZlEhUKEVNJRVZFX1VOU1BFQ0lGSUVEEAASEQoNU0lFVkVfREVTQ0VOVBABEg4KClNJRVZFX0ZVTEwQAirJAQoKV2Fsa0VuZGluZxIbChdXQUxLX0VORElOR19VTlNQRUNJRklFRBAAEhUKEVdBTEtfRU5ESU5HX0ZBTExTEAESFgoSV0FMS19FTkRJTkdfTUVSR0VTEAISHQoZV0FMS19FTkRJTkdfQ1lDTEVfTUlOSU1VTRADEhwKGFdBTEtfRU5ESU5HX0VOVEVSU19DWUNMRRAEEhcKE1dBTEtfRU5ESU5HX0VTQ0FQRVMQBRIZChVXQUxLX0VORElOR19VTkRFQ0lERUQQBirfAQoOQ29sbGF0ek1lYXN1cmUSHwobQ09MTEFUWl9NRUFTVVJFX1VOU1BFQ0lGSUVEEAASGAoUQ09MTEFUWl9NRUFTVVJFX1BFQUsQARIZChVDT0xMQVRaX01FQVNVUkVfREVMQVkQAhIZChVDT0xMQVRaX01FQVNVUkVfR0xJREUQAxIeChpDT0xMQVRaX01FQVNVUkVfR0xJREVfUEVBSxAEEh0KGUNPTExBVFpfTUVBU1VSRV9ERUxBWV9TVU0QBRIdChlDT0xMQVRaX01FQVNVUkVfR0xJREVfU1VNEAYy6QQKDkNvbGxhdHpTZXJ2aWNlEjsKBlZlcmlmeRIXLnF1ZXJuLnYxLlZlcmlmeVJlcXVlc3QaGC5xdWVybi52MS5WZXJpZnlSZXNwb25zZRI+CgdFeHBsYWluEhgucXVlcm4udjEuRXhwbGFpblJlcXVlc3QaGS5xdWVybi52MS5FeHBsYWluUmVzcG9uc2USNQoEU2NhbhIVLnF1ZXJuLnYxLlNjYW5SZXF1ZXN0GhYucXVlcm4udjEuU2NhblJlc3BvbnNlElIKDVN0cmVhbVJlY29yZHMSHi5xdWVybi52MS5TdHJlYW1SZWNvcmRzUmVxdWVzdBofLnF1ZXJuLnYxLlN0cmVhbVJlY29yZHNSZXNwb25zZTABEkoKC01lcmdlUmFuZ2VzEhwucXVlcm4udjEuTWVyZ2VSYW5nZXNSZXF1ZXN0Gh0ucXVlcm4udjEuTWVyZ2VSYW5nZXNSZXNwb25zZRJWCg9Db21wdXRlQ2hlY2tzdW0SIC5xdWVybi52MS5Db21wdXRlQ2hlY2tzdW1SZXF1ZXN0GiEucXVlcm4udjEuQ29tcHV0ZUNoZWNrc3VtUmVzcG9uc2USVgoPVHJhY2VUcmFqZWN0b3J5EiAucXVlcm4udjEuVHJhY2VUcmFqZWN0b3J5UmVxdWVzdBohLnF1ZXJuLnYxLlRyYWNlVHJhamVjdG9yeVJlc3BvbnNlElMKDkNvdW50U3Vydml2b3JzEh8ucXVlcm4udjEuQ291bnRTdXJ2aXZvcnNSZXF1ZXN0GiAucXVlcm4udjEuQ291bnRTdXJ2aXZvcnNSZXNwb25zZWIGcHJvdG8z", [file_quern_v1_common]);
 
 /**
  * The map that takes an odd n to multiplier * n + addend. Both are odd large integers.
@@ -139,7 +139,8 @@ export type VerifyResponse = Message<"quern.v1.VerifyResponse"> & {
   glidePeak?: CollatzRecord | undefined;
 
   /**
-   * The numbers that reached the step limit, ascending.
+   * The numbers that reached the step limit, or under another map than 3n+1 reached 2^256,
+   * ascending. They may or may not fall. The glides and peaks count their walks up to there.
    *
    * @generated from field: repeated string undecided = 2;
    */
@@ -233,6 +234,18 @@ export type VerifyResponse = Message<"quern.v1.VerifyResponse"> & {
    * @generated from field: quern.v1.SieveCounts removed = 17;
    */
   removed?: SieveCounts | undefined;
+
+  /**
+   * Those of `undecided` that reached 2^256, ascending, each with the steps that it took.
+   *
+   * @generated from field: repeated quern.v1.CollatzRecord escapes = 18;
+   */
+  escapes: CollatzRecord[];
+
+  /**
+   * @generated from field: repeated string warnings = 100;
+   */
+  warnings: string[];
 };
 
 /**
@@ -254,21 +267,21 @@ export type CollatzException = Message<"quern.v1.CollatzException"> & {
   n: string;
 
   /**
-   * A cycle's minimum, a way into a cycle, or an escape.
+   * A cycle's minimum, or a way into a cycle.
    *
    * @generated from field: quern.v1.WalkEnding ending = 2;
    */
   ending: WalkEnding;
 
   /**
-   * The length of the cycle, or the steps to the escape.
+   * The length of the cycle.
    *
    * @generated from field: int32 steps = 3;
    */
   steps: number;
 
   /**
-   * The least number of the cycle, if there is one.
+   * The least number of the cycle.
    *
    * @generated from field: string cycle_minimum = 4;
    */
@@ -457,6 +470,11 @@ export type ExplainResponse = Message<"quern.v1.ExplainResponse"> & {
    * @generated from field: repeated string walk = 9;
    */
   walk: string[];
+
+  /**
+   * @generated from field: repeated string warnings = 100;
+   */
+  warnings: string[];
 };
 
 /**
@@ -559,6 +577,11 @@ export type ScanResponse = Message<"quern.v1.ScanResponse"> & {
    * @generated from field: quern.v1.Execution execution = 9;
    */
   execution?: Execution | undefined;
+
+  /**
+   * @generated from field: repeated string warnings = 100;
+   */
+  warnings: string[];
 };
 
 /**
@@ -643,6 +666,11 @@ export type StreamRecordsResponse = Message<"quern.v1.StreamRecordsResponse"> & 
    * @generated from field: quern.v1.Execution execution = 3;
    */
   execution?: Execution | undefined;
+
+  /**
+   * @generated from field: repeated string warnings = 100;
+   */
+  warnings: string[];
 };
 
 /**
@@ -701,6 +729,11 @@ export type MergeRangesResponse = Message<"quern.v1.MergeRangesResponse"> & {
     value: ScanResponse;
     case: "scan";
   } | { case: undefined; value?: undefined };
+
+  /**
+   * @generated from field: repeated string warnings = 100;
+   */
+  warnings: string[];
 };
 
 /**
@@ -780,6 +813,11 @@ export type ComputeChecksumResponse = Message<"quern.v1.ComputeChecksumResponse"
    * @generated from field: quern.v1.Execution execution = 4;
    */
   execution?: Execution | undefined;
+
+  /**
+   * @generated from field: repeated string warnings = 100;
+   */
+  warnings: string[];
 };
 
 /**
@@ -887,6 +925,11 @@ export type TraceTrajectoryResponse = Message<"quern.v1.TraceTrajectoryResponse"
    * @generated from field: quern.v1.File plot = 10;
    */
   plot?: File | undefined;
+
+  /**
+   * @generated from field: repeated string warnings = 100;
+   */
+  warnings: string[];
 };
 
 /**
@@ -936,6 +979,11 @@ export type CountSurvivorsResponse = Message<"quern.v1.CountSurvivorsResponse"> 
    * @generated from field: optional string residue_sum = 2;
    */
   residueSum?: string | undefined;
+
+  /**
+   * @generated from field: repeated string warnings = 100;
+   */
+  warnings: string[];
 };
 
 /**
@@ -1021,14 +1069,15 @@ export enum WalkEnding {
   ENTERS_CYCLE = 4,
 
   /**
-   * It reached 2^256. Only with another map than 3n+1, whose walks are followed at any height.
+   * It is undecided, because it reached 2^256 and was followed no further. It may yet fall. Only
+   * with another map than 3n+1, whose walks are followed at any height.
    *
    * @generated from enum value: WALK_ENDING_ESCAPES = 5;
    */
   ESCAPES = 5,
 
   /**
-   * It reached the step limit.
+   * It is undecided, because it reached the step limit.
    *
    * @generated from enum value: WALK_ENDING_UNDECIDED = 6;
    */

@@ -5,25 +5,34 @@
 // "auto" (or nothing) is the CPU and every accelerator. The daemon takes the one that it expects to
 // finish first, and spreads long Collatz ranges and sets of trees over all the GPUs among them.
 //
-// Identity. A daemon with tokens wants the metadata "authorization: Bearer TOKEN". Handles and jobs
-// belong to the identity that made them; to any other they do not exist.
+// Identity. A daemon with tokens wants the metadata "authorization: Bearer TOKEN". Without tokens
+// or client certificates, each user of the daemon's host is an identity, such as "uid:1000". Handles
+// and jobs belong to the identity that made them; to any other they do not exist.
 //
 // Request ids. The trailing metadata "x-request-id" names a call in the daemon's log. A caller may
 // choose the id by sending that key, with up to 128 bytes.
 //
 // Large integers. Those that can pass 2^63 are strings. Responses hold plain decimals; requests may
-// also hold sums and products such as "2^71+2^40", "3*2^60-1" and "1e6".
+// also hold "63,728,127", "10**6", "1e6", and sums and products such as "2^71+2^40" and "3*2^60-1".
+// A comma must stand between groups of three digits.
+//
+// Warnings. Every response has `warnings`, or wraps one that has. They are sentences for people,
+// which say what was rightly left out or deserves a second look, such as columns in no partition.
+// A result is right whatever they say.
 //
 // Errors. Each carries a google.rpc.ErrorInfo with the domain "quern". Its reason is stable:
 //
 //   INVALID_ARGUMENT    INVALID_ and the input's name, such as INVALID_TREE or INVALID_FORMULA.
 //                       For a place in a text, the metadata has `line` and `column`, from 1.
-//   UNAUTHENTICATED     MISSING_TOKEN, UNKNOWN_TOKEN
+//   UNAUTHENTICATED     MISSING_TOKEN, UNKNOWN_TOKEN, UNKNOWN_PEER
+//   PERMISSION_DENIED   NOT_ADMINISTRATOR, NOT_OWNER, PRIORITY_NOT_ALLOWED
+//   ALREADY_EXISTS      REQUEST_ID_REUSED
+//   DEADLINE_EXCEEDED   JOB_TIME_LIMIT
 //   NOT_FOUND           UNKNOWN_HANDLE, UNKNOWN_DEVICE, UNKNOWN_JOB
 //   FAILED_PRECONDITION DEVICE_UNAVAILABLE, NO_JOB_STORE, JOB_NOT_DONE
 //   RESOURCE_EXHAUSTED  QUEUE_FULL, MEMORY_BUSY, JOB_STORE_FULL, STORE_FULL (of handles),
 //                       OUT_OF_MEMORY
-//   UNAVAILABLE         SHUTTING_DOWN
+//   UNAVAILABLE         SHUTTING_DOWN, DISK_FAILURE
 //   ABORTED             CRASHED_DAEMON
 //   INTERNAL            DEVICE_FAILURE, DEVICE_LOST (the daemon exits)
 //

@@ -10,7 +10,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file quern/v1/data.proto.
  */
 export const file_quern_v1_data: GenFile = /*@__PURE__*/
-  fileDesc("ChNxdWVybi92MS9kYXRhLnByb3RvEghxdWVybi52MSI0CgxTaGFyZWRNZW1vcnkSDgoGc2VjcmV0GAEgASgJEhQKDG9mZnNldF9ieXRlcxgCIAEoAyLIAQoNVXBsb2FkUmVxdWVzdBISCgpzaXplX2J5dGVzGAEgASgDEisKDGVsZW1lbnRfdHlwZRgCIAEoDjIVLnF1ZXJuLnYxLkVsZW1lbnRUeXBlEg4KBmRldmljZRgEIAEoCRIRCgVjaHVuaxgDIAEoDEICCAESLQoNc2hhcmVkX21lbW9yeRgFIAEoCzIWLnF1ZXJuLnYxLlNoYXJlZE1lbW9yeRIOCgZ1cGxvYWQYBiABKAkSFAoMb2Zmc2V0X2J5dGVzGAcgASgDIiAKDlVwbG9hZFJlc3BvbnNlEg4KBmhhbmRsZRgBIAEoCSJlChJTdGFydFVwbG9hZFJlcXVlc3QSEgoKc2l6ZV9ieXRlcxgBIAEoAxIrCgxlbGVtZW50X3R5cGUYAiABKA4yFS5xdWVybi52MS5FbGVtZW50VHlwZRIOCgZkZXZpY2UYAyABKAkiJQoTU3RhcnRVcGxvYWRSZXNwb25zZRIOCgZ1cGxvYWQYASABKAkiJQoTRmluaXNoVXBsb2FkUmVxdWVzdBIOCgZ1cGxvYWQYASABKAkiJgoURmluaXNoVXBsb2FkUmVzcG9uc2USDgoGaGFuZGxlGAEgASgJIpABCg9Eb3dubG9hZFJlcXVlc3QSDgoGaGFuZGxlGAEgASgJEhQKDG9mZnNldF9ieXRlcxgCIAEoAxIYCgtsaW1pdF9ieXRlcxgDIAEoA0gAiAEBEi0KDXNoYXJlZF9tZW1vcnkYBCABKAsyFi5xdWVybi52MS5TaGFyZWRNZW1vcnlCDgoMX2xpbWl0X2J5dGVzImYKEERvd25sb2FkUmVzcG9uc2USEgoKc2l6ZV9ieXRlcxgBIAEoAxIRCgVjaHVuaxgCIAEoDEICCAESKwoMZWxlbWVudF90eXBlGAMgASgOMhUucXVlcm4udjEuRWxlbWVudFR5cGUiHwoNRGVsZXRlUmVxdWVzdBIOCgZoYW5kbGUYASABKAkiEAoORGVsZXRlUmVzcG9uc2UqrwEKC0VsZW1lbnRUeXBlEhwKGEVMRU1FTlRfVFlQRV9VTlNQRUNJRklFRBAAEhQKEEVMRU1FTlRfVFlQRV9GNjQQARIUChBFTEVNRU5UX1RZUEVfRjMyEAISFAoQRUxFTUVOVF9UWVBFX0kzMhADEhQKEEVMRU1FTlRfVFlQRV9VMzIQBBIUChBFTEVNRU5UX1RZUEVfSTY0EAUSFAoQRUxFTUVOVF9UWVBFX1U2NBAGMukCCgtEYXRhU2VydmljZRI9CgZVcGxvYWQSFy5xdWVybi52MS5VcGxvYWRSZXF1ZXN0GhgucXVlcm4udjEuVXBsb2FkUmVzcG9uc2UoARJKCgtTdGFydFVwbG9hZBIcLnF1ZXJuLnYxLlN0YXJ0VXBsb2FkUmVxdWVzdBodLnF1ZXJuLnYxLlN0YXJ0VXBsb2FkUmVzcG9uc2USTQoMRmluaXNoVXBsb2FkEh0ucXVlcm4udjEuRmluaXNoVXBsb2FkUmVxdWVzdBoeLnF1ZXJuLnYxLkZpbmlzaFVwbG9hZFJlc3BvbnNlEkMKCERvd25sb2FkEhkucXVlcm4udjEuRG93bmxvYWRSZXF1ZXN0GhoucXVlcm4udjEuRG93bmxvYWRSZXNwb25zZTABEjsKBkRlbGV0ZRIXLnF1ZXJuLnYxLkRlbGV0ZVJlcXVlc3QaGC5xdWVybi52MS5EZWxldGVSZXNwb25zZWIGcHJvdG8z");
+  fileDesc("ChNxdWVybi92MS9kYXRhLnByb3RvEghxdWVybi52MSI0CgxTaGFyZWRNZW1vcnkSDgoGc2VjcmV0GAEgASgJEhQKDG9mZnNldF9ieXRlcxgCIAEoAyLIAQoNVXBsb2FkUmVxdWVzdBISCgpzaXplX2J5dGVzGAEgASgDEisKDGVsZW1lbnRfdHlwZRgCIAEoDjIVLnF1ZXJuLnYxLkVsZW1lbnRUeXBlEg4KBmRldmljZRgEIAEoCRIRCgVjaHVuaxgDIAEoDEICCAESLQoNc2hhcmVkX21lbW9yeRgFIAEoCzIWLnF1ZXJuLnYxLlNoYXJlZE1lbW9yeRIOCgZ1cGxvYWQYBiABKAkSFAoMb2Zmc2V0X2J5dGVzGAcgASgDIjIKDlVwbG9hZFJlc3BvbnNlEg4KBmhhbmRsZRgBIAEoCRIQCgh3YXJuaW5ncxhkIAMoCSJlChJTdGFydFVwbG9hZFJlcXVlc3QSEgoKc2l6ZV9ieXRlcxgBIAEoAxIrCgxlbGVtZW50X3R5cGUYAiABKA4yFS5xdWVybi52MS5FbGVtZW50VHlwZRIOCgZkZXZpY2UYAyABKAkiNwoTU3RhcnRVcGxvYWRSZXNwb25zZRIOCgZ1cGxvYWQYASABKAkSEAoId2FybmluZ3MYZCADKAkiJQoTRmluaXNoVXBsb2FkUmVxdWVzdBIOCgZ1cGxvYWQYASABKAkiOAoURmluaXNoVXBsb2FkUmVzcG9uc2USDgoGaGFuZGxlGAEgASgJEhAKCHdhcm5pbmdzGGQgAygJIpABCg9Eb3dubG9hZFJlcXVlc3QSDgoGaGFuZGxlGAEgASgJEhQKDG9mZnNldF9ieXRlcxgCIAEoAxIYCgtsaW1pdF9ieXRlcxgDIAEoA0gAiAEBEi0KDXNoYXJlZF9tZW1vcnkYBCABKAsyFi5xdWVybi52MS5TaGFyZWRNZW1vcnlCDgoMX2xpbWl0X2J5dGVzIngKEERvd25sb2FkUmVzcG9uc2USEgoKc2l6ZV9ieXRlcxgBIAEoAxIRCgVjaHVuaxgCIAEoDEICCAESKwoMZWxlbWVudF90eXBlGAMgASgOMhUucXVlcm4udjEuRWxlbWVudFR5cGUSEAoId2FybmluZ3MYZCADKAkiHwoNRGVsZXRlUmVxdWVzdBIOCgZoYW5kbGUYASABKAkiIgoORGVsZXRlUmVzcG9uc2USEAoId2FybmluZ3MYZCADKAkqrwEKC0VsZW1lbnRUeXBlEhwKGEVMRU1FTlRfVFlQRV9VTlNQRUNJRklFRBAAEhQKEEVMRU1FTlRfVFlQRV9GNjQQARIUChBFTEVNRU5UX1RZUEVfRjMyEAISFAoQRUxFTUVOVF9UWVBFX0kzMhADEhQKEEVMRU1FTlRfVFlQRV9VMzIQBBIUChBFTEVNRU5UX1RZUEVfSTY0EAUSFAoQRUxFTUVOVF9UWVBFX1U2NBAGMukCCgtEYXRhU2VydmljZRI9CgZVcGxvYWQSFy5xdWVybi52MS5VcGxvYWRSZXF1ZXN0GhgucXVlcm4udjEuVXBsb2FkUmVzcG9uc2UoARJKCgtTdGFydFVwbG9hZBIcLnF1ZXJuLnYxLlN0YXJ0VXBsb2FkUmVxdWVzdBodLnF1ZXJuLnYxLlN0YXJ0VXBsb2FkUmVzcG9uc2USTQoMRmluaXNoVXBsb2FkEh0ucXVlcm4udjEuRmluaXNoVXBsb2FkUmVxdWVzdBoeLnF1ZXJuLnYxLkZpbmlzaFVwbG9hZFJlc3BvbnNlEkMKCERvd25sb2FkEhkucXVlcm4udjEuRG93bmxvYWRSZXF1ZXN0GhoucXVlcm4udjEuRG93bmxvYWRSZXNwb25zZTABEjsKBkRlbGV0ZRIXLnF1ZXJuLnYxLkRlbGV0ZVJlcXVlc3QaGC5xdWVybi52MS5EZWxldGVSZXNwb25zZWIGcHJvdG8z");
 
 /**
  * A place in a POSIX shared-memory segment on the daemon's host, for a daemon that was started with
@@ -110,6 +110,11 @@ export type UploadResponse = Message<"quern.v1.UploadResponse"> & {
    * @generated from field: string handle = 1;
    */
   handle: string;
+
+  /**
+   * @generated from field: repeated string warnings = 100;
+   */
+  warnings: string[];
 };
 
 /**
@@ -163,6 +168,11 @@ export type StartUploadResponse = Message<"quern.v1.StartUploadResponse"> & {
    * @generated from field: string upload = 1;
    */
   upload: string;
+
+  /**
+   * @generated from field: repeated string warnings = 100;
+   */
+  warnings: string[];
 };
 
 /**
@@ -201,6 +211,11 @@ export type FinishUploadResponse = Message<"quern.v1.FinishUploadResponse"> & {
    * @generated from field: string handle = 1;
    */
   handle: string;
+
+  /**
+   * @generated from field: repeated string warnings = 100;
+   */
+  warnings: string[];
 };
 
 /**
@@ -272,6 +287,11 @@ export type DownloadResponse = Message<"quern.v1.DownloadResponse"> & {
    * @generated from field: quern.v1.ElementType element_type = 3;
    */
   elementType: ElementType;
+
+  /**
+   * @generated from field: repeated string warnings = 100;
+   */
+  warnings: string[];
 };
 
 /**
@@ -306,6 +326,10 @@ export const DeleteRequestSchema: GenMessage<DeleteRequest> = /*@__PURE__*/
  * @generated from message quern.v1.DeleteResponse
  */
 export type DeleteResponse = Message<"quern.v1.DeleteResponse"> & {
+  /**
+   * @generated from field: repeated string warnings = 100;
+   */
+  warnings: string[];
 };
 
 /**

@@ -4,13 +4,15 @@
 
 import type { GenFile, GenMessage, GenService } from "@bufbuild/protobuf/codegenv2";
 import { fileDesc, messageDesc, serviceDesc } from "@bufbuild/protobuf/codegenv2";
+import type { Duration } from "@bufbuild/protobuf/wkt";
+import { file_google_protobuf_duration } from "@bufbuild/protobuf/wkt";
 import type { Message } from "@bufbuild/protobuf";
 
 /**
  * Describes the file quern/v1/devices.proto.
  */
 export const file_quern_v1_devices: GenFile = /*@__PURE__*/
-  fileDesc("ChZxdWVybi92MS9kZXZpY2VzLnByb3RvEghxdWVybi52MSIeCgtQaW5nUmVxdWVzdBIPCgdwYXlsb2FkGAEgASgMIh8KDFBpbmdSZXNwb25zZRIPCgdwYXlsb2FkGAEgASgMIiUKElN0cmVhbVBpbmdzUmVxdWVzdBIPCgdwYXlsb2FkGAEgASgMIiYKE1N0cmVhbVBpbmdzUmVzcG9uc2USDwoHcGF5bG9hZBgBIAEoDCIUChJMaXN0RGV2aWNlc1JlcXVlc3QiewoTTGlzdERldmljZXNSZXNwb25zZRIhCgdkZXZpY2VzGAEgAygLMhAucXVlcm4udjEuRGV2aWNlEjAKC3VuYXZhaWxhYmxlGAIgAygLMhsucXVlcm4udjEuVW5hdmFpbGFibGVEZXZpY2USDwoHdmVyc2lvbhgDIAEoCSKhAQoGRGV2aWNlEgoKAmlkGAEgASgJEgwKBG5hbWUYAiABKAkSDwoHcnVudGltZRgDIAEoCRITCgthY2NlbGVyYXRvchgEIAEoCBIVCg1jb21wdXRlX3VuaXRzGAUgASgFEhQKDG1lbW9yeV9ieXRlcxgGIAEoAxIUCgxxdWV1ZV9sZW5ndGgYByABKAUSFAoMc2FtZV9jYXJkX2FzGAggASgJIi8KEVVuYXZhaWxhYmxlRGV2aWNlEgoKAmlkGAEgASgJEg4KBnJlYXNvbhgCIAEoCTLiAQoNRGV2aWNlU2VydmljZRJKCgtMaXN0RGV2aWNlcxIcLnF1ZXJuLnYxLkxpc3REZXZpY2VzUmVxdWVzdBodLnF1ZXJuLnYxLkxpc3REZXZpY2VzUmVzcG9uc2USNQoEUGluZxIVLnF1ZXJuLnYxLlBpbmdSZXF1ZXN0GhYucXVlcm4udjEuUGluZ1Jlc3BvbnNlEk4KC1N0cmVhbVBpbmdzEhwucXVlcm4udjEuU3RyZWFtUGluZ3NSZXF1ZXN0Gh0ucXVlcm4udjEuU3RyZWFtUGluZ3NSZXNwb25zZSgBMAFiBnByb3RvMw");
+  fileDesc("ChZxdWVybi92MS9kZXZpY2VzLnByb3RvEghxdWVybi52MSIeCgtQaW5nUmVxdWVzdBIPCgdwYXlsb2FkGAEgASgMIjEKDFBpbmdSZXNwb25zZRIPCgdwYXlsb2FkGAEgASgMEhAKCHdhcm5pbmdzGGQgAygJIiUKElN0cmVhbVBpbmdzUmVxdWVzdBIPCgdwYXlsb2FkGAEgASgMIjgKE1N0cmVhbVBpbmdzUmVzcG9uc2USDwoHcGF5bG9hZBgBIAEoDBIQCgh3YXJuaW5ncxhkIAMoCSIUChJMaXN0RGV2aWNlc1JlcXVlc3QijQEKE0xpc3REZXZpY2VzUmVzcG9uc2USIQoHZGV2aWNlcxgBIAMoCzIQLnF1ZXJuLnYxLkRldmljZRIwCgt1bmF2YWlsYWJsZRgCIAMoCzIbLnF1ZXJuLnYxLlVuYXZhaWxhYmxlRGV2aWNlEg8KB3ZlcnNpb24YAyABKAkSEAoId2FybmluZ3MYZCADKAkioQEKBkRldmljZRIKCgJpZBgBIAEoCRIMCgRuYW1lGAIgASgJEg8KB3J1bnRpbWUYAyABKAkSEwoLYWNjZWxlcmF0b3IYBCABKAgSFQoNY29tcHV0ZV91bml0cxgFIAEoBRIUCgxtZW1vcnlfYnl0ZXMYBiABKAMSFAoMcXVldWVfbGVuZ3RoGAcgASgFEhQKDHNhbWVfY2FyZF9hcxgIIAEoCSIvChFVbmF2YWlsYWJsZURldmljZRIKCgJpZBgBIAEoCRIOCgZyZWFzb24YAiABKAkiEgoQTGlzdFVzYWdlUmVxdWVzdCJuChFMaXN0VXNhZ2VSZXNwb25zZRIQCghpZGVudGl0eRgBIAEoCRIVCg1hZG1pbmlzdHJhdG9yGAIgASgIEh4KBXVzYWdlGAMgAygLMg8ucXVlcm4udjEuVXNhZ2USEAoId2FybmluZ3MYZCADKAkitgIKBVVzYWdlEhAKCGlkZW50aXR5GAEgASgJEhkKEWFjdGl2ZV9jYWxsX2NvdW50GAIgASgFEhsKE2ZpbmlzaGVkX2NhbGxfY291bnQYAyABKAMSGQoRaG9zdF9tZW1vcnlfYnl0ZXMYBCABKAMSGwoTZGV2aWNlX21lbW9yeV9ieXRlcxgFIAEoAxIUCgxoYW5kbGVfY291bnQYBiABKAUSGAoQcXVldWVkX2pvYl9jb3VudBgHIAEoBRIZChFydW5uaW5nX2pvYl9jb3VudBgIIAEoBRIWCg5kb25lX2pvYl9jb3VudBgJIAEoBRIUCgxzdG9yZWRfYnl0ZXMYCiABKAMSMgoPZGV2aWNlX2R1cmF0aW9uGAsgASgLMhkuZ29vZ2xlLnByb3RvYnVmLkR1cmF0aW9uMqgCCg1EZXZpY2VTZXJ2aWNlEkoKC0xpc3REZXZpY2VzEhwucXVlcm4udjEuTGlzdERldmljZXNSZXF1ZXN0Gh0ucXVlcm4udjEuTGlzdERldmljZXNSZXNwb25zZRJECglMaXN0VXNhZ2USGi5xdWVybi52MS5MaXN0VXNhZ2VSZXF1ZXN0GhsucXVlcm4udjEuTGlzdFVzYWdlUmVzcG9uc2USNQoEUGluZxIVLnF1ZXJuLnYxLlBpbmdSZXF1ZXN0GhYucXVlcm4udjEuUGluZ1Jlc3BvbnNlEk4KC1N0cmVhbVBpbmdzEhwucXVlcm4udjEuU3RyZWFtUGluZ3NSZXF1ZXN0Gh0ucXVlcm4udjEuU3RyZWFtUGluZ3NSZXNwb25zZSgBMAFiBnByb3RvMw", [file_google_protobuf_duration]);
 
 /**
  * The request of Ping.
@@ -43,6 +45,11 @@ export type PingResponse = Message<"quern.v1.PingResponse"> & {
    * @generated from field: bytes payload = 1;
    */
   payload: Uint8Array;
+
+  /**
+   * @generated from field: repeated string warnings = 100;
+   */
+  warnings: string[];
 };
 
 /**
@@ -83,6 +90,11 @@ export type StreamPingsResponse = Message<"quern.v1.StreamPingsResponse"> & {
    * @generated from field: bytes payload = 1;
    */
   payload: Uint8Array;
+
+  /**
+   * @generated from field: repeated string warnings = 100;
+   */
+  warnings: string[];
 };
 
 /**
@@ -131,6 +143,11 @@ export type ListDevicesResponse = Message<"quern.v1.ListDevicesResponse"> & {
    * @generated from field: string version = 3;
    */
   version: string;
+
+  /**
+   * @generated from field: repeated string warnings = 100;
+   */
+  warnings: string[];
 };
 
 /**
@@ -234,7 +251,154 @@ export const UnavailableDeviceSchema: GenMessage<UnavailableDevice> = /*@__PURE_
   messageDesc(file_quern_v1_devices, 7);
 
 /**
- * Tells what the daemon can compute on.
+ * The request of ListUsage.
+ *
+ * @generated from message quern.v1.ListUsageRequest
+ */
+export type ListUsageRequest = Message<"quern.v1.ListUsageRequest"> & {
+};
+
+/**
+ * Describes the message quern.v1.ListUsageRequest.
+ * Use `create(ListUsageRequestSchema)` to create a new message.
+ */
+export const ListUsageRequestSchema: GenMessage<ListUsageRequest> = /*@__PURE__*/
+  messageDesc(file_quern_v1_devices, 8);
+
+/**
+ * The response of ListUsage.
+ *
+ * @generated from message quern.v1.ListUsageResponse
+ */
+export type ListUsageResponse = Message<"quern.v1.ListUsageResponse"> & {
+  /**
+   * The caller's.
+   *
+   * @generated from field: string identity = 1;
+   */
+  identity: string;
+
+  /**
+   * Whether the caller is an administrator.
+   *
+   * @generated from field: bool administrator = 2;
+   */
+  administrator: boolean;
+
+  /**
+   * In order of identity: the caller's, and for an administrator that of everyone who has jobs or
+   * has made a call since the daemon started.
+   *
+   * @generated from field: repeated quern.v1.Usage usage = 3;
+   */
+  usage: Usage[];
+
+  /**
+   * @generated from field: repeated string warnings = 100;
+   */
+  warnings: string[];
+};
+
+/**
+ * Describes the message quern.v1.ListUsageResponse.
+ * Use `create(ListUsageResponseSchema)` to create a new message.
+ */
+export const ListUsageResponseSchema: GenMessage<ListUsageResponse> = /*@__PURE__*/
+  messageDesc(file_quern_v1_devices, 9);
+
+/**
+ * What one identity is using.
+ *
+ * @generated from message quern.v1.Usage
+ */
+export type Usage = Message<"quern.v1.Usage"> & {
+  /**
+   * Empty for jobs that have no owner.
+   *
+   * @generated from field: string identity = 1;
+   */
+  identity: string;
+
+  /**
+   * Calls and streams that are open.
+   *
+   * @generated from field: int32 active_call_count = 2;
+   */
+  activeCallCount: number;
+
+  /**
+   * Calls that have ended since the daemon started.
+   *
+   * @generated from field: int64 finished_call_count = 3;
+   */
+  finishedCallCount: bigint;
+
+  /**
+   * Host memory that its work and its resident data hold.
+   *
+   * @generated from field: int64 host_memory_bytes = 4;
+   */
+  hostMemoryBytes: bigint;
+
+  /**
+   * The same on all GPUs together.
+   *
+   * @generated from field: int64 device_memory_bytes = 5;
+   */
+  deviceMemoryBytes: bigint;
+
+  /**
+   * Its handles of resident data.
+   *
+   * @generated from field: int32 handle_count = 6;
+   */
+  handleCount: number;
+
+  /**
+   * Its jobs that are waiting to run.
+   *
+   * @generated from field: int32 queued_job_count = 7;
+   */
+  queuedJobCount: number;
+
+  /**
+   * Its jobs that are running.
+   *
+   * @generated from field: int32 running_job_count = 8;
+   */
+  runningJobCount: number;
+
+  /**
+   * Its jobs that are done, and not yet deleted.
+   *
+   * @generated from field: int32 done_job_count = 9;
+   */
+  doneJobCount: number;
+
+  /**
+   * What its jobs take of the job store.
+   *
+   * @generated from field: int64 stored_bytes = 10;
+   */
+  storedBytes: bigint;
+
+  /**
+   * How long its work has run since the daemon started, added up over devices.
+   *
+   * @generated from field: google.protobuf.Duration device_duration = 11;
+   */
+  deviceDuration?: Duration | undefined;
+};
+
+/**
+ * Describes the message quern.v1.Usage.
+ * Use `create(UsageSchema)` to create a new message.
+ */
+export const UsageSchema: GenMessage<Usage> = /*@__PURE__*/
+  messageDesc(file_quern_v1_devices, 10);
+
+/**
+ * Tells what the daemon can compute on, and who is using it.
  *
  * @generated from service quern.v1.DeviceService
  */
@@ -248,6 +412,16 @@ export const DeviceService: GenService<{
     methodKind: "unary";
     input: typeof ListDevicesRequestSchema;
     output: typeof ListDevicesResponseSchema;
+  },
+  /**
+   * Tells callers who they are and what they are using. An administrator sees every identity.
+   *
+   * @generated from rpc quern.v1.DeviceService.ListUsage
+   */
+  listUsage: {
+    methodKind: "unary";
+    input: typeof ListUsageRequestSchema;
+    output: typeof ListUsageResponseSchema;
   },
   /**
    * An empty call. It is authenticated, admitted and counted like any other, so it shows what a

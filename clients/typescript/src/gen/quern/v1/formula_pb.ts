@@ -12,7 +12,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file quern/v1/formula.proto.
  */
 export const file_quern_v1_formula: GenFile = /*@__PURE__*/
-  fileDesc("ChZxdWVybi92MS9mb3JtdWxhLnByb3RvEghxdWVybi52MSL5AgoPRXZhbHVhdGVSZXF1ZXN0Eg4KBmRldmljZRgBIAEoCRIhCgNjc3YYAiABKAsyEi5xdWVybi52MS5Dc3ZUYWJsZUgAEiAKBXRhYmxlGAMgASgLMg8ucXVlcm4udjEuVGFibGVIABIQCghmb3JtdWxhcxgEIAMoCRItCg1vdXRwdXRfZm9ybWF0GAUgASgOMhYucXVlcm4udjEuQ29sdW1uRm9ybWF0EiQKCHByaW9yaXR5GAYgASgOMhIucXVlcm4udjEuUHJpb3JpdHkSMwoFbmFtZXMYByADKAsyJC5xdWVybi52MS5FdmFsdWF0ZVJlcXVlc3QuTmFtZXNFbnRyeRIMCgRzZWVkGAggASgEEgwKBGtlZXAYCSABKAgSIgoacHJldmlvdXNfZXZhbHVhdGlvbl9oYW5kbGUYCiABKAkaLAoKTmFtZXNFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKAk6AjgBQgcKBWlucHV0IlkKCENzdlRhYmxlEhwKBGZpbGUYASABKAsyDi5xdWVybi52MS5GaWxlEhYKDnF1b3RlZF9pc190ZXh0GAIgASgIEhcKD2tlZXBfZW1wdHlfcm93cxgDIAEoCCIqCgVUYWJsZRIhCgdjb2x1bW5zGAEgAygLMhAucXVlcm4udjEuQ29sdW1uIoUBCgZDb2x1bW4SDgoGaGVhZGVyGAEgASgJEg8KB251bWJlcnMYAiADKAESHQoFY2VsbHMYAyADKAsyDi5xdWVybi52MS5DZWxsEhQKDGFycmF5X2hhbmRsZRgEIAEoCRIlCgZwYWNrZWQYBSABKAsyFS5xdWVybi52MS5QYWNrZWRDZWxscyJOCgtQYWNrZWRDZWxscxIfCgdkb3VibGVzGAEgASgLMg4ucXVlcm4udjEuRmlsZRIeCgZvdGhlcnMYAiADKAsyDi5xdWVybi52MS5DZWxsIlUKBENlbGwSEAoGbnVtYmVyGAEgASgBSAASDgoEdGV4dBgCIAEoCUgAEhEKB2xvZ2ljYWwYAyABKAhIABIPCgVlcnJvchgEIAEoCUgAQgcKBXZhbHVlIsIBChBFdmFsdWF0ZVJlc3BvbnNlEigKB3Jlc3VsdHMYASADKAsyFy5xdWVybi52MS5Gb3JtdWxhUmVzdWx0EhsKA2NzdhgCIAEoCzIOLnF1ZXJuLnYxLkZpbGUSEQoJZmlyc3Rfcm93GAMgASgDEhEKCXJvd19jb3VudBgEIAEoAxImCglleGVjdXRpb24YBSABKAsyEy5xdWVybi52MS5FeGVjdXRpb24SGQoRZXZhbHVhdGlvbl9oYW5kbGUYBiABKAkiowEKDUZvcm11bGFSZXN1bHQSDgoGY29sdW1uGAEgASgJEh0KBWNlbGxzGAIgAygLMg4ucXVlcm4udjEuQ2VsbBIUCgxhcnJheV9oYW5kbGUYAyABKAkSJgoJcGxhY2VtZW50GAQgASgLMhMucXVlcm4udjEuUGxhY2VtZW50EiUKBnBhY2tlZBgFIAEoCzIVLnF1ZXJuLnYxLlBhY2tlZENlbGxzIj4KCVBsYWNlbWVudBIhCgN3YXkYASABKA4yFC5xdWVybi52MS5Gb3JtdWxhV2F5Eg4KBnJlYXNvbhgCIAEoCSLcAQoSUmVjYWxjdWxhdGVSZXF1ZXN0Eg4KBmRldmljZRgBIAEoCRIgCgh3b3JrYm9vaxgCIAEoCzIOLnF1ZXJuLnYxLkZpbGUSEgoKY2hlY2tfb25seRgDIAEoCBIWCgl0b2xlcmFuY2UYBCABKAFIAIgBARIXCgptYXhfbGlzdGVkGAUgASgFSAGIAQESDAoEc2VlZBgGIAEoBBIkCghwcmlvcml0eRgHIAEoDjISLnF1ZXJuLnYxLlByaW9yaXR5QgwKCl90b2xlcmFuY2VCDQoLX21heF9saXN0ZWQitAIKE1JlY2FsY3VsYXRlUmVzcG9uc2USIAoId29ya2Jvb2sYASABKAsyDi5xdWVybi52MS5GaWxlEhUKDWZvcm11bGFfY291bnQYAiABKAMSFQoNY2hhbmdlZF9jb3VudBgDIAEoAxIVCg1vbWl0dGVkX2NvdW50GAQgASgDEhMKC2dyb3VwX2NvdW50GAUgASgDEiYKB2NoYW5nZXMYBiADKAsyFS5xdWVybi52MS5DaGFuZ2VkQ2VsbBIpCglvbWlzc2lvbnMYByADKAsyFi5xdWVybi52MS5PbWl0dGVkQ2VsbHMSJgoGZ3JvdXBzGAggAygLMhYucXVlcm4udjEuRm9ybXVsYUdyb3VwEiYKCWV4ZWN1dGlvbhgJIAEoCzITLnF1ZXJuLnYxLkV4ZWN1dGlvbiJpCgtDaGFuZ2VkQ2VsbBINCgVzaGVldBgBIAEoCRIMCgRjZWxsGAIgASgJEh4KBnN0b3JlZBgDIAEoCzIOLnF1ZXJuLnYxLkNlbGwSHQoFZnJlc2gYBCABKAsyDi5xdWVybi52MS5DZWxsIjwKDE9taXR0ZWRDZWxscxINCgVzaGVldBgBIAEoCRINCgVyYW5nZRgCIAEoCRIOCgZyZWFzb24YAyABKAkiVAoMRm9ybXVsYUdyb3VwEg0KBXNoZWV0GAEgASgJEg0KBXJhbmdlGAIgASgJEiYKCXBsYWNlbWVudBgDIAEoCzITLnF1ZXJuLnYxLlBsYWNlbWVudCIWChRMaXN0RnVuY3Rpb25zUmVxdWVzdCJFChVMaXN0RnVuY3Rpb25zUmVzcG9uc2USLAoJZnVuY3Rpb25zGAEgAygLMhkucXVlcm4udjEuRm9ybXVsYUZ1bmN0aW9uIlMKD0Zvcm11bGFGdW5jdGlvbhIMCgRuYW1lGAEgASgJEg8KB2FsaWFzZXMYAiADKAkSDgoGZmFtaWx5GAMgASgJEhEKCXNpZ25hdHVyZRgEIAEoCSqTAQoMQ29sdW1uRm9ybWF0Eh0KGUNPTFVNTl9GT1JNQVRfVU5TUEVDSUZJRUQQABIXChNDT0xVTU5fRk9STUFUX0NFTExTEAESFQoRQ09MVU1OX0ZPUk1BVF9DU1YQAhIaChZDT0xVTU5fRk9STUFUX1JFU0lERU5UEAMSGAoUQ09MVU1OX0ZPUk1BVF9QQUNLRUQQBCqUAQoKRm9ybXVsYVdheRIbChdGT1JNVUxBX1dBWV9VTlNQRUNJRklFRBAAEhYKEkZPUk1VTEFfV0FZX1JFVVNFRBABEhMKD0ZPUk1VTEFfV0FZX0dQVRACEhsKF0ZPUk1VTEFfV0FZX0NQVV9WRUNUT1JTEAMSHwobRk9STVVMQV9XQVlfQ1BVX0lOVEVSUFJFVEVSEAQy8QEKDkZvcm11bGFTZXJ2aWNlEkEKCEV2YWx1YXRlEhkucXVlcm4udjEuRXZhbHVhdGVSZXF1ZXN0GhoucXVlcm4udjEuRXZhbHVhdGVSZXNwb25zZRJKCgtSZWNhbGN1bGF0ZRIcLnF1ZXJuLnYxLlJlY2FsY3VsYXRlUmVxdWVzdBodLnF1ZXJuLnYxLlJlY2FsY3VsYXRlUmVzcG9uc2USUAoNTGlzdEZ1bmN0aW9ucxIeLnF1ZXJuLnYxLkxpc3RGdW5jdGlvbnNSZXF1ZXN0Gh8ucXVlcm4udjEuTGlzdEZ1bmN0aW9uc1Jlc3BvbnNlYgZwcm90bzM", [file_quern_v1_common]);
+  fileDesc("ChZxdWVybi92MS9mb3JtdWxhLnByb3RvEghxdWVybi52MSL5AgoPRXZhbHVhdGVSZXF1ZXN0Eg4KBmRldmljZRgBIAEoCRIhCgNjc3YYAiABKAsyEi5xdWVybi52MS5Dc3ZUYWJsZUgAEiAKBXRhYmxlGAMgASgLMg8ucXVlcm4udjEuVGFibGVIABIQCghmb3JtdWxhcxgEIAMoCRItCg1vdXRwdXRfZm9ybWF0GAUgASgOMhYucXVlcm4udjEuQ29sdW1uRm9ybWF0EiQKCHByaW9yaXR5GAYgASgOMhIucXVlcm4udjEuUHJpb3JpdHkSMwoFbmFtZXMYByADKAsyJC5xdWVybi52MS5FdmFsdWF0ZVJlcXVlc3QuTmFtZXNFbnRyeRIMCgRzZWVkGAggASgEEgwKBGtlZXAYCSABKAgSIgoacHJldmlvdXNfZXZhbHVhdGlvbl9oYW5kbGUYCiABKAkaLAoKTmFtZXNFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKAk6AjgBQgcKBWlucHV0ItkBCghDc3ZUYWJsZRIcCgRmaWxlGAEgASgLMg4ucXVlcm4udjEuRmlsZRIWCg5xdW90ZWRfaXNfdGV4dBgCIAEoCBIXCg9rZWVwX2VtcHR5X3Jvd3MYAyABKAgSJwoKZGF0ZV9vcmRlchgEIAEoDjITLnF1ZXJuLnYxLkRhdGVPcmRlchIrCgxkZWNpbWFsX21hcmsYBSABKA4yFS5xdWVybi52MS5EZWNpbWFsTWFyaxIUCgx0ZXh0X2NvbHVtbnMYBiADKAkSEgoKaGVhZGVyX3JvdxgHIAEoBSIqCgVUYWJsZRIhCgdjb2x1bW5zGAEgAygLMhAucXVlcm4udjEuQ29sdW1uIoUBCgZDb2x1bW4SDgoGaGVhZGVyGAEgASgJEg8KB251bWJlcnMYAiADKAESHQoFY2VsbHMYAyADKAsyDi5xdWVybi52MS5DZWxsEhQKDGFycmF5X2hhbmRsZRgEIAEoCRIlCgZwYWNrZWQYBSABKAsyFS5xdWVybi52MS5QYWNrZWRDZWxscyJOCgtQYWNrZWRDZWxscxIfCgdkb3VibGVzGAEgASgLMg4ucXVlcm4udjEuRmlsZRIeCgZvdGhlcnMYAiADKAsyDi5xdWVybi52MS5DZWxsIlUKBENlbGwSEAoGbnVtYmVyGAEgASgBSAASDgoEdGV4dBgCIAEoCUgAEhEKB2xvZ2ljYWwYAyABKAhIABIPCgVlcnJvchgEIAEoCUgAQgcKBXZhbHVlItQBChBFdmFsdWF0ZVJlc3BvbnNlEigKB3Jlc3VsdHMYASADKAsyFy5xdWVybi52MS5Gb3JtdWxhUmVzdWx0EhsKA2NzdhgCIAEoCzIOLnF1ZXJuLnYxLkZpbGUSEQoJZmlyc3Rfcm93GAMgASgDEhEKCXJvd19jb3VudBgEIAEoAxImCglleGVjdXRpb24YBSABKAsyEy5xdWVybi52MS5FeGVjdXRpb24SGQoRZXZhbHVhdGlvbl9oYW5kbGUYBiABKAkSEAoId2FybmluZ3MYZCADKAkiowEKDUZvcm11bGFSZXN1bHQSDgoGY29sdW1uGAEgASgJEh0KBWNlbGxzGAIgAygLMg4ucXVlcm4udjEuQ2VsbBIUCgxhcnJheV9oYW5kbGUYAyABKAkSJgoJcGxhY2VtZW50GAQgASgLMhMucXVlcm4udjEuUGxhY2VtZW50EiUKBnBhY2tlZBgFIAEoCzIVLnF1ZXJuLnYxLlBhY2tlZENlbGxzIj4KCVBsYWNlbWVudBIhCgN3YXkYASABKA4yFC5xdWVybi52MS5Gb3JtdWxhV2F5Eg4KBnJlYXNvbhgCIAEoCSL2AQoSUmVjYWxjdWxhdGVSZXF1ZXN0Eg4KBmRldmljZRgBIAEoCRIgCgh3b3JrYm9vaxgCIAEoCzIOLnF1ZXJuLnYxLkZpbGUSEgoKY2hlY2tfb25seRgDIAEoCBIWCgl0b2xlcmFuY2UYBCABKAFIAIgBARIXCgptYXhfbGlzdGVkGAUgASgFSAGIAQESDAoEc2VlZBgGIAEoBBIkCghwcmlvcml0eRgHIAEoDjISLnF1ZXJuLnYxLlByaW9yaXR5EhgKEG91dHB1dF9leHRlbnNpb24YCCABKAlCDAoKX3RvbGVyYW5jZUINCgtfbWF4X2xpc3RlZCLGAgoTUmVjYWxjdWxhdGVSZXNwb25zZRIgCgh3b3JrYm9vaxgBIAEoCzIOLnF1ZXJuLnYxLkZpbGUSFQoNZm9ybXVsYV9jb3VudBgCIAEoAxIVCg1jaGFuZ2VkX2NvdW50GAMgASgDEhUKDW9taXR0ZWRfY291bnQYBCABKAMSEwoLZ3JvdXBfY291bnQYBSABKAMSJgoHY2hhbmdlcxgGIAMoCzIVLnF1ZXJuLnYxLkNoYW5nZWRDZWxsEikKCW9taXNzaW9ucxgHIAMoCzIWLnF1ZXJuLnYxLk9taXR0ZWRDZWxscxImCgZncm91cHMYCCADKAsyFi5xdWVybi52MS5Gb3JtdWxhR3JvdXASJgoJZXhlY3V0aW9uGAkgASgLMhMucXVlcm4udjEuRXhlY3V0aW9uEhAKCHdhcm5pbmdzGGQgAygJImkKC0NoYW5nZWRDZWxsEg0KBXNoZWV0GAEgASgJEgwKBGNlbGwYAiABKAkSHgoGc3RvcmVkGAMgASgLMg4ucXVlcm4udjEuQ2VsbBIdCgVmcmVzaBgEIAEoCzIOLnF1ZXJuLnYxLkNlbGwiPAoMT21pdHRlZENlbGxzEg0KBXNoZWV0GAEgASgJEg0KBXJhbmdlGAIgASgJEg4KBnJlYXNvbhgDIAEoCSJUCgxGb3JtdWxhR3JvdXASDQoFc2hlZXQYASABKAkSDQoFcmFuZ2UYAiABKAkSJgoJcGxhY2VtZW50GAMgASgLMhMucXVlcm4udjEuUGxhY2VtZW50IhYKFExpc3RGdW5jdGlvbnNSZXF1ZXN0IlcKFUxpc3RGdW5jdGlvbnNSZXNwb25zZRIsCglmdW5jdGlvbnMYASADKAsyGS5xdWVybi52MS5Gb3JtdWxhRnVuY3Rpb24SEAoId2FybmluZ3MYZCADKAkiUwoPRm9ybXVsYUZ1bmN0aW9uEgwKBG5hbWUYASABKAkSDwoHYWxpYXNlcxgCIAMoCRIOCgZmYW1pbHkYAyABKAkSEQoJc2lnbmF0dXJlGAQgASgJKmMKCURhdGVPcmRlchIaChZEQVRFX09SREVSX1VOU1BFQ0lGSUVEEAASEgoOREFURV9PUkRFUl9NRFkQARISCg5EQVRFX09SREVSX0RNWRACEhIKDkRBVEVfT1JERVJfWU1EEAMqWwoLRGVjaW1hbE1hcmsSHAoYREVDSU1BTF9NQVJLX1VOU1BFQ0lGSUVEEAASFgoSREVDSU1BTF9NQVJLX1BPSU5UEAESFgoSREVDSU1BTF9NQVJLX0NPTU1BEAIqkwEKDENvbHVtbkZvcm1hdBIdChlDT0xVTU5fRk9STUFUX1VOU1BFQ0lGSUVEEAASFwoTQ09MVU1OX0ZPUk1BVF9DRUxMUxABEhUKEUNPTFVNTl9GT1JNQVRfQ1NWEAISGgoWQ09MVU1OX0ZPUk1BVF9SRVNJREVOVBADEhgKFENPTFVNTl9GT1JNQVRfUEFDS0VEEAQqlAEKCkZvcm11bGFXYXkSGwoXRk9STVVMQV9XQVlfVU5TUEVDSUZJRUQQABIWChJGT1JNVUxBX1dBWV9SRVVTRUQQARITCg9GT1JNVUxBX1dBWV9HUFUQAhIbChdGT1JNVUxBX1dBWV9DUFVfVkVDVE9SUxADEh8KG0ZPUk1VTEFfV0FZX0NQVV9JTlRFUlBSRVRFUhAEMvEBCg5Gb3JtdWxhU2VydmljZRJBCghFdmFsdWF0ZRIZLnF1ZXJuLnYxLkV2YWx1YXRlUmVxdWVzdBoaLnF1ZXJuLnYxLkV2YWx1YXRlUmVzcG9uc2USSgoLUmVjYWxjdWxhdGUSHC5xdWVybi52MS5SZWNhbGN1bGF0ZVJlcXVlc3QaHS5xdWVybi52MS5SZWNhbGN1bGF0ZVJlc3BvbnNlElAKDUxpc3RGdW5jdGlvbnMSHi5xdWVybi52MS5MaXN0RnVuY3Rpb25zUmVxdWVzdBofLnF1ZXJuLnYxLkxpc3RGdW5jdGlvbnNSZXNwb25zZWIGcHJvdG8z", [file_quern_v1_common]);
 
 /**
  * The request of Evaluate.
@@ -121,6 +121,36 @@ export type CsvTable = Message<"quern.v1.CsvTable"> & {
    * @generated from field: bool keep_empty_rows = 3;
    */
   keepEmptyRows: boolean;
+
+  /**
+   * How to read a date such as 1/2/24.
+   *
+   * @generated from field: quern.v1.DateOrder date_order = 4;
+   */
+  dateOrder: DateOrder;
+
+  /**
+   * How to read a number such as 1,234.
+   *
+   * @generated from field: quern.v1.DecimalMark decimal_mark = 5;
+   */
+  decimalMark: DecimalMark;
+
+  /**
+   * Columns whose fields are text, whatever they look like. Each is a header, in any letter case,
+   * or else a column's letters.
+   *
+   * @generated from field: repeated string text_columns = 6;
+   */
+  textColumns: string[];
+
+  /**
+   * The line of the file that holds the headers, counted from 1. It becomes row 1, and the lines
+   * above it are left out. With 0 it is the first line that is not a title.
+   *
+   * @generated from field: int32 header_row = 7;
+   */
+  headerRow: number;
 };
 
 /**
@@ -284,6 +314,8 @@ export type EvaluateResponse = Message<"quern.v1.EvaluateResponse"> & {
 
   /**
    * A header of column letters, then a line for each row. Text is quoted and numbers round-trip.
+   * Text that a spreadsheet would run as a formula has an apostrophe first, which Quern drops again
+   * when it reads the file.
    *
    * @generated from field: quern.v1.File csv = 2;
    */
@@ -313,6 +345,11 @@ export type EvaluateResponse = Message<"quern.v1.EvaluateResponse"> & {
    * @generated from field: string evaluation_handle = 6;
    */
   evaluationHandle: string;
+
+  /**
+   * @generated from field: repeated string warnings = 100;
+   */
+  warnings: string[];
 };
 
 /**
@@ -442,6 +479,14 @@ export type RecalculateRequest = Message<"quern.v1.RecalculateRequest"> & {
    * @generated from field: quern.v1.Priority priority = 7;
    */
   priority: Priority;
+
+  /**
+   * The extension under which the result will be saved, such as "xlsx". A workbook keeps its
+   * format, so one of another format is refused. Empty accepts any.
+   *
+   * @generated from field: string output_extension = 8;
+   */
+  outputExtension: string;
 };
 
 /**
@@ -513,6 +558,11 @@ export type RecalculateResponse = Message<"quern.v1.RecalculateResponse"> & {
    * @generated from field: quern.v1.Execution execution = 9;
    */
   execution?: Execution | undefined;
+
+  /**
+   * @generated from field: repeated string warnings = 100;
+   */
+  warnings: string[];
 };
 
 /**
@@ -647,6 +697,11 @@ export type ListFunctionsResponse = Message<"quern.v1.ListFunctionsResponse"> & 
    * @generated from field: repeated quern.v1.FormulaFunction functions = 1;
    */
   functions: FormulaFunction[];
+
+  /**
+   * @generated from field: repeated string warnings = 100;
+   */
+  warnings: string[];
 };
 
 /**
@@ -697,6 +752,81 @@ export const FormulaFunctionSchema: GenMessage<FormulaFunction> = /*@__PURE__*/
   messageDesc(file_quern_v1_formula, 16);
 
 /**
+ * The order of the parts of a date that is written in digits. 2024-12-31 is read in any case.
+ *
+ * @generated from enum quern.v1.DateOrder
+ */
+export enum DateOrder {
+  /**
+   * As the table's other dates show. If they do not, a formula that reads the column is refused.
+   *
+   * @generated from enum value: DATE_ORDER_UNSPECIFIED = 0;
+   */
+  UNSPECIFIED = 0,
+
+  /**
+   * Month, day, year: 12/31/24.
+   *
+   * @generated from enum value: DATE_ORDER_MDY = 1;
+   */
+  MDY = 1,
+
+  /**
+   * Day, month, year: 31/12/24.
+   *
+   * @generated from enum value: DATE_ORDER_DMY = 2;
+   */
+  DMY = 2,
+
+  /**
+   * Year, month, day: 24/12/31.
+   *
+   * @generated from enum value: DATE_ORDER_YMD = 3;
+   */
+  YMD = 3,
+}
+
+/**
+ * Describes the enum quern.v1.DateOrder.
+ */
+export const DateOrderSchema: GenEnum<DateOrder> = /*@__PURE__*/
+  enumDesc(file_quern_v1_formula, 0);
+
+/**
+ * What comes before a number's fraction. The other mark may separate its thousands.
+ *
+ * @generated from enum quern.v1.DecimalMark
+ */
+export enum DecimalMark {
+  /**
+   * As the table's other numbers show. If they do not, a formula that reads the column is refused.
+   *
+   * @generated from enum value: DECIMAL_MARK_UNSPECIFIED = 0;
+   */
+  UNSPECIFIED = 0,
+
+  /**
+   * 1,234.5
+   *
+   * @generated from enum value: DECIMAL_MARK_POINT = 1;
+   */
+  POINT = 1,
+
+  /**
+   * 1.234,5
+   *
+   * @generated from enum value: DECIMAL_MARK_COMMA = 2;
+   */
+  COMMA = 2,
+}
+
+/**
+ * Describes the enum quern.v1.DecimalMark.
+ */
+export const DecimalMarkSchema: GenEnum<DecimalMark> = /*@__PURE__*/
+  enumDesc(file_quern_v1_formula, 1);
+
+/**
  * How results come back.
  *
  * @generated from enum quern.v1.ColumnFormat
@@ -743,7 +873,7 @@ export enum ColumnFormat {
  * Describes the enum quern.v1.ColumnFormat.
  */
 export const ColumnFormatSchema: GenEnum<ColumnFormat> = /*@__PURE__*/
-  enumDesc(file_quern_v1_formula, 0);
+  enumDesc(file_quern_v1_formula, 2);
 
 /**
  * The ways to compute a formula, fastest first.
@@ -787,7 +917,7 @@ export enum FormulaWay {
  * Describes the enum quern.v1.FormulaWay.
  */
 export const FormulaWaySchema: GenEnum<FormulaWay> = /*@__PURE__*/
-  enumDesc(file_quern_v1_formula, 1);
+  enumDesc(file_quern_v1_formula, 3);
 
 /**
  * Spreadsheet formulas, filled down over a table or as a workbook has them.

@@ -26,7 +26,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file quern/v1/jobs.proto.
  */
 export const file_quern_v1_jobs: GenFile = /*@__PURE__*/
-  fileDesc("ChNxdWVybi92MS9qb2JzLnByb3RvEghxdWVybi52MSLQAwoEV29yaxJAChJjb21wdXRlX2xpa2VsaWhvb2QYASABKAsyIi5xdWVybi52MS5Db21wdXRlTGlrZWxpaG9vZFJlcXVlc3RIABIlCgRzdGVwGAIgASgLMhUucXVlcm4udjEuU3RlcFJlcXVlc3RIABIpCgZ2ZXJpZnkYAyABKAsyFy5xdWVybi52MS5WZXJpZnlSZXF1ZXN0SAASLQoIZXZhbHVhdGUYBCABKAsyGS5xdWVybi52MS5FdmFsdWF0ZVJlcXVlc3RIABIwCgpzdGVwX2JhdGNoGAUgASgLMhoucXVlcm4udjEuU3RlcEJhdGNoUmVxdWVzdEgAEiUKBHNjYW4YBiABKAsyFS5xdWVybi52MS5TY2FuUmVxdWVzdEgAEjwKEGNvbXB1dGVfY2hlY2tzdW0YByABKAsyIC5xdWVybi52MS5Db21wdXRlQ2hlY2tzdW1SZXF1ZXN0SAASLgoJcnVuX3N0ZXBzGAggASgLMhkucXVlcm4udjEuUnVuU3RlcHNSZXF1ZXN0SAASMwoLcmVjYWxjdWxhdGUYCSABKAsyHC5xdWVybi52MS5SZWNhbGN1bGF0ZVJlcXVlc3RIAEIJCgdyZXF1ZXN0IkQKEFN1Ym1pdEpvYlJlcXVlc3QSHAoEd29yaxgBIAEoCzIOLnF1ZXJuLnYxLldvcmsSEgoKcmVxdWVzdF9pZBgCIAEoCSIfCg9XYXRjaEpvYlJlcXVlc3QSDAoEbmFtZRgBIAEoCSI2ChZSdW5XaXRoUHJvZ3Jlc3NSZXF1ZXN0EhwKBHdvcmsYASABKAsyDi5xdWVybi52MS5Xb3JrInQKF1J1bldpdGhQcm9ncmVzc1Jlc3BvbnNlEiYKCHByb2dyZXNzGAEgASgLMhIucXVlcm4udjEuUHJvZ3Jlc3NIABIoCghyZXNwb25zZRgCIAEoCzIULmdvb2dsZS5wcm90b2J1Zi5BbnlIAEIHCgVldmVudCKxAwoLSm9iTWV0YWRhdGESEAoId29ya2xvYWQYASABKAkSIQoFc3RhdGUYAiABKA4yEi5xdWVybi52MS5Kb2JTdGF0ZRISCgpyZXF1ZXN0X2lkGAMgASgJEhgKEHJlcXVlc3RlZF9kZXZpY2UYBCABKAkSJAoIcHJpb3JpdHkYBSABKA4yEi5xdWVybi52MS5Qcmlvcml0eRIvCgtjcmVhdGVfdGltZRgGIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASLgoKc3RhcnRfdGltZRgHIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASLAoIZW5kX3RpbWUYCCABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wEiQKCHByb2dyZXNzGAkgASgLMhIucXVlcm4udjEuUHJvZ3Jlc3MSJgoJZXhlY3V0aW9uGAogASgLMhMucXVlcm4udjEuRXhlY3V0aW9uEhIKCnBhcnRfY291bnQYCyABKAUSEwoLY3Jhc2hfY291bnQYDCABKAUSEwoLd2FpdGluZ19mb3IYDSABKAkiqQEKCFByb2dyZXNzEhAKCGZyYWN0aW9uGAEgASgBEgwKBHVuaXQYAiABKAkSFwoPY29tcGxldGVkX3VuaXRzGAMgASgBEhMKC3RvdGFsX3VuaXRzGAQgASgBEhgKEHVuaXRzX3Blcl9zZWNvbmQYBSABKAESNQoScmVtYWluaW5nX2R1cmF0aW9uGAYgASgLMhkuZ29vZ2xlLnByb3RvYnVmLkR1cmF0aW9uKpoBCghKb2JTdGF0ZRIZChVKT0JfU1RBVEVfVU5TUEVDSUZJRUQQABIUChBKT0JfU1RBVEVfUVVFVUVEEAESFQoRSk9CX1NUQVRFX1JVTk5JTkcQAhIXChNKT0JfU1RBVEVfU1VDQ0VFREVEEAMSFAoQSk9CX1NUQVRFX0ZBSUxFRBAEEhcKE0pPQl9TVEFURV9DQU5DRUxMRUQQBTKdAgoKSm9iU2VydmljZRJtCglTdWJtaXRKb2ISGi5xdWVybi52MS5TdWJtaXRKb2JSZXF1ZXN0Gh0uZ29vZ2xlLmxvbmdydW5uaW5nLk9wZXJhdGlvbiIlykEiChNnb29nbGUucHJvdG9idWYuQW55EgtKb2JNZXRhZGF0YRJGCghXYXRjaEpvYhIZLnF1ZXJuLnYxLldhdGNoSm9iUmVxdWVzdBodLmdvb2dsZS5sb25ncnVubmluZy5PcGVyYXRpb24wARJYCg9SdW5XaXRoUHJvZ3Jlc3MSIC5xdWVybi52MS5SdW5XaXRoUHJvZ3Jlc3NSZXF1ZXN0GiEucXVlcm4udjEuUnVuV2l0aFByb2dyZXNzUmVzcG9uc2UwAWIGcHJvdG8z", [file_google_longrunning_operations, file_google_protobuf_any, file_google_protobuf_duration, file_google_protobuf_timestamp, file_quern_v1_arrays, file_quern_v1_collatz, file_quern_v1_common, file_quern_v1_formula, file_quern_v1_life, file_quern_v1_likelihood]);
+  fileDesc("ChNxdWVybi92MS9qb2JzLnByb3RvEghxdWVybi52MSLQAwoEV29yaxJAChJjb21wdXRlX2xpa2VsaWhvb2QYASABKAsyIi5xdWVybi52MS5Db21wdXRlTGlrZWxpaG9vZFJlcXVlc3RIABIlCgRzdGVwGAIgASgLMhUucXVlcm4udjEuU3RlcFJlcXVlc3RIABIpCgZ2ZXJpZnkYAyABKAsyFy5xdWVybi52MS5WZXJpZnlSZXF1ZXN0SAASLQoIZXZhbHVhdGUYBCABKAsyGS5xdWVybi52MS5FdmFsdWF0ZVJlcXVlc3RIABIwCgpzdGVwX2JhdGNoGAUgASgLMhoucXVlcm4udjEuU3RlcEJhdGNoUmVxdWVzdEgAEiUKBHNjYW4YBiABKAsyFS5xdWVybi52MS5TY2FuUmVxdWVzdEgAEjwKEGNvbXB1dGVfY2hlY2tzdW0YByABKAsyIC5xdWVybi52MS5Db21wdXRlQ2hlY2tzdW1SZXF1ZXN0SAASLgoJcnVuX3N0ZXBzGAggASgLMhkucXVlcm4udjEuUnVuU3RlcHNSZXF1ZXN0SAASMwoLcmVjYWxjdWxhdGUYCSABKAsyHC5xdWVybi52MS5SZWNhbGN1bGF0ZVJlcXVlc3RIAEIJCgdyZXF1ZXN0IkQKEFN1Ym1pdEpvYlJlcXVlc3QSHAoEd29yaxgBIAEoCzIOLnF1ZXJuLnYxLldvcmsSEgoKcmVxdWVzdF9pZBgCIAEoCSIfCg9XYXRjaEpvYlJlcXVlc3QSDAoEbmFtZRgBIAEoCSI2ChZSdW5XaXRoUHJvZ3Jlc3NSZXF1ZXN0EhwKBHdvcmsYASABKAsyDi5xdWVybi52MS5Xb3JrInQKF1J1bldpdGhQcm9ncmVzc1Jlc3BvbnNlEiYKCHByb2dyZXNzGAEgASgLMhIucXVlcm4udjEuUHJvZ3Jlc3NIABIoCghyZXNwb25zZRgCIAEoCzIULmdvb2dsZS5wcm90b2J1Zi5BbnlIAEIHCgVldmVudCLxAwoLSm9iTWV0YWRhdGESEAoId29ya2xvYWQYASABKAkSIQoFc3RhdGUYAiABKA4yEi5xdWVybi52MS5Kb2JTdGF0ZRISCgpyZXF1ZXN0X2lkGAMgASgJEhgKEHJlcXVlc3RlZF9kZXZpY2UYBCABKAkSJAoIcHJpb3JpdHkYBSABKA4yEi5xdWVybi52MS5Qcmlvcml0eRIvCgtjcmVhdGVfdGltZRgGIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASLgoKc3RhcnRfdGltZRgHIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASLAoIZW5kX3RpbWUYCCABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wEiQKCHByb2dyZXNzGAkgASgLMhIucXVlcm4udjEuUHJvZ3Jlc3MSJgoJZXhlY3V0aW9uGAogASgLMhMucXVlcm4udjEuRXhlY3V0aW9uEhIKCnBhcnRfY291bnQYCyABKAUSEwoLY3Jhc2hfY291bnQYDCABKAUSEwoLd2FpdGluZ19mb3IYDSABKAkSDQoFb3duZXIYDiABKAkSLwoMcnVuX2R1cmF0aW9uGA8gASgLMhkuZ29vZ2xlLnByb3RvYnVmLkR1cmF0aW9uIqkBCghQcm9ncmVzcxIQCghmcmFjdGlvbhgBIAEoARIMCgR1bml0GAIgASgJEhcKD2NvbXBsZXRlZF91bml0cxgDIAEoARITCgt0b3RhbF91bml0cxgEIAEoARIYChB1bml0c19wZXJfc2Vjb25kGAUgASgBEjUKEnJlbWFpbmluZ19kdXJhdGlvbhgGIAEoCzIZLmdvb2dsZS5wcm90b2J1Zi5EdXJhdGlvbiqaAQoISm9iU3RhdGUSGQoVSk9CX1NUQVRFX1VOU1BFQ0lGSUVEEAASFAoQSk9CX1NUQVRFX1FVRVVFRBABEhUKEUpPQl9TVEFURV9SVU5OSU5HEAISFwoTSk9CX1NUQVRFX1NVQ0NFRURFRBADEhQKEEpPQl9TVEFURV9GQUlMRUQQBBIXChNKT0JfU1RBVEVfQ0FOQ0VMTEVEEAUynQIKCkpvYlNlcnZpY2USbQoJU3VibWl0Sm9iEhoucXVlcm4udjEuU3VibWl0Sm9iUmVxdWVzdBodLmdvb2dsZS5sb25ncnVubmluZy5PcGVyYXRpb24iJcpBIgoTZ29vZ2xlLnByb3RvYnVmLkFueRILSm9iTWV0YWRhdGESRgoIV2F0Y2hKb2ISGS5xdWVybi52MS5XYXRjaEpvYlJlcXVlc3QaHS5nb29nbGUubG9uZ3J1bm5pbmcuT3BlcmF0aW9uMAESWAoPUnVuV2l0aFByb2dyZXNzEiAucXVlcm4udjEuUnVuV2l0aFByb2dyZXNzUmVxdWVzdBohLnF1ZXJuLnYxLlJ1bldpdGhQcm9ncmVzc1Jlc3BvbnNlMAFiBnByb3RvMw", [file_google_longrunning_operations, file_google_protobuf_any, file_google_protobuf_duration, file_google_protobuf_timestamp, file_quern_v1_arrays, file_quern_v1_collatz, file_quern_v1_common, file_quern_v1_formula, file_quern_v1_life, file_quern_v1_likelihood]);
 
 /**
  * The request of any method that can take long.
@@ -114,7 +114,9 @@ export type SubmitJobRequest = Message<"quern.v1.SubmitJobRequest"> & {
 
   /**
    * Makes the call safe to repeat: while this identity has a job with this id, that job is returned
-   * and `work` is not looked at. At most 128 bytes; a UUID is a good choice.
+   * if it has the same work, and otherwise the call fails with REQUEST_ID_REUSED. Files and arrays
+   * are compared by their contents, and the device and priority are left out. At most 128 bytes; a
+   * UUID is a good choice.
    *
    * @generated from field: string request_id = 2;
    */
@@ -285,6 +287,20 @@ export type JobMetadata = Message<"quern.v1.JobMetadata"> & {
    * @generated from field: string waiting_for = 13;
    */
   waitingFor: string;
+
+  /**
+   * The identity that submitted it. Empty if the daemon did not know who that was.
+   *
+   * @generated from field: string owner = 14;
+   */
+  owner: string;
+
+  /**
+   * How long it has been running, summed over restarts. The daemon's time limit applies to this.
+   *
+   * @generated from field: google.protobuf.Duration run_duration = 15;
+   */
+  runDuration?: Duration | undefined;
 };
 
 /**
@@ -392,14 +408,17 @@ export const JobStateSchema: GenEnum<JobState> = /*@__PURE__*/
 /**
  * Long work. A job is a google.longrunning.Operation named "operations/ID", whose metadata is a
  * JobMetadata and whose response is that of the workload's own method. Only the identity that
- * submitted a job can see it.
+ * submitted a job can see it, except that an administrator can follow and cancel any job, though
+ * neither read its outcome nor delete it. Jobs with no owner belong to the daemon's own user and to
+ * administrators.
  *
  * The daemon serves all of google.longrunning.Operations:
  *
  *   GetOperation     Handles in the response last as long as the job does, through restarts.
  *   ListOperations   Newest first, and without responses. `name` is empty or "operations". `filter`
- *                    is empty, "done = true", "done = false" or such as "state = RUNNING". A page
- *                    has 50 jobs unless `page_size` says otherwise, and at most 1,000.
+ *                    is empty, "done = true", "done = false" or such as "state = RUNNING". An
+ *                    administrator may give "owner = NAME" or "owner = *", alone or after AND. A
+ *                    page has 50 jobs unless `page_size` says otherwise, and at most 1,000.
  *   WaitOperation    Returns when the job is done, at `timeout`, or just before the call's deadline.
  *   CancelOperation  When it returns, the job is done: cancelled, unless it had already ended.
  *   DeleteOperation  Forgets a job that is done, and fails with JOB_NOT_DONE for any other.

@@ -12,7 +12,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file quern/v1/life.proto.
  */
 export const file_quern_v1_life: GenFile = /*@__PURE__*/
-  fileDesc("ChNxdWVybi92MS9saWZlLnByb3RvEghxdWVybi52MSLBAwoLU3RlcFJlcXVlc3QSDgoGZGV2aWNlGAEgASgJEiEKB3BhdHRlcm4YAiABKAsyDi5xdWVybi52MS5GaWxlSAASJwoGcmFuZG9tGAMgASgLMhUucXVlcm4udjEuUmFuZG9tQm9hcmRIABIWCgxib2FyZF9oYW5kbGUYBCABKAlIABIMCgRydWxlGAUgASgJEhMKC2dlbmVyYXRpb25zGAYgASgJEi4KDW91dHB1dF9mb3JtYXQYByABKA4yFy5xdWVybi52MS5QYXR0ZXJuRm9ybWF0EhIKCmtlZXBfYm9hcmQYCCABKAgSJAoIcHJpb3JpdHkYCSABKA4yEi5xdWVybi52MS5Qcmlvcml0eRIkCgZlbmdpbmUYCiABKA4yFC5xdWVybi52MS5MaWZlRW5naW5lEiAKBndpbmRvdxgLIAEoCzIQLnF1ZXJuLnYxLkJvdW5kcxIXCg9zYW1wbGVfaW50ZXJ2YWwYDCABKAkSEgoKbWF4X3BlcmlvZBgNIAEoBBIUCgxwaWN0dXJlX3NpZGUYDiABKA0SHQoVaGFzaGxpZmVfbWVtb3J5X2J5dGVzGA8gASgEQgcKBXN0YXJ0IlwKC1JhbmRvbUJvYXJkEgwKBHNlZWQYASABKAQSFAoHZGVuc2l0eRgCIAEoAUgAiAEBEg0KBXdpZHRoGAMgASgNEg4KBmhlaWdodBgEIAEoDUIKCghfZGVuc2l0eSL2AgoMU3RlcFJlc3BvbnNlEhIKCnBvcHVsYXRpb24YASABKAkSIAoGYm91bmRzGAIgASgLMhAucXVlcm4udjEuQm91bmRzEhIKCmdlbmVyYXRpb24YAyABKAkSDAoEcnVsZRgEIAEoCRIfCgdwYXR0ZXJuGAUgASgLMg4ucXVlcm4udjEuRmlsZRIUCgxib2FyZF9oYW5kbGUYBiABKAkSJgoJZXhlY3V0aW9uGAcgASgLMhMucXVlcm4udjEuRXhlY3V0aW9uEiQKBmVuZ2luZRgIIAEoDjIULnF1ZXJuLnYxLkxpZmVFbmdpbmUSGQoRd2luZG93X3BvcHVsYXRpb24YCSABKAkSIwoEdmlldxgKIAEoCzIVLnF1ZXJuLnYxLlBpY3R1cmVWaWV3EiUKB3NhbXBsZXMYCyADKAsyFC5xdWVybi52MS5MaWZlU2FtcGxlEiIKBWN5Y2xlGAwgASgLMhMucXVlcm4udjEuTGlmZUN5Y2xlIkIKBkJvdW5kcxIMCgRsZWZ0GAEgASgJEgsKA3RvcBgCIAEoCRINCgV3aWR0aBgDIAEoCRIOCgZoZWlnaHQYBCABKAkiSgoLUGljdHVyZVZpZXcSHgoEYXJlYRgBIAEoCzIQLnF1ZXJuLnYxLkJvdW5kcxINCgVzY2FsZRgCIAEoDRIMCgR6b29tGAMgASgNIrcBCgpMaWZlU2FtcGxlEhIKCmdlbmVyYXRpb24YASABKAkSEgoKcG9wdWxhdGlvbhgCIAEoCRIgCgZib3VuZHMYAyABKAsyEC5xdWVybi52MS5Cb3VuZHMSGQoRd2luZG93X3BvcHVsYXRpb24YBCABKAkSHwoHcGF0dGVybhgFIAEoCzIOLnF1ZXJuLnYxLkZpbGUSIwoEdmlldxgGIAEoCzIVLnF1ZXJuLnYxLlBpY3R1cmVWaWV3IjMKCUxpZmVDeWNsZRIOCgZwZXJpb2QYASABKAQSCgoCZHgYAiABKAMSCgoCZHkYAyABKAMiOQoSU3RyZWFtU3RlcHNSZXF1ZXN0EiMKBHN0ZXAYASABKAsyFS5xdWVybi52MS5TdGVwUmVxdWVzdCJtChNTdHJlYW1TdGVwc1Jlc3BvbnNlEiYKBnNhbXBsZRgBIAEoCzIULnF1ZXJuLnYxLkxpZmVTYW1wbGVIABIlCgNlbmQYAiABKAsyFi5xdWVybi52MS5TdGVwUmVzcG9uc2VIAEIHCgVldmVudCLeAQoQU3RlcEJhdGNoUmVxdWVzdBIOCgZkZXZpY2UYASABKAkSDAoEcnVsZRgCIAEoCRITCgtnZW5lcmF0aW9ucxgDIAEoCRIgCghwYXR0ZXJucxgEIAMoCzIOLnF1ZXJuLnYxLkZpbGUSJQoGcmFuZG9tGAUgASgLMhUucXVlcm4udjEuUmFuZG9tQm9hcmQSFAoMcmFuZG9tX2NvdW50GAYgASgNEhIKCm1heF9wZXJpb2QYByABKA0SJAoIcHJpb3JpdHkYCCABKA4yEi5xdWVybi52MS5Qcmlvcml0eSJvChFTdGVwQmF0Y2hSZXNwb25zZRIMCgRydWxlGAEgASgJEhMKC3BvcHVsYXRpb25zGAIgAygNEg8KB3BlcmlvZHMYAyADKA0SJgoJZXhlY3V0aW9uGAQgASgLMhMucXVlcm4udjEuRXhlY3V0aW9uKnIKCkxpZmVFbmdpbmUSGwoXTElGRV9FTkdJTkVfVU5TUEVDSUZJRUQQABIVChFMSUZFX0VOR0lORV9ERU5TRRABEhYKEkxJRkVfRU5HSU5FX1NQQVJTRRACEhgKFExJRkVfRU5HSU5FX0hBU0hMSUZFEAMqswEKDVBhdHRlcm5Gb3JtYXQSHgoaUEFUVEVSTl9GT1JNQVRfVU5TUEVDSUZJRUQQABIWChJQQVRURVJOX0ZPUk1BVF9STEUQARIcChhQQVRURVJOX0ZPUk1BVF9QTEFJTlRFWFQQAhIcChhQQVRURVJOX0ZPUk1BVF9NQUNST0NFTEwQAxIWChJQQVRURVJOX0ZPUk1BVF9QTkcQBBIWChJQQVRURVJOX0ZPUk1BVF9HSUYQBTLYAQoLTGlmZVNlcnZpY2USNQoEU3RlcBIVLnF1ZXJuLnYxLlN0ZXBSZXF1ZXN0GhYucXVlcm4udjEuU3RlcFJlc3BvbnNlEkwKC1N0cmVhbVN0ZXBzEhwucXVlcm4udjEuU3RyZWFtU3RlcHNSZXF1ZXN0Gh0ucXVlcm4udjEuU3RyZWFtU3RlcHNSZXNwb25zZTABEkQKCVN0ZXBCYXRjaBIaLnF1ZXJuLnYxLlN0ZXBCYXRjaFJlcXVlc3QaGy5xdWVybi52MS5TdGVwQmF0Y2hSZXNwb25zZWIGcHJvdG8z", [file_quern_v1_common]);
+  fileDesc("ChNxdWVybi92MS9saWZlLnByb3RvEghxdWVybi52MSLBAwoLU3RlcFJlcXVlc3QSDgoGZGV2aWNlGAEgASgJEiEKB3BhdHRlcm4YAiABKAsyDi5xdWVybi52MS5GaWxlSAASJwoGcmFuZG9tGAMgASgLMhUucXVlcm4udjEuUmFuZG9tQm9hcmRIABIWCgxib2FyZF9oYW5kbGUYBCABKAlIABIMCgRydWxlGAUgASgJEhMKC2dlbmVyYXRpb25zGAYgASgJEi4KDW91dHB1dF9mb3JtYXQYByABKA4yFy5xdWVybi52MS5QYXR0ZXJuRm9ybWF0EhIKCmtlZXBfYm9hcmQYCCABKAgSJAoIcHJpb3JpdHkYCSABKA4yEi5xdWVybi52MS5Qcmlvcml0eRIkCgZlbmdpbmUYCiABKA4yFC5xdWVybi52MS5MaWZlRW5naW5lEiAKBndpbmRvdxgLIAEoCzIQLnF1ZXJuLnYxLkJvdW5kcxIXCg9zYW1wbGVfaW50ZXJ2YWwYDCABKAkSEgoKbWF4X3BlcmlvZBgNIAEoBBIUCgxwaWN0dXJlX3NpZGUYDiABKA0SHQoVaGFzaGxpZmVfbWVtb3J5X2J5dGVzGA8gASgEQgcKBXN0YXJ0IlwKC1JhbmRvbUJvYXJkEgwKBHNlZWQYASABKAQSFAoHZGVuc2l0eRgCIAEoAUgAiAEBEg0KBXdpZHRoGAMgASgNEg4KBmhlaWdodBgEIAEoDUIKCghfZGVuc2l0eSKuAwoMU3RlcFJlc3BvbnNlEhIKCnBvcHVsYXRpb24YASABKAkSIAoGYm91bmRzGAIgASgLMhAucXVlcm4udjEuQm91bmRzEhIKCmdlbmVyYXRpb24YAyABKAkSDAoEcnVsZRgEIAEoCRIfCgdwYXR0ZXJuGAUgASgLMg4ucXVlcm4udjEuRmlsZRIUCgxib2FyZF9oYW5kbGUYBiABKAkSJgoJZXhlY3V0aW9uGAcgASgLMhMucXVlcm4udjEuRXhlY3V0aW9uEiQKBmVuZ2luZRgIIAEoDjIULnF1ZXJuLnYxLkxpZmVFbmdpbmUSGQoRd2luZG93X3BvcHVsYXRpb24YCSABKAkSIwoEdmlldxgKIAEoCzIVLnF1ZXJuLnYxLlBpY3R1cmVWaWV3EiUKB3NhbXBsZXMYCyADKAsyFC5xdWVybi52MS5MaWZlU2FtcGxlEiIKBWN5Y2xlGAwgASgLMhMucXVlcm4udjEuTGlmZUN5Y2xlEhAKCGludmVydGVkGA0gASgIEhIKCm1heF9wZXJpb2QYDiABKAQSEAoId2FybmluZ3MYZCADKAkiQgoGQm91bmRzEgwKBGxlZnQYASABKAkSCwoDdG9wGAIgASgJEg0KBXdpZHRoGAMgASgJEg4KBmhlaWdodBgEIAEoCSJKCgtQaWN0dXJlVmlldxIeCgRhcmVhGAEgASgLMhAucXVlcm4udjEuQm91bmRzEg0KBXNjYWxlGAIgASgNEgwKBHpvb20YAyABKA0i2wEKCkxpZmVTYW1wbGUSEgoKZ2VuZXJhdGlvbhgBIAEoCRISCgpwb3B1bGF0aW9uGAIgASgJEiAKBmJvdW5kcxgDIAEoCzIQLnF1ZXJuLnYxLkJvdW5kcxIZChF3aW5kb3dfcG9wdWxhdGlvbhgEIAEoCRIfCgdwYXR0ZXJuGAUgASgLMg4ucXVlcm4udjEuRmlsZRIjCgR2aWV3GAYgASgLMhUucXVlcm4udjEuUGljdHVyZVZpZXcSEAoIaW52ZXJ0ZWQYByABKAgSEAoId2FybmluZ3MYZCADKAkiMwoJTGlmZUN5Y2xlEg4KBnBlcmlvZBgBIAEoBBIKCgJkeBgCIAEoAxIKCgJkeRgDIAEoAyI5ChJTdHJlYW1TdGVwc1JlcXVlc3QSIwoEc3RlcBgBIAEoCzIVLnF1ZXJuLnYxLlN0ZXBSZXF1ZXN0Im0KE1N0cmVhbVN0ZXBzUmVzcG9uc2USJgoGc2FtcGxlGAEgASgLMhQucXVlcm4udjEuTGlmZVNhbXBsZUgAEiUKA2VuZBgCIAEoCzIWLnF1ZXJuLnYxLlN0ZXBSZXNwb25zZUgAQgcKBWV2ZW50It4BChBTdGVwQmF0Y2hSZXF1ZXN0Eg4KBmRldmljZRgBIAEoCRIMCgRydWxlGAIgASgJEhMKC2dlbmVyYXRpb25zGAMgASgJEiAKCHBhdHRlcm5zGAQgAygLMg4ucXVlcm4udjEuRmlsZRIlCgZyYW5kb20YBSABKAsyFS5xdWVybi52MS5SYW5kb21Cb2FyZBIUCgxyYW5kb21fY291bnQYBiABKA0SEgoKbWF4X3BlcmlvZBgHIAEoDRIkCghwcmlvcml0eRgIIAEoDjISLnF1ZXJuLnYxLlByaW9yaXR5IqcBChFTdGVwQmF0Y2hSZXNwb25zZRIMCgRydWxlGAEgASgJEhMKC3BvcHVsYXRpb25zGAIgAygNEg8KB3BlcmlvZHMYAyADKA0SJgoJZXhlY3V0aW9uGAQgASgLMhMucXVlcm4udjEuRXhlY3V0aW9uEhAKCGludmVydGVkGAUgASgIEhIKCm1heF9wZXJpb2QYBiABKA0SEAoId2FybmluZ3MYZCADKAkqcgoKTGlmZUVuZ2luZRIbChdMSUZFX0VOR0lORV9VTlNQRUNJRklFRBAAEhUKEUxJRkVfRU5HSU5FX0RFTlNFEAESFgoSTElGRV9FTkdJTkVfU1BBUlNFEAISGAoUTElGRV9FTkdJTkVfSEFTSExJRkUQAyqzAQoNUGF0dGVybkZvcm1hdBIeChpQQVRURVJOX0ZPUk1BVF9VTlNQRUNJRklFRBAAEhYKElBBVFRFUk5fRk9STUFUX1JMRRABEhwKGFBBVFRFUk5fRk9STUFUX1BMQUlOVEVYVBACEhwKGFBBVFRFUk5fRk9STUFUX01BQ1JPQ0VMTBADEhYKElBBVFRFUk5fRk9STUFUX1BORxAEEhYKElBBVFRFUk5fRk9STUFUX0dJRhAFMtgBCgtMaWZlU2VydmljZRI1CgRTdGVwEhUucXVlcm4udjEuU3RlcFJlcXVlc3QaFi5xdWVybi52MS5TdGVwUmVzcG9uc2USTAoLU3RyZWFtU3RlcHMSHC5xdWVybi52MS5TdHJlYW1TdGVwc1JlcXVlc3QaHS5xdWVybi52MS5TdHJlYW1TdGVwc1Jlc3BvbnNlMAESRAoJU3RlcEJhdGNoEhoucXVlcm4udjEuU3RlcEJhdGNoUmVxdWVzdBobLnF1ZXJuLnYxLlN0ZXBCYXRjaFJlc3BvbnNlYgZwcm90bzM", [file_quern_v1_common]);
 
 /**
  * The request of Step.
@@ -185,7 +185,7 @@ export const RandomBoardSchema: GenMessage<RandomBoard> = /*@__PURE__*/
  */
 export type StepResponse = Message<"quern.v1.StepResponse"> & {
   /**
-   * The number of cells that are not in state 0, a large integer.
+   * The number of cells that are not in state 0, a large integer. See also `inverted`.
    *
    * @generated from field: string population = 1;
    */
@@ -263,6 +263,26 @@ export type StepResponse = Message<"quern.v1.StepResponse"> & {
    * @generated from field: quern.v1.LifeCycle cycle = 12;
    */
   cycle?: LifeCycle | undefined;
+
+  /**
+   * Whether the background is alive, as it can be under a rule with B0. The population, the bounds
+   * and the pattern are then those of the dead cells, as in Golly.
+   *
+   * @generated from field: bool inverted = 13;
+   */
+  inverted: boolean;
+
+  /**
+   * The request's. If it is not 0 and there is no `cycle`, no period was found.
+   *
+   * @generated from field: uint64 max_period = 14;
+   */
+  maxPeriod: bigint;
+
+  /**
+   * @generated from field: repeated string warnings = 100;
+   */
+  warnings: string[];
 };
 
 /**
@@ -375,6 +395,19 @@ export type LifeSample = Message<"quern.v1.LifeSample"> & {
    * @generated from field: quern.v1.PictureView view = 6;
    */
   view?: PictureView | undefined;
+
+  /**
+   * @generated from field: bool inverted = 7;
+   */
+  inverted: boolean;
+
+  /**
+   * Only in a stream, whose end may be far off: each warning comes with the first sample that it
+   * concerns, and not again.
+   *
+   * @generated from field: repeated string warnings = 100;
+   */
+  warnings: string[];
 };
 
 /**
@@ -563,6 +596,25 @@ export type StepBatchResponse = Message<"quern.v1.StepBatchResponse"> & {
    * @generated from field: quern.v1.Execution execution = 4;
    */
   execution?: Execution | undefined;
+
+  /**
+   * Whether the populations count dead cells, as in StepResponse.
+   *
+   * @generated from field: bool inverted = 5;
+   */
+  inverted: boolean;
+
+  /**
+   * The longest period that was looked for.
+   *
+   * @generated from field: uint32 max_period = 6;
+   */
+  maxPeriod: number;
+
+  /**
+   * @generated from field: repeated string warnings = 100;
+   */
+  warnings: string[];
 };
 
 /**

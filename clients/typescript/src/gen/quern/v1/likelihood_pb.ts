@@ -14,7 +14,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file quern/v1/likelihood.proto.
  */
 export const file_quern_v1_likelihood: GenFile = /*@__PURE__*/
-  fileDesc("ChlxdWVybi92MS9saWtlbGlob29kLnByb3RvEghxdWVybi52MSI7ChZDcmVhdGVBbGlnbm1lbnRSZXF1ZXN0EiEKCWFsaWdubWVudBgBIAEoCzIOLnF1ZXJuLnYxLkZpbGUiWAoXQ3JlYXRlQWxpZ25tZW50UmVzcG9uc2USDgoGaGFuZGxlGAEgASgJEi0KCWFsaWdubWVudBgCIAEoCzIaLnF1ZXJuLnYxLkFsaWdubWVudFN1bW1hcnkiPQoQQWxpZ25tZW50U3VtbWFyeRITCgt0YXhvbl9jb3VudBgBIAEoBRIUCgxjb2x1bW5fY291bnQYAiABKAUi3AQKGENvbXB1dGVMaWtlbGlob29kUmVxdWVzdBIOCgZkZXZpY2UYASABKAkSIwoJYWxpZ25tZW50GAIgASgLMg4ucXVlcm4udjEuRmlsZUgAEhoKEGFsaWdubWVudF9oYW5kbGUYAyABKAlIABIdCgV0cmVlcxgEIAEoCzIOLnF1ZXJuLnYxLkZpbGUSDQoFbW9kZWwYBSABKAkSFQoNaW5jbHVkZV9zaXRlcxgGIAEoCBIkCghwcmlvcml0eRgHIAEoDjISLnF1ZXJuLnYxLlByaW9yaXR5EiIKCnBhcnRpdGlvbnMYCCABKAsyDi5xdWVybi52MS5GaWxlEi8KDmJyYW5jaF9saW5rYWdlGAkgASgOMhcucXVlcm4udjEuQnJhbmNoTGlua2FnZRIvCg5icmFuY2hfbGVuZ3RocxgKIAEoDjIXLnF1ZXJuLnYxLkJyYW5jaExlbmd0aHMSQgoIbWF0cmljZXMYCyADKAsyMC5xdWVybi52MS5Db21wdXRlTGlrZWxpaG9vZFJlcXVlc3QuTWF0cmljZXNFbnRyeRIUCgxnZW5ldGljX2NvZGUYDCABKAUSGAoQaW5jbHVkZV9ncmFkaWVudBgNIAEoCBIZChFpbmNsdWRlX2FuY2VzdG9ycxgOIAEoCBIaChJpbmNsdWRlX3NpdGVfcmF0ZXMYDyABKAgaPwoNTWF0cmljZXNFbnRyeRILCgNrZXkYASABKAkSHQoFdmFsdWUYAiABKAsyDi5xdWVybi52MS5GaWxlOgI4AUISChBhbGlnbm1lbnRfc291cmNlIvUBChlDb21wdXRlTGlrZWxpaG9vZFJlc3BvbnNlEikKB3Jlc3VsdHMYASADKAsyGC5xdWVybi52MS5UcmVlTGlrZWxpaG9vZBItCglhbGlnbm1lbnQYAiABKAsyGi5xdWVybi52MS5BbGlnbm1lbnRTdW1tYXJ5EicKCnBhcnRpdGlvbnMYAyADKAsyEy5xdWVybi52MS5QYXJ0aXRpb24SJgoJZXhlY3V0aW9uGAQgASgLMhMucXVlcm4udjEuRXhlY3V0aW9uEhQKDHNpdGVfY29sdW1ucxgFIAMoBRIXCg9zaXRlX3BhcnRpdGlvbnMYBiADKAUieAoJUGFydGl0aW9uEgwKBG5hbWUYASABKAkSEgoKc2l0ZV9jb3VudBgCIAEoBRIVCg1wYXR0ZXJuX2NvdW50GAMgASgFEg4KBnN0YXRlcxgEIAMoCRIiCgVtb2RlbBgFIAEoCzITLnF1ZXJuLnYxLlNpdGVNb2RlbCLaAgoJU2l0ZU1vZGVsEgwKBHRleHQYASABKAkSMQoKY29tcG9uZW50cxgCIAMoCzIdLnF1ZXJuLnYxLlNpdGVNb2RlbC5Db21wb25lbnQSOQoPcmF0ZV9jYXRlZ29yaWVzGAMgAygLMiAucXVlcm4udjEuU2l0ZU1vZGVsLlJhdGVDYXRlZ29yeRIXCg9pbnZhcmlhbnRfc2hhcmUYBCABKAESGAoLZ2FtbWFfc2hhcGUYBSABKAFIAIgBARpgCglDb21wb25lbnQSDAoEbmFtZRgBIAEoCRISCgpwYXJhbWV0ZXJzGAIgAygBEhMKC2ZyZXF1ZW5jaWVzGAMgAygBEg4KBndlaWdodBgEIAEoARIMCgRyYXRlGAUgASgBGiwKDFJhdGVDYXRlZ29yeRIMCgRyYXRlGAEgASgBEg4KBndlaWdodBgCIAEoAUIOCgxfZ2FtbWFfc2hhcGUisgIKDlRyZWVMaWtlbGlob29kEhsKDmxvZ19saWtlbGlob29kGAEgASgBSACIAQESHAoUc2l0ZV9sb2dfbGlrZWxpaG9vZHMYAiADKAESMQoKcGFydGl0aW9ucxgDIAMoCzIdLnF1ZXJuLnYxLlBhcnRpdGlvbkxpa2VsaWhvb2QSDAoEdHJlZRgEIAEoCRIXCg9icmFuY2hfZ3JhZGllbnQYBSADKAESEgoKc2l0ZV9yYXRlcxgGIAMoARIlCglhbmNlc3RvcnMYByADKAsyEi5xdWVybi52MS5BbmNlc3RvchIaChJpbXBvc3NpYmxlX2NvbHVtbnMYCCADKAUSIQoDZml0GAkgASgLMhQucXVlcm4udjEuRml0U3VtbWFyeUIRCg9fbG9nX2xpa2VsaWhvb2QingEKE1BhcnRpdGlvbkxpa2VsaWhvb2QSGwoObG9nX2xpa2VsaWhvb2QYASABKAFIAIgBARIiCgVtb2RlbBgCIAEoCzITLnF1ZXJuLnYxLlNpdGVNb2RlbBIMCgRyYXRlGAMgASgBEgwKBHRyZWUYBCABKAkSFwoPYnJhbmNoX2dyYWRpZW50GAUgAygBQhEKD19sb2dfbGlrZWxpaG9vZCJBCghBbmNlc3RvchIMCgRuYW1lGAEgASgJEhAKCHNlcXVlbmNlGAIgASgJEhUKDXByb2JhYmlsaXRpZXMYAyADKAEiOQoKRml0U3VtbWFyeRIYChBldmFsdWF0aW9uX2NvdW50GAEgASgFEhEKCWNvbnZlcmdlZBgCIAEoCCJNChhTdHJlYW1MaWtlbGlob29kc1JlcXVlc3QSMQoFYmF0Y2gYASABKAsyIi5xdWVybi52MS5Db21wdXRlTGlrZWxpaG9vZFJlcXVlc3QigQEKGVN0cmVhbUxpa2VsaWhvb2RzUmVzcG9uc2USNAoFYmF0Y2gYASABKAsyIy5xdWVybi52MS5Db21wdXRlTGlrZWxpaG9vZFJlc3BvbnNlSAASIwoFZXJyb3IYAiABKAsyEi5nb29nbGUucnBjLlN0YXR1c0gAQgkKB291dGNvbWUqZAoNQnJhbmNoTGVuZ3RocxIeChpCUkFOQ0hfTEVOR1RIU19VTlNQRUNJRklFRBAAEhgKFEJSQU5DSF9MRU5HVEhTX0ZJWEVEEAESGQoVQlJBTkNIX0xFTkdUSFNfRklUVEVEEAIqiAEKDUJyYW5jaExpbmthZ2USHgoaQlJBTkNIX0xJTktBR0VfVU5TUEVDSUZJRUQQABIZChVCUkFOQ0hfTElOS0FHRV9TSEFSRUQQARIfChtCUkFOQ0hfTElOS0FHRV9QUk9QT1JUSU9OQUwQAhIbChdCUkFOQ0hfTElOS0FHRV9TRVBBUkFURRADMqsCChFMaWtlbGlob29kU2VydmljZRJWCg9DcmVhdGVBbGlnbm1lbnQSIC5xdWVybi52MS5DcmVhdGVBbGlnbm1lbnRSZXF1ZXN0GiEucXVlcm4udjEuQ3JlYXRlQWxpZ25tZW50UmVzcG9uc2USXAoRQ29tcHV0ZUxpa2VsaWhvb2QSIi5xdWVybi52MS5Db21wdXRlTGlrZWxpaG9vZFJlcXVlc3QaIy5xdWVybi52MS5Db21wdXRlTGlrZWxpaG9vZFJlc3BvbnNlEmAKEVN0cmVhbUxpa2VsaWhvb2RzEiIucXVlcm4udjEuU3RyZWFtTGlrZWxpaG9vZHNSZXF1ZXN0GiMucXVlcm4udjEuU3RyZWFtTGlrZWxpaG9vZHNSZXNwb25zZSgBMAFiBnByb3RvMw", [file_google_rpc_status, file_quern_v1_common]);
+  fileDesc("ChlxdWVybi92MS9saWtlbGlob29kLnByb3RvEghxdWVybi52MSI7ChZDcmVhdGVBbGlnbm1lbnRSZXF1ZXN0EiEKCWFsaWdubWVudBgBIAEoCzIOLnF1ZXJuLnYxLkZpbGUiagoXQ3JlYXRlQWxpZ25tZW50UmVzcG9uc2USDgoGaGFuZGxlGAEgASgJEi0KCWFsaWdubWVudBgCIAEoCzIaLnF1ZXJuLnYxLkFsaWdubWVudFN1bW1hcnkSEAoId2FybmluZ3MYZCADKAkiPQoQQWxpZ25tZW50U3VtbWFyeRITCgt0YXhvbl9jb3VudBgBIAEoBRIUCgxjb2x1bW5fY291bnQYAiABKAUi3AQKGENvbXB1dGVMaWtlbGlob29kUmVxdWVzdBIOCgZkZXZpY2UYASABKAkSIwoJYWxpZ25tZW50GAIgASgLMg4ucXVlcm4udjEuRmlsZUgAEhoKEGFsaWdubWVudF9oYW5kbGUYAyABKAlIABIdCgV0cmVlcxgEIAEoCzIOLnF1ZXJuLnYxLkZpbGUSDQoFbW9kZWwYBSABKAkSFQoNaW5jbHVkZV9zaXRlcxgGIAEoCBIkCghwcmlvcml0eRgHIAEoDjISLnF1ZXJuLnYxLlByaW9yaXR5EiIKCnBhcnRpdGlvbnMYCCABKAsyDi5xdWVybi52MS5GaWxlEi8KDmJyYW5jaF9saW5rYWdlGAkgASgOMhcucXVlcm4udjEuQnJhbmNoTGlua2FnZRIvCg5icmFuY2hfbGVuZ3RocxgKIAEoDjIXLnF1ZXJuLnYxLkJyYW5jaExlbmd0aHMSQgoIbWF0cmljZXMYCyADKAsyMC5xdWVybi52MS5Db21wdXRlTGlrZWxpaG9vZFJlcXVlc3QuTWF0cmljZXNFbnRyeRIUCgxnZW5ldGljX2NvZGUYDCABKAUSGAoQaW5jbHVkZV9ncmFkaWVudBgNIAEoCBIZChFpbmNsdWRlX2FuY2VzdG9ycxgOIAEoCBIaChJpbmNsdWRlX3NpdGVfcmF0ZXMYDyABKAgaPwoNTWF0cmljZXNFbnRyeRILCgNrZXkYASABKAkSHQoFdmFsdWUYAiABKAsyDi5xdWVybi52MS5GaWxlOgI4AUISChBhbGlnbm1lbnRfc291cmNlIs4CChlDb21wdXRlTGlrZWxpaG9vZFJlc3BvbnNlEikKB3Jlc3VsdHMYASADKAsyGC5xdWVybi52MS5UcmVlTGlrZWxpaG9vZBItCglhbGlnbm1lbnQYAiABKAsyGi5xdWVybi52MS5BbGlnbm1lbnRTdW1tYXJ5EicKCnBhcnRpdGlvbnMYAyADKAsyEy5xdWVybi52MS5QYXJ0aXRpb24SJgoJZXhlY3V0aW9uGAQgASgLMhMucXVlcm4udjEuRXhlY3V0aW9uEhQKDHNpdGVfY29sdW1ucxgFIAMoBRIXCg9zaXRlX3BhcnRpdGlvbnMYBiADKAUSFAoMc2l0ZV93ZWlnaHRzGAcgAygBEi8KDmJyYW5jaF9saW5rYWdlGAggASgOMhcucXVlcm4udjEuQnJhbmNoTGlua2FnZRIQCgh3YXJuaW5ncxhkIAMoCSKMAQoJUGFydGl0aW9uEgwKBG5hbWUYASABKAkSEgoKc2l0ZV9jb3VudBgCIAEoBRIVCg1wYXR0ZXJuX2NvdW50GAMgASgFEg4KBnN0YXRlcxgEIAMoCRIiCgVtb2RlbBgFIAEoCzITLnF1ZXJuLnYxLlNpdGVNb2RlbBISCgptb2RlbF9uYW1lGAYgASgJItoCCglTaXRlTW9kZWwSDAoEdGV4dBgBIAEoCRIxCgpjb21wb25lbnRzGAIgAygLMh0ucXVlcm4udjEuU2l0ZU1vZGVsLkNvbXBvbmVudBI5Cg9yYXRlX2NhdGVnb3JpZXMYAyADKAsyIC5xdWVybi52MS5TaXRlTW9kZWwuUmF0ZUNhdGVnb3J5EhcKD2ludmFyaWFudF9zaGFyZRgEIAEoARIYCgtnYW1tYV9zaGFwZRgFIAEoAUgAiAEBGmAKCUNvbXBvbmVudBIMCgRuYW1lGAEgASgJEhIKCnBhcmFtZXRlcnMYAiADKAESEwoLZnJlcXVlbmNpZXMYAyADKAESDgoGd2VpZ2h0GAQgASgBEgwKBHJhdGUYBSABKAEaLAoMUmF0ZUNhdGVnb3J5EgwKBHJhdGUYASABKAESDgoGd2VpZ2h0GAIgASgBQg4KDF9nYW1tYV9zaGFwZSKyAgoOVHJlZUxpa2VsaWhvb2QSGwoObG9nX2xpa2VsaWhvb2QYASABKAFIAIgBARIcChRzaXRlX2xvZ19saWtlbGlob29kcxgCIAMoARIxCgpwYXJ0aXRpb25zGAMgAygLMh0ucXVlcm4udjEuUGFydGl0aW9uTGlrZWxpaG9vZBIMCgR0cmVlGAQgASgJEhcKD2JyYW5jaF9ncmFkaWVudBgFIAMoARISCgpzaXRlX3JhdGVzGAYgAygBEiUKCWFuY2VzdG9ycxgHIAMoCzISLnF1ZXJuLnYxLkFuY2VzdG9yEhoKEmltcG9zc2libGVfY29sdW1ucxgIIAMoBRIhCgNmaXQYCSABKAsyFC5xdWVybi52MS5GaXRTdW1tYXJ5QhEKD19sb2dfbGlrZWxpaG9vZCKeAQoTUGFydGl0aW9uTGlrZWxpaG9vZBIbCg5sb2dfbGlrZWxpaG9vZBgBIAEoAUgAiAEBEiIKBW1vZGVsGAIgASgLMhMucXVlcm4udjEuU2l0ZU1vZGVsEgwKBHJhdGUYAyABKAESDAoEdHJlZRgEIAEoCRIXCg9icmFuY2hfZ3JhZGllbnQYBSADKAFCEQoPX2xvZ19saWtlbGlob29kIkEKCEFuY2VzdG9yEgwKBG5hbWUYASABKAkSEAoIc2VxdWVuY2UYAiABKAkSFQoNcHJvYmFiaWxpdGllcxgDIAMoASI5CgpGaXRTdW1tYXJ5EhgKEGV2YWx1YXRpb25fY291bnQYASABKAUSEQoJY29udmVyZ2VkGAIgASgIIk0KGFN0cmVhbUxpa2VsaWhvb2RzUmVxdWVzdBIxCgViYXRjaBgBIAEoCzIiLnF1ZXJuLnYxLkNvbXB1dGVMaWtlbGlob29kUmVxdWVzdCKBAQoZU3RyZWFtTGlrZWxpaG9vZHNSZXNwb25zZRI0CgViYXRjaBgBIAEoCzIjLnF1ZXJuLnYxLkNvbXB1dGVMaWtlbGlob29kUmVzcG9uc2VIABIjCgVlcnJvchgCIAEoCzISLmdvb2dsZS5ycGMuU3RhdHVzSABCCQoHb3V0Y29tZSpkCg1CcmFuY2hMZW5ndGhzEh4KGkJSQU5DSF9MRU5HVEhTX1VOU1BFQ0lGSUVEEAASGAoUQlJBTkNIX0xFTkdUSFNfRklYRUQQARIZChVCUkFOQ0hfTEVOR1RIU19GSVRURUQQAiqIAQoNQnJhbmNoTGlua2FnZRIeChpCUkFOQ0hfTElOS0FHRV9VTlNQRUNJRklFRBAAEhkKFUJSQU5DSF9MSU5LQUdFX1NIQVJFRBABEh8KG0JSQU5DSF9MSU5LQUdFX1BST1BPUlRJT05BTBACEhsKF0JSQU5DSF9MSU5LQUdFX1NFUEFSQVRFEAMyqwIKEUxpa2VsaWhvb2RTZXJ2aWNlElYKD0NyZWF0ZUFsaWdubWVudBIgLnF1ZXJuLnYxLkNyZWF0ZUFsaWdubWVudFJlcXVlc3QaIS5xdWVybi52MS5DcmVhdGVBbGlnbm1lbnRSZXNwb25zZRJcChFDb21wdXRlTGlrZWxpaG9vZBIiLnF1ZXJuLnYxLkNvbXB1dGVMaWtlbGlob29kUmVxdWVzdBojLnF1ZXJuLnYxLkNvbXB1dGVMaWtlbGlob29kUmVzcG9uc2USYAoRU3RyZWFtTGlrZWxpaG9vZHMSIi5xdWVybi52MS5TdHJlYW1MaWtlbGlob29kc1JlcXVlc3QaIy5xdWVybi52MS5TdHJlYW1MaWtlbGlob29kc1Jlc3BvbnNlKAEwAWIGcHJvdG8z", [file_google_rpc_status, file_quern_v1_common]);
 
 /**
  * The request of CreateAlignment.
@@ -23,7 +23,7 @@ export const file_quern_v1_likelihood: GenFile = /*@__PURE__*/
  */
 export type CreateAlignmentRequest = Message<"quern.v1.CreateAlignmentRequest"> & {
   /**
-   * FASTA, PHYLIP or NEXUS, recognised by its content.
+   * FASTA, PHYLIP, NEXUS, Clustal or Stockholm, recognised by its content.
    *
    * @generated from field: quern.v1.File alignment = 1;
    */
@@ -54,6 +54,11 @@ export type CreateAlignmentResponse = Message<"quern.v1.CreateAlignmentResponse"
    * @generated from field: quern.v1.AlignmentSummary alignment = 2;
    */
   alignment?: AlignmentSummary | undefined;
+
+  /**
+   * @generated from field: repeated string warnings = 100;
+   */
+  warnings: string[];
 };
 
 /**
@@ -70,12 +75,14 @@ export const CreateAlignmentResponseSchema: GenMessage<CreateAlignmentResponse> 
  */
 export type AlignmentSummary = Message<"quern.v1.AlignmentSummary"> & {
   /**
+   * Without those that a NEXUS file deletes.
+   *
    * @generated from field: int32 taxon_count = 1;
    */
   taxonCount: number;
 
   /**
-   * Characters in a row.
+   * Characters in a row, excluded ones too.
    *
    * @generated from field: int32 column_count = 2;
    */
@@ -105,7 +112,7 @@ export type ComputeLikelihoodRequest = Message<"quern.v1.ComputeLikelihoodReques
    */
   alignmentSource: {
     /**
-     * FASTA, PHYLIP or NEXUS, recognised by its content.
+     * FASTA, PHYLIP, NEXUS, Clustal or Stockholm, recognised by its content.
      *
      * @generated from field: quern.v1.File alignment = 2;
      */
@@ -130,8 +137,9 @@ export type ComputeLikelihoodRequest = Message<"quern.v1.ComputeLikelihoodReques
   trees?: File | undefined;
 
   /**
-   * In IQ-TREE's spelling, such as "HKY{4.2}+F+I{0.1}+G4{0.5}". Parameters without a value, as in
-   * "GTR+G", are fitted for each tree. With `partitions`, it serves those that name no model.
+   * In IQ-TREE's or RAxML-NG's spelling, such as "HKY{4.2}+F+I{0.1}+G4{0.5}". Parameters without a
+   * value, as in "GTR+G", are fitted for each tree. With `partitions`, it serves those that name no
+   * model, and gives its rate terms to those that name only a matrix.
    *
    * @generated from field: string model = 5;
    */
@@ -254,6 +262,27 @@ export type ComputeLikelihoodResponse = Message<"quern.v1.ComputeLikelihoodRespo
    * @generated from field: repeated int32 site_partitions = 6;
    */
   sitePartitions: number[];
+
+  /**
+   * For each of those sites, how many times it counts. Empty unless a NEXUS file gives weights.
+   *
+   * @generated from field: repeated double site_weights = 7;
+   */
+  siteWeights: number[];
+
+  /**
+   * The linkage that was used; never unspecified.
+   *
+   * @generated from field: quern.v1.BranchLinkage branch_linkage = 8;
+   */
+  branchLinkage: BranchLinkage;
+
+  /**
+   * What was left out, such as columns in no partition and clock rates that were not applied.
+   *
+   * @generated from field: repeated string warnings = 100;
+   */
+  warnings: string[];
 };
 
 /**
@@ -301,6 +330,13 @@ export type Partition = Message<"quern.v1.Partition"> & {
    * @generated from field: quern.v1.SiteModel model = 5;
    */
   model?: SiteModel | undefined;
+
+  /**
+   * The model that it got, such as "WAG+G", with no values for what is fitted. Always set.
+   *
+   * @generated from field: string model_name = 6;
+   */
+  modelName: string;
 };
 
 /**
@@ -435,7 +471,7 @@ export type TreeLikelihood = Message<"quern.v1.TreeLikelihood"> & {
   logLikelihood?: number | undefined;
 
   /**
-   * They sum to `log_likelihood`.
+   * Each is multiplied by its site's weight, so they sum to `log_likelihood`.
    *
    * @generated from field: repeated double site_log_likelihoods = 2;
    */
@@ -704,7 +740,7 @@ export const BranchLengthsSchema: GenEnum<BranchLengths> = /*@__PURE__*/
  */
 export enum BranchLinkage {
   /**
-   * The same as BRANCH_LINKAGE_SHARED.
+   * Proportional if the partition file gives rates, and otherwise shared.
    *
    * @generated from enum value: BRANCH_LINKAGE_UNSPECIFIED = 0;
    */
