@@ -71,6 +71,7 @@ cc_library(
         "//kernels/collatz:engine",
         "//kernels/collatz/exact:single_numbers",
         "//kernels/formula:engine",
+        "//kernels/formula/grid:columns_read",
         "//kernels/formula/table:csv",
         "//kernels/formula/workbook",
         "//kernels/life:engine",

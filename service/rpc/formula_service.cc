@@ -4,6 +4,7 @@
 #include "base/errors.h"
 #include "kernels/arrays/engine.h"
 #include "kernels/formula/engine.h"
+#include "kernels/formula/grid/columns_read.h"
 #include "kernels/formula/language/parser.h"
 #include "kernels/formula/table/csv.h"
 #include "quern/v1/formula.grpc.pb.h"
@@ -20,7 +21,6 @@ namespace {
 
 using formula::Column;
 using formula::Formula;
-using formula::Table;
 using formula::Value;
 
 // As numbers, about what fits the 4 MiB that clients accept by default.
@@ -50,8 +50,33 @@ absl::StatusOr<Column> ReadCells(Resources& resources, Cpu& host, const v1::Colu
   return Column::FromValues(values);
 }
 
-absl::StatusOr<Table> ReadTable(Resources& resources, Cpu& host,
-                                const v1::EvaluateRequest& request) {
+absl::StatusOr<formula::CsvOptions> OptionsOf(const v1::CsvTable& csv, bool has_header) {
+  if (!v1::DateOrder_IsValid(csv.date_order()) || !v1::DecimalMark_IsValid(csv.decimal_mark())) {
+    return InvalidInput("request", "its date_order or decimal_mark is unknown");
+  }
+  if (csv.header_row() < 0) return InvalidInput("request", "its header_row is negative");
+  formula::CsvOptions options{
+      .quoted_is_text = csv.quoted_is_text(),
+      .keep_empty_rows = csv.keep_empty_rows(),
+      .has_header = has_header,
+      .text_columns = {csv.text_columns().begin(), csv.text_columns().end()},
+      .header_line = static_cast<size_t>(csv.header_row())};
+  if (csv.date_order() != v1::DATE_ORDER_UNSPECIFIED) {
+    options.date_order = csv.date_order() == v1::DATE_ORDER_MDY   ? formula::DateOrder::kMdy
+                         : csv.date_order() == v1::DATE_ORDER_DMY ? formula::DateOrder::kDmy
+                                                                  : formula::DateOrder::kYmd;
+  }
+  if (csv.decimal_mark() != v1::DECIMAL_MARK_UNSPECIFIED) {
+    options.decimal_mark = csv.decimal_mark() == v1::DECIMAL_MARK_POINT
+                               ? formula::DecimalMark::kPoint
+                               : formula::DecimalMark::kComma;
+  }
+  return options;
+}
+
+// A table that does not come from CSV has no diagnostics.
+absl::StatusOr<formula::CsvTable> ReadTable(Resources& resources, Cpu& host,
+                                            const v1::EvaluateRequest& request) {
   bool starts_in_row_1 = false;
   for (const std::string& text : request.formulas()) {
     ASSIGN_OR_RETURN(const int64_t row, formula::FirstRowOf(text));
@@ -61,14 +86,13 @@ absl::StatusOr<Table> ReadTable(Resources& resources, Cpu& host,
     const v1::CsvTable& csv = request.csv();
     ASSIGN_OR_RETURN(const FileContents file,
                      OpenFile(resources, csv.file(), "table", "csv.file or table"));
-    return formula::ReadCsv(file.bytes, {.quoted_is_text = csv.quoted_is_text(),
-                                         .keep_empty_rows = csv.keep_empty_rows(),
-                                         .has_header = !starts_in_row_1});
+    ASSIGN_OR_RETURN(const formula::CsvOptions options, OptionsOf(csv, !starts_in_row_1));
+    return formula::ReadCsv(file.bytes, options);
   }
   if (request.table().columns_size() > formula::kMaxColumns) {
     return InvalidInput("table", absl::StrCat("it may have ", formula::kMaxColumns, " columns"));
   }
-  Table table;
+  formula::CsvTable table;
   for (const v1::Column& column : request.table().columns()) {
     absl::StatusOr<Column> cells = ReadCells(resources, host, column);
     if (!cells.ok()) {
@@ -120,7 +144,7 @@ class Evaluating final : public Computation {
     RETURN_IF_ERROR(formula::CheckFormulaCount(request.formulas_size()));
     request_ = &request;
     ASSIGN_OR_RETURN(table_, ReadTable(resources, engines_.host(), request));
-    ASSIGN_OR_RETURN(formulas_, ReadFormulas(request, table_));
+    RETURN_IF_ERROR(ReadFormulasAndWarnings(request));
     if (!request.previous_evaluation_handle().empty()) {
       ASSIGN_OR_RETURN(previous_,
                        resources.Get(kEvaluations, request.previous_evaluation_handle()));
@@ -158,6 +182,7 @@ class Evaluating final : public Computation {
     auto& response = static_cast<Response&>(message);
     response.set_first_row(table_.first_row);
     response.set_row_count(table_.rows());
+    response.mutable_warnings()->Add(warnings_.begin(), warnings_.end());
     if (request_->keep()) {
       const auto kept = std::make_shared<KeptEvaluation>();
       *kept->request.mutable_formulas() = request_->formulas();
@@ -170,6 +195,20 @@ class Evaluating final : public Computation {
   }
 
  private:
+  absl::Status ReadFormulasAndWarnings(const Request& request) {
+    absl::StatusOr<std::vector<Formula>> formulas = ReadFormulas(request, table_);
+    if (!formulas.ok()) {
+      // A header may be unknown because the wrong line was taken for the headers.
+      ASSIGN_OR_RETURN(warnings_, table_.WarningsFor({}, {}));
+      return warnings_.empty() ? formulas.status() : WithContext(formulas.status(), warnings_[0]);
+    }
+    formulas_ = *std::move(formulas);
+    if (table_.diagnostics.empty()) return absl::OkStatus();
+    const formula::ColumnsRead read = formula::FindColumnsRead(table_, formulas_);
+    ASSIGN_OR_RETURN(warnings_, table_.WarningsFor(read.headers, read.cells));
+    return absl::OkStatus();
+  }
+
   double cells() const { return static_cast<double>(table_.rows()) * formulas_.size(); }
 
   Engines<formula::Engine>& engines_;
@@ -177,7 +216,8 @@ class Evaluating final : public Computation {
   std::shared_ptr<const KeptEvaluation> previous_ = std::make_shared<KeptEvaluation>();
   v1::ColumnFormat format_{};
   std::vector<Formula> formulas_;
-  Table table_;
+  formula::CsvTable table_;
+  std::vector<std::string> warnings_;
   formula::Results results_;
 };
 

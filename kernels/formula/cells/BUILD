@@ -1,4 +1,4 @@
-load("@rules_cc//cc:defs.bzl", "cc_library")
+load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
 
 package(default_visibility = ["//kernels:users"])
 
@@ -22,5 +22,15 @@ cc_library(
         "//base:archive",
         "//base:text",
         "@env//:icu",
+    ],
+)
+
+cc_test(
+    name = "typed_text_test",
+    size = "small",
+    srcs = ["typed_text_test.cc"],
+    deps = [
+        ":cells",
+        "//base:testing",
     ],
 )

@@ -3,14 +3,15 @@
 #include <algorithm>
 #include <array>
 #include <string>
-#include <vector>
 
+#include "absl/container/inlined_vector.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "absl/time/civil_time.h"
+#include "base/scanner.h"
 #include "base/text.h"
 
 namespace quern::formula {
@@ -130,27 +131,6 @@ std::optional<double> SerialNumber(std::string_view year_text, std::string_view 
   return static_cast<double>(date - zero);
 }
 
-Readings ReadDay(std::string_view text, DateSystem system) {
-  if (text.size() < 6 || text.size() > 20 || !absl::ascii_isalnum(text.front())) return {};
-  const std::vector<std::string_view> parts =
-      absl::StrSplit(text, absl::ByAnyChar("-/., "), absl::SkipEmpty());
-  if (parts.size() != 3) return {};
-  if (parts[0].size() == 4 && AllDigits(parts[0])) {
-    const std::optional<double> year_first = SerialNumber(parts[0], parts[1], parts[2], system);
-    return {year_first, year_first};
-  }
-  const Readings readings = {SerialNumber(parts[2], parts[0], parts[1], system),
-                             SerialNumber(parts[2], parts[1], parts[0], system)};
-  if (!AllDigits(parts[0]) || !AllDigits(parts[1])) return {readings.Only(), readings.Only()};
-  // Three small numbers, as in 1 2 34, are a date only with a date's own separators.
-  const char mark = text[parts[0].size()];
-  if (parts[2].size() == 2 && (mark == ' ' || mark == ',' || text[text.size() - 3] != mark)) {
-    return {};
-  }
-  // Dots are used only where the day comes first.
-  return mark == '.' ? Readings{std::nullopt, readings.european} : readings;
-}
-
 bool EndsWithHalfOfDay(std::string_view text) {
   return absl::EndsWithIgnoreCase(text, "AM") || absl::EndsWithIgnoreCase(text, "PM");
 }
@@ -162,7 +142,7 @@ std::optional<double> ReadSeconds(std::string_view text) {
   }
   const bool is_pm = absl::EndsWithIgnoreCase(text, "PM");
   text = absl::StripAsciiWhitespace(text.substr(0, text.size() - (has_half ? 2 : 0)));
-  const std::vector<std::string_view> parts = absl::StrSplit(text, ':');
+  const absl::InlinedVector<std::string_view, 3> parts = absl::StrSplit(text, ':');
   if (parts.size() > 3) return std::nullopt;
   const int hours = SmallNumber(parts[0]);
   const int minutes = parts.size() > 1 ? SmallNumber(parts[1]) : 0;
@@ -192,6 +172,67 @@ int ConsumeZone(std::string_view& time) {
   return seconds;
 }
 
+// A date cut into its three parts, and the time after it.
+struct DateParts {
+  std::optional<double> InOrder(size_t year, size_t month, size_t day, DateSystem system) const {
+    const std::optional<double> serial =
+        SerialNumber(parts[year], parts[month], parts[day], system);
+    if (!serial) return std::nullopt;
+    return *serial + time;
+  }
+
+  std::array<std::string_view, 3> parts;
+  char separator = ' ';  // A space unless the same one stands in both places.
+  double time = 0;       // In days.
+};
+
+std::optional<DateParts> SplitDate(std::string_view text) {
+  text = absl::StripAsciiWhitespace(text);
+  if (text.size() < 6 || text.size() > 64 || !absl::ascii_isalnum(text.front()))
+    return std::nullopt;
+  DateParts date;
+  size_t in_time = text.find(':');
+  // The last digit of 3 PM.
+  if (in_time == std::string_view::npos && EndsWithHalfOfDay(text)) in_time = text.size() - 4;
+  if (in_time != std::string_view::npos) {
+    const size_t gap = text.find_last_of(" Tt", in_time);
+    if (gap == std::string_view::npos) return std::nullopt;
+    std::string_view time = text.substr(gap + 1);
+    const int zone = ConsumeZone(time);
+    const std::optional<double> seconds = ReadSeconds(absl::StripAsciiWhitespace(time));
+    if (!seconds) return std::nullopt;
+    date.time = (*seconds - zone) / kSecondsPerDay;
+    text = text.substr(0, gap);
+  }
+  const auto is_separator = [](char c) { return c == ' ' || (c >= ',' && c <= '/'); };
+  Scanner in("date", text);
+  std::array<std::string_view, 3> gaps;
+  for (size_t i = 0; i < date.parts.size(); ++i) {
+    date.parts[i] = in.TakeWhile(absl::ascii_isalnum);
+    gaps[i] = in.TakeWhile(is_separator);
+  }
+  if (!in.AtEnd() || date.parts[2].empty()) return std::nullopt;
+  if (gaps[0].front() != ',' && gaps[0] == gaps[1]) date.separator = gaps[0].front();
+  return date;
+}
+
+std::optional<DateInDigits> InDigits(const DateParts& date, DateSystem system) {
+  const auto& [first, second, third] = date.parts;
+  if (first.size() > 2 || second.size() > 2 || !AllDigits(first) || !AllDigits(second) ||
+      Year(third) < 0) {
+    return std::nullopt;
+  }
+  const bool has_short_year = third.size() == 2;
+  // Three small numbers, as in 1 2 34, are a date only with a date's own separators.
+  if (has_short_year && date.separator == ' ') return std::nullopt;
+  return DateInDigits{.mdy = date.InOrder(2, 0, 1, system),
+                      .dmy = date.InOrder(2, 1, 0, system),
+                      .ymd = date.InOrder(0, 1, 2, system),
+                      .separator = date.separator,
+                      .has_short_year = has_short_year,
+                      .is_padded = first.size() == 2 && second.size() == 2};
+}
+
 }  // namespace
 
 Readings ReadNumber(std::string_view text) {
@@ -200,6 +241,11 @@ Readings ReadNumber(std::string_view text) {
     if (point == std::string_view::npos) return {plain, plain};
     if (text.size() - point != 4) return {plain};  // Unlike 1.234, it cannot be grouped.
   }
+  const auto rules_out = [](char c) {
+    return c == '/' || c == ':' || (absl::ascii_isalpha(c) && c != 'e' && c != 'E');
+  };
+  // Most words and dates end here, before anything is allocated.
+  if (std::ranges::any_of(text, rules_out)) return {};
   if (std::ranges::none_of(text, absl::ascii_isdigit) && !absl::StrContains(text, '-')) return {};
 
   const std::string tidied =
@@ -217,22 +263,28 @@ Readings ReadNumber(std::string_view text) {
 }
 
 Readings ReadDate(std::string_view text, DateSystem system) {
-  text = absl::StripAsciiWhitespace(text);
-  size_t in_time = text.find(':');
-  if (in_time == std::string_view::npos) {
-    if (text.size() < 4 || !EndsWithHalfOfDay(text)) return ReadDay(text, system);
-    in_time = text.size() - 4;  // The last digit of 3 PM.
+  const std::optional<DateParts> date = SplitDate(text);
+  if (!date) return {};
+  if (const std::optional<DateInDigits> digits = InDigits(*date, system)) {
+    // Dots are used only where the day comes first.
+    return {digits->separator == '.' ? std::nullopt : digits->mdy, digits->dmy};
   }
-  const size_t gap = text.find_last_of(" Tt", in_time);
-  if (gap == std::string_view::npos) return {};
-  std::string_view time = text.substr(gap + 1);
-  const int zone = ConsumeZone(time);
-  const std::optional<double> seconds = ReadSeconds(absl::StripAsciiWhitespace(time));
-  if (!seconds) return {};
-  Readings readings = ReadDay(text.substr(0, gap), system);
-  if (readings.american) *readings.american += (*seconds - zone) / kSecondsPerDay;
-  if (readings.european) *readings.european += (*seconds - zone) / kSecondsPerDay;
-  return readings;
+  const auto& [first, second, third] = date->parts;
+  std::optional<double> only;
+  if (!AllDigits(first)) {
+    only = date->InOrder(2, 0, 1, system);
+  } else if (first.size() == 4) {
+    only = date->InOrder(0, 1, 2, system);
+  } else if (!AllDigits(second)) {
+    only = date->InOrder(2, 1, 0, system);
+  }
+  return {only, only};
+}
+
+std::optional<DateInDigits> ReadDateInDigits(std::string_view text, DateSystem system) {
+  if (text.size() < 3 || AllDigits(text.substr(0, 3))) return std::nullopt;
+  const std::optional<DateParts> date = SplitDate(text);
+  return date ? InDigits(*date, system) : std::nullopt;
 }
 
 std::optional<double> ReadTime(std::string_view text) {

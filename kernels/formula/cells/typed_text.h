@@ -32,6 +32,18 @@ Readings ReadNumber(std::string_view text);
 // 2024-02-29T13:05:00+01:00, is converted to UTC.
 Readings ReadDate(std::string_view text, DateSystem system = DateSystem::k1900);
 
+// Text in the shape of a date in digits that does not start with a four-digit year, such as 1/2/24,
+// with what it means in each order. It may be a date in none.
+struct DateInDigits {
+  std::optional<double> mdy, dmy, ymd;
+  char separator = '/';
+  bool has_short_year = false;
+  bool is_padded = false;  // Its first two parts have two digits each.
+};
+
+std::optional<DateInDigits> ReadDateInDigits(std::string_view text,
+                                             DateSystem system = DateSystem::k1900);
+
 // A time such as 13:05, 1:05:30.5, 1:05 PM or 1 PM, in days.
 std::optional<double> ReadTime(std::string_view text);
 

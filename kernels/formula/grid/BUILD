@@ -1,4 +1,4 @@
-load("@rules_cc//cc:defs.bzl", "cc_library")
+load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
 
 package(default_visibility = ["//kernels:users"])
 
@@ -21,5 +21,25 @@ cc_library(
     deps = [
         "//kernels/formula/language",
         "//kernels/formula/table",
+    ],
+)
+
+cc_library(
+    name = "columns_read",
+    srcs = ["columns_read.cc"],
+    hdrs = ["columns_read.h"],
+    deps = [
+        "//kernels/formula/language",
+        "//kernels/formula/table",
+    ],
+)
+
+cc_test(
+    name = "columns_read_test",
+    size = "small",
+    srcs = ["columns_read_test.cc"],
+    deps = [
+        ":columns_read",
+        "//base:testing",
     ],
 )

@@ -15,9 +15,13 @@ cc_library(
 cc_library(
     name = "csv",
     srcs = [
+        "csv_column.cc",
+        "csv_column.h",
         "csv_dialect.cc",
         "csv_dialect.h",
         "csv_reader.cc",
+        "csv_row_checks.cc",
+        "csv_row_checks.h",
         "csv_writer.cc",
     ],
     hdrs = ["csv.h"],

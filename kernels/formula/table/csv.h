@@ -1,16 +1,24 @@
 #pragma once
 
+#include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "absl/status/statusor.h"
+#include "base/errors.h"
 #include "kernels/formula/table/table.h"
 
+// Reads and writes tables as CSV. docs/tables.md gives the rules.
 namespace quern::formula {
 
 inline constexpr size_t kMaxCsvCells = size_t{1} << 28;
 inline constexpr size_t kMaxCsvOutputBytes = size_t{4} << 30;
+
+enum class DateOrder : uint8_t { kMdy, kDmy, kYmd };
+enum class DecimalMark : uint8_t { kPoint, kComma };
 
 struct CsvOptions {
   // Otherwise quotes only protect separators, and "12" is a number.
@@ -19,11 +27,42 @@ struct CsvOptions {
   bool keep_empty_rows = false;
   // Whether row 1 is set apart as Column::header. No formula can start there then.
   bool has_header = true;
+  // These two come from the content if they are not given.
+  std::optional<DateOrder> date_order;
+  std::optional<DecimalMark> decimal_mark;
+  // Each is a header, or else a column's letters.
+  std::vector<std::string> text_columns;
+  // The line that becomes row 1, counted from 1. With 0 it is the first that is not a title.
+  size_t header_line = 0;
 };
 
-// Reads a table as spreadsheets save it. The separator and the decimal mark come from the content.
-// Title lines above the header and empty lines do not count as rows.
-absl::StatusOr<Table> ReadCsv(std::string_view file, const CsvOptions& options);
+// A warning or an error about a place in the file.
+struct CsvDiagnostic {
+  // What a formula must read for it to matter: anything, the column's header, or its cells.
+  enum class Scope : uint8_t { kTable, kHeader, kCells };
+
+  Scope scope = Scope::kTable;
+  int column = 0;
+  bool is_error = false;
+  std::string problem;
+  size_t offset = 0;
+  TextPosition position;  // Of the offset, once the whole file has been read.
+};
+
+// A table, with what was doubtful in its file. A cell that could not be settled is #VALUE!, and
+// such a header is text.
+struct CsvTable : Table {
+  // The warnings for a caller that reads the headers and the cells of these columns, both
+  // ascending, or an error if any of that could not be settled.
+  absl::StatusOr<std::vector<std::string>> WarningsFor(std::span<const int> headers_read,
+                                                       std::span<const int> cells_read) const;
+
+  std::vector<CsvDiagnostic> diagnostics;  // In the file's order.
+};
+
+// Reads a table as spreadsheets save it. Title lines above the header and empty lines do not count
+// as rows.
+absl::StatusOr<CsvTable> ReadCsv(std::string_view file, const CsvOptions& options);
 
 // The headers, then columns of equal length. Text is always quoted and numbers round-trip, so
 // reading with quoted_is_text gives back the same cells.

@@ -2,8 +2,13 @@
 
 #include <algorithm>
 #include <map>
+#include <optional>
+#include <span>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
+#include "base/errors.h"
 #include "base/status_macros.h"
 #include "kernels/formula/cells/typed_text.h"
 #include "kernels/formula/language/address.h"
@@ -11,19 +16,32 @@
 namespace quern::formula {
 namespace {
 
-constexpr int kSampledRecords = 50;
+using Record = std::vector<Field>;
 
-bool LooksNumeric(const Field& field) {
-  return ReadNumber(field.text).Any() || ReadDate(field.text).Any();
+constexpr size_t kSampledRecords = 50;
+
+absl::StatusOr<std::string_view> TakeQuotedField(Scanner& in) {
+  const size_t start = in.offset();
+  const std::string_view rest = in.rest();
+  for (size_t end = 1; (end = rest.find('"', end)) != std::string_view::npos; end += 2) {
+    if (rest.substr(end + 1).starts_with('"')) continue;
+    in.Seek(start + end + 1);
+    return rest.substr(1, end - 1);
+  }
+  return in.Error("this quotation mark is never closed");
 }
 
 // How many of the first records have the most common number of fields, if that is more than one.
 int EvenRecords(Scanner in, char separator) {
   std::map<size_t, int> records_by_width;
-  std::vector<Field> fields;
+  Record fields;
   bool has_lone_name = false;
-  for (int i = 0; i < kSampledRecords && !in.AtEnd(); ++i) {
-    if (!ReadRecord(in, separator, fields).ok()) break;
+  for (size_t i = 0; i < kSampledRecords && !in.AtEnd(); ++i) {
+    // A faulty record must not make the file pass for a single column of text.
+    if (!ReadRecord(in, separator, fields).ok()) {
+      in.TakeLine();
+      if (fields.size() < kMaxColumns) continue;
+    }
     if (fields.size() == 1) {
       has_lone_name |= !fields.front().IsEmpty() && records_by_width.empty();
       continue;
@@ -40,7 +58,98 @@ int EvenRecords(Scanner in, char separator) {
   return most;
 }
 
+// A comma loses ties, since it is also a decimal mark. A single column counts as tab-separated.
+char MostEvenSeparator(const Scanner& in) {
+  return std::ranges::max({'\t', ';', '|', ','}, {},
+                          [&](char separator) { return EvenRecords(in, separator); });
+}
+
+// Excel's "sep=;" line.
+std::optional<char> TakeNamedSeparator(Scanner& in) {
+  Scanner ahead = in;
+  if (!ahead.ConsumeIgnoringCase("sep=")) return std::nullopt;
+  const std::string_view named = ahead.TakeLine();
+  if (named.size() != 1) return std::nullopt;
+  in = ahead;
+  return named.front();
+}
+
+bool IsComment(std::string_view line) {
+  return line.starts_with("# ") || line.starts_with("##") || line.starts_with("#\n");
+}
+
+// However many there are. The last stays, since NumPy writes a header so.
+void SkipComments(Scanner& in) {
+  for (Scanner ahead = in; IsComment(ahead.rest()); ahead.TakeLine()) in = ahead;
+}
+
+// Up to the last field that is not empty.
+size_t FilledWidth(const Record& record) {
+  const auto last = std::find_if(record.rbegin(), record.rend(),
+                                 [](const Field& field) { return !field.text.empty(); });
+  return record.rend() - last;
+}
+
+// Names, or a name and then years.
+bool CouldBeHeader(const Record& record) {
+  const auto is_year = [](const Field& field) {
+    return field.text.size() == 4 && std::ranges::all_of(field.text, absl::ascii_isdigit) &&
+           field.text >= "1800" && field.text < "2200";
+  };
+  const auto numbers = std::ranges::count_if(record, LooksNumeric);
+  return numbers == 0 || (numbers > 1 && !LooksNumeric(record.front()) &&
+                          numbers == std::ranges::count_if(record, is_year));
+}
+
+// The index of the header, if the records before it are titles, and otherwise 0.
+size_t FindHeader(std::span<const Record> records) {
+  size_t widest = 0;
+  for (const Record& record : records) widest = std::max(widest, FilledWidth(record));
+  size_t header = 0;
+  bool follows_lone_fields = true;
+  for (size_t i = 0; i < records.size(); ++i) {
+    const Record& record = records[i];
+    const size_t width = FilledWidth(record);
+    if (width <= 1) continue;
+    if (std::exchange(follows_lone_fields, false) && CouldBeHeader(record)) header = i;
+    if (width < widest || IsComment(record.front().text)) continue;
+    // A title with a separator in it is narrower than the table, whose header stands above numbers.
+    const bool is_above_numbers =
+        i + 1 < records.size() && std::ranges::any_of(records[i + 1], LooksNumeric);
+    const bool names_every_column =
+        std::none_of(record.begin() + 1, record.begin() + width, std::mem_fn(&Field::IsEmpty));
+    return is_above_numbers && names_every_column && CouldBeHeader(record) ? i : header;
+  }
+  return header;
+}
+
+void SkipTitles(Scanner& in, char separator) {
+  Scanner ahead = in;
+  std::vector<Record> records;
+  std::vector<size_t> starts;
+  for (Record record; records.size() < kSampledRecords && !ahead.AtEnd();) {
+    starts.push_back(ahead.offset());
+    if (!ReadRecord(ahead, separator, record).ok()) break;
+    records.push_back(record);
+  }
+  if (!records.empty()) in.Seek(starts[FindHeader(records)]);
+}
+
+absl::Status SkipToLine(Scanner& in, size_t line) {
+  for (size_t i = 1; i < line && !in.AtEnd(); ++i) in.TakeLine();
+  if (!absl::StripAsciiWhitespace(Scanner(in).TakeLine()).empty()) return absl::OkStatus();
+  return InvalidInput("table", absl::StrCat("the header row cannot be line ", line, ", which is ",
+                                            in.AtEnd() ? "past the end" : "empty"));
+}
+
 }  // namespace
+
+std::string Field::Unescaped() const {
+  const std::string_view kept =
+      text.substr(text.starts_with('\'') && NeedsApostrophe(text) ? 1 : 0);
+  if (!is_quoted || kept.find('"') == std::string_view::npos) return std::string(kept);
+  return absl::StrReplaceAll(kept, {{"\"\"", "\""}});
+}
 
 absl::Status ReadRecord(Scanner& in, char separator, std::vector<Field>& fields) {
   const auto is_padding = [&](char c) { return absl::ascii_isblank(c) && c != separator; };
@@ -51,7 +160,7 @@ absl::Status ReadRecord(Scanner& in, char separator, std::vector<Field>& fields)
     in.TakeWhile(is_padding);
     Field& field = fields.emplace_back(Field{.is_quoted = in.Peek() == '"', .offset = in.offset()});
     if (field.is_quoted) {
-      ASSIGN_OR_RETURN(field.text, in.TakeQuoted('"'));
+      ASSIGN_OR_RETURN(field.text, TakeQuotedField(in));
       in.TakeWhile(is_padding);
       if (!in.AtEnd() && is_content(in.Peek())) {
         return in.Expected("a separator after the quoted field");
@@ -64,28 +173,33 @@ absl::Status ReadRecord(Scanner& in, char separator, std::vector<Field>& fields)
   return absl::OkStatus();
 }
 
-char DetectSeparator(Scanner& in) {
-  if (Scanner ahead = in; ahead.ConsumeIgnoringCase("sep=")) {
-    if (const std::string_view named = ahead.TakeLine(); named.size() == 1) {
-      in = ahead;
-      return named.front();
-    }
-  }
-  // A comma loses ties, since it is also a decimal mark. A single column counts as tab-separated.
-  return std::ranges::max({'\t', ';', '|', ','}, {},
-                          [&](char separator) { return EvenRecords(in, separator); });
+bool LooksNumeric(const Field& field) {
+  return ReadNumber(field.text).Any() || ReadDate(field.text).Any();
 }
 
-void SkipTitle(Scanner& in, char separator) {
-  Scanner ahead = in;
-  std::vector<Field> fields;
-  for (int i = 0; i < kSampledRecords && !ahead.AtEnd(); ++i) {
-    const size_t start = ahead.offset();
-    if (!ReadRecord(ahead, separator, fields).ok()) return;
-    if (std::all_of(fields.begin() + 1, fields.end(), std::mem_fn(&Field::IsEmpty))) continue;
-    if (std::ranges::none_of(fields, LooksNumeric)) in.Seek(start);
-    return;
+bool NeedsApostrophe(std::string_view text) {
+  text.remove_prefix(std::min(text.size(), text.find_first_not_of('\'')));
+  if (text.substr(0, 1).find_first_of("\t\r\n") == 0) return true;
+  text = absl::StripLeadingAsciiWhitespace(text);
+  // A dash alone and a negative number are no formulas.
+  if (text.starts_with('-')) return text.size() > 1 && !ReadNumber(text).Any();
+  constexpr std::string_view kSigns[] = {"=", "+", "@", "\uFF1D", "\uFF0B", "\uFF0D", "\uFF20"};
+  return std::ranges::any_of(kSigns, [&](std::string_view sign) { return text.starts_with(sign); });
+}
+
+absl::StatusOr<CsvDialect> DetectDialect(Scanner& in, size_t header_line) {
+  const Scanner start = in;
+  const std::optional<char> named = TakeNamedSeparator(in);
+  if (header_line > 0) {
+    in = start;
+    RETURN_IF_ERROR(SkipToLine(in, header_line));
+    return CsvDialect{named ? *named : MostEvenSeparator(in)};
   }
+  const std::string_view from_titles = in.rest();
+  SkipComments(in);
+  const char separator = named ? *named : MostEvenSeparator(in);
+  SkipTitles(in, separator);
+  return CsvDialect{separator, from_titles.substr(0, from_titles.size() - in.rest().size())};
 }
 
 }  // namespace quern::formula

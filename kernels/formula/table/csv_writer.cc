@@ -1,17 +1,36 @@
+#include <array>
+#include <charconv>
+#include <cmath>
+
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
+#include "absl/strings/strip.h"
 #include "base/errors.h"
 #include "base/text.h"
 #include "kernels/formula/table/csv.h"
+#include "kernels/formula/table/csv_dialect.h"
 
 namespace quern::formula {
 namespace {
 
+// Written in full, a long whole number would be read back as an identifier.
+std::string FormatField(double number) {
+  std::string text = FormatNumber(number);
+  if (std::abs(number) < 1e15 || text.find_first_of(".e") != std::string::npos ||
+      !HasTooManyDigits(absl::StripPrefix(text, "-"))) {
+    return text;
+  }
+  std::array<char, 32> digits{};
+  return {digits.data(),
+          std::to_chars(digits.begin(), digits.end(), number, std::chars_format::scientific).ptr};
+}
+
 void AppendField(double cell, std::string_view text, std::string& csv) {
   if (is_number(cell)) {
-    csv += FormatNumber(cell);
+    csv += FormatField(cell);
   } else if (is_text(cell)) {
-    absl::StrAppend(&csv, "\"", absl::StrReplaceAll(text, {{"\"", "\"\""}}), "\"");
+    absl::StrAppend(&csv, NeedsApostrophe(text) ? "\"'" : "\"",
+                    absl::StrReplaceAll(text, {{"\"", "\"\""}}), "\"");
   } else if (is_logical(cell)) {
     csv += content_of(cell) != 0 ? "TRUE" : "FALSE";
   } else if (is_error(cell)) {

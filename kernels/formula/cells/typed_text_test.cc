@@ -1,0 +1,33 @@
+#include "kernels/formula/cells/typed_text.h"
+
+#include <cmath>
+
+#include "base/testing.h"
+
+namespace quern::formula {
+namespace {
+
+TEST(NumberSpelt, ReadsDatesAsAmerican) {
+  for (const char* text : {"3/1/2024", "3/1/24", "03-01-24", " 1-Mar-24 ", "March 1, 2024",
+                           "1 mar 2024", "2024/3/1", "2024-03-01T01:00+01:00"}) {
+    EXPECT_EQ(NumberSpelt(text), 45352) << text;
+  }
+  for (const char* text : {"3/1/24 18:00", "3/1/2024 6:00 pm", "1 Oct 2024 6 PM"}) {
+    EXPECT_EQ(std::fmod(NumberSpelt(text).value_or(0), 1), 0.75) << text;
+  }
+  EXPECT_EQ(NumberSpelt("2/29/1900"), 60);
+  for (const char* text : {"13/1/2024", "1.3.2024", "2/30/24", "3/1/202", "1 2 34", "3/1-24",
+                           "3/1/24 25:61", "12/31/1899", "$ -", "3/1/24/5"}) {
+    EXPECT_EQ(NumberSpelt(text), std::nullopt) << text;
+  }
+}
+
+TEST(NumberSpelt, CountsFrom1904IfAsked) {
+  EXPECT_EQ(NumberSpelt("1/1/1904", DateSystem::k1904), 0);
+  EXPECT_EQ(NumberSpelt("3/1/24", DateSystem::k1904), 45352 - 1462);
+  EXPECT_EQ(NumberSpelt("12/31/1903", DateSystem::k1904), std::nullopt);
+  EXPECT_EQ(NumberSpelt("6:00", DateSystem::k1904), 0.25);
+}
+
+}  // namespace
+}  // namespace quern::formula

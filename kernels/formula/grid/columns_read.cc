@@ -1,0 +1,103 @@
+#include "kernels/formula/grid/columns_read.h"
+
+#include <algorithm>
+#include <optional>
+
+namespace quern::formula {
+namespace {
+
+// The cells that a node may refer to, in any row of its formula. Empty if it is no reference.
+using Reach = std::optional<Rect>;
+
+Reach Hull(const Reach& a, const Reach& b) {
+  if (!a || !b) return a ? a : b;
+  return Rect{0, std::min(a->left, b->left), std::max(a->right, b->right), std::min(a->top, b->top),
+              std::max(a->bottom, b->bottom)};
+}
+
+std::optional<int> ColumnCount(const Node& node) {
+  if (node.kind != Node::Kind::kLiteral || !is_number(node.literal.cell)) return std::nullopt;
+  return static_cast<int>(std::clamp<double>(node.literal.cell, -kMaxColumns, kMaxColumns));
+}
+
+Reach OfOffset(const Reach& from, const Node& columns, const Node& width) {
+  const std::optional<int> shift = ColumnCount(columns), size = ColumnCount(width);
+  if (!from || !shift || !size) return Rect{0, 0, kMaxColumns - 1, 1, kMaxRows};
+  // A negative width reaches to the left.
+  return Rect{0, from->left + *shift + std::min(0, *size + 1),
+              from->right + *shift + std::max(0, *size - 1), 1, kMaxRows};
+}
+
+Reach OfCall(const Node& call, std::span<const Node> nodes, std::span<const Reach> reaches) {
+  const std::vector<uint32_t>& arguments = call.arguments;
+  if (call.Is(Role::kOffset)) {
+    return OfOffset(reaches[arguments[0]], nodes[arguments[2]], nodes[arguments[4]]);
+  }
+  if (call.Is(Role::kReshape) && reaches[arguments[0]] && reaches[arguments[1]]) {
+    const Rect &from = *reaches[arguments[0]], &model = *reaches[arguments[1]];
+    return Rect{0, from.left, from.right + model.width() - 1, from.top, kMaxRows};
+  }
+  Reach reach;
+  if (call.shape == Shape::kValue) return reach;
+  for (const uint32_t argument : arguments) reach = Hull(reach, reaches[argument]);
+  return reach;
+}
+
+// Whether only the place or the size of the argument matters to the call.
+bool IgnoresValues(const Node& call, size_t argument) {
+  return (call.Is(Role::kOffset) && argument == 0) || call.Is(Role::kReshape) ||
+         call.Is(Role::kRow) || call.Is(Role::kColumn) || call.Is(Role::kRows) ||
+         call.Is(Role::kColumns);
+}
+
+// A set of columns to which a range is added in constant time.
+class ColumnSet {
+ public:
+  explicit ColumnSet(int width) : width_(width), ranges_starting_(width + 1) {}
+
+  void Add(const Rect& rect) {
+    ++ranges_starting_[std::clamp(rect.left, 0, width_)];
+    --ranges_starting_[std::clamp(rect.right + 1, 0, width_)];
+  }
+
+  std::vector<int> Ascending() const {
+    std::vector<int> columns;
+    for (int column = 0, ranges = 0; column < width_; ++column) {
+      ranges += ranges_starting_[column];
+      if (ranges > 0) columns.push_back(column);
+    }
+    return columns;
+  }
+
+ private:
+  int width_;
+  std::vector<int> ranges_starting_;  // Less those that ended before.
+};
+
+}  // namespace
+
+ColumnsRead FindColumnsRead(const Table& table, std::span<const Formula> formulas) {
+  const int64_t last_row = table.first_row + static_cast<int64_t>(table.rows()) - 1;
+  ColumnSet headers(static_cast<int>(table.columns.size()));
+  ColumnSet cells = headers;
+  const auto read = [&](const Reach& reach) {
+    if (reach && reach->top < table.first_row) headers.Add(*reach);
+    if (reach && reach->bottom >= table.first_row) cells.Add(*reach);
+  };
+  for (const Formula& formula : formulas) {
+    std::vector<Reach> reaches;
+    for (const Node& node : formula.nodes) {
+      for (size_t i = 0; i < node.arguments.size(); ++i) {
+        if (!IgnoresValues(node, i)) read(reaches[node.arguments[i]]);
+      }
+      reaches.push_back(
+          node.kind == Node::Kind::kArea
+              ? node.area.Over(formula.first_row, std::max(formula.first_row, last_row))
+              : OfCall(node, formula.nodes, reaches));
+    }
+    read(reaches.back());
+  }
+  return {headers.Ascending(), cells.Ascending()};
+}
+
+}  // namespace quern::formula

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "kernels/formula/table/csv.h"
+#include "kernels/formula/table/csv_dialect.h"
+
+namespace quern::formula {
+
+// Finds the rows of a CSV file that are probably not data, such as units and totals, and the lines
+// that are not rows. A spreadsheet would count the first kind too, so they are only warned of.
+class CsvRowChecks {
+ public:
+  // These three take the file's records in order.
+  void AddHeader(std::span<const Field> fields);
+  void AddRow(std::span<const Field> fields);
+  void AddEmptyLine(size_t offset);
+
+  // `columns` holds the cells of the rows that were added.
+  std::vector<CsvDiagnostic> Warnings(std::span<const std::span<const double>> columns) const;
+
+ private:
+  // Records of one kind.
+  struct Occurrences {
+    void Add(size_t offset, size_t more = 1) {
+      if (count == 0) first_offset = offset;
+      count += more;
+    }
+
+    size_t count = 0;
+    size_t first_offset = 0;
+  };
+
+  bool FirstRowHoldsUnits(std::span<const std::span<const double>> columns) const;
+
+  std::vector<Field> header_;
+  std::vector<Field> first_row_;
+  size_t last_row_offset_ = 0;
+  Occurrences totals_;
+  Occurrences long_rows_;
+  Occurrences empty_lines_;
+  Occurrences trailing_empty_lines_;  // Since the latest row. Those at the end move no row.
+};
+
+}  // namespace quern::formula
