@@ -3,9 +3,16 @@ load("//tools/bazel:device_test.bzl", "device_test")
 
 cc_library(
     name = "algorithms",
-    srcs = ["algorithms.cc"],
-    hdrs = ["algorithms.h"],
+    srcs = [
+        "algorithms.cc",
+        "folds.cc",
+    ],
+    hdrs = [
+        "algorithms.h",
+        "folds.h",
+    ],
     deps = [
+        "//base:big_integer",
         "//kernels/arrays/cpu",
         "//kernels/arrays/gpu",
     ],
@@ -56,5 +63,6 @@ cc_library(
     deps = [":testing"],
 ) for name in [
     "engine_test",
+    "overflow_test",
     "properties_test",
 ]]

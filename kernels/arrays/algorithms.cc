@@ -44,11 +44,6 @@ absl::StatusOr<Array> OrderOf(Primitives& on, const Array& encoded) {
   return sorted.values.value_or(indices);
 }
 
-absl::StatusOr<Array> Edges(Primitives& on, const Array& keys, bool of_ends) {
-  return RunPass(on,
-                 {PASS_EDGES, keys.length(), U32, &keys, nullptr, nullptr, keys.length(), of_ends});
-}
-
 absl::StatusOr<std::optional<uint64_t>> FirstNotFinite(Primitives& on, const Array& array,
                                                        bool only_infinite) {
   if (!is_float(array.type)) return std::nullopt;
@@ -157,21 +152,14 @@ absl::StatusOr<Array> Bound(Primitives& on, const Array& sorted, const Array& va
       on, {PASS_BOUND, values.length(), I64, &sorted, &values, nullptr, sorted.length(), is_upper});
 }
 
+absl::StatusOr<Array> Edges(Primitives& on, const Array& keys, bool of_ends) {
+  return RunPass(on,
+                 {PASS_EDGES, keys.length(), U32, &keys, nullptr, nullptr, keys.length(), of_ends});
+}
+
 absl::StatusOr<Array> Unique(Primitives& on, const Array& array) {
   ASSIGN_OR_RETURN(const Array starts, Edges(on, array, /*of_ends=*/false));
   return on.Select(array, starts);
-}
-
-absl::StatusOr<Pairs> ReduceByKey(Primitives& on, const Array& keys, const Array& values,
-                                  int fold) {
-  RETURN_IF_ERROR(CheckSameLength(keys, values));
-  ASSIGN_OR_RETURN(const Array starts, Edges(on, keys, /*of_ends=*/false));
-  ASSIGN_OR_RETURN(const Array ends, Edges(on, keys, /*of_ends=*/true));
-  ASSIGN_OR_RETURN(const Array running, on.Scan(values, {.fold = fold, .starts = &starts}));
-  Pairs reduced;
-  ASSIGN_OR_RETURN(reduced.keys, on.Select(keys, starts));
-  ASSIGN_OR_RETURN(reduced.values, on.Select(running, ends));
-  return reduced;
 }
 
 absl::StatusOr<Array> Histogram(Primitives& on, const Array& array, uint64_t bins, double low,

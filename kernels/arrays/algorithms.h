@@ -9,7 +9,7 @@
 #include "kernels/arrays/elements/primitives.h"
 
 // The algorithms that take more than one primitive, or must check their input. They are the same
-// code on every device. docs/arrays.md defines them.
+// code on every device. docs/arrays.md defines them, and folds.h has the sums and their kin.
 namespace quern::arrays {
 
 std::unique_ptr<Primitives> MakePrimitives(Device& device);
@@ -35,8 +35,9 @@ absl::StatusOr<Array> Argsort(Primitives& on, const Array& keys, bool is_descend
 absl::StatusOr<Array> Bound(Primitives& on, const Array& sorted, const Array& values,
                             bool is_upper);
 
+// A u32 flag for each element that starts a run of equal ones, or that ends one.
+absl::StatusOr<Array> Edges(Primitives& on, const Array& keys, bool of_ends);
 absl::StatusOr<Array> Unique(Primitives& on, const Array& array);
-absl::StatusOr<Pairs> ReduceByKey(Primitives& on, const Array& keys, const Array& values, int fold);
 absl::StatusOr<Array> Histogram(Primitives& on, const Array& array, uint64_t bins, double low,
                                 double high);
 

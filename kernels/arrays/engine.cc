@@ -172,7 +172,10 @@ Demand Engine::Estimate(const Script& script) const {
         freed += BytesOf(slots[slot]);
     }
     const double scratch = step.operation->scratch_bytes() + sizeof(double) * step.columns.size();
-    demand.device_bytes = std::max(demand.device_bytes, held + made + scratch * elements);
+    const double check = step.inputs.empty() ? 0
+                                             : step.operation->check_bytes(
+                                                   step, slots[step.inputs.back()].type, elements);
+    demand.device_bytes = std::max(demand.device_bytes, held + made + scratch * elements + check);
     held += made - freed;
     demand.checkpoint_bytes = std::max(demand.checkpoint_bytes, held);
     // Memory sets the pace, and each byte takes about as long as this many operations.

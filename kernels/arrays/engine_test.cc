@@ -21,7 +21,7 @@ TEST(Arrays, AreMadeAndSliced) {
   Expect({}, "x = fill(u64, 2, 2^64-1)", {ArrayOf<u64>({UINT64_MAX, UINT64_MAX})});
   Expect({}, "x = FILL( F32 , 1 , -0.0 )", {ArrayOf<float>({-0.0F})});
   Expect({}, "x = fill(i32, 0, 1)", {ArrayOf<i32>({})});
-  Expect({}, "x = iota(i32, 3, 2^31-2)", {ArrayOf<i32>({INT32_MAX - 1, INT32_MAX, INT32_MIN})});
+  Expect({}, "x = iota(i32, 2, 2^31-2)", {ArrayOf<i32>({INT32_MAX - 1, INT32_MAX})});
   Expect({}, "x = iota(u32, 3, 2, -1)", {ArrayOf<u32>({2, 1, 0})});
   Expect({}, "x = iota(f64, 3, 1, 0.25)", {ArrayOf<double>({1, 1.25, 1.5})});
   const Inputs in = {{"x", ArrayOf<i64>({0, 1, 2, 3, 4, 5})}};

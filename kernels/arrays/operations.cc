@@ -3,9 +3,12 @@
 #include <algorithm>
 #include <cmath>
 
+#include "absl/numeric/int128.h"
+#include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "base/errors.h"
 #include "kernels/arrays/algorithms.h"
+#include "kernels/arrays/folds.h"
 
 namespace quern::arrays {
 namespace {
@@ -44,6 +47,18 @@ Results Iota(const Call& call) {
   return Count(call, NumberOr(step, 1, 0), NumberOr(step, 2, is_float(step.type) ? bits_of(1) : 1));
 }
 
+absl::Status CheckIota(const Step& step) {
+  const int type = step.type;
+  if (is_float(type) || step.wraps || step.numbers[0] == 0) return absl::OkStatus();
+  const u64 start = NumberOr(step, 1, 0);
+  const absl::int128 last =
+      (is_signed(type) ? absl::int128{static_cast<i64>(start)} : absl::int128{start}) +
+      absl::int128{step.numbers[0] - 1} * static_cast<i64>(NumberOr(step, 2, 1));
+  const absl::int128 greatest = identity(FOLD_LEAST, type);
+  if (last <= greatest && last >= (is_signed(type) ? -greatest - 1 : 0)) return absl::OkStatus();
+  return Overflow(absl::StrCat("the last element, ", last, ","), type);
+}
+
 Results Random(const Call& call) {
   const Step& step = call.step;
   PassOrder order{.kind = PASS_RANDOM, .count = step.numbers[0], .out_type = step.type};
@@ -77,9 +92,14 @@ absl::Status CheckSlice(const Step& step) {
                                   : InvalidInput("step", "the stride must not be 0");
 }
 
-Results InnerProduct(const Call& call) {
-  RETURN_IF_ERROR(CheckSameLength(call.in[0], call.in[1]));
-  return One(call.on.Reduce(call.in[0], FOLD_ADD, &call.in[1]));
+Folding FoldingOf(const Step& step) { return {step.fold, step.wraps}; }
+
+Results ReduceOf(const Call& call) {
+  return One(Reduce(call.on, call.in[0], FoldingOf(call.step)));
+}
+
+Results InnerProductOf(const Call& call) {
+  return One(InnerProduct(call.on, call.in[0], call.in[1], call.step.wraps));
 }
 
 Results CountIf(const Call& call) {
@@ -113,7 +133,7 @@ Results Extreme(const Call& call) {
 
 template <bool IsExclusive>
 Results ScanOf(const Call& call) {
-  return One(call.on.Scan(call.in[0], {call.step.fold, IsExclusive}));
+  return One(Scan(call.on, call.in[0], FoldingOf(call.step), IsExclusive));
 }
 
 template <bool IsUpper>
@@ -127,8 +147,12 @@ Results SortOf(const Call& call) {
   return Both(Sort(call.on, pairs, call.step.is_descending));
 }
 
-absl::Status ForFolding(Primitives& on, const Step& step, Types types) {
+absl::Status ForScanning(Primitives& on, const Step& step, Types types) {
   return on.PrepareFolds(step.fold, types[0], /*by_segments=*/false);
+}
+
+absl::Status ForReducing(Primitives& on, const Step& step, Types types) {
+  return PrepareTotals(on, FoldingOf(step), types[0], /*by_segments=*/false);
 }
 
 template <int Fold>
@@ -142,7 +166,7 @@ absl::Status ForFlags(Primitives& on, const Step& /*step*/, Types /*types*/) {
 
 absl::Status ForSegments(Primitives& on, const Step& step, Types types) {
   RETURN_IF_ERROR(ForFlags(on, step, types));
-  return on.PrepareFolds(step.fold, types[1], /*by_segments=*/true);
+  return PrepareTotals(on, FoldingOf(step), types[1], /*by_segments=*/true);
 }
 
 absl::Status ForOrdering(Primitives& on, const Step& /*step*/, Types types) {
@@ -164,8 +188,8 @@ std::vector<Operation> MakeOperations() {
   // clang-format off
   return {
       {"fill(type, length, value)", {kType, kCount, kElement}, 3, {kNew}, Fill},
-      {"iota(type, length[, start[, step]])", {kType, kCount, kElement, kDifference}, 2, {kNew},
-       Iota},
+      {"iota(type, length[, start[, step]][, wrap])", {kType, kCount, kElement, kDifference}, 2,
+       {kNew}, Iota, nullptr, CheckIota},
       {"random(type, length, seed[, low, high])", {kType, kCount, kSeed, kElement, kElement}, 3,
        {kNew}, Random, nullptr, CheckRandom, 2},
       {"slice(x, start[, end[, stride]])", {kArray, kCount, kCount, kCount}, 2, {kMoved},
@@ -175,17 +199,18 @@ std::vector<Operation> MakeOperations() {
       {"transform(formula)", {kFormula}, 1, {{S::kFormula, S::kFormula}},
        [](const Call& call) { return One(call.in[0]); }},
 
-      {"reduce(x[, fold])", {kArray, kFold}, 1, {kOneValue},
-       [](const Call& call) { return One(call.on.Reduce(call.in[0], call.step.fold, nullptr)); },
-       ForFolding},
-      {"inner_product(x, y)", {kArray, kLikeFirst}, 2, {kOneValue}, InnerProduct, ForFolding},
+      {"reduce(x[, fold][, wrap])", {kArray, kFold}, 1, {kOneValue}, ReduceOf, ForReducing},
+      {"inner_product(x, y[, wrap])", {kArray, kLikeFirst}, 2, {kOneValue},
+       InnerProductOf, ForReducing},
       {"min_element(x)", {kArray}, 1, {kOneIndex, kOneValue},
        Extreme<FOLD_LEAST>, ForExtreme<FOLD_LEAST>},
       {"max_element(x)", {kArray}, 1, {kOneIndex, kOneValue},
        Extreme<FOLD_GREATEST>, ForExtreme<FOLD_GREATEST>},
       {"count_if(condition)", {kFormula}, 1, {kOneIndex}, CountIf, ForFlags},
-      {"inclusive_scan(x[, fold])", {kArray, kFold}, 1, {kComputed}, ScanOf<false>, ForFolding},
-      {"exclusive_scan(x[, fold])", {kArray, kFold}, 1, {kComputed}, ScanOf<true>, ForFolding},
+      {"inclusive_scan(x[, fold][, wrap])", {kArray, kFold}, 1, {kComputed},
+       ScanOf<false>, ForScanning},
+      {"exclusive_scan(x[, fold][, wrap])", {kArray, kFold}, 1, {kComputed},
+       ScanOf<true>, ForScanning},
       {"histogram(x, bins, low, high)", {kArray, kCount, kReal, kReal}, 4,
        {{S::kIndex, S::kArgument}}, HistogramOf, nullptr, CheckHistogram},
 
@@ -203,10 +228,10 @@ std::vector<Operation> MakeOperations() {
       {"partition(x, condition)", {kArray, kFormula}, 2, {kMoved, kOneIndex}, Partition, ForFlags},
       {"unique(x)", {kArray}, 1, {kMoved},
        [](const Call& call) { return One(Unique(call.on, call.in[0])); }, ForFlags},
-      {"reduce_by_key(keys, values[, fold])", {kArray, kArray, kFold}, 2,
+      {"reduce_by_key(keys, values[, fold][, wrap])", {kArray, kArray, kFold}, 2,
        {kMoved, {S::kSecond, S::kFirst}},
        [](const Call& call) {
-         return Both(ReduceByKey(call.on, call.in[0], call.in[1], call.step.fold));
+         return Both(ReduceByKey(call.on, call.in[0], call.in[1], FoldingOf(call.step)));
        },
        ForSegments},
       {"gather(x, indices)", {kArray, kIndices}, 2, {{S::kFirst, S::kSecond, true}},
@@ -224,6 +249,12 @@ double Operation::scratch_bytes() const {
     return 32;  // Encoded keys, indices and a second copy.
   if (parameters.back() == Parameter::kFormula || name() == "reduce_by_key") return 16;
   return name() == "unique" || name() == "histogram" || name() == "scatter" ? 8 : 0;
+}
+
+double Operation::check_bytes(const Step& step, int type, double elements) const {
+  if (!may_wrap() || !FoldingOf(step).IsChecked(type) || name().ends_with("scan")) return 0;
+  if (name() == "reduce_by_key") return 24 * elements;  // Estimates, their scan and their totals.
+  return 8 * (step.fold == FOLD_ADD ? std::min<double>(elements, kLimbsAtOnce) : elements);
 }
 
 std::span<const Operation> AllOperations() {

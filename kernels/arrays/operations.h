@@ -62,8 +62,11 @@ struct Operation {
   std::string_view name() const { return usage.substr(0, usage.find('(')); }
   // Whether its formula gives a u32 flag for each element, instead of a number.
   bool takes_condition() const { return usage.ends_with("condition)"); }
+  bool may_wrap() const { return usage.ends_with("wrap])"); }
   // The most that it holds for a while besides its results, for each element.
   double scratch_bytes() const;
+  // The same for its check of overflow, in all. `type` is that of its last array.
+  double check_bytes(const Step& step, int type, double elements) const;
 };
 
 std::span<const Operation> AllOperations();

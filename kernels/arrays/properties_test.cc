@@ -123,16 +123,16 @@ TYPED_TEST(ArrayProperties, Folds) {
       const Inputs in = {{"x", ArrayOf(x)}};
       const Array total = ArrayOf<T>({length == 0 ? fold.identity : inclusive.back()});
       OnEveryBackEnd([&](Device& device) {
-        ExpectOn(device, in, "r = reduce(x, " + fold.name + ")", {total});
+        ExpectOn(device, in, "r = reduce(x, " + fold.name + ", wrap)", {total});
       });
-      Expect(in, "r = inclusive_scan(x, " + fold.name + ")", {ArrayOf(inclusive)});
-      Expect(in, "r = exclusive_scan(x, " + fold.name + ")", {ArrayOf(exclusive)});
+      Expect(in, "r = inclusive_scan(x, " + fold.name + ", wrap)", {ArrayOf(inclusive)});
+      Expect(in, "r = exclusive_scan(x, " + fold.name + ", wrap)", {ArrayOf(exclusive)});
     }
     const std::vector<T> a = this->Terms(length, false), b = this->Terms(length, false);
     const T product = std::inner_product(a.begin(), a.end(), b.begin(), T{0},
                                          this->Folds()[0].combine, this->Folds()[1].combine);
     OnEveryBackEnd([&](Device& device) {
-      ExpectOn(device, {{"a", ArrayOf(a)}, {"b", ArrayOf(b)}}, "r = inner_product(a, b)",
+      ExpectOn(device, {{"a", ArrayOf(a)}, {"b", ArrayOf(b)}}, "r = inner_product(a, b, wrap)",
                {ArrayOf<T>({product})});
     });
   }
@@ -230,7 +230,8 @@ TYPED_TEST(ArrayProperties, Runs) {
     }
     const Inputs in = {{"k", ArrayOf(keys)}, {"v", ArrayOf(values)}};
     Expect(in, "r = unique(k)", {ArrayOf(firsts)});
-    Expect(in, "k, v = reduce_by_key(k, v, " + fold.name + ")", {ArrayOf(firsts), ArrayOf(totals)});
+    Expect(in, "k, v = reduce_by_key(k, v, " + fold.name + ", wrap)",
+           {ArrayOf(firsts), ArrayOf(totals)});
   }
 }
 

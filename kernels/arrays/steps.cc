@@ -73,6 +73,7 @@ class StepParser {
   absl::Status TakeArguments() {
     const Operation& operation = *step_.operation;
     for (size_t i = 0; i < operation.parameters.size(); ++i) {
+      if (i >= operation.required && TakeWrap()) break;
       if (i > 0 && !Next(',')) {
         if (i == operation.required || i >= operation.required + operation.optional_together) break;
         return Misused("\",\"");
@@ -81,10 +82,22 @@ class StepParser {
       start_ = in_.offset();
       RETURN_IF_ERROR(TakeArgument(operation.parameters[i]));
     }
+    if (!step_.wraps) TakeWrap();
     if (!Next(')')) return Misused("\")\"");
     in_.SkipWhitespace();
     if (!in_.AtEnd()) return in_.Expected("the end of the step");
     return operation.check == nullptr ? absl::OkStatus() : operation.check(step_);
+  }
+
+  // It may follow any of the optional arguments.
+  bool TakeWrap() {
+    const size_t before = in_.offset();
+    if (step_.operation->may_wrap() && Next(',')) {
+      in_.SkipWhitespace();
+      step_.wraps = absl::EqualsIgnoreCase(in_.TakeWhile(IsInName), "wrap");
+    }
+    if (!step_.wraps) in_.Seek(before);
+    return step_.wraps;
   }
 
   absl::Status TakeArgument(Parameter parameter) {

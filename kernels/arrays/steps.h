@@ -29,6 +29,7 @@ struct Step {
   int type = F64;  // The one that the step names.
   int fold = FOLD_ADD;
   bool is_descending = false;
+  bool wraps = false;  // Whether an integer that overflows wraps around, and is no error.
   // Whole numbers as they are, and others as the bits of doubles.
   std::vector<u64> numbers;
 

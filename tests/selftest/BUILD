@@ -17,6 +17,7 @@ cc_binary(
         ":main",
         "//backends:gpu_test_cases",
         "//kernels/arrays:engine_test_cases",
+        "//kernels/arrays:overflow_test_cases",
         "//kernels/arrays:properties_test_cases",
         "//kernels/collatz:scan_test_cases",
         "//kernels/collatz:verify_test_cases",

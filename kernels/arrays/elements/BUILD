@@ -4,6 +4,7 @@ exports_files(
     [
         "element.h",
         "passes.h",
+        "wide_integers.h",
     ],
     visibility = ["//kernels/arrays:__subpackages__"],
 )
@@ -15,6 +16,7 @@ cc_library(
         "array.h",
         "element.h",
         "passes.h",
+        "wide_integers.h",
     ],
     visibility = ["//kernels:users"],
     deps = [

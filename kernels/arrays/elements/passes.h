@@ -5,6 +5,7 @@
 
 #ifndef KERNEL_DIALECT
 #include "kernels/arrays/elements/element.h"
+#include "kernels/arrays/elements/wide_integers.h"
 #include "kernels/formula/cells/cell.h"
 namespace quern::arrays {
 using formula::content_of, formula::error, formula::ERROR_NUM, formula::is_logical,
@@ -27,12 +28,17 @@ enum {
   PASS_EDGES,    // Whether a[i] starts a run of equal elements, or with q ends one. a has p.
   PASS_PLACE,  // Packs the elements at which the running count b rises, and from p to q the others.
   PASS_BIN,    // Which of p equal bins from q to r holds a[i], or p.
+  PASS_LIMB,  // Bits 32 * p and up of the integer a[q + i], or with r of its product with b[q + i].
   PASS_TO_CELLS,    // Flags an integer that no double equals.
   PASS_FROM_CELLS,  // Logicals become 0 and 1, or with p a u32 says which cells are true. Flags
                     // text.
   FLAG_DESCENT,     // a[i] is below the one before.
   FLAG_EQUAL,       // a[i] equals b[0].
   FLAG_NOT_FINITE,  // With p, only infinities.
+  FLAG_LARGE,       // The integer a[i], or with r b[i], is further than p from 0.
+  FLAG_OVERFLOW,  // The scan b of a by the fold p overflows at i. With q it is exclusive, and with
+                  // r the u32s of c say where it starts anew.
+  FLAG_WRAPPED,   // a[i] is not the true result of the fold p, of which b[i] is an estimate.
   PASS_KINDS,
 };
 
@@ -178,6 +184,11 @@ FUNCTION bool run_pass(Pass pass, u64 i) {
           x >= low && x < high ? min((u64)((x - low) * pass.p / (high - low)), pass.p - 1) : pass.p;
       break;
     }
+    case PASS_LIMB:
+      bits = load(pass.a, type, pass.q + i);
+      bits = pass.r ? limb_of_product(type, bits, load(pass.b, type, pass.q + i), pass.p)
+                    : limb_of(type, bits, pass.p);
+      break;
     case PASS_TO_CELLS: {
       u64 cell = bits_of(to_double(type, bits));
       if (is_not_finite(type, bits)) cell = bits_of(error(ERROR_NUM));
@@ -198,6 +209,14 @@ FUNCTION bool run_pass(Pass pass, u64 i) {
       return i > 0 && key_of(type, bits) < key_of(type, load(pass.a, type, i - 1));
     case FLAG_EQUAL:
       return key_of(type, bits) == key_of(type, load(pass.b, type, 0));
+    case FLAG_LARGE:
+      return distance_from_zero(type, bits) > pass.p ||
+             (pass.r && distance_from_zero(type, load(pass.b, type, i)) > pass.p);
+    case FLAG_OVERFLOW:
+      if (i == 0 || (pass.r && load(pass.c, U32, i))) return false;
+      return overflows(pass.p, type, load(pass.b, type, i - 1), load(pass.a, type, i - pass.q));
+    case FLAG_WRAPPED:
+      return has_wrapped(pass.p, type, bits, load(pass.b, U64, i));
     default:
       return is_not_finite(type, bits) && !(pass.p && is_nan(type, bits));
   }

@@ -7,6 +7,7 @@ embedded_source(
     parts = [
         "//kernels/formula/cells:cell.h",
         "//kernels/arrays/elements:element.h",
+        "//kernels/arrays/elements:wide_integers.h",
         "//kernels/arrays/elements:passes.h",
         "passes.cl",
     ],
