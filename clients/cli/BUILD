@@ -1,4 +1,4 @@
-load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_library")
+load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_library", "cc_test")
 load("//tools/bazel:copts.bzl", "LIGHTLY_OPTIMISED", "UNOPTIMISED")
 
 cc_library(
@@ -17,6 +17,32 @@ cc_library(
         "//base:status",
         "//proto:devices_grpc",
     ],
+)
+
+cc_library(
+    name = "npy",
+    srcs = ["npy.cc"],
+    hdrs = ["npy.h"],
+    visibility = ["//tests/fuzz:__pkg__"],
+    deps = ["//base:text"],
+)
+
+cc_test(
+    name = "npy_test",
+    size = "small",
+    srcs = ["npy_test.cc"],
+    copts = UNOPTIMISED,
+    deps = [
+        ":npy",
+        "//base:testing",
+    ],
+)
+
+cc_library(
+    name = "file_formats",
+    srcs = ["file_formats.cc"],
+    hdrs = ["file_formats.h"],
+    deps = ["//base:status"],
 )
 
 cc_binary(
@@ -49,7 +75,9 @@ cc_binary(
     copts = UNOPTIMISED,
     visibility = ["//visibility:public"],
     deps = [
+        ":file_formats",
         ":load",
+        ":npy",
         "//base:files",
         "//base:grpc_polling",
         "//base:text",

@@ -22,6 +22,13 @@ client::LocalDaemon::Options LocalOptionsFor(const std::string& devices) {
   return {.flags = {backends}};
 }
 
+absl::Status CheckOutput(const v1::Work& work, const std::string& output) {
+  if (output.empty()) return absl::OkStatus();
+  // A recalculated workbook keeps all that its input had.
+  if (work.has_recalculate()) AllowOverwriting(output);
+  return CheckNotAnInput(output);
+}
+
 }  // namespace
 
 absl::StatusOr<client::Client> Invocation::Connect() const {
@@ -47,6 +54,7 @@ absl::Status Invocation::Perform(v1::Work work, const std::string& output) const
 
 absl::Status Invocation::Perform(const client::Client& client, v1::Work work,
                                  const std::string& output) const {
+  RETURN_IF_ERROR(CheckOutput(work, output));
   if (detach) {
     ASSIGN_OR_RETURN(const client::Operation job, client.SubmitJob(std::move(work), request_id));
     if (!output.empty()) {

@@ -7,6 +7,7 @@
 #include "base/errors.h"
 #include "base/status_macros.h"
 #include "clients/cli/commands.h"
+#include "clients/cli/file_formats.h"
 #include "clients/cli/progress_bar.h"
 
 namespace quern::cli {
@@ -82,9 +83,25 @@ absl::Status Show(const Invocation& invocation, const Client& client, const Argu
   return absl::OkStatus();
 }
 
+// A job's file got its format before it was named.
+absl::Status CheckOutput(const google::protobuf::Message& response, const std::string& output) {
+  using google::protobuf::DynamicCastMessage;
+  if (const auto* step = DynamicCastMessage<v1::StepResponse>(&response);
+      step != nullptr && step->has_pattern()) {
+    return CheckExtension(output, "this pattern", ExtensionsOfPattern(BytesOf(step->pattern())));
+  }
+  if (const auto* book = DynamicCastMessage<v1::RecalculateResponse>(&response);
+      book != nullptr && book->has_workbook()) {
+    return CheckExtension(output, "this workbook", ExtensionsOfWorkbook(BytesOf(book->workbook())));
+  }
+  const bool is_table = DynamicCastMessage<v1::EvaluateResponse>(&response) != nullptr;
+  return is_table ? CheckExtension(output, "a table", kTableExtensions) : absl::OkStatus();
+}
+
 absl::Status Wait(const Invocation& invocation, const Client& client, const Arguments& arguments) {
   ASSIGN_OR_RETURN(const client::AnyResponse response,
                    client.WaitForJob(arguments.name, ProgressBar()));
+  RETURN_IF_ERROR(CheckOutput(*response, arguments.output));
   return PrintResponse(*response, invocation.json, arguments.output);
 }
 

@@ -4,6 +4,7 @@
 #include "absl/strings/strip.h"
 #include "base/files.h"
 #include "base/status_macros.h"
+#include "clients/cli/file_formats.h"
 #include "google/protobuf/json/json.h"
 
 namespace quern::cli {
@@ -80,6 +81,10 @@ absl::Status PrintResponse(Message& response, bool json, const std::string& outp
   if (!output.empty() && !(json && output == "-")) {
     const std::unique_ptr<v1::File> file = TakeFile(response);
     if (file == nullptr) return absl::FailedPreconditionError("the work was not asked for a file");
+    if (DynamicCastMessage<v1::EvaluateResponse>(&response) != nullptr &&
+        LowerCaseExtension(output) == "tsv") {
+      file->set_text(CsvToTsv(BytesOf(*file)));
+    }
     RETURN_IF_ERROR(WriteFile(output, BytesOf(*file)));
     if (output == "-") return verdict;
   }

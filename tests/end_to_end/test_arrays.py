@@ -66,10 +66,59 @@ def test_files_sort_as_numpy_does(daemon, device, name, tmp_path):
     assert np.array_equal(np.fromfile(tmp_path / "sorted", keys.dtype), np.sort(keys))
 
 
+@pytest.mark.parametrize(
+    ("stored", "read"),
+    [
+        *(
+            (f"{order}{kind}", kind)
+            for order in "<>"
+            for kind in ("f8", "f4", "i8", "u8", "i4", "u4")
+        ),
+        *((f"{order}{kind}2", f"{kind}4") for order in "<>" for kind in "fiu"),
+        *(("i1", "i4"), ("u1", "u4"), ("?", "u4")),
+    ],
+)
+def test_npy_files_are_read_and_written_as_numpy_does(daemon, tmp_path, stored, read):
+    # Every bit pattern of the narrow types, in arrays of each shape, order and version.
+    counting = np.arange(2**16, dtype=f"u{max(2, np.dtype(stored).itemsize)}") * 40_503
+    values = counting % 3 == 0 if stored == "?" else counting.view(stored)[: 2**16]
+    cube = values.reshape(4, 2, 1, -1)
+    arrays = [values, cube, np.asfortranarray(cube), values[7:8].reshape(()), cube[:0]]
+    arguments = []
+    for i, array in enumerate(arrays):
+        with open(tmp_path / f"in{i}.npy", "wb") as file:
+            np.lib.format.write_array(file, array, (1 + i % 3, 0))
+        arguments += ["-i", f"x{i}=@{file.name}", "-o", f"x{i}={tmp_path}/out{i}.npy"]
+    result = daemon.quern("array", "y = slice(x0, 0, 0)", *arguments)
+    output_of(result)
+    assert f"in2.npy has the shape (4, 2, 1, {cube.shape[-1]})" in result.stderr
+    for i, array in enumerate(arrays):
+        with np.errstate(invalid="ignore"):
+            expected = array.ravel().astype(read)
+        np.testing.assert_array_equal(np.load(tmp_path / f"out{i}.npy"), expected, strict=True)
+
+
+@pytest.mark.parametrize(
+    ("name", "save", "cause"),
+    [
+        ("@x.npz", np.savez, "a zip archive"),
+        ("@x.csv", np.savetxt, "a .csv file"),
+        ("i32:@x", np.savetxt, "is text"),
+        ("@x.npy", lambda path, values: values.tofile(path), "does not begin as a .npy"),
+        ("@x.npy", lambda path, values: np.save(path, values * 1j), "<c16"),
+        ("i64:@x.npy", np.save, "it holds f64, not i64"),
+    ],
+)
+def test_other_files_are_not_read_as_elements(daemon, tmp_path, name, save, cause):
+    save(tmp_path / name.partition("@")[2], np.arange(8.0))
+    refused = daemon.quern("array", "-i", f"x={name}", "y = reduce(x)", cwd=tmp_path)
+    assert (refused.returncode, refused.stdout) == (1, "")
+    assert cause in refused.stderr
+
+
 def test_integers_keep_all_their_bits(daemon, device):
-    got = results(
-        daemon, device, "-i", "x=u64:2^64-1,2,2^63", "s = reduce(x)", "y = sort(x)", "--print=s,y"
-    )
+    steps = "s = reduce(x, wrap)", "y = sort(x)"
+    got = results(daemon, device, "-i", "x=u64:2^64-1,2,2^63", *steps, "--print=s,y")
     assert got == {"s": [2**63 + 1], "y": [2, 2**63, 2**64 - 1]}
 
 
@@ -112,6 +161,8 @@ def test_a_job_keeps_its_arrays_through_a_restart(tmp_path, device):
         ),
         (["-i", "x=u32:-1", "y = sort(x)"], "u32"),
         (["-i", "x=1e10", "y = convert(x, i32)"], "i32"),
+        (["-i", "x=i32:2^31-1,1", "y = reduce(x)"], "2147483648, does not fit in i32"),
+        (["-i", "x=1", "-i", "x=2", "y = sort(x)"], "given twice"),
         (["y = sort(x)"], "no input"),
         (["y = fill(f64, 1e18, 0)"], "2^31"),
         (["y = iota(i32, 100001)"], "keep it and download it"),
@@ -224,5 +275,5 @@ def test_only_a_plain_segment_of_ones_own_is_opened(sharing_daemon, segment):
 def test_an_array_past_2_gib(daemon, device, tmp_path):
     keys = np.arange(2**29 + 5, 0, -1, dtype="<u4")
     keys.tofile(tmp_path / "x")
-    results(daemon, device, "-i", f"x=u32:@{tmp_path}/x", "y = sort(x)", "-o", f"y={tmp_path}/x")
-    assert np.array_equal(np.fromfile(tmp_path / "x", "<u4"), keys[::-1])
+    results(daemon, device, "-i", f"x=u32:@{tmp_path}/x", "y = sort(x)", "-o", f"y={tmp_path}/y")
+    assert np.array_equal(np.fromfile(tmp_path / "y", "<u4"), keys[::-1])

@@ -14,6 +14,7 @@ cc_library(
     copts = UNOPTIMISED,
     deps = [
         "//base:big_integer",
+        "//clients/cli:npy",
         "//kernels/arrays:steps",
         "//kernels/formula/cells",
         "//kernels/formula/functions",

@@ -1,6 +1,7 @@
 #include "absl/strings/str_split.h"
 #include "base/status_macros.h"
 #include "base/text.h"
+#include "clients/cli/npy.h"
 #include "kernels/arrays/steps.h"
 #include "kernels/formula/functions/number_format.h"
 #include "kernels/formula/functions/wildcards.h"
@@ -13,7 +14,20 @@ namespace {
 
 absl::Status Csv(std::string_view file) {
   ReadCsv(file, formula::CsvOptions{.quoted_is_text = true, .has_header = false}).IgnoreError();
+  ReadCsv(file, formula::CsvOptions{.date_order = formula::DateOrder::kYmd,
+                                    .decimal_mark = formula::DecimalMark::kComma,
+                                    .text_columns = {"A"},
+                                    .header_line = 2})
+      .IgnoreError();
   return ReadCsv(file, formula::CsvOptions{}).status();
+}
+
+absl::Status Npy(std::string_view file) {
+  ASSIGN_OR_RETURN(const cli::NpyArray array, cli::ReadNpy(std::string(file)));
+  uint64_t bytes = array.type.size;
+  for (const uint64_t length : array.shape) bytes *= length;
+  Require(array.elements.size() == bytes);
+  return absl::OkStatus();
 }
 
 absl::Status Formula(std::string_view text) { return formula::ParseAssignment(text).status(); }
@@ -48,7 +62,14 @@ std::vector<Target> FormulaTargets() {
        Csv,
        {"a,b,c\n1.5,\"x \"\"y\"\"\",TRUE\n2024-02-29,#N/A,12%\n",
         "\xEF\xBB\xBFTitle\r\n\r\na;b\r\n1.234,5;29.2.2024 13:05\r\n(5);1:05 PM\r\n",
-        "sep=|\na|b\n$5|29 Feb 2024\n"}},
+        "sep=|\na|b\n$5|29 Feb 2024\n",
+        "# note\nid,day,amt\n,,kg\n007,3/15/24,$ (7.50)\n\n'=1,2024-03-01T12:00:00+01:00, $ - \n"
+        "Total,,-7.5\n"}},
+      {"npy",
+       Npy,
+       {cli::NpyHeader({'f', 8}, 1) + "12345678",
+        std::string("\x93NUMPY\x02\0\x3A\0\0\0", 12) +
+            "{'descr': '>f2', 'fortran_order': True, 'shape': (2, 3), }123456789012"}},
       {"formula",
        Formula,
        {"Z2=IF(A2>=1e3,-B$2^2%,\"a\"\"b\"&SUM($C$2:C2,D:D))",
@@ -62,7 +83,8 @@ std::vector<Target> FormulaTargets() {
        Steps,
        {"x = random(f64, 2^10, 1, -1, 1)\ni = iota(u32, 1024)\n"
         "k, v = sort_by_key(x, i, descending)\ny = transform(IF(x > 0, LN(x), SUM(x:x)))\n"
-        "h = histogram(y, 4, 0, 1)\ns = slice(h, 1, 3)\nr = reduce(s, max)"}},
+        "h = histogram(y, 4, 0, 1)\ns = slice(h, 1, 3)\nr = reduce(s, max)\n"
+        "t = inclusive_scan(i, product, wrap)"}},
   };
 }
 
