@@ -5,7 +5,7 @@ from quern._local import local
 from quern._polling import poll_on_calling_threads
 from quern.arrays import Array
 from quern.client import Client
-from quern.errors import QuernError
+from quern.errors import QuernError, QuernWarning
 from quern.handles import File, Handle
 from quern.jobs import Job
 from quern.life import Board, Soup
@@ -23,6 +23,7 @@ __all__ = [
     "Job",
     "Progress",
     "QuernError",
+    "QuernWarning",
     "Soup",
     "errors",
     "local",

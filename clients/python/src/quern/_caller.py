@@ -1,5 +1,6 @@
 """Makes calls: deadlines, retries and errors."""
 
+import itertools
 import random
 import time
 from collections.abc import Callable, Generator
@@ -9,7 +10,7 @@ from typing import Any, Literal, TypeVar
 import grpc
 from google.protobuf.message import Message
 
-from quern import errors
+from quern import _warnings, errors
 from quern._connection import Connection
 from quern.progress import ProgressOption
 
@@ -27,7 +28,7 @@ class Caller:
     progress: ProgressOption = False
 
     def call(self, request: Message, repeatable: bool = True) -> Any:
-        return self.retry(lambda timeout: self.start(request, timeout), repeatable)
+        return _warnings.issue(self.retry(lambda timeout: self.start(request, timeout), repeatable))
 
     def stream(self, request: Message, repeatable: bool = True) -> Generator[Any, None, None]:
         """The responses. The call is tried again only until the first has come."""
@@ -39,8 +40,9 @@ class Caller:
         first, responses = self.retry(first_response, repeatable)
         try:
             if first is not None:
-                yield first
-                yield from responses
+                issued: set[str] = set()
+                for response in itertools.chain([first], responses):
+                    yield _warnings.issue(response, issued)
         except grpc.RpcError as error:
             raise errors.from_rpc(error) from None
         finally:

@@ -12,7 +12,7 @@ from typing import Any
 from google.protobuf.message import Message
 from grpc._cython import cygrpc  # type: ignore[attr-defined]
 
-from quern import errors
+from quern import _warnings, errors
 from quern._caller import Caller
 
 _STARTED, _WRITTEN, _READ, _ENDED = range(4)
@@ -67,7 +67,7 @@ class Conversation:
                 raise self._end
             self._advance()
         self._unanswered -= 1
-        return self._parse(self._answers.popleft())
+        return _warnings.issue(self._parse(self._answers.popleft()))
 
     def close(self) -> None:
         if self._unanswered:

@@ -43,6 +43,11 @@ class View(Generic[M]):
                 setattr(cls, name, field)
                 cls._fields += (name,)
 
+    @property
+    def warnings(self) -> list[str]:
+        """What the daemon left out or found doubtful. Each was also issued as a QuernWarning."""
+        return list(getattr(self.message, "warnings", ()))
+
     def __eq__(self, other: object) -> bool:
         return isinstance(other, type(self)) and self.message == other.message
 

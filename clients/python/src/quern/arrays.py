@@ -1,5 +1,6 @@
 """Sorts, scans and searches of arrays that stay on a device. docs/arrays.md lists the steps."""
 
+import os
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import Any, Self
@@ -7,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from quern import _transfers
+from quern import _files, _transfers
 from quern._caller import Caller
 from quern.handles import Handle
 from quern.v1 import arrays_pb2, data_pb2
@@ -23,13 +24,30 @@ _DTYPES: dict[int, np.dtype[Any]] = {
 }
 _ELEMENT_TYPES = {dtype: element_type for element_type, dtype in _DTYPES.items()}
 
+Values = ArrayLike | os.PathLike[str]
+"""Numbers, or the Path of a .npy file."""
+
 
 def _bytes_of(array: NDArray[Any]) -> memoryview:
     return memoryview(array.view(np.uint8))
 
 
-def _elements(values: ArrayLike) -> tuple[memoryview, Any]:
+def _load(path: os.PathLike[str]) -> NDArray[Any]:
+    """Row by row, and with narrow numbers widened, as the command line reads it."""
+    with open(path, "rb") as file:
+        array = np.lib.format.read_array(file, allow_pickle=False).ravel()
+        if file.read(1):
+            raise ValueError(f"{path} has more bytes than its shape needs")
+    kind = array.dtype.kind.replace("b", "u")
+    return array.astype(f"{kind}4") if kind in "fiu" and array.itemsize < 4 else array
+
+
+def _elements(values: Values) -> tuple[memoryview, Any]:
     """Packed bytes and their type. Nothing is copied if they are that already."""
+    if isinstance(values, str):
+        _files.refuse_file_name(values)
+    if isinstance(values, os.PathLike):
+        values = _load(values)
     if np.ma.is_masked(values):
         raise ValueError("an array cannot have masked values; fill them first")
     array = np.asarray(values)
@@ -114,7 +132,7 @@ def _listed(names: str | Iterable[str]) -> list[str]:
 
 
 class Arrays(Service):
-    def upload(self, values: ArrayLike, device: str = "") -> Array:
+    def upload(self, values: Values, device: str = "") -> Array:
         """Keeps an array on the daemon. With one `device`, it goes there as it arrives."""
         return Array(self._caller, _transfers.upload(self._caller, *_elements(values), device))
 
@@ -122,7 +140,7 @@ class Arrays(Service):
     def run(
         self,
         steps: str | Iterable[str],
-        inputs: Mapping[str, ArrayLike | Array] | None = None,
+        inputs: Mapping[str, Values | Array] | None = None,
         *,
         fetch: str | Iterable[str] = (),
         keep: str | Iterable[str] = (),
@@ -145,7 +163,7 @@ class Arrays(Service):
             request.inputs[name].CopyFrom(self._input(values, held))
         return Work(request, StepResults, held, makes_handles=bool(request.keep))
 
-    def _input(self, values: ArrayLike | Array, held: Inputs) -> arrays_pb2.Array:
+    def _input(self, values: Values | Array, held: Inputs) -> arrays_pb2.Array:
         if not isinstance(values, Array):
             contents, element_type = _elements(values)
             if held.fits(len(contents)):

@@ -8,7 +8,7 @@ from typing import Any, Self, TypedDict, TypeVar, Unpack
 from google.protobuf.message import Message
 from grpc_health.v1 import health_pb2
 
-from quern import _transfers
+from quern import _files, _transfers
 from quern._caller import Caller, Priority
 from quern._connection import Connection, PathLike, bearer_token, tls_credentials
 from quern._view import View
@@ -129,9 +129,10 @@ class Client:
         response = self._caller.call(health_pb2.HealthCheckRequest())
         return str(response.ServingStatus.Name(response.status))
 
-    def upload(self, contents: bytes) -> File:
+    def upload(self, contents: str | bytes | os.PathLike[str]) -> File:
         """Keeps a file on the daemon, for many calls."""
-        return File(self._caller, _transfers.upload(self._caller, memoryview(contents)))
+        view = memoryview(_files.contents_of(contents))
+        return File(self._caller, _transfers.upload(self._caller, view))
 
     def adopt(self, kind: type[H], name: str) -> H:
         """Takes ownership of resident data by its name, as in `adopt(quern.Array, name)`."""

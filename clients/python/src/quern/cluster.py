@@ -8,15 +8,14 @@ import os
 import threading
 import uuid
 from collections.abc import Callable, Sequence
-from pathlib import Path
 from typing import Any, Self, TypeVar, Unpack
 
 import distributed
 
-from quern import errors
+from quern import _files, _warnings, errors
 from quern._integers import Integer
 from quern.client import Client
-from quern.collatz import Measure, Scan, Verification
+from quern.collatz import Measure, RangeResult, Scan, Verification
 from quern.life import Batch, Soup
 from quern.likelihood import LikelihoodOptions, Likelihoods
 
@@ -136,8 +135,8 @@ class Cluster:
         first, *others = self._run(shards, self._dask.submit(bytes, _contents(alignment)))
         for other in others:
             first.message.results.extend(other.message.results)
-        first.message.ClearField("execution")
-        return Likelihoods(first.message)
+            first.message.warnings.extend(other.message.warnings)
+        return Likelihoods(_as_one_response(first.message))
 
     def soups(self, first: Soup, count: int, generations: Integer, **options: Any) -> Batch:
         """As `client.life.soups`, with no limit on the count."""
@@ -153,8 +152,7 @@ class Cluster:
         whole, *others = self._run(shards)
         for other in others:
             whole.message.MergeFrom(other.message)
-        whole.message.ClearField("execution")
-        return Batch(whole.message)
+        return Batch(_as_one_response(whole.message))
 
     def _cut(self, start: int, end: int, at_least: int = 1) -> list[tuple[int, int]]:
         """An empty or backward range stays whole, for the daemon to say what is wrong with it."""
@@ -164,8 +162,9 @@ class Cluster:
         edges = (start + (end - start) * i // count for i in range(count + 1))
         return list(itertools.pairwise(edges))
 
-    def _merge(self, parts: list[T]) -> T:
-        merged: T = self._run([lambda client: client.collatz.merge(parts)])[0]
+    def _merge(self, parts: list[RangeResult]) -> RangeResult:
+        merged: RangeResult = self._run([lambda client: client.collatz.merge(parts)])[0]
+        _warnings.issue(merged.message)
         return merged
 
     def _run(self, shards: Sequence[Shard[T]], *shared: object) -> list[T]:
@@ -208,11 +207,16 @@ class Cluster:
         self.close()
 
 
+def _as_one_response(joined: Any) -> Any:
+    """The shards' warnings were issued on the workers, where the caller does not see them."""
+    joined.ClearField("execution")
+    joined.warnings[:] = dict.fromkeys(joined.warnings)
+    return _warnings.issue(joined)
+
+
 def _contents(file: object) -> bytes:
-    if isinstance(file, os.PathLike):
-        return Path(file).read_bytes()
-    if isinstance(file, str | bytes):
-        return file.encode() if isinstance(file, str) else file
+    if isinstance(file, str | bytes | os.PathLike):
+        return _files.contents_of(file)
     raise TypeError("a cluster takes text, bytes or a path, and a handle belongs to one daemon")
 
 

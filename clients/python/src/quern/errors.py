@@ -1,4 +1,4 @@
-"""What a call raises. proto/quern/v1/common.proto lists the reasons."""
+"""What a call raises or warns of. proto/quern/v1/common.proto lists the reasons."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any, ClassVar
@@ -86,6 +86,10 @@ class UnavailableError(QuernError):
 
 class UnimplementedError(QuernError):
     code = "UNIMPLEMENTED"
+
+
+class QuernWarning(UserWarning):
+    """One of a result's `warnings`: something that the daemon left out or found doubtful."""
 
 
 _BY_CODE = {grpc.StatusCode[kind.code].value[0]: kind for kind in QuernError.__subclasses__()}

@@ -1,7 +1,7 @@
 """Spreadsheet formulas over tables and workbooks. docs/formulas.md describes the language."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal, Self
 
 from numpy.typing import NDArray
@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     import pandas
     import polars
     import pyarrow
+
+_MARKS: dict[str | None, str] = {".": "point", ",": "comma"}
 
 
 class Placement(View[pb.Placement]):
@@ -158,6 +160,10 @@ class Formulas(Service):
         previous: Evaluation | None = None,
         quoted_is_text: bool = False,
         keep_empty_rows: bool = False,
+        dates: Literal["mdy", "dmy", "ymd"] | None = None,
+        decimal: Literal["point", "comma", ".", ","] | None = None,
+        text: str | Sequence[str] = (),
+        header_row: int | None = None,
     ) -> Work[Evaluation]:
         """Fills formulas such as "Z2=[@price]*B2" down a table whose headers are in row 1.
 
@@ -165,7 +171,11 @@ class Formulas(Service):
             table: A pandas, Polars or Arrow table, a dict of columns, a 2-D array, or a CSV file.
             keep: Whether the result may be a later call's `previous`.
             previous: Its formulas are not computed again if all that they read is the same.
-            quoted_is_text: For a CSV file, as is `keep_empty_rows`.
+            quoted_is_text: For a CSV file, as are all below. docs/tables.md describes them.
+            dates: The order of the parts of a date such as 1/2/24.
+            decimal: The mark before a number's fraction.
+            text: The headers or letters of the columns to read as text.
+            header_row: The line that holds the headers, counted from 1.
         """
         held = Inputs(self._caller)
         request = pb.EvaluateRequest(
@@ -181,9 +191,17 @@ class Formulas(Service):
                 raise ValueError("the previous evaluation was made without keep=True")
             request.previous_evaluation_handle = held.name_of(previous.handle)
         if isinstance(table, str | bytes | os.PathLike | File):
+            if header_row is not None and header_row < 1:
+                raise ValueError(f"header_row counts lines from 1, so it cannot be {header_row}")
             request.csv.file.CopyFrom(held.file(table))
             request.csv.quoted_is_text = quoted_is_text
             request.csv.keep_empty_rows = keep_empty_rows
+            request.csv.date_order = number_of(pb.DateOrder, dates)
+            request.csv.decimal_mark = number_of(pb.DecimalMark, _MARKS.get(decimal, decimal))
+            request.csv.text_columns.extend([text] if isinstance(text, str) else text)
+            request.csv.header_row = header_row or 0
+        elif dates or decimal or text or header_row is not None:
+            raise TypeError("dates, decimal, text and header_row are only for a CSV file")
         else:
             request.table.CopyFrom(_tables.to_table(table, held))
         return Work(request, Evaluation, held, makes_handles=keep or output == "resident")

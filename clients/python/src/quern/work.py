@@ -4,13 +4,12 @@ import functools
 import os
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Concatenate, Generic, ParamSpec, Self, TypeVar
 
 from google.protobuf import any_pb2
 from google.protobuf.message import Message
 
-from quern import _enums, _transfers, errors
+from quern import _enums, _files, _transfers, _warnings, errors
 from quern._caller import Caller
 from quern._view import Execution, M, View
 from quern.handles import File, Handle
@@ -49,7 +48,7 @@ def unpack(caller: Caller, packed: any_pb2.Any) -> Any:
     if packed.TypeName() not in Result._by_message:
         raise errors.UnimplementedError(f"this client does not know {packed.TypeName()!r}")
     message_type, result_type = Result._by_message[packed.TypeName()]
-    return result_type._receive(caller, message_type.FromString(packed.value))
+    return result_type._receive(caller, _warnings.issue(message_type.FromString(packed.value)))
 
 
 class Inputs:
@@ -75,9 +74,7 @@ class Inputs:
     def file(self, source: FileLike | memoryview) -> common_pb2.File:
         if isinstance(source, File):
             return common_pb2.File(handle=self.name_of(source))
-        if isinstance(source, os.PathLike):
-            source = Path(source).read_bytes()
-        contents = source.encode() if isinstance(source, str) else source
+        contents = source if isinstance(source, memoryview) else _files.contents_of(source)
         if self.fits(len(contents)):
             return common_pb2.File(data=bytes(contents))
         uploaded = File(self._caller, _transfers.upload(self._caller, memoryview(contents)))
