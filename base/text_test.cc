@@ -71,6 +71,31 @@ TEST(ParseBigInteger, ReadsExpressions) {
   EXPECT_EQ(parse("-7"), -7);
 }
 
+TEST(ParseBigInteger, ReadsThousandsAndPythonsPowers) {
+  const auto parse = [](std::string_view text) { return Unwrap(ParseBigInteger("n", text)); };
+  EXPECT_EQ(parse("63,728,127"), 63'728'127);
+  EXPECT_EQ(parse("-1,000*2,000+1"), -1'999'999);
+  EXPECT_EQ(parse("10**6"), 1'000'000);
+  EXPECT_EQ(parse("3 * 2 ** 4"), 48);
+  EXPECT_EQ(parse("1.500e3"), 1500);
+  EXPECT_TRUE(rc::check([&](uint64_t number) {
+    std::string text = std::to_string(number);
+    for (int end = std::ssize(text) - 3; end > 0; end -= 3) text.insert(end, ",");
+    RC_ASSERT(parse(text).get_ui() == number);
+  }));
+}
+
+TEST(ParseBigInteger, RefusesSeparatorsThatCouldMeanSomethingElse) {
+  for (const char* text :
+       {"1,5", "1,00", "1,0000", "1000,000", "0,100", "1,000,", "1, 000", "1_0,000", "12,34,567"}) {
+    EXPECT_THAT(ParseBigInteger("n", text), IsInvalid("only separate thousands")) << text;
+  }
+  EXPECT_THAT(ParseBigInteger("n", "1.000"), IsInvalid("a fraction or thousands"));
+  for (const char* text : {",100", "1,000_0", "2***3", "2* *3", "2**3**2", "1e1,000"}) {
+    EXPECT_THAT(ParseBigInteger("n", text), IsInvalid("expected a digit")) << text;
+  }
+}
+
 TEST(ParseBigInteger, RefusesWhatIsNotAWholeNumber) {
   EXPECT_THAT(ParseBigInteger("n", ""), IsInvalid("expected a digit"));
   EXPECT_THAT(ParseBigInteger("n", "12x"), IsInvalid("column 3"));

@@ -45,6 +45,18 @@ cc_library(
     deps = ["//base:status"],
 )
 
+cc_library(
+    name = "option_checks",
+    srcs = ["option_checks.cc"],
+    hdrs = ["option_checks.h"],
+    copts = UNOPTIMISED,
+    deps = [
+        ":file_formats",
+        "//base:big_integer",
+        "@env//:cli11",
+    ],
+)
+
 cc_binary(
     name = "quern",
     srcs = [
@@ -78,6 +90,7 @@ cc_binary(
         ":file_formats",
         ":load",
         ":npy",
+        ":option_checks",
         "//base:files",
         "//base:grpc_polling",
         "//base:text",

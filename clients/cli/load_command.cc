@@ -7,6 +7,7 @@
 #include "clients/cli/bare_echo.h"
 #include "clients/cli/commands.h"
 #include "clients/cli/load_generator.h"
+#include "clients/cli/option_checks.h"
 #include "google/protobuf/struct.pb.h"
 
 namespace quern::cli {
@@ -153,11 +154,14 @@ Command AddLoadCommand(CLI::App& app) {
   parser->add_option("--seconds", arguments->seconds, "How long to go on")
       ->check(CLI::Range(0.01, 3600.0));
   parser->add_option("--concurrency", arguments->options.concurrency, "Calls at once")
+      ->transform(AsCount())
       ->check(CLI::Range(1, 4096));
   parser->add_option("--rate", arguments->options.rate, "Calls a second; 0 for as many as possible")
+      ->transform(AsCountOrFraction())
       ->check(CLI::NonNegativeNumber);
   parser
       ->add_option("--payload-bytes", arguments->payload_bytes, "Size of each ping and its answer")
+      ->transform(AsCount())
       ->check(CLI::Range(0, 1 << 21))
       ->excludes(work);
   return {parser,
