@@ -44,12 +44,15 @@ std::vector<Target> OtherTargets() {
         "x = 3, y = 1, rule = 345/2/40\nA.pB!", "!Name: glider\n.O\n..O\nOOO\n",
         "#Life 1.05\n#R 23/3\n#P -1 -1\n.*\n**\n", "#Life 1.06\n0 -1\n5 7\n",
         "[M2] (golly)\n#R B3/S23\n#G 5\n.*$..*$***$\n4 0 1 0 1\n5 2 0 0 2\n",
+        "#r 23/3:P4,4\nx = 9, y = 0, h = 1\n6x$b12y\n#C \xE9\n$o",
+        "x = 1, y = 1, rule = Codd 2o$o!",
+        "!Rule: B36/S23, so they say\n!Position: 1,2\n3.2O\n5k@!\n", ".#.$#\n###\n",
         "[M2]\n#R /2/3\n1 0 1 2 0\n2 1 0 0 1\n"}},
       {"rule",
        Rule,
        {"B3/S23:T64+3,32", "B2-a3ik/S12:K10*,20", "345/2/4:P8,8", "B2/S34H:S9", "B013/S01V:C5,6",
-        "b3s23:T0,7"}},
-      {"integer", Integer, {"3*2^60-1+1e6", "1.5e3", "-12"}},
+        "b3s23:T0,7", "R2,C0,M1,S2..3,B3..3,NM", "LifeHistory"}},
+      {"integer", Integer, {"3*2^60-1+1e6", "1.5e3", "-12", "63,728,127", "10**6"}},
       {"tokens", Tokens, {"# A comment\r\nanalyst 0123456789abcdef\r\n\r\nfedcba9876543210\r\n"}},
   };
 }

@@ -150,9 +150,9 @@ LifeCells LifeCells::After(int generations) const {
 }
 
 std::string RandomLifeRule(int kind, std::mt19937& random) {
-  const auto rule = [&](const std::string& birth, int first, int last, bool has_letters = false) {
-    const std::string more_birth = RandomCounts(first, last, random, has_letters);
-    return absl::StrCat("B", birth, more_birth, "/S", RandomCounts(0, last, random, has_letters));
+  const auto rule = [&](const std::string& birth, int first, int last) {
+    const std::string more_birth = RandomCounts(first, last, random);
+    return absl::StrCat("B", birth, more_birth, "/S", RandomCounts(0, last, random));
   };
   switch (kind % kLifeRuleKinds) {
     case 0:
@@ -165,8 +165,14 @@ std::string RandomLifeRule(int kind, std::mt19937& random) {
       const int states = std::array{3, 4, 5, 9, 18, 256}[random() % 6];
       return absl::StrCat(rule("2", 1, 8), "/C", states);
     }
-    case 4:
-      return rule("3", 2, 8, /*has_letters=*/true);
+    case 4: {
+      // All of B3 is wanted, and a digit may not come both with and without letters.
+      std::string birth = RandomCounts(2, 8, random, /*has_letters=*/true);
+      if (const size_t three = birth.find('3'); three != std::string::npos) {
+        birth.erase(three, birth.find_first_of("45678", three) - three);
+      }
+      return absl::StrCat("B3", birth, "/S", RandomCounts(0, 8, random, /*has_letters=*/true));
+    }
     case 5:
       return rule("2", 0, 6) + "H";
     case 6:

@@ -5,11 +5,14 @@ package(default_visibility = ["//kernels:users"])
 cc_library(
     name = "patterns",
     srcs = [
-        "cell_readers.cc",
+        "format_detection.cc",
+        "life_1_reader.cc",
         "macrocell_reader.cc",
         "macrocell_writer.cc",
+        "plaintext_reader.cc",
         "readers.cc",
         "readers.h",
+        "rle_preamble.cc",
         "rle_reader.cc",
         "text_writers.cc",
     ],

@@ -117,24 +117,34 @@ class SquareReader {
   std::vector<Line> lines_;  // The first stands for 0.
 };
 
+// Comments may come anywhere, and the last of each kind holds.
+absl::Status ReadComments(Scanner in, std::string_view& rule, mpz_class& generation) {
+  for (size_t next = 0; (next = in.rest().find('#')) != std::string_view::npos;) {
+    in.Seek(in.offset() + next);
+    Scanner ahead = in;
+    const std::string_view line = in.TakeLine();
+    if (line.starts_with("#FRAME")) {
+      return ahead.Error("a timeline is not read; save one generation");
+    }
+    if (const std::optional<std::string_view> written = RuleOfComment(line)) {
+      ASSIGN_OR_RETURN(rule, RuleWord(in, *written));
+    } else if (TakeSymbol(ahead, "#G") && !absl::ascii_isalpha(ahead.Peek())) {
+      ASSIGN_OR_RETURN(generation, ReadGeneration(ahead));
+    }
+  }
+  return absl::OkStatus();
+}
+
 }  // namespace
 
-absl::StatusOr<Board> ReadMacrocell(Scanner& in, std::string_view wanted_rule) {
+absl::StatusOr<Board> ReadMacrocell(Scanner& in, ReadContext& context) {
   in.TakeLine();
   Board board;
   std::string_view rule;
-  for (in.SkipWhitespace(); in.Consume('#'); in.SkipWhitespace()) {
-    if (TakeSymbol(in, "FRAME")) return in.Error("a timeline is not read; save one generation");
-    const bool is_rule = in.ConsumeIgnoringCase("R");
-    if (!is_rule && in.ConsumeIgnoringCase("G")) {
-      ASSIGN_OR_RETURN(board.generation, ReadGeneration(in));
-    }
-    const std::string_view rest = in.TakeLine();
-    if (is_rule) rule = rest;
-  }
-  ASSIGN_OR_RETURN(board.rule, ChooseRule(in, rule, wanted_rule));
+  RETURN_IF_ERROR(ReadComments(in, rule, board.generation));
+  ASSIGN_OR_RETURN(board.rule, ChooseRule(in, rule, context.wanted_rule));
   SquareReader squares(board.rule.transition);
-  for (; !in.AtEnd(); in.SkipWhitespace()) {
+  for (in.SkipWhitespace(); !in.AtEnd(); in.SkipWhitespace()) {
     if (in.Peek() == '#') {
       in.TakeLine();
     } else {

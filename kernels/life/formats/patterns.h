@@ -2,6 +2,7 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "kernels/life/board/board.h"
@@ -10,9 +11,10 @@
 namespace quern::life {
 
 // Reads RLE, plaintext, Life 1.05, Life 1.06 or macrocell, whichever the contents are. Unless
-// `rule` is empty it replaces the file's, as OverrideRule says. A pattern with no position is
-// centred on a grid, and otherwise has its corner at the origin.
-absl::StatusOr<Board> ReadPattern(std::string_view file, std::string_view rule = "");
+// `rule` is empty it replaces the file's, as OverrideRule says. docs/life.md says where the cells
+// go. `warnings` is set to what was left out of the file, or deserves a second look.
+absl::StatusOr<Board> ReadPattern(std::string_view file, std::string_view rule = "",
+                                  std::vector<std::string>* warnings = nullptr);
 
 // All three keep the rule, the position and the generation. In plaintext those are comments.
 absl::StatusOr<std::string> WriteRle(const Board& board);

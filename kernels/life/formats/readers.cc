@@ -1,12 +1,13 @@
 #include "kernels/life/formats/readers.h"
 
 #include "absl/strings/ascii.h"
-#include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_format.h"
+#include "absl/strings/strip.h"
 #include "base/big_integer.h"
 #include "base/errors.h"
 #include "base/text.h"
+#include "kernels/life/board/tree_builder.h"
 #include "kernels/life/formats/patterns.h"
 
 namespace quern::life {
@@ -28,40 +29,13 @@ absl::StatusOr<mpz_class> ReadLargeInteger(Scanner& in) {
   return numeral.front() == '-' ? mpz_class(-*number) : *number;
 }
 
-bool HasOnly(std::string_view line, std::string_view characters) {
-  return line.find_first_not_of(characters) == std::string_view::npos;
-}
-
-// Goes by the header if there is one, and otherwise by the first line of cells.
-absl::StatusOr<Board> ReadAnyFormat(Scanner& in, std::string_view rule) {
-  Scanner ahead = in;
-  if (TakeSymbol(ahead, "[M2]")) return ReadMacrocell(in, rule);
-  if (TakeSymbol(ahead, "#Life")) {
-    return TakeSymbol(ahead, "1.06") ? ReadCellList(in, rule) : ReadRows(in, rule);
-  }
-  if (TakeSymbol(ahead, "#MCell")) return in.Error("MCell files are not read; save it as RLE");
-  const bool starts_as_plaintext = ahead.Peek() == '!';
-  for (; ahead.Peek() == '#' || ahead.Peek() == '!'; ahead.SkipWhitespace()) ahead.TakeLine();
-  const std::string_view cells = ahead.rest();
-  const std::string_view line = ahead.TakeLine();
-  if (HasOnly(line, "0123456789+- \t") && line.find_first_of(" \t") != std::string_view::npos &&
-      !absl::StrContains(cells, '!')) {
-    return ReadCellList(in, rule);
-  }
-  const bool has_runs = cells.find_first_of("$=") != std::string_view::npos ||
-                        absl::EndsWith(absl::StripAsciiWhitespace(line), "!");
-  const bool has_rows =
-      line.empty() ? starts_as_plaintext
-      : HasOnly(line, ".*Oo \t")
-          ? starts_as_plaintext || !has_runs
-          : !has_runs && (starts_as_plaintext || HasOnly(line.substr(0, 1), ".*O"));
-  return has_rows ? ReadRows(in, rule) : ReadRle(in, rule);
-}
-
 }  // namespace
 
-absl::StatusOr<Board> ReadPattern(std::string_view file, std::string_view rule) {
-  ASSIGN_OR_RETURN(const std::string text, DecodeText("pattern", file));
+absl::StatusOr<Board> ReadPattern(std::string_view file, std::string_view rule,
+                                  std::vector<std::string>* warnings) {
+  constexpr std::string_view kDosEndOfFile = "\x1A";
+  ASSIGN_OR_RETURN(const std::string text,
+                   DecodeLines("pattern", absl::StripSuffix(file, kDosEndOfFile)));
   Scanner in("pattern", text);
   while (true) {
     Scanner ahead = in;
@@ -69,13 +43,27 @@ absl::StatusOr<Board> ReadPattern(std::string_view file, std::string_view rule) 
     if (!HasOnly(ahead.TakeLine(), " \t")) break;
     in = ahead;
   }
-  ASSIGN_OR_RETURN(Board board, ReadAnyFormat(in, rule));
+  ASSIGN_OR_RETURN(const Reader read, ChooseReader(in));
+  ReadContext context{rule};
+  ASSIGN_OR_RETURN(Board board, read(in, context));
   const Box bounds = board.Bounds();
   if (Intersection(bounds, SpanOf(board.rule.grid, bounds)) != bounds) {
     return InvalidInput("pattern", absl::StrFormat("its %s do not fit the grid of %s",
                                                    Describe(bounds), FormatRule(board.rule)));
   }
+  if (warnings != nullptr) *warnings = std::move(context.warnings);
   return board;
+}
+
+bool HasOnly(std::string_view text, std::string_view characters) {
+  return text.find_first_not_of(characters) == std::string_view::npos;
+}
+
+bool IsRowOfHashes(std::string_view line) { return HasOnly(line, "#. \t"); }
+
+bool StartsWithRleHeader(std::string_view text) {
+  Scanner in("pattern", text);
+  return TakeSymbol(in, "x") && in.Consume('=');
 }
 
 bool TakeSymbol(Scanner& in, std::string_view symbol) {
@@ -112,10 +100,40 @@ absl::Status EndLine(Scanner& in) {
   return in.AtEnd() || in.Consume('\n') ? absl::OkStatus() : in.Expected("the end of the line");
 }
 
+std::string_view FirstWord(std::string_view text) {
+  text = absl::StripLeadingAsciiWhitespace(text);
+  return absl::StripSuffix(text.substr(0, text.find_first_of(" \t")), ",");
+}
+
+std::optional<std::string_view> RuleOfComment(std::string_view line) {
+  Scanner in("pattern", line);
+  if (!in.ConsumeIgnoringCase("#r")) return std::nullopt;
+  if (in.ConsumeIgnoringCase("ule")) {
+    if (absl::ascii_isalpha(in.Peek())) return std::nullopt;
+    if (!TakeSymbol(in, "=")) TakeSymbol(in, ":");
+    return in.rest();
+  }
+  const bool is_rule = absl::ascii_isblank(in.Peek()) || absl::ascii_isdigit(in.Peek()) ||
+                       ParseRule(FirstWord(in.rest())).ok();
+  return is_rule ? std::optional(in.rest()) : std::nullopt;
+}
+
+absl::StatusOr<std::string_view> RuleWord(const Scanner& in, std::string_view written) {
+  written = absl::StripAsciiWhitespace(written);
+  const std::string_view word = FirstWord(written);
+  if (word == written) return word;
+  const absl::StatusOr<Rule> whole = ParseRule(written);
+  if (!whole.ok()) return word;
+  const absl::StatusOr<Rule> part = ParseRule(word);
+  if (!part.ok() || *part == *whole) return written;
+  return in.ErrorAt(in.OffsetOf(written),
+                    absl::StrFormat("Golly would read only %s of the rule %s; remove its blanks",
+                                    Quote(word), Quote(written)));
+}
+
 absl::StatusOr<Rule> ChooseRule(const Scanner& in, std::string_view written,
                                 std::string_view wanted) {
   if (!wanted.empty()) RETURN_IF_ERROR(ParseRule(wanted).status());
-  written = absl::StripAsciiWhitespace(written);
   absl::StatusOr<Rule> rule = OverrideRule(written, wanted);
   if (rule.ok()) return rule;
   const TextPosition place =
@@ -124,9 +142,21 @@ absl::StatusOr<Rule> ChooseRule(const Scanner& in, std::string_view written,
                                                     Quote(written), place.line));
 }
 
+bool NamesGrid(std::string_view written, const Grid& grid) {
+  const absl::StatusOr<Rule> own = OverrideRule(written, "B3/S23");
+  return own.ok() && own->grid == grid;
+}
+
 Point DefaultCorner(const Grid& grid, int64_t width, int64_t height) {
   const Box centred = Centred(width, height);
   return grid.is_unbounded() ? Point() : Point{centred.left, centred.top};
+}
+
+absl::StatusOr<Tree> PaintRuns(const Rule& rule, const Point& corner,
+                               absl::FunctionRef<absl::Status(VisitRun)> for_each_run) {
+  Canvas canvas(rule.transition.planes(), corner);
+  RETURN_IF_ERROR(for_each_run([&](const Run& run) { return canvas.Add(run); }));
+  return std::move(canvas).Finish();
 }
 
 }  // namespace quern::life

@@ -1,20 +1,38 @@
 #pragma once
 
 #include <optional>
+#include <string>
 #include <string_view>
+#include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "base/scanner.h"
 #include "kernels/life/board/board.h"
 
-// The reader of each format, and what they share.
+// The reader of each pattern format, and what they share.
 namespace quern::life {
 
-// Each is given the text from its first line that is not blank, and the caller's rule.
-absl::StatusOr<Board> ReadRle(Scanner& in, std::string_view wanted_rule);
-absl::StatusOr<Board> ReadRows(Scanner& in, std::string_view wanted_rule);  // Also Life 1.05.
-absl::StatusOr<Board> ReadCellList(Scanner& in, std::string_view wanted_rule);
-absl::StatusOr<Board> ReadMacrocell(Scanner& in, std::string_view wanted_rule);
+struct ReadContext {
+  std::string_view wanted_rule;  // The caller's, or empty.
+  std::vector<std::string> warnings;
+};
+
+// Each is given the text from its first line that is not blank.
+using Reader = absl::StatusOr<Board> (*)(Scanner& in, ReadContext& context);
+absl::StatusOr<Board> ReadRle(Scanner& in, ReadContext& context);
+absl::StatusOr<Board> ReadPlaintext(Scanner& in, ReadContext& context);
+absl::StatusOr<Board> ReadLife1(Scanner& in, ReadContext& context);  // 1.05 and 1.06.
+absl::StatusOr<Board> ReadMacrocell(Scanner& in, ReadContext& context);
+
+// Goes by the contents. An error names a format that is known but not read.
+absl::StatusOr<Reader> ChooseReader(Scanner in);
+
+bool HasOnly(std::string_view text, std::string_view characters);
+// Whether a line that starts with "#" could as well be a row of cells.
+bool IsRowOfHashes(std::string_view line);
+// Whether `text` starts with RLE's "x = ". An "x" before anything else is a live cell.
+bool StartsWithRleHeader(std::string_view text);
 
 // Takes a symbol in any letter case, and the blanks on both sides of it.
 bool TakeSymbol(Scanner& in, std::string_view symbol);
@@ -25,11 +43,48 @@ absl::StatusOr<Point> ReadPoint(Scanner& in);
 // Takes the blanks that end a line, and its end.
 absl::Status EndLine(Scanner& in);
 
-// `written` is a part of the scanner's text.
+// After any blanks, and without a comma at its end.
+std::string_view FirstWord(std::string_view text);
+// What follows "#r" or "#R" in a line that gives a rule, unlike a comment such as "#Random".
+std::optional<std::string_view> RuleOfComment(std::string_view line);
+
+// In these, `written` is a part of the scanner's text. Golly takes its first word as the rule.
+absl::StatusOr<std::string_view> RuleWord(const Scanner& in, std::string_view written);
 absl::StatusOr<Rule> ChooseRule(const Scanner& in, std::string_view written,
                                 std::string_view wanted);
+// Whether the file itself puts the pattern on `grid`, which otherwise is the caller's choice.
+bool NamesGrid(std::string_view written, const Grid& grid);
 
-// Where the corner of a pattern of this size goes if its file does not say.
+// Where the corner of a pattern of this size goes, if Golly has no place for it.
 Point DefaultCorner(const Grid& grid, int64_t width, int64_t height);
+
+// For the formats that are read twice: for their rule and their extent, and then for their cells.
+using VisitRun = absl::FunctionRef<absl::Status(const Run&)>;
+absl::StatusOr<Tree> PaintRuns(const Rule& rule, const Point& corner,
+                               absl::FunctionRef<absl::Status(VisitRun)> for_each_run);
+
+// The characters that stand for live cells where a file draws its rows.
+inline constexpr std::string_view kLiveSymbols = "O*oXx#@";
+
+// The comments and the header before an RLE file's cells.
+struct RlePreamble {
+  std::optional<Point> position;
+  mpz_class generation;
+  bool has_header = false;
+  // As the header says, which need not be true.
+  int64_t width = 0;
+  int64_t height = 0;
+  std::string_view rule;
+
+  bool is_of_nothing() const { return has_header && (width <= 0 || height <= 0); }
+
+  // Golly's place for the first cell, on the grid that the file names.
+  Point CornerOnOwnGrid(const Grid& grid) const;
+  // On a grid that the caller names, a pattern whose cells take these columns and rows is centred.
+  Point CornerOnOtherGrid(const Grid& grid, int64_t columns, int64_t rows) const;
+};
+
+// Leaves `in` at the first run.
+absl::StatusOr<RlePreamble> ReadRlePreamble(Scanner& in, ReadContext& context);
 
 }  // namespace quern::life

@@ -1,77 +1,47 @@
+// The runs of an RLE file. rle_preamble.cc reads what comes before them.
+
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_format.h"
+#include "base/errors.h"
 #include "kernels/life/board/tree_builder.h"
 #include "kernels/life/formats/readers.h"
 
 namespace quern::life {
 namespace {
 
-// What comes before the cells.
-struct Preamble {
-  std::optional<Point> position;
-  mpz_class generation;
-  int64_t width = 0;  // 0 if there is no header.
-  int64_t height = 0;
-  std::string_view rule;
+struct RunFormat {
+  unsigned states = 2;
+  // Whether "B" and "O" are the states 2 and 15, rather than "b" and "o" in capitals.
+  bool has_letters = false;
+  // Cells from this column and this row on are left out.
+  int64_t width = kMaxSide;
+  int64_t height = kMaxSide;
 };
 
-absl::Status ReadExtension(Scanner& in, Preamble& preamble) {
-  while (true) {
-    if (TakeSymbol(in, "pos") && TakeSymbol(in, "=")) {
-      ASSIGN_OR_RETURN(preamble.position, ReadPoint(in));
-    } else if (TakeSymbol(in, "gen") && TakeSymbol(in, "=")) {
-      ASSIGN_OR_RETURN(preamble.generation, ReadGeneration(in));
-    } else {
-      return absl::OkStatus();
-    }
-  }
+struct RunSummary {
+  int64_t rows = 0;
+  int64_t cells_left_out = 0;
+  bool is_ended = false;  // By "!".
+};
+
+bool HasLetters(std::string_view text) {
+  const std::string_view cells = text.substr(0, text.find('!'));
+  const auto has = [&](char symbol) { return absl::StrContains(cells, symbol); };
+  return has('.') || has('A') || (has('B') && (has('b') || has('o')));
 }
 
-absl::Status ReadHeader(Scanner& in, Preamble& preamble) {
-  if (!TakeSymbol(in, "=")) return in.Expected("\"=\"");
-  ASSIGN_OR_RETURN(preamble.width, ReadInteger(in, 0, kMaxSide));
-  TakeSymbol(in, ",");
-  if (!TakeSymbol(in, "y") || !TakeSymbol(in, "=")) return in.Expected("\", y =\"");
-  ASSIGN_OR_RETURN(preamble.height, ReadInteger(in, 0, kMaxSide));
-  TakeSymbol(in, ",");
-  if (TakeSymbol(in, "rule")) {
-    if (!TakeSymbol(in, "=")) return in.Expected("\"=\"");
-    preamble.rule = in.TakeLine();
-  }
-  return absl::OkStatus();
-}
-
-absl::StatusOr<Preamble> ReadPreamble(Scanner& in) {
-  Preamble preamble;
-  for (bool has_header = false;;) {
-    in.SkipWhitespace();
-    if (!has_header && in.ConsumeIgnoringCase("x")) {
-      RETURN_IF_ERROR(ReadHeader(in, preamble));
-      has_header = true;
-    } else if (in.rest().starts_with("#r ")) {
-      preamble.rule = in.TakeLine().substr(3);
-    } else if (in.Consume('#') || (!has_header && in.Consume('!'))) {
-      if (in.ConsumeIgnoringCase("cxrle")) RETURN_IF_ERROR(ReadExtension(in, preamble));
-      in.TakeLine();
-    } else {
-      return preamble;
-    }
-  }
-}
-
-// States are written ".", "A" to "X", and then "pA" to "yO". Two are usually "b" and "o", whose
-// capitals are only taken for them if `has_letters` says that they cannot be states.
+// States are written ".", "A" to "X", and then "pA" to "yO". Two are usually "b" and "o", and "p"
+// to "y" on their own are also alive.
 std::optional<unsigned> ReadState(Scanner& in, bool has_letters) {
   constexpr unsigned kLetters = 24;
-  char symbol = has_letters ? in.Take() : absl::ascii_tolower(in.Take());
-  if (symbol == 'b' || symbol == '.') return 0;
-  if (symbol == 'o') return 1;
-  unsigned before = 0;
-  if (symbol >= 'p' && symbol <= 'y') {
-    before = kLetters * (symbol - 'p' + 1);
-    symbol = in.Take();
-  }
-  return symbol >= 'A' && symbol <= 'X' ? std::optional(before + symbol - 'A' + 1) : std::nullopt;
+  const auto is_letter = [](char c) { return c >= 'A' && c <= 'X'; };
+  const char symbol = in.Take();
+  if (symbol == 'b' || symbol == '.' || (symbol == 'B' && !has_letters)) return 0;
+  if (symbol == 'o' || (symbol == 'O' && !has_letters)) return 1;
+  if (is_letter(symbol)) return symbol - 'A' + 1;
+  if (symbol < 'p' || symbol > 'y') return std::nullopt;
+  return is_letter(in.Peek()) ? kLetters * (symbol - 'p' + 1) + in.Take() - 'A' + 1 : 1;
 }
 
 // Nearly all of a large file is runs of "b" and "o" below 10, which this takes without a branch
@@ -95,37 +65,75 @@ int TakeShortRuns(Scanner& in, u64& cells) {
   return static_cast<int>(filled);
 }
 
+absl::StatusOr<int64_t> ReadCount(Scanner& in) {
+  if (!absl::ascii_isdigit(in.Peek())) return 1;
+  const size_t start = in.offset();
+  int64_t count = 0;
+  while (absl::ascii_isdigit(in.Peek()) && count <= kMaxSide) {
+    count = 10 * count + (in.Take() - '0');
+    if (in.Peek() > ' ') continue;
+    // Some programs break lines inside a count. After a blank, Golly would forget it.
+    const std::string_view gap = in.TakeWhile(absl::ascii_isspace);
+    if (in.AtEnd()) return in.ErrorAt(start, "the file is cut off after this count");
+    if (!gap.empty() && !absl::StrContains(gap, '\n')) {
+      return in.ErrorAt(in.OffsetOf(gap), "a blank cannot follow a run's count");
+    }
+  }
+  // It could mean none or one, and "0$" would go back over cells that are set.
+  if (count == 0) return in.ErrorAt(start, "a run's count cannot be 0");
+  return count;
+}
+
+// Golly would take a comment's letters for cells unless it starts its line.
+absl::Status SkipComment(Scanner& in, std::string_view space_before) {
+  if (!absl::StrContains(space_before, '\n')) return in.Error("a comment must start its line");
+  if (in.rest().starts_with("#r ")) return in.Error("a rule must come before the cells");
+  in.TakeLine();
+  return absl::OkStatus();
+}
+
+// At an "x".
+absl::Status CheckIsCell(const Scanner& in, bool starts_line) {
+  if (StartsWithRleHeader(in.rest())) {
+    return in.Error("this header follows cells; a file holds one pattern, after its header");
+  }
+  if (!starts_line || (in.rest().size() > 1 && !absl::ascii_isspace(in.rest()[1]))) {
+    return absl::OkStatus();
+  }
+  return in.Error("Golly takes a line that starts with a lone \"x\" for a header; write \"o\"");
+}
+
 // Gives the cells that are not dead to `visit_run`, or as words of live ones to `visit_word`.
-template <typename VisitRun, typename VisitWord>
-absl::Status ReadRuns(Scanner in, const Preamble& preamble, unsigned states, VisitRun visit_run,
-                      VisitWord visit_word) {
-  const std::string_view cells = in.rest().substr(0, in.rest().find('!'));
-  const bool has_letters = states > 2 || cells.find('.') != std::string_view::npos ||
-                           cells.find('A') != std::string_view::npos;
+template <typename VisitOneRun, typename VisitWord>
+absl::StatusOr<RunSummary> ReadRuns(Scanner in, const RunFormat& format, VisitOneRun visit_run,
+                                    VisitWord visit_word) {
+  RunSummary summary;
+  const size_t first = in.offset();
   int64_t x = 0;
   int64_t y = 0;
-  for (in.SkipWhitespace(); !in.Consume('!'); in.SkipWhitespace()) {
-    if (in.AtEnd()) {
-      if (y + 1 >= preamble.height && x + y > 0) break;
-      return in.Error("the pattern stops early, with no \"!\"");
-    }
+  const auto room = [&] { return y < format.height ? std::max<int64_t>(format.width - x, 0) : 0; };
+  while (true) {
+    const std::string_view space = in.TakeWhile(absl::ascii_isspace);
+    if (in.AtEnd() || in.Peek() == '!') break;
     if (in.Peek() == '#') {
-      in.TakeLine();
+      RETURN_IF_ERROR(SkipComment(in, space));
+      if (!in.AtEnd()) in.Seek(in.offset() - 1);  // Leaves the line's end before the next comment.
       continue;
     }
     const size_t start = in.offset();
     u64 word = 0;
     const int filled = x + 64 <= kMaxSide ? TakeShortRuns(in, word) : 0;
+    if (filled > room()) {
+      summary.cells_left_out += std::popcount(word >> room());
+      word &= (u64{1} << room()) - 1;
+    }
     if (word != 0) RETURN_IF_ERROR(visit_word(x, y, word));
     x += filled;
     if (in.offset() > start) continue;
-    int64_t count = absl::ascii_isdigit(in.Peek()) ? 0 : 1;
-    // Some programs break lines inside a count.
-    for (; absl::ascii_isdigit(in.Peek()) && count <= kMaxSide; in.SkipWhitespace()) {
-      count = 10 * count + (in.Take() - '0');
-    }
-    // It could mean none or one, and "0$" would go back over cells that are set.
-    if (count == 0) return in.ErrorAt(start, "a run's count cannot be 0");
+
+    if (in.Peek() == 'x')
+      RETURN_IF_ERROR(CheckIsCell(in, start == first || absl::StrContains(space, '\n')));
+    ASSIGN_OR_RETURN(const int64_t count, ReadCount(in));
     if ((in.Peek() == '$' ? y : x) + count > kMaxSide) {
       return in.ErrorAt(start, absl::StrFormat("this run passes the limit of %d cells a side; save "
                                                "larger patterns as macrocell",
@@ -136,72 +144,110 @@ absl::Status ReadRuns(Scanner in, const Preamble& preamble, unsigned states, Vis
       y += count;
       continue;
     }
+    if (in.Peek() == '!') break;
     const size_t symbol = in.offset();
-    const std::optional<unsigned> state = ReadState(in, has_letters);
-    if (!state || *state >= states) {
+    const std::optional<unsigned> state = ReadState(in, format.has_letters);
+    if (!state || *state >= format.states) {
       in.Seek(symbol);
-      return in.Expected(states == 2
-                             ? "b, o, $ or ! under a rule of two states"
-                             : absl::StrFormat("$, ! or one of the rule's %d states", states));
+      return in.Expected(format.states == 2 ? "b, o, $ or ! under a rule of two states"
+                                            : absl::StrFormat("$, ! or one of the rule's %d states",
+                                                              format.states));
     }
-    if (*state > 0) RETURN_IF_ERROR(visit_run(Run{x, y, count, *state}));
+    if (*state > 0) {
+      const int64_t kept = std::min(count, room());
+      summary.cells_left_out += count - kept;
+      if (kept > 0) RETURN_IF_ERROR(visit_run(Run{x, y, kept, *state}));
+    }
     x += count;
   }
+  summary.rows = y + (x > 0 ? 1 : 0);
+  summary.is_ended = !in.AtEnd();
+  return summary;
+}
+
+// `census` is relative to `corner`.
+absl::Status PaintRle(const Scanner& in, const RunFormat& format, const Point& corner,
+                      const Census& census, Board& board) {
+  // A raster is quicker to fill, unless most of it would be empty.
+  const Box bounds = Raster{.frame = {corner.x, corner.y}, .census = census}.Bounds();
+  ASSIGN_OR_RETURN(const size_t bytes, RasterBytes(bounds, 1));
+  if (bytes <= 4 * in.rest().size() + 4096) {
+    ASSIGN_OR_RETURN(RasterBuilder builder,
+                     RasterBuilder::Create(bounds, board.rule.transition.planes()));
+    const auto add_run = [&](const Run& run) {
+      builder.Add({run.x - census.left, run.y - census.top, run.length, run.state});
+      return absl::OkStatus();
+    };
+    const auto add_word = [&](int64_t x, int64_t y, u64 word) {
+      const int first = std::countr_zero(word);
+      builder.AddLive(x + first - census.left, y - census.top, word >> first);
+      return absl::OkStatus();
+    };
+    RETURN_IF_ERROR(ReadRuns(in, format, add_run, add_word).status());
+    board.cells = std::move(builder).Finish();
+    return absl::OkStatus();
+  }
+  const auto for_each_run = [&](VisitRun visit) {
+    const auto visit_word = [&](int64_t x, int64_t y, u64 word) {
+      absl::Status status;
+      for (; word != 0; word &= word - 1) {
+        status.Update(visit({x + std::countr_zero(word), y, 1, 1}));
+      }
+      return status;
+    };
+    return ReadRuns(in, format, visit, visit_word).status();
+  };
+  ASSIGN_OR_RETURN(board.cells, PaintRuns(board.rule, corner, for_each_run));
   return absl::OkStatus();
 }
 
 }  // namespace
 
-absl::StatusOr<Board> ReadRle(Scanner& in, std::string_view wanted_rule) {
-  ASSIGN_OR_RETURN(const Preamble preamble, ReadPreamble(in));
+absl::StatusOr<Board> ReadRle(Scanner& in, ReadContext& context) {
+  ASSIGN_OR_RETURN(const RlePreamble preamble, ReadRlePreamble(in, context));
   Board board{.generation = preamble.generation};
-  ASSIGN_OR_RETURN(board.rule, ChooseRule(in, preamble.rule, wanted_rule));
-  const Transition& transition = board.rule.transition;
+  ASSIGN_OR_RETURN(board.rule, ChooseRule(in, preamble.rule, context.wanted_rule));
+  if (in.AtEnd() && !preamble.is_of_nothing()) return in.Error("it stops before any cells");
 
-  Census census = empty_census();  // Relative to the corner of the file's cells.
-  RETURN_IF_ERROR(ReadRuns(
-      in, preamble, transition.states,
-      [&](const Run& run) {
-        census = merge_censuses(census, CensusOf(run));
-        return absl::OkStatus();
-      },
-      [&](int64_t x, int64_t y, u64 word) {
-        census = merge_censuses(census, census_of_cells(word, x, y));
-        return absl::OkStatus();
-      }));
-  const Point corner = preamble.position.value_or(
-      DefaultCorner(board.rule.grid, std::max<int64_t>(preamble.width, census.right + 1),
-                    std::max<int64_t>(preamble.height, census.bottom + 1)));
+  const Grid& grid = board.rule.grid;
+  const bool is_own_grid = NamesGrid(preamble.rule, grid);
+  const unsigned states = board.rule.transition.states;
+  RunFormat format{states, states > 2 || HasLetters(in.rest())};
+  if (is_own_grid && grid.x.size > 0) format.width = grid.x.size;
+  if (is_own_grid && grid.y.size > 0) format.height = grid.y.size;
 
-  // A raster is quicker to fill, unless most of it would be empty.
-  const Box bounds = Raster{.frame = {corner.x, corner.y}, .census = census}.Bounds();
-  ASSIGN_OR_RETURN(const size_t bytes, RasterBytes(bounds, 1));
-  if (bytes <= 4 * in.rest().size() + 4096) {
-    ASSIGN_OR_RETURN(RasterBuilder builder, RasterBuilder::Create(bounds, transition.planes()));
-    RETURN_IF_ERROR(ReadRuns(
-        in, preamble, transition.states,
-        [&](const Run& run) {
-          builder.Add({run.x - census.left, run.y - census.top, run.length, run.state});
-          return absl::OkStatus();
-        },
-        [&](int64_t x, int64_t y, u64 word) {
-          const int first = std::countr_zero(word);
-          builder.AddLive(x + first - census.left, y - census.top, word >> first);
-          return absl::OkStatus();
-        }));
-    board.cells = std::move(builder).Finish();
-    return board;
+  Census census = empty_census();
+  const auto count_run = [&](const Run& run) {
+    census = merge_censuses(census, CensusOf(run));
+    return absl::OkStatus();
+  };
+  const auto count_word = [&](int64_t x, int64_t y, u64 word) {
+    census = merge_censuses(census, census_of_cells(word, x, y));
+    return absl::OkStatus();
+  };
+  ASSIGN_OR_RETURN(const RunSummary summary, ReadRuns(in, format, count_run, count_word));
+  if (!summary.is_ended && summary.rows < preamble.height) {
+    context.warnings.push_back(absl::StrFormat(
+        "the pattern has no final \"!\" and %d of its header's %d rows, so it may be cut off",
+        summary.rows, preamble.height));
   }
-  Canvas canvas(transition.planes(), corner);
-  RETURN_IF_ERROR(ReadRuns(
-      in, preamble, transition.states, [&](const Run& run) { return canvas.Add(run); },
-      [&](int64_t x, int64_t y, u64 word) {
-        absl::Status status;
-        for (; word != 0; word &= word - 1)
-          status.Update(canvas.Add({x + std::countr_zero(word), y, 1, 1}));
-        return status;
-      }));
-  ASSIGN_OR_RETURN(board.cells, std::move(canvas).Finish());
+  if (summary.cells_left_out > 0) {
+    context.warnings.push_back(absl::StrFormat(
+        "the pattern is larger than the grid of %s, so as in Golly %d of its cells were left out",
+        FormatRule(board.rule), summary.cells_left_out));
+  }
+
+  const Point corner = is_own_grid
+                           ? preamble.CornerOnOwnGrid(grid)
+                           : preamble.CornerOnOtherGrid(grid, census.right + 1, census.bottom + 1);
+  RETURN_IF_ERROR(PaintRle(in, format, corner, census, board));
+  if (const Box bounds = board.Bounds(); is_own_grid && preamble.has_header && !preamble.position &&
+                                         Intersection(bounds, SpanOf(grid, bounds)) != bounds) {
+    return InvalidInput(
+        "pattern", absl::StrFormat("it is larger than the %d by %d cells of its header, and when "
+                                   "centred by those it does not fit the grid; correct the header",
+                                   preamble.width, preamble.height));
+  }
   return board;
 }
 

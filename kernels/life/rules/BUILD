@@ -20,11 +20,20 @@ cc_library(
         "grid.h",
         "rule.h",
     ],
+    implementation_deps = [":unsupported_rules"],
     deps = [
         "//backends/dialect:host",
         "//base:arithmetic",
         "//base:text",
     ],
+)
+
+cc_library(
+    name = "unsupported_rules",
+    srcs = ["unsupported_rules.cc"],
+    hdrs = ["unsupported_rules.h"],
+    visibility = ["//visibility:private"],
+    deps = ["//base:status"],
 )
 
 embedded_source(

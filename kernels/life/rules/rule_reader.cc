@@ -10,6 +10,7 @@
 #include "base/arithmetic.h"
 #include "base/status_macros.h"
 #include "kernels/life/rules/blocks.h"
+#include "kernels/life/rules/unsupported_rules.h"
 
 namespace quern::life {
 namespace {
@@ -43,6 +44,14 @@ absl::StatusOr<std::vector<Condition>> ReadConditions(Scanner& in) {
       condition.letters += absl::ascii_tolower(in.Take());
     }
     if (condition.excludes && condition.letters.empty()) return in.Expected("letters after \"-\"");
+    // Golly does not take the union of such a pair as 2a2 or 2-a2a.
+    for (const Condition& earlier : conditions) {
+      if (earlier.neighbours == condition.neighbours &&
+          (earlier.excludes || condition.excludes ||
+           earlier.letters.empty() != condition.letters.empty())) {
+        return in.ErrorAt(condition.offset, "this digit is given twice; join its letters");
+      }
+    }
     conditions.push_back(std::move(condition));
   }
   return conditions;
@@ -145,12 +154,7 @@ absl::StatusOr<Transition> ReadMap(Scanner& in) {
   return in.Error("expected 86, 22 or 6 digits of base 64");
 }
 
-}  // namespace
-
-absl::StatusOr<Rule> ParseRule(std::string_view text) {
-  constexpr size_t kMaxBytes = 1000;
-  Scanner in("rule", text);
-  if (text.size() > kMaxBytes) return in.Error(absl::StrCat("it is over ", kMaxBytes, " bytes"));
+absl::StatusOr<Rule> ReadRule(Scanner& in) {
   in.SkipWhitespace();
   Rule rule;
   if (!in.ConsumeIgnoringCase("life")) {
@@ -166,6 +170,18 @@ absl::StatusOr<Rule> ParseRule(std::string_view text) {
   }
   if (!in.AtEnd()) return in.Expected("the end of a B/S, Generations or MAP rule");
   return rule;
+}
+
+}  // namespace
+
+absl::StatusOr<Rule> ParseRule(std::string_view text) {
+  constexpr size_t kMaxBytes = 1000;
+  Scanner in("rule", text);
+  if (text.size() > kMaxBytes) return in.Error(absl::StrCat("it is over ", kMaxBytes, " bytes"));
+  absl::StatusOr<Rule> rule = ReadRule(in);
+  if (rule.ok()) return rule;
+  const std::optional<std::string> description = DescribeUnsupportedRule(text);
+  return description ? in.ErrorAt(0, *description) : rule.status();
 }
 
 absl::StatusOr<Rule> OverrideRule(std::string_view own, std::string_view wanted) {

@@ -43,8 +43,8 @@ TEST(ParseRule, NamesWhatIsWrongAndWhere) {
   EXPECT_THAT(ParseRule("B1a/S"), IsInvalid("column 3: 1 takes only the letters ce"));
   EXPECT_THAT(ParseRule("B3/23"), IsInvalid("column 4: expected B or S"));
   EXPECT_THAT(ParseRule("B3/B2"), IsInvalid("column 4: this part is given twice"));
+  EXPECT_THAT(ParseRule("B2-a2a/S"), IsInvalid("column 5: this digit is given twice"));
   EXPECT_THAT(ParseRule("23"), IsInvalid("column 1: expected a rule"));
-  EXPECT_THAT(ParseRule("wireworld"), IsInvalid("column 1: expected a rule"));
   EXPECT_THAT(ParseRule("23/3/257"), IsInvalid("column 6: expected 2 to 256 states"));
   EXPECT_THAT(ParseRule("23/03/4"), IsInvalid("cannot have B0"));
   EXPECT_THAT(ParseRule("B3/S23:Q4,4"), IsInvalid("column 8: expected T"));
@@ -53,6 +53,32 @@ TEST(ParseRule, NamesWhatIsWrongAndWhere) {
   EXPECT_THAT(ParseRule("B3/S23:T4*,4"), IsInvalid("Klein bottle"));
   EXPECT_THAT(ParseRule("B3/S23:K0,4"), IsInvalid("without end"));
   EXPECT_THAT(ParseRule("B3/S23x"), IsInvalid("column 7"));
+}
+
+TEST(ParseRule, NamesARuleThatIsNotSupported) {
+  for (const auto& [rule, cause] : std::vector<std::pair<const char*, const char*>>{
+           {"Codd", "\"Codd\" names a rule table"},
+           {"WireWorld:T20,20", "\"WireWorld\" names a rule table"},
+           {"BriansBrain", "names a rule table"},
+           {"SDSR-Loop", "names a rule table"},
+           {"LifeOnTheEdge", "names a rule table"},
+           {"Worm-1040512", "names a rule table"},
+           {"LifeHistory", "\"LifeHistory\" is a History rule"},
+           {"B36/S23Super", "a Super rule"},
+           {"R5,C0,M1,S34..58,B34..45,NM:T500,500", "a Larger than Life rule"},
+           {"5,34,45,34,58", "a Larger than Life rule"},
+           {"W110", "one-dimensional"},
+           {"Nobili32", "von Neumann's automaton"},
+           {"M0,2,8,3,1,5,6,7,4,9,10,11,12,13,14,15", "a Margolus rule"},
+           {"B4/S34L", "a triangular rule"},
+           {"B2o/S2m34H", "an isotropic hexagonal rule"},
+           {"B3/S23|B36/S23", "an alternating rule"},
+           {"b39s23", "at most 8 neighbours"},
+           {"MAPAA", "digits of base 64"},
+           {"Life:Q4", "expected T"},
+       }) {
+    EXPECT_THAT(ParseRule(rule), IsInvalid(cause)) << rule;
+  }
 }
 
 TEST(FormatRule, IsReadBack) {
