@@ -1,11 +1,11 @@
 #include <filesystem>
 #include <map>
 
-#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "base/files.h"
 #include "base/status_macros.h"
 #include "clients/cli/commands.h"
+#include "clients/cli/option_checks.h"
 
 namespace quern::cli {
 namespace {
@@ -42,9 +42,13 @@ const std::map<std::string, v1::PatternFormat>& Formats() {
   return formats;
 }
 
-std::string ExtensionOf(const std::string& path) {
-  const std::string extension = std::filesystem::path(path).extension().string();
-  return extension.empty() ? "rle" : absl::AsciiStrToLower(extension.substr(1));
+absl::StatusOr<v1::PatternFormat> OutputFormat(const Arguments& arguments) {
+  const std::string extension = ExtensionOf(arguments.output);
+  if (extension.empty()) return Formats().at(arguments.format.empty() ? "rle" : arguments.format);
+  const v1::PatternFormat format = Formats().at(extension);
+  if (arguments.format.empty() || Formats().at(arguments.format) == format) return format;
+  return absl::InvalidArgumentError(absl::StrCat("a .", extension, " file cannot hold --format ",
+                                                 arguments.format, "; leave that option out"));
 }
 
 void DescribeSoup(const Arguments& arguments, v1::RandomBoard& random) {
@@ -65,8 +69,8 @@ absl::Status FillIn(const Arguments& arguments, v1::StepRequest& request) {
   request.set_keep_board(arguments.keeps_board);
   request.set_picture_side(arguments.picture_side);
   if (!arguments.output.empty()) {
-    request.set_output_format(
-        Formats().at(arguments.format.empty() ? ExtensionOf(arguments.output) : arguments.format));
+    ASSIGN_OR_RETURN(const v1::PatternFormat format, OutputFormat(arguments));
+    request.set_output_format(format);
   }
   if (!arguments.window.empty()) {
     request.mutable_window()->set_left(arguments.window[0]);
@@ -117,6 +121,7 @@ absl::Status Watch(const Invocation& invocation, const Arguments& arguments) {
   const bool prints_samples = arguments.output != "-";
   bool is_first = true;
   const auto show = [&](v1::LifeSample sample) -> absl::Status {
+    PrintWarnings(sample);
     if (const std::unique_ptr<v1::File> file(sample.release_pattern()); file) {
       RETURN_IF_ERROR(WriteFile(FrameName(arguments.output, sample.generation()), BytesOf(*file)));
     }
@@ -158,10 +163,11 @@ CLI::App& AddSubcommand(CLI::App& life, const std::string& name, const std::stri
       ->capture_default_str();
   parser.add_option("--size", arguments.size, "The random board's size, as 16x16; else the grid's")
       ->delimiter('x')
+      ->transform(AsCount())
       ->expected(1, 2)
       ->allow_extra_args(false)
       ->needs(random);
-  parser.add_option("-n,--generations", arguments.generations, "Such as 1000, 1e6 or 2^200")
+  parser.add_option("-n,--generations", arguments.generations, "Such as 1,000 or 1e6 or 2^200")
       ->required();
   parser.add_option("--rule", arguments.rule,
                     "Such as B36/S23, 345/2/4 or B3/S23:T512,512; overrides the file's");
@@ -191,11 +197,7 @@ void AddSteppingOptions(CLI::App& parser, Arguments& arguments) {
       parser
           .add_option("-o,--output", arguments.output,
                       "Write a .rle, .cells, .mc, .png or .gif file; - for standard output")
-          ->check([](const std::string& path) {
-            return Formats().contains(ExtensionOf(path))
-                       ? ""
-                       : "name a .rle, .cells, .mc, .png or .gif file";
-          });
+          ->check(HasExtension({"rle", "cells", "txt", "mc", "png", "gif"}));
   parser.add_option("--format", arguments.format, "Of standard output; by default rle")
       ->transform(CLI::IsMember(Formats(), CLI::ignore_case))
       ->needs(output);
@@ -203,6 +205,7 @@ void AddSteppingOptions(CLI::App& parser, Arguments& arguments) {
       ->delimiter(',')
       ->expected(4);
   parser.add_option("--picture-side", arguments.picture_side, "The most pixels on a side")
+      ->transform(AsCount())
       ->needs(output);
 }
 
@@ -216,7 +219,8 @@ std::vector<Command> AddLifeCommands(CLI::App& app) {
   CLI::App& step = AddSubcommand(life, "step", "Advance a pattern or a random board", *arguments);
   AddSteppingOptions(step, *arguments);
   step.add_option("--max-period", arguments->max_period,
-                  "Find the result's period and velocity, up to this");
+                  "Find the result's period and velocity, up to this")
+      ->transform(AsCount());
   step.add_flag("--keep", arguments->keeps_board, "Leave the result on the daemon");
 
   CLI::App& watch =
@@ -226,8 +230,11 @@ std::vector<Command> AddLifeCommands(CLI::App& app) {
 
   CLI::App& batch =
       AddSubcommand(life, "batch", "Advance many small boards, and find their periods", *arguments);
-  batch.add_option("--count", arguments->count, "How many consecutive seeds")->needs("--random");
-  batch.add_option("--max-period", arguments->max_period, "The longest to report; by default 1024");
+  batch.add_option("--count", arguments->count, "How many consecutive seeds")
+      ->transform(AsCount())
+      ->needs("--random");
+  batch.add_option("--max-period", arguments->max_period, "The longest to report; by default 1024")
+      ->transform(AsCount());
 
   const auto command = [&](CLI::App& parser, auto run) {
     return Command{&parser, [arguments, run](const Invocation& invocation) {

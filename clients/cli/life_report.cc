@@ -51,9 +51,16 @@ absl::Status Print(const v1::StepResponse& response) {
   PrintField("rule", response.rule());
   PrintField("generation", response.generation());
   PrintField("population", response.population());
+  if (response.inverted()) {
+    PrintField("inverted", "under B0 the background is alive, so the cells counted are dead ones");
+  }
   PrintField("bounds", FormatBounds(response.bounds()));
   if (!response.window_population().empty()) PrintField("in window", response.window_population());
-  if (response.has_cycle()) PrintField("period", FormatCycle(response.cycle()));
+  if (response.has_cycle()) {
+    PrintField("period", FormatCycle(response.cycle()));
+  } else if (response.max_period() > 0) {
+    PrintField("period", absl::StrCat("none found up to ", response.max_period()));
+  }
   if (const v1::PictureView& view = response.view(); response.has_view()) {
     PrintField("picture", absl::StrCat(FormatBounds(view.area()),
                                        view.scale() > 0 ? absl::StrCat(", 2^", view.scale(),

@@ -37,10 +37,11 @@ absl::StatusOr<life::Soup> ReadSoup(const v1::RandomBoard& random, const life::G
       grid);
 }
 
-absl::StatusOr<Board> ReadFile(const v1::File& file, std::string_view rule, Resources& resources) {
+absl::StatusOr<Board> ReadFile(const v1::File& file, std::string_view rule, Resources& resources,
+                               std::vector<std::string>& warnings) {
   ASSIGN_OR_RETURN(const FileContents pattern,
                    OpenFile(resources, file, "pattern", "pattern, random or board_handle"));
-  return life::ReadPattern(pattern.bytes, rule);
+  return life::ReadPattern(pattern.bytes, rule, &warnings);
 }
 
 absl::StatusOr<Board> ReadKept(const v1::StepRequest& request, Resources& resources) {
@@ -106,15 +107,17 @@ absl::Status ReadOutput(const v1::StepRequest& request, bool is_stream, life::Pl
 
 }  // namespace
 
-absl::StatusOr<life::Start> ReadStart(const v1::StepRequest& request, Resources& resources) {
+absl::StatusOr<life::Start> ReadStart(const v1::StepRequest& request, Resources& resources,
+                                      std::vector<std::string>& warnings) {
   life::Start start;
   if (request.has_random()) {
     ASSIGN_OR_RETURN(start.board.rule, life::OverrideRule("", request.rule()));
     ASSIGN_OR_RETURN(start.soup, ReadSoup(request.random(), start.board.rule.grid));
   } else {
-    ASSIGN_OR_RETURN(start.board, request.has_board_handle()
-                                      ? ReadKept(request, resources)
-                                      : ReadFile(request.pattern(), request.rule(), resources));
+    ASSIGN_OR_RETURN(start.board,
+                     request.has_board_handle()
+                         ? ReadKept(request, resources)
+                         : ReadFile(request.pattern(), request.rule(), resources, warnings));
   }
   return start;
 }
@@ -145,7 +148,9 @@ absl::StatusOr<life::Plan> ReadPlan(const v1::StepRequest& request, const life::
   return plan;
 }
 
-absl::StatusOr<life::Batch> ReadBatch(const v1::StepBatchRequest& request, Resources& resources) {
+absl::StatusOr<life::Batch> ReadBatch(const v1::StepBatchRequest& request, Resources& resources,
+                                      std::vector<std::string>& warnings) {
+  constexpr size_t kMaxWarnings = 20;
   constexpr uint32_t kUsualMaxPeriod = 1024;
   ASSIGN_OR_RETURN(const mpz_class generations,
                    ReadCount("generations", request.generations(), 0, 63));
@@ -159,12 +164,24 @@ absl::StatusOr<life::Batch> ReadBatch(const v1::StepBatchRequest& request, Resou
     return InvalidInput("request",
                         absl::StrCat("a batch has at most ", life::Batch::kMaxBoards, " boards"));
   }
+  warnings.clear();
+  size_t unlisted = 0;
   for (const v1::File& file : request.patterns()) {
-    absl::StatusOr<Board> board = ReadFile(file, request.rule(), resources);
+    std::vector<std::string> of_file;
+    absl::StatusOr<Board> board = ReadFile(file, request.rule(), resources, of_file);
     if (!board.ok())
       return WithContext(board.status(), absl::StrCat("in pattern ", batch.boards.size() + 1));
     batch.boards.push_back(*std::move(board));
+    for (const std::string& warning : of_file) {
+      if (warnings.size() < kMaxWarnings) {
+        warnings.push_back(absl::StrCat("pattern ", batch.boards.size(), ": ", warning));
+      } else {
+        ++unlisted;
+      }
+    }
   }
+  if (unlisted > 0)
+    warnings.push_back(absl::StrCat("the patterns have ", unlisted, " more warnings"));
   ASSIGN_OR_RETURN(batch.rule, batch.soups > 0 ? life::OverrideRule("", request.rule())
                                                : batch.boards.front().rule);
   RETURN_IF_ERROR(batch.Check());

@@ -1,3 +1,7 @@
+#include <algorithm>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
 #include "kernels/life/formats/patterns.h"
 #include "service/rpc/files.h"
 #include "service/rpc/life_messages.h"
@@ -12,6 +16,14 @@ void Describe(const life::Box& box, v1::Bounds& bounds) {
   bounds.set_height(box.height.get_str());
 }
 
+bool IsBackgroundAlive(const life::Rule& rule, bool is_odd_generation) {
+  return rule.transition.table[0] && (is_odd_generation || !rule.transition.alternates());
+}
+
+bool IsInverted(const life::Sample& sample, const life::Rule& rule) {
+  return IsBackgroundAlive(rule, life::BitOf(sample.generation, 0) == 1);
+}
+
 // Returns the zoom.
 uint32_t DescribeView(const life::Sample& sample, const life::Plan& plan, v1::PictureView& view) {
   Describe(sample.view.area, *view.mutable_area());
@@ -22,10 +34,12 @@ uint32_t DescribeView(const life::Sample& sample, const life::Plan& plan, v1::Pi
 
 // A StepResponse has the fields of a LifeSample.
 template <typename Message>
-absl::Status DescribeSample(const life::Sample& sample, v1::PatternFormat format,
-                            const life::Plan& plan, Resources& resources, Message& message) {
+absl::Status DescribeSample(const life::Sample& sample, const life::Rule& rule,
+                            v1::PatternFormat format, const life::Plan& plan, Resources& resources,
+                            Message& message) {
   message.set_generation(sample.generation.get_str());
   message.set_population(sample.population.get_str());
+  message.set_inverted(IsInverted(sample, rule));
   Describe(sample.bounds, *message.mutable_bounds());
   if (plan.window) message.set_window_population(sample.window_population.get_str());
   if (sample.cells) {
@@ -53,25 +67,35 @@ absl::Status Animate(std::vector<life::Sample> samples, const life::Plan& plan,
 
 }  // namespace
 
-absl::Status Describe(const life::Sample& sample, const v1::StepRequest& request,
-                      const life::Plan& plan, Resources& resources, v1::LifeSample& message) {
-  return DescribeSample(sample, request.output_format(), plan, resources, message);
+absl::Status Describe(const life::Sample& sample, const life::Rule& rule,
+                      const v1::StepRequest& request, const life::Plan& plan, Resources& resources,
+                      v1::LifeSample& message) {
+  return DescribeSample(sample, rule, request.output_format(), plan, resources, message);
 }
 
 absl::Status Describe(life::Outcome outcome, const v1::StepRequest& request, const life::Plan& plan,
                       Resources& resources, v1::StepResponse& response) {
+  const life::Rule& rule = outcome.board.rule;
   RETURN_IF_ERROR(
-      DescribeSample(outcome.result, request.output_format(), plan, resources, response));
-  response.set_rule(FormatRule(outcome.board.rule));
+      DescribeSample(outcome.result, rule, request.output_format(), plan, resources, response));
+  response.set_rule(FormatRule(rule));
+  response.set_max_period(plan.max_period);
   response.set_engine(static_cast<v1::LifeEngine>(outcome.method));
   if (outcome.cycle.period > 0) {
     response.mutable_cycle()->set_period(outcome.cycle.period);
     response.mutable_cycle()->set_dx(outcome.cycle.dx);
     response.mutable_cycle()->set_dy(outcome.cycle.dy);
+  } else if (plan.max_period > 0) {
+    response.add_warnings(absl::StrCat("no period was found: the result does not come back within ",
+                                       plan.max_period, " generations"));
+  }
+  const auto is_inverted = [&](const life::Sample& sample) { return IsInverted(sample, rule); };
+  if (response.inverted() || std::ranges::any_of(outcome.samples, is_inverted)) {
+    response.add_warnings(InversionWarning(rule));
   }
   if (!request.sample_interval().empty()) {
     for (const life::Sample& sample : outcome.samples) {
-      RETURN_IF_ERROR(Describe(sample, request, plan, resources, *response.add_samples()));
+      RETURN_IF_ERROR(Describe(sample, rule, request, plan, resources, *response.add_samples()));
     }
   }
   if (request.output_format() == v1::PATTERN_FORMAT_GIF) {
@@ -83,6 +107,33 @@ absl::Status Describe(life::Outcome outcome, const v1::StepRequest& request, con
         resources.Add(kBoards, std::make_shared<life::Board>(std::move(outcome.board))));
   }
   return absl::OkStatus();
+}
+
+void Describe(const life::Batch& batch, const std::vector<life::Fates>& parts,
+              v1::StepBatchResponse& response) {
+  response.set_rule(FormatRule(batch.rule));
+  response.set_max_period(batch.max_period);
+  for (const auto& [populations, periods] : parts) {
+    response.mutable_populations()->Add(populations.begin(), populations.end());
+    response.mutable_periods()->Add(periods.begin(), periods.end());
+  }
+  // Where the background alternates, a batch starts from even generations.
+  response.set_inverted(IsBackgroundAlive(batch.rule, batch.generations % 2 == 1));
+  if (response.inverted()) response.add_warnings(InversionWarning(batch.rule));
+  // With no count, so that it reads the same however a batch is shared out.
+  if (std::ranges::count(response.periods(), 0U) > 0) {
+    response.add_warnings(
+        absl::StrCat("no period was found for some boards: they do not come back "
+                     "within ",
+                     batch.max_period, " generations"));
+  }
+}
+
+std::string InversionWarning(const life::Rule& rule) {
+  return absl::StrFormat(
+      "%s has B0, and its background is alive at %s; as in Golly, the population and the cells are "
+      "then those of the inverted pattern",
+      FormatRule(rule), rule.transition.alternates() ? "odd generations" : "every generation");
 }
 
 }  // namespace quern::service

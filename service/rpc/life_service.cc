@@ -24,7 +24,7 @@ class Stepping final : public Computation {
 
   absl::Status Read(const Request& request, Resources& resources) {
     request_ = &request;
-    ASSIGN_OR_RETURN(start_, ReadStart(request, resources));
+    ASSIGN_OR_RETURN(start_, ReadStart(request, resources, warnings_));
     ASSIGN_OR_RETURN(plan_, ReadPlan(request, start_, /*is_stream=*/false));
     return absl::OkStatus();
   }
@@ -46,8 +46,9 @@ class Stepping final : public Computation {
   }
 
   absl::Status Respond(Resources& resources, Message& message) override {
-    return Describe(std::move(outcome_), *request_, plan_, resources,
-                    static_cast<Response&>(message));
+    auto& response = static_cast<Response&>(message);
+    response.mutable_warnings()->Add(warnings_.begin(), warnings_.end());
+    return Describe(std::move(outcome_), *request_, plan_, resources, response);
   }
 
  private:
@@ -56,6 +57,7 @@ class Stepping final : public Computation {
   life::Start start_;
   life::Plan plan_;
   life::Outcome outcome_;
+  std::vector<std::string> warnings_;
 };
 
 // A stream goes in legs of a few samples, so that it holds no device while its reader catches up.
@@ -109,7 +111,11 @@ absl::Status Stream(Call& call, LifeEngines& engines, const v1::StepRequest& req
   constexpr absl::Duration kLegDuration = absl::Milliseconds(30);
   constexpr uint32_t kMaxIntervals = 1024;
   Journey journey;
-  ASSIGN_OR_RETURN(journey.start, ReadStart(request, call));
+  std::vector<std::string> warnings;
+  ASSIGN_OR_RETURN(journey.start, ReadStart(request, call, warnings));
+  const life::Rule rule = journey.start.board.rule;
+  std::vector<std::string> unsent = warnings;
+  bool has_told_of_inversion = false;
   ASSIGN_OR_RETURN(journey.rest, ReadPlan(request, journey.start, /*is_stream=*/true));
   uint32_t intervals = 0;
   const Workload legs{"life", &v1::StepResponse::default_instance(),
@@ -127,12 +133,18 @@ absl::Status Stream(Call& call, LifeEngines& engines, const v1::StepRequest& req
     wishes.device = end.execution().device();
     for (const life::Sample& sample : std::exchange(journey.outcome.samples, {})) {
       v1::StreamStepsResponse message;
-      RETURN_IF_ERROR(Describe(sample, request, journey.rest, call, *message.mutable_sample()));
+      v1::LifeSample& described = *message.mutable_sample();
+      RETURN_IF_ERROR(Describe(sample, rule, request, journey.rest, call, described));
+      if (described.inverted() && !std::exchange(has_told_of_inversion, true)) {
+        unsent.push_back(InversionWarning(rule));
+      }
+      for (const std::string& warning : std::exchange(unsent, {})) described.add_warnings(warning);
       if (!writer.Write(message)) return absl::CancelledError("the caller went away");
     }
     intervals = std::clamp(absl::Now() - began < kLegDuration ? 2 * intervals : intervals / 2, 1U,
                            kMaxIntervals);
   } while (journey.rest.generations > 0);
+  end.mutable_warnings()->Add(warnings.begin(), warnings.end());
   journey.outcome.board = std::move(journey.start.board);
   RETURN_IF_ERROR(Describe(std::move(journey.outcome), request, journey.rest, call, end));
   writer.Write(last);
@@ -147,7 +159,7 @@ class BatchStepping final : public Computation {
   explicit BatchStepping(LifeEngines& engines) : engines_(engines) {}
 
   absl::Status Read(const Request& request, Resources& resources) {
-    ASSIGN_OR_RETURN(batch_, ReadBatch(request, resources));
+    ASSIGN_OR_RETURN(batch_, ReadBatch(request, resources, warnings_));
     return absl::OkStatus();
   }
 
@@ -171,11 +183,8 @@ class BatchStepping final : public Computation {
 
   absl::Status Respond(Resources& /*resources*/, Message& message) override {
     auto& response = static_cast<Response&>(message);
-    response.set_rule(FormatRule(batch_.rule));
-    for (const auto& [populations, periods] : parts_) {
-      response.mutable_populations()->Add(populations.begin(), populations.end());
-      response.mutable_periods()->Add(periods.begin(), periods.end());
-    }
+    response.mutable_warnings()->Add(warnings_.begin(), warnings_.end());
+    Describe(batch_, parts_, response);
     return absl::OkStatus();
   }
 
@@ -183,6 +192,7 @@ class BatchStepping final : public Computation {
   LifeEngines& engines_;
   life::Batch batch_;
   std::vector<life::Fates> parts_;
+  std::vector<std::string> warnings_;
 };
 
 class LifeService final : public v1::LifeService::Service {

@@ -1,5 +1,6 @@
 """Rules, grids and files against bgolly itself."""
 
+import random
 import shutil
 import subprocess
 
@@ -91,3 +92,16 @@ def test_golly_reads_our_files_and_we_read_its(daemon, tmp_path, rule, suffix):
     else:
         assert cells_of(result) == cells_of(expected)
         assert result == expected
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_odd_rle_is_placed_and_cut_as_in_golly(daemon, tmp_path, seed):
+    draw = random.Random(seed)
+    rows = ["".join(draw.choices(["b", ".", "o", "x", "y", "2o"], k=5)) for _ in range(6)]
+    width, height = draw.choice([(0, 0), (10, 0), (40, 40), (10, 6), (0, 6)])
+    grid = draw.choice(["T12,12", "P11,9", "T7,5", "P0,5", "K12*,13"])
+    start, theirs = tmp_path / "start.rle", tmp_path / "theirs.mc"
+    header = f"x = {width}, y = {height}, rule = B3/S23:{grid}"
+    start.write_text(f"{header}\n{'$'.join(rows)}{draw.choice(['!', ''])}\n")
+    golly(start, 5, theirs)
+    assert rle_of(daemon, start, "-n", 5) == rle_of(daemon, theirs, "-n", 0)

@@ -55,3 +55,22 @@ def test_batches(client):
     assert (batch.populations.tolist(), batch.periods.tolist()) == ([3, 4, 0], [2, 1, 1])
     soups = client.life.soups(quern.Soup(5), 3, 20, rule=rule)
     assert soups.populations[2] == client.life.step(quern.Soup(7), 20, rule=rule).population
+
+
+def test_counts_may_be_text(client):
+    outcome = client.life.step("bo$2bo$3o!", "1,000", max_period="1e1", picture_side="2**6")
+    assert (outcome.generation, outcome.cycle.period, outcome.warnings) == (1000, 4, [])
+    soup = quern.Soup(1, width="2**2", height="4")
+    soups = client.life.soups(soup, "1e1", "10**3", rule="B3/S23:T8,8", max_period="1,000")
+    assert len(soups.populations) == 10
+
+
+def test_an_inverted_pattern_and_a_missing_period_are_warned_of(client):
+    odd, even = (client.life.step("o!", n, rule="B017/S1") for n in (1, 2))
+    assert (odd.inverted, even.inverted, even.warnings) == (True, False, [])
+    assert "inverted" in odd.warnings[0]
+    samples = list(client.life.watch("o!", 3, rule="B017/S1"))
+    assert [each.inverted for each in samples] == [False, True, False, True]
+    assert [each.warnings for each in samples] == [[], odd.warnings, [], []]
+    batch = client.life.batch(["bo$2bo$3o!"], 1, rule="B3/S23:T16,16", max_period=9)
+    assert "no period was found" in batch.warnings[0]

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from quern import _rle, _transfers
 from quern._caller import Caller
 from quern._enums import number_of
-from quern._integers import Integer, spell
+from quern._integers import Integer, spell, value_of
 from quern._view import Integers, M, View
 from quern.handles import Handle
 from quern.v1 import life_pb2 as pb
@@ -31,8 +31,8 @@ class Soup:
 
     seed: int
     density: float = 0.5
-    width: int | None = None
-    height: int | None = None
+    width: Integer | None = None
+    height: Integer | None = None
 
 
 class Bounds(View[pb.Bounds]):
@@ -64,6 +64,8 @@ class _Snapshot(View[M]):
     window_population: int | None
     pattern: bytes | None
     view: PictureView | None
+    inverted: bool
+    warnings: list[str]
 
     def _repr_mimebundle_(self, **_: object) -> dict[str, bytes]:
         if not (self.pattern and self.view):
@@ -72,7 +74,7 @@ class _Snapshot(View[M]):
 
 
 class Sample(_Snapshot[pb.LifeSample]):
-    """A pattern at one generation."""
+    """A pattern at one generation. In a stream, each warning comes with one sample."""
 
 
 class Outcome(_Snapshot[pb.StepResponse], Result[pb.StepResponse], of=pb.StepResponse):
@@ -100,6 +102,8 @@ class Batch(Result[pb.StepBatchResponse], of=pb.StepBatchResponse):
     rule: str
     populations: Integers
     periods: Integers
+    inverted: bool
+    warnings: list[str]
 
 
 class StepOptions(TypedDict, total=False):
@@ -110,9 +114,9 @@ class StepOptions(TypedDict, total=False):
     engine: Engine
     window: Window | Bounds | None
     sample_interval: Integer
-    max_period: int
-    picture_side: int
-    hashlife_memory_bytes: int
+    max_period: Integer
+    picture_side: Integer
+    hashlife_memory_bytes: Integer
 
 
 class Board(Handle):
@@ -132,14 +136,14 @@ class Board(Handle):
         output: Format = "rle",
         *,
         window: Window | Bounds | None = None,
-        picture_side: int = 0,
+        picture_side: Integer = 0,
     ) -> bytes:
         """The contents of a pattern file or a picture."""
         return self._look(output=output, window=window, picture_side=picture_side).pattern or b""
 
     def to_numpy(self, window: Window | Bounds | None = None) -> NDArray[np.uint8]:
-        """The state of each cell within the bounds or a window of integers, as [y, x]."""
-        left, top, width, height = (int(spell(each)) for each in window or self.state.bounds)
+        """The state of each cell within the bounds or a window, as [y, x]."""
+        left, top, width, height = (value_of(each) for each in window or self.state.bounds)
         if width * height > _MAX_ARRAY_CELLS:
             raise ValueError(f"{width} by {height} is more than 2^32 cells; give a smaller window")
         if width == 0 or height == 0:
@@ -163,7 +167,12 @@ def _file(pattern: Pattern) -> FileLike:
 
 
 def _random(soup: Soup) -> pb.RandomBoard:
-    return pb.RandomBoard(**dataclasses.asdict(soup))
+    return pb.RandomBoard(
+        seed=soup.seed,
+        density=soup.density,
+        width=value_of(soup.width),
+        height=value_of(soup.height),
+    )
 
 
 class Life(Service):
@@ -183,6 +192,9 @@ class Life(Service):
             "output_format": number_of(pb.PatternFormat, options.pop("output", None)),
             "engine": number_of(pb.LifeEngine, options.get("engine")),
             "sample_interval": spell(options.get("sample_interval")),
+            "max_period": value_of(options.get("max_period")),
+            "picture_side": value_of(options.get("picture_side")),
+            "hashlife_memory_bytes": value_of(options.get("hashlife_memory_bytes")),
         }
         if window := options.get("window"):
             left, top, width, height = map(spell, window)
@@ -226,7 +238,7 @@ class Life(Service):
         generations: Integer,
         *,
         rule: str = "",
-        max_period: int | None = None,
+        max_period: Integer | None = None,
     ) -> Work[Batch]:
         """Advances many small boards on one grid, and says how each ends."""
         if isinstance(patterns, str | bytes):
@@ -236,7 +248,7 @@ class Life(Service):
             patterns=[held.file(_file(each)) for each in patterns],
             generations=spell(generations),
             rule=rule,
-            max_period=max_period,
+            max_period=value_of(max_period),
             **self._placement(),
         )
         return Work(request, Batch, held)
@@ -245,19 +257,19 @@ class Life(Service):
     def soups(
         self,
         first: Soup,
-        count: int,
+        count: Integer,
         generations: Integer,
         *,
         rule: str,
-        max_period: int | None = None,
+        max_period: Integer | None = None,
     ) -> Work[Batch]:
         """The same for `count` soups like the first, with consecutive seeds."""
         request = pb.StepBatchRequest(
             random=_random(first),
-            random_count=count,
+            random_count=value_of(count),
             generations=spell(generations),
             rule=rule,
-            max_period=max_period,
+            max_period=value_of(max_period),
             **self._placement(),
         )
         return Work(request, Batch)
