@@ -7,6 +7,7 @@
 #include "base/files.h"
 #include "base/status_macros.h"
 #include "clients/cli/commands.h"
+#include "clients/cli/option_checks.h"
 
 namespace quern::cli {
 namespace {
@@ -65,6 +66,7 @@ absl::StatusOr<client::Client> ConnectToHost(Invocation invocation) {
 template <typename Response>
 absl::Status Show(const Invocation& invocation, const absl::StatusOr<Response>& response) {
   RETURN_IF_ERROR(response.status());
+  PrintWarnings(*response);
   return invocation.json ? PrintJson(*response) : Print(*response);
 }
 
@@ -98,6 +100,7 @@ absl::Status Records(const Invocation& invocation, const Arguments& arguments) {
   request.set_measure(Measures().at(kind == "path" ? "peak" : kind));
   ASSIGN_OR_RETURN(const client::Client client, ConnectForNoJob(invocation));
   return client.StreamRecords(request, [&](const v1::StreamRecordsResponse& message) {
+    PrintWarnings(message);
     absl::Status status;
     for (const v1::CollatzRecord& record : message.records()) {
       status.Update(invocation.json
@@ -117,6 +120,9 @@ absl::Status Explain(const Invocation& invocation, const Arguments& arguments) {
 }
 
 absl::Status Trajectory(const Invocation& invocation, const Arguments& arguments) {
+  if (!arguments.plot.empty() && arguments.plot == arguments.values) {
+    return absl::InvalidArgumentError("the plot and the values need different places");
+  }
   v1::TraceTrajectoryRequest request;
   request.set_n(arguments.start);
   request.set_draw_plot(!arguments.plot.empty());
@@ -127,7 +133,10 @@ absl::Status Trajectory(const Invocation& invocation, const Arguments& arguments
   if (response.has_values()) {
     RETURN_IF_ERROR(WriteFile(arguments.values, BytesOf(response.values())));
   }
-  if (arguments.plot == "-" || arguments.values == "-") return absl::OkStatus();
+  if (arguments.plot == "-" || arguments.values == "-") {
+    PrintWarnings(response);
+    return absl::OkStatus();
+  }
   response.clear_plot();
   response.clear_values();
   return Show<v1::TraceTrajectoryResponse>(invocation, response);
@@ -174,8 +183,10 @@ void AddRules(CLI::App& parser, Arguments& arguments) {
                   "full is faster, but keeps only all-time path records")
       ->transform(CLI::IsMember({"descent", "full"}, CLI::ignore_case))
       ->capture_default_str();
-  parser.add_option("--step-limit", arguments.step_limit,
-                    "A number that needs more steps is undecided (100000)");
+  parser
+      .add_option("--step-limit", arguments.step_limit,
+                  "A number that needs more steps is undecided (100000)")
+      ->transform(AsCount());
   parser.add_option("--multiplier", *arguments.map.mutable_multiplier(), "The a of a*n+b (3)");
   parser.add_option("--addend", *arguments.map.mutable_addend(), "The b of a*n+b (1)");
 }
@@ -229,15 +240,23 @@ std::vector<Command> AddCollatzCommands(CLI::App& app) {
 
   CLI::App& checksum = add("checksum", Checksum, "Compute the counters of Barina's OpenCL kernel");
   checksum.add_option("TASK_ID", arguments->start, "Such as 2^31")->required();
-  checksum.add_option("TASK_SIZE", arguments->bits, "A task has 2^TASK_SIZE numbers")->required();
+  checksum.add_option("TASK_SIZE", arguments->bits, "A task has 2^TASK_SIZE numbers")
+      ->transform(AsCount())
+      ->required();
 
   CLI::App& trajectory = add("trajectory", Trajectory, "Follow one number of any size to 1");
   trajectory.add_option("N", arguments->start, "Such as 27 or 10^5000+1")->required();
-  trajectory.add_option("-o,--output", arguments->plot, "Plot it as SVG; - for standard output");
-  trajectory.add_option("--values", arguments->values, "Write its values, one on each line");
+  trajectory
+      .add_option("-o,--output", arguments->plot, "Plot it in an .svg file; - for standard output")
+      ->check(HasExtension({"svg"}));
+  trajectory
+      .add_option("--values", arguments->values,
+                  "Write its values to a .txt file, one on each line")
+      ->check(HasExtension({"txt", "csv", "tsv", "dat"}));
 
   add("survivors", Survivors, "Count the residues that the descent sieve keeps")
       .add_option("DEPTH", arguments->bits, "They are residues mod 2^DEPTH")
+      ->transform(AsCount())
       ->required();
   return commands;
 }

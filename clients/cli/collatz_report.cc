@@ -1,3 +1,5 @@
+#include <map>
+
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
@@ -16,19 +18,44 @@ std::string Verdict(const v1::VerifyResponse& response) {
                ? "all reach 1"
                : "all reach 1, if " + absl::StrJoin(response.assumptions(), " and ");
   }
-  return absl::StrFormat("not verified: %d never fall, and %d are undecided at the step limit",
-                         response.exceptions_size(), response.undecided_size());
+  const int escapes = response.escapes_size();
+  const int at_the_limit = response.undecided_size() - escapes;
+  return absl::StrFormat("not verified: %d never fall, and %d are undecided%s",
+                         response.exceptions_size(), response.undecided_size(),
+                         escapes == 0 ? " at the step limit"
+                                      : absl::StrFormat(": %d past 2^256, and %d at the step limit",
+                                                        escapes, at_the_limit));
 }
 
-std::string Fate(const v1::CollatzException& exception) {
-  switch (exception.ending()) {
-    case v1::WALK_ENDING_CYCLE_MINIMUM:
-      return absl::StrCat("is the least of a cycle of ", exception.steps(), " steps");
-    case v1::WALK_ENDING_ENTERS_CYCLE:
-      return "enters the cycle of " + exception.cycle_minimum();
-    default:
-      return absl::StrCat("reaches 2^256 after ", exception.steps(), " steps");
+std::string CycleOf(const v1::CollatzException& exception) {
+  return exception.ending() == v1::WALK_ENDING_CYCLE_MINIMUM
+             ? absl::StrCat("is the least of a cycle of ", exception.steps(), " steps")
+             : "enters the cycle of " + exception.cycle_minimum();
+}
+
+// A job that the first release finished has its escapes among the exceptions.
+v1::VerifyResponse WithEscapesUndecided(const v1::VerifyResponse& stored) {
+  v1::VerifyResponse response = stored;
+  response.clear_exceptions();
+  for (const v1::CollatzException& exception : stored.exceptions()) {
+    if (exception.ending() != v1::WALK_ENDING_ESCAPES) {
+      *response.add_exceptions() = exception;
+      continue;
+    }
+    response.add_undecided(exception.n());
+    v1::CollatzRecord& escape = *response.add_escapes();
+    escape.set_n(exception.n());
+    escape.set_value(absl::StrCat(exception.steps()));
   }
+  return response;
+}
+
+void PrintUndecided(const v1::VerifyResponse& response) {
+  std::map<std::string, std::string> notes;
+  for (const v1::CollatzRecord& escape : response.escapes()) {
+    notes[escape.n()] = absl::StrCat(" passes 2^256 after ", escape.value(), " steps");
+  }
+  for (const std::string& n : response.undecided()) PrintField("undecided", n + notes[n]);
 }
 
 std::string Reason(const v1::ExplainResponse& response) {
@@ -45,7 +72,7 @@ std::string Reason(const v1::ExplainResponse& response) {
     case v1::WALK_ENDING_ENTERS_CYCLE:
       return "enters a cycle: " + arrival + " again";
     case v1::WALK_ENDING_ESCAPES:
-      return "reaches 2^256: " + arrival;
+      return "is undecided, having passed 2^256: " + arrival;
     default:
       return "is undecided: " + arrival;
   }
@@ -54,17 +81,18 @@ std::string Reason(const v1::ExplainResponse& response) {
 }  // namespace
 
 absl::Status Print(const v1::VerifyResponse& response) {
+  const v1::VerifyResponse lists = WithEscapesUndecided(response);
   const v1::CollatzMap& map = response.map();
   PrintField("range", absl::StrFormat("[%s, %s), map %sn%s%s, sieve %s", response.start(),
                                       response.end(), map.multiplier(),
                                       map.addend().starts_with('-') ? "" : "+", map.addend(),
                                       response.sieve() == v1::SIEVE_FULL ? "full" : "descent"));
-  PrintField("verdict", Verdict(response));
+  PrintField("verdict", Verdict(lists));
   PrintRecord("glide peak", response.glide_peak());
   PrintRecord("longest glide", response.glide());
-  for (const std::string& n : response.undecided()) PrintField("undecided", n);
-  for (const v1::CollatzException& exception : response.exceptions()) {
-    PrintField("never falls", absl::StrCat(exception.n(), " ", Fate(exception)));
+  PrintUndecided(lists);
+  for (const v1::CollatzException& exception : lists.exceptions()) {
+    PrintField("never falls", absl::StrCat(exception.n(), " ", CycleOf(exception)));
   }
   for (const v1::CollatzRecord& record : response.high_peaks()) PrintRecord("high peak", record);
   const v1::SieveCounts& removed = response.removed();
@@ -101,9 +129,11 @@ absl::Status Print(const v1::ComputeChecksumResponse& response) {
 
 absl::Status Print(const v1::ExplainResponse& response) {
   PrintField("reason", absl::StrCat(response.n(), " ", Reason(response)));
-  PrintField("decided by", response.steps() == 0
-                               ? "its residue mod 9"
-                               : absl::StrCat("its residue mod 2^", response.halvings()));
+  const bool is_decided = response.ending() != v1::WALK_ENDING_ESCAPES &&
+                          response.ending() != v1::WALK_ENDING_UNDECIDED;
+  PrintField(is_decided ? "decided by" : "steps fixed by",
+             response.steps() == 0 ? "its residue mod 9"
+                                   : absl::StrCat("its residue mod 2^", response.halvings()));
   PrintField("peak", response.peak());
   PrintField("walk", absl::StrJoin(response.walk(), " ") +
                          (response.walk_size() <= response.steps() ? " ..." : ""));

@@ -148,7 +148,7 @@ TEST(CollatzVerify, CountsWhatEachSieveRemoves) {
   });
 }
 
-TEST(CollatzVerify, NamesTheCyclesAndEscapesOfOtherMaps) {
+TEST(CollatzVerify, NamesTheCyclesOfOtherMaps) {
   const auto exceptions = [](Map map, u128 last) {
     return Verify(TestCpu(), {{1, last}, {.map = map}}).exceptions;
   };
@@ -157,8 +157,29 @@ TEST(CollatzVerify, NamesTheCyclesAndEscapesOfOtherMaps) {
                           Exception(5, Ending::kCycleMinimum, 5, 5),
                           Exception(17, Ending::kCycleMinimum, 18, 17)));
   EXPECT_THAT(exceptions({5, 1}, 8), ElementsAre(Exception(1, Ending::kCycleMinimum, 7, 1),
-                                                 Exception(5, Ending::kEntersCycle, 10, 13),
-                                                 Exception(7, Ending::kEscapes, 2350, 0)));
+                                                 Exception(5, Ending::kEntersCycle, 10, 13)));
+}
+
+TEST(CollatzVerify, AWalkThatOnlyClimbsHighIsUndecided) {
+  const VerifyRequest request{{1, 8}, {.map = {5, 1}}, mpz_class(1) << 200};
+  const Verification result = Verify(TestCpu(), request);
+  EXPECT_THAT(result.undecided, ElementsAre(7));
+  EXPECT_THAT(result.escapes, ElementsAre(Record{7, 2350}));
+  EXPECT_EQ(result.glide, (Record{7, 2350}));
+  EXPECT_THAT(result.high_peaks, ElementsAre(result.glide_peak));
+  EXPECT_GE(result.glide_peak.value, mpz_class(1) << 256);
+}
+
+TEST(CollatzVerify, ACheckpointKeepsEscapes) {
+  const VerifyRequest request{{1, 200}, {.map = {5, 1}}};
+  Engine engine(TestCpu(), Host());
+  int restarts = 0;
+  const Verification resumed =
+      RunWithRestarts([&] { return engine.Start(request, {0, 1}); }, 1, restarts);
+  const Verification whole = Verify(TestCpu(), request);
+  EXPECT_GT(restarts, 0);
+  EXPECT_EQ(resumed.escapes, whole.escapes);
+  EXPECT_EQ(resumed.Checksum(request), whole.Checksum(request));
 }
 
 TEST(CollatzVerify, AFullBufferOfStraysLosesNothing) {

@@ -53,16 +53,23 @@ absl::StatusOr<Answered<collatz::VerifyRequest, collatz::Verification>> ReadResp
   collatz::Verification result{read.Record(response.glide_peak()), read.Record(response.glide())};
   for (const std::string& n : response.undecided()) result.undecided.push_back(read.Narrow(n));
   for (const v1::CollatzException& exception : response.exceptions()) {
+    if (exception.ending() == v1::WALK_ENDING_ESCAPES) {
+      return InvalidInput("result",
+                          "it comes from a release that listed undecided walks as never falling; "
+                          "verify its range again");
+    }
     const collatz::u128 n = read.Narrow(exception.n());
     const mpz_class minimum = read.Big(exception.cycle_minimum());
     result.exceptions.push_back({n,
-                                 minimum == 0                   ? collatz::Ending::kEscapes
-                                 : minimum == collatz::ToBig(n) ? collatz::Ending::kCycleMinimum
-                                                                : collatz::Ending::kEntersCycle,
+                                 minimum == collatz::ToBig(n) ? collatz::Ending::kCycleMinimum
+                                                              : collatz::Ending::kEntersCycle,
                                  static_cast<uint32_t>(exception.steps()), minimum});
   }
   for (const v1::CollatzRecord& peak : response.high_peaks()) {
     result.high_peaks.push_back(read.Record(peak));
+  }
+  for (const v1::CollatzRecord& escape : response.escapes()) {
+    result.escapes.push_back(read.Record(escape));
   }
   result.long_walks = {response.long_walks().count(), response.long_walks().sum()};
   const v1::SieveCounts& removed = response.removed();
@@ -144,9 +151,10 @@ absl::Status MergeRanges(const v1::MergeRangesRequest& request, v1::MergeRangesR
   if (request.verifications().empty() == request.scans().empty()) {
     return InvalidInput("request", "it must hold either verifications or scans");
   }
-  return request.scans().empty()
-             ? MergeAll(request.verifications(), *response.mutable_verification())
-             : MergeAll(request.scans(), *response.mutable_scan());
+  if (!request.scans().empty()) return MergeAll(request.scans(), *response.mutable_scan());
+  RETURN_IF_ERROR(MergeAll(request.verifications(), *response.mutable_verification()));
+  *response.mutable_warnings() = response.verification().warnings();
+  return absl::OkStatus();
 }
 
 }  // namespace quern::service

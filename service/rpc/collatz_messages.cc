@@ -93,6 +93,12 @@ absl::StatusOr<collatz::RecordSearch> ReadRequest(const v1::StreamRecordsRequest
   return collatz::RecordSearch(range, choices.at(request.measure()), above);
 }
 
+std::string EscapeWarning(size_t walks) {
+  return absl::StrCat(walks, walks == 1 ? " walk is" : " walks are", " undecided: past 2^",
+                      collatz::kEscapeBits,
+                      " a walk is followed no further, though it may yet climb higher or fall");
+}
+
 void Describe(const collatz::Record& record, v1::CollatzRecord& message) {
   message.set_n(Decimal(record.n));
   message.set_value(record.value.get_str());
@@ -117,8 +123,10 @@ void Describe(const collatz::VerifyRequest& request, const collatz::Verification
     message.set_n(Decimal(exception.n));
     message.set_ending(Describe(exception.ending));
     message.set_steps(exception.steps);
-    if (exception.cycle_minimum != 0) message.set_cycle_minimum(exception.cycle_minimum.get_str());
+    message.set_cycle_minimum(exception.cycle_minimum.get_str());
   }
+  for (const collatz::Record& escape : result.escapes) Describe(escape, *response.add_escapes());
+  if (!result.escapes.empty()) response.add_warnings(EscapeWarning(result.escapes.size()));
   response.set_verified(result.undecided.empty() &&
                         (result.exceptions.empty() || result.exceptions.back().n == 1));
   if (request.range.first > 2) {

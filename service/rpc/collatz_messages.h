@@ -24,6 +24,8 @@ void Describe(const collatz::ChecksumRequest& request, const collatz::Sweep& res
               v1::ComputeChecksumResponse& response);
 void Describe(const collatz::Record& record, v1::CollatzRecord& message);
 
+std::string EscapeWarning(size_t walks);
+
 // Both enumerations are in the same order.
 inline v1::WalkEnding Describe(collatz::Ending ending) {
   return static_cast<v1::WalkEnding>(v1::WALK_ENDING_FALLS + static_cast<int>(ending));

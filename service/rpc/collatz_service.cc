@@ -125,6 +125,7 @@ absl::Status Answer(Call& /*call*/, const v1::ExplainRequest& request,
   response.set_value(walk.end.get_str());
   response.set_halvings(walk.halvings);
   response.set_peak(walk.peak.get_str());
+  if (walk.ending == collatz::Ending::kEscapes) response.add_warnings(EscapeWarning(1));
   if (walk.ending == collatz::Ending::kMerges) {
     response.set_smaller(explanation.smaller.get_str());
     response.set_smaller_steps(explanation.smaller_steps);

@@ -142,3 +142,32 @@ def test_bad_numbers_are_refused(daemon, arguments, problem):
     result = daemon.quern("collatz", *arguments)
     assert result.returncode == 1
     assert problem in result.stderr
+
+
+def test_a_walk_that_only_passed_2_to_the_256_is_undecided(daemon, tmp_path):
+    whole = daemon.json("collatz", "verify", 1, 12, "--multiplier=5")
+    for index, ends in enumerate([(1, 8), (8, 12)]):
+        part = daemon.json("collatz", "verify", *ends, "--multiplier=5")
+        (tmp_path / f"{index}.json").write_text(json.dumps(part))
+    assert answer_of(daemon.json("collatz", "merge", *tmp_path.iterdir())) == answer_of(whole)
+    assert whole["undecided"] == [each["n"] for each in whole["escapes"]] == ["7", "9"]
+    for arguments in (["verify", 7, 8, "--multiplier=5"], ["explain", 7, "--multiplier=5"]):
+        result = daemon.quern("collatz", *arguments)
+        assert "undecided" in output_of(result)
+        assert "never falls" not in result.stdout
+        assert "1 walk is undecided" in result.stderr
+
+
+def test_counts_take_commas_and_powers(daemon):
+    assert daemon.json("collatz", "trajectory", "63,728,127")["delay"] == 949
+    response = daemon.json("collatz", "verify", "1e3", "10**4", "--step-limit", "1,000")
+    assert (response["start"], response["end"], response["step_limit"]) == ("1000", "10000", 1000)
+    assert daemon.json("collatz", "survivors", "1e1")["survivors"] == "64"
+
+
+@pytest.mark.parametrize(
+    "options", [["-o", "a.png"], ["--values", "a.xlsx"], ["-o", "a", "--values", "a"]]
+)
+def test_a_trajectorys_files_are_what_their_names_say(daemon, tmp_path, options):
+    assert daemon.quern("collatz", "trajectory", 27, *options, cwd=tmp_path).returncode != 0
+    assert not list(tmp_path.iterdir())

@@ -141,7 +141,6 @@ def test_cycles_and_escapes_of_other_maps(daemon, device):
     endings = {
         "cycle_minimum": "WALK_ENDING_CYCLE_MINIMUM",
         "enters_cycle": "WALK_ENDING_ENTERS_CYCLE",
-        "reaches_2^256": "WALK_ENDING_ESCAPES",
     }
     for (a, b, start, end), group in itertools.groupby(
         read_cases("collatz/variant_maps.tsv"),
@@ -150,9 +149,14 @@ def test_cycles_and_escapes_of_other_maps(daemon, device):
         rows = list(group)
         arguments = ["verify", start, end, f"--multiplier={a}", f"--addend={b}"]
         response = collatz(daemon, device, *arguments)
-        assert response["undecided"] == []
         assert response["verified"] == ([row["n"] for row in rows] == ["1"])
-        for found, row in zip(response["exceptions"], rows, strict=True):
+        escapes = [row for row in rows if row["outcome"] == "reaches_2^256"]
+        assert response["undecided"] == [row["n"] for row in escapes]
+        for found, row in zip(response["escapes"], escapes, strict=True):
+            assert found["n"] == row["n"]
+            assert row["steps"] in ("-", found["value"])
+        cycles = [row for row in rows if row not in escapes]
+        for found, row in zip(response["exceptions"], cycles, strict=True):
             assert (found["n"], found["ending"]) == (row["n"], endings[row["outcome"]])
             assert row["steps"] in ("-", str(found["steps"]))
 

@@ -1,7 +1,10 @@
+import random
+
 import numpy as np
 import pytest
 
 from quern import errors
+from quern._integers import value_of
 
 
 def test_integers_have_no_limit_on_their_digits(client):
@@ -42,3 +45,53 @@ def test_a_witness_and_a_plot(client):
     trajectory = client.collatz.trajectory(4, values=True, plot=True)
     assert trajectory.values.split() == ["4", "2", "1"]
     assert "<svg" in trajectory._repr_svg_()
+
+
+def test_a_walk_past_2_to_the_256_is_undecided(client):
+    verification = client.collatz.verify(1, 8, multiplier=5)
+    assert verification.undecided == [7]
+    assert [(each.n, each.value) for each in verification.escapes] == [(7, 2350)]
+    assert [each.n for each in verification.exceptions] == [1, 5]
+    for result in (verification, client.collatz.explain(7, multiplier=5)):
+        assert ["undecided" in each for each in result.warnings] == [True]
+
+
+def test_every_result_has_warnings(client):
+    collatz = client.collatz
+    results = [collatz.verify(1, 9), collatz.scan(1, 9), collatz.checksum(1, "2**2")]
+    results += [collatz.explain(3), collatz.trajectory(3), collatz.survivors("1e1")]
+    assert [result.warnings for result in results] == [[]] * 6
+
+
+def test_counts_are_read_here_as_the_daemon_reads_them(client):
+    draw = random.Random(1)
+    pieces = [
+        "1",
+        "12",
+        "345",
+        "000",
+        "0",
+        ",",
+        ",000",
+        "_",
+        ".",
+        ".5",
+        "e",
+        "e1",
+        "E+2",
+        "^",
+        "**",
+    ]
+    pieces += ["*", "+", "-", " ", "2", "3"]
+    texts = ["63,728,127", "10**6", "1e3", "2^71+2^40-1", "1.000", "1,00", "1000,000", ""]
+    texts += ["".join(draw.choices(pieces, k=draw.randint(1, 5))) for _ in range(400)]
+    for text in texts:
+        try:
+            expected = client.life.step("o!", 0, window=(text or "?", 0, 1, 1), output="png")
+        except errors.InvalidArgumentError as error:
+            if error.reason == "INVALID_WINDOW":
+                with pytest.raises(ValueError, match="is not a count"):
+                    value_of(text)
+        else:
+            assert value_of(text) == expected.view.area.left, text
+    assert client.collatz.verify(1, 9, step_limit="1,000").step_limit == 1000

@@ -47,8 +47,8 @@ enum class Ending : uint8_t {
   kMerges,
   kCycleMinimum,
   kEntersCycle,
-  kEscapes,  // Another map than the standard one reached 2^kEscapeBits.
-  kUndecided,
+  kEscapes,    // Undecided, since another map than the standard one reached 2^kEscapeBits.
+  kUndecided,  // At the step limit.
 };
 
 template <typename Integer>
@@ -61,7 +61,10 @@ struct WalkIn {
   Integer peak = 0;       // The start included.
   Integer run_start = 0;  // Where the latest run of odd steps began.
 
-  bool never_falls() const { return ending >= Ending::kCycleMinimum && ending <= Ending::kEscapes; }
+  bool never_falls() const {
+    return ending == Ending::kCycleMinimum || ending == Ending::kEntersCycle;
+  }
+  bool is_undecided() const { return ending == Ending::kEscapes || ending == Ending::kUndecided; }
 };
 
 using Walk = WalkIn<mpz_class>;

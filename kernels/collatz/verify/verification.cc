@@ -12,7 +12,6 @@ namespace quern::collatz {
 namespace {
 
 Exception ExceptionOf(u128 n, const Walk& walk, const Map& map) {
-  if (walk.ending == Ending::kEscapes) return {n, walk.ending, walk.steps};
   Exception exception{n, walk.ending, walk.period, walk.end};
   mpz_class x = walk.end;
   for (uint32_t step = 0; step < walk.period; ++step) {
@@ -56,7 +55,8 @@ LongWalks Verification::Walk(u128 n, const VerifyRequest& request) {
     glide.Improve({n, walk.never_falls() ? 0 : walk.steps});
   }
   if (request.peak_threshold && peak.value >= *request.peak_threshold) high_peaks.push_back(peak);
-  if (walk.ending == Ending::kUndecided) undecided.push_back(n);
+  if (walk.is_undecided()) undecided.push_back(n);
+  if (walk.ending == Ending::kEscapes) escapes.push_back({n, walk.steps});
   if (walk.never_falls()) exceptions.push_back(ExceptionOf(n, walk, request.rules.map));
   return ShareOfLongWalks(n, walk, request.rules);
 }
@@ -89,6 +89,7 @@ absl::Status Verification::Merge(const Verification& other, const VerifyRequest&
   }
   glide.Improve(other.glide);
   Append(undecided, other.undecided);
+  Append(escapes, other.escapes);
   Append(exceptions, other.exceptions);
   Append(high_peaks, other.high_peaks);
   long_walks.Add(other.long_walks);
@@ -105,6 +106,9 @@ absl::Status Verification::CheckLists(const VerifyRequest& request) const {
     return InvalidInput(subject, absl::StrCat("more than ", kMaxListed, " numbers ", problem...));
   };
   if (undecided.size() > kMaxListed) {
+    if (!escapes.empty()) {
+      return too_many("range", "are undecided under this map; take a shorter range");
+    }
     return too_many("step limit", "need over ", request.rules.step_limit, " steps; raise it");
   }
   if (high_peaks.size() > kMaxListed) return too_many("peak threshold", "reach it; raise it");
@@ -116,6 +120,7 @@ absl::Status Verification::CheckLists(const VerifyRequest& request) const {
 
 void Verification::Finish(const VerifyRequest& request) {
   std::ranges::sort(undecided);
+  std::ranges::sort(escapes, {}, &Record::n);
   std::ranges::sort(exceptions, {}, &Exception::n);
   std::ranges::sort(high_peaks, {}, &Record::n);
   if (request.rules.sieve == Sieve::kDescent) return;
@@ -150,10 +155,15 @@ void Verification::Save(ArchiveWriter& archive) const {
   glide_peak.Save(archive);
   glide.Save(archive);
   archive.PutArray(undecided);
-  archive.Put(uint64_t{exceptions.size()}, uint64_t{high_peaks.size()});
+  // Exceptions and escapes share one list, where their endings tell them apart.
+  archive.Put(uint64_t{exceptions.size() + escapes.size()}, uint64_t{high_peaks.size()});
   for (const Exception& exception : exceptions) {
     Record{exception.n, exception.cycle_minimum}.Save(archive);
     archive.Put(exception.ending, exception.steps);
+  }
+  for (const Record& escape : escapes) {
+    Record{escape.n, 0}.Save(archive);
+    archive.Put(Ending::kEscapes, static_cast<uint32_t>(escape.value.get_ui()));
   }
   for (const Record& record : high_peaks) record.Save(archive);
   archive.Put(long_walks.count, long_walks.sum, removed.by_residue, removed.by_mod_9,
@@ -163,11 +173,16 @@ void Verification::Save(ArchiveWriter& archive) const {
 Verification Verification::Load(ArchiveReader& archive) {
   Verification result{Record::Load(archive), Record::Load(archive),
                       archive.GetArray<std::vector<u128>>()};
-  result.exceptions.resize(archive.Get<uint64_t>());
+  std::vector<Exception> listed(archive.Get<uint64_t>());
   result.high_peaks.resize(archive.Get<uint64_t>());
-  for (Exception& exception : result.exceptions) {
+  for (Exception& entry : listed) {
     const Record start = Record::Load(archive);
-    exception = {start.n, archive.Get<Ending>(), archive.Get<uint32_t>(), start.value};
+    entry = {start.n, archive.Get<Ending>(), archive.Get<uint32_t>(), start.value};
+    if (entry.ending == Ending::kEscapes) {
+      result.escapes.push_back({entry.n, entry.steps});
+    } else {
+      result.exceptions.push_back(entry);
+    }
   }
   for (Record& record : result.high_peaks) record = Record::Load(archive);
   Removed& removed = result.removed;

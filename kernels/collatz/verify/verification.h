@@ -25,8 +25,8 @@ struct VerifyRequest {
 // A number that never falls.
 struct Exception {
   u128 n = 0;
-  Ending ending = Ending::kEscapes;
-  uint32_t steps = 0;  // Around the cycle, or to the escape.
+  Ending ending = Ending::kCycleMinimum;
+  uint32_t steps = 0;  // Around the cycle.
   mpz_class cycle_minimum;
 
   bool operator==(const Exception&) const = default;
@@ -66,6 +66,8 @@ struct Verification {
   std::vector<Record> high_peaks;
   LongWalks long_walks;
   Removed removed;
+  // Those of `undecided` that reached 2^kEscapeBits, with their steps. Ascending after Finish.
+  std::vector<Record> escapes;
 
   // Walks a number exactly and adds what it shows, except to `long_walks` and `removed`. Returns
   // its share of the former.

@@ -92,7 +92,11 @@ class VerifyTask final : public TaskFor<Verification> {
     state.before = Verification::Load(checkpoint);
     state.window = Verification::Load(checkpoint);
     RETURN_IF_ERROR(checkpoint.status());
-    state_ = std::move(state);
+    // The first release left escapes out of the glides and peaks, so such a range is walked again.
+    const Verification& found = state.before;
+    if (found.escapes.empty() || found.glide_peak.value >> kEscapeBits > 0) {
+      state_ = std::move(state);
+    }
     return absl::OkStatus();
   }
 

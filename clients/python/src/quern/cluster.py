@@ -3,7 +3,6 @@
 import dataclasses
 import functools
 import itertools
-import operator
 import os
 import threading
 import uuid
@@ -13,7 +12,7 @@ from typing import Any, Self, TypeVar, Unpack
 import distributed
 
 from quern import _files, _warnings, errors
-from quern._integers import Integer
+from quern._integers import Integer, value_of
 from quern.client import Client
 from quern.collatz import Measure, RangeResult, Scan, Verification
 from quern.life import Batch, Soup
@@ -89,15 +88,16 @@ class Cluster:
         self,
         dask: distributed.Client,
         connect: Callable[[], Client] = Client,
-        shards: int | None = None,
+        shards: Integer | None = None,
     ) -> None:
+        shards = value_of(shards)
         if shards is not None and shards < 1:
             raise ValueError(f"there must be at least one shard, not {shards}")
         self._dask, self._shards = dask, shards
         self._plugin = f"quern-{uuid.uuid4()}"
         dask.register_plugin(_Daemons(connect), name=self._plugin)
 
-    def verify(self, start: int, end: int, **options: Any) -> Verification:
+    def verify(self, start: Integer, end: Integer, **options: Any) -> Verification:
         """As `client.collatz.verify`."""
         shards: list[Shard[Verification]] = [
             lambda client, a=a, b=b: client.collatz.verify(a, b, **options)
@@ -105,7 +105,7 @@ class Cluster:
         ]
         return self._merge(self._run(shards))
 
-    def scan(self, start: int, end: int, *measures: Measure) -> Scan:
+    def scan(self, start: Integer, end: Integer, *measures: Measure) -> Scan:
         """As `client.collatz.scan`."""
         shards: list[Shard[Scan]] = [
             lambda client, a=a, b=b: client.collatz.scan(a, b, *measures)
@@ -138,8 +138,9 @@ class Cluster:
             first.message.warnings.extend(other.message.warnings)
         return Likelihoods(_as_one_response(first.message))
 
-    def soups(self, first: Soup, count: int, generations: Integer, **options: Any) -> Batch:
+    def soups(self, first: Soup, count: Integer, generations: Integer, **options: Any) -> Batch:
         """As `client.life.soups`, with no limit on the count."""
+        count = value_of(count)
         shards = [
             lambda client, a=a, b=b: client.life.soups(
                 dataclasses.replace(first, seed=(first.seed + a) % 2**64),
@@ -154,9 +155,9 @@ class Cluster:
             whole.message.MergeFrom(other.message)
         return Batch(_as_one_response(whole.message))
 
-    def _cut(self, start: int, end: int, at_least: int = 1) -> list[tuple[int, int]]:
+    def _cut(self, start: Integer, end: Integer, at_least: int = 1) -> list[tuple[int, int]]:
         """An empty or backward range stays whole, for the daemon to say what is wrong with it."""
-        start, end = operator.index(start), operator.index(end)
+        start, end = value_of(start), value_of(end)
         wanted = self._shards or _SHARDS_PER_WORKER * max(len(self._dask.nthreads()), 1)
         count = max(min(max(wanted, at_least), end - start), 1)
         edges = (start + (end - start) * i // count for i in range(count + 1))

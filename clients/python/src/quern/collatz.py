@@ -5,7 +5,7 @@ from typing import Literal, TypeVar
 
 from quern import _transfers
 from quern._enums import number_of
-from quern._integers import Integer, spell
+from quern._integers import Integer, spell, value_of
 from quern._view import View
 from quern.v1 import collatz_pb2 as pb
 from quern.work import Result, Service, Work, workload
@@ -48,6 +48,7 @@ class Verification(Result[pb.VerifyResponse], of=pb.VerifyResponse):
     glide_peak: Record | None
     glide: Record | None
     undecided: list[int]
+    escapes: list[Record]
     exceptions: list[NeverFalls]
     high_peaks: list[Record]
     assumptions: list[str]
@@ -56,6 +57,7 @@ class Verification(Result[pb.VerifyResponse], of=pb.VerifyResponse):
     long_walks: LongWalks
     checksum: str
     removed: SieveCounts
+    warnings: list[str]
 
 
 class Scan(Result[pb.ScanResponse], of=pb.ScanResponse):
@@ -67,12 +69,14 @@ class Scan(Result[pb.ScanResponse], of=pb.ScanResponse):
     glide_peak: Record | None
     delay_sum: int | None
     glide_sum: int | None
+    warnings: list[str]
 
 
 class Checksum(Result[pb.ComputeChecksumResponse], of=pb.ComputeChecksumResponse):
     checksum_alpha: int
     overflow_count: int
     overflows: list[int]
+    warnings: list[str]
 
 
 class Explanation(View[pb.ExplainResponse]):
@@ -85,6 +89,7 @@ class Explanation(View[pb.ExplainResponse]):
     smaller_steps: int
     peak: int
     walk: list[int]
+    warnings: list[str]
 
 
 class Trajectory(View[pb.TraceTrajectoryResponse]):
@@ -98,6 +103,7 @@ class Trajectory(View[pb.TraceTrajectoryResponse]):
     value_sum: int
     values: str | None
     plot: str | None
+    warnings: list[str]
 
     def _repr_svg_(self) -> str | None:
         return self.plot
@@ -106,6 +112,7 @@ class Trajectory(View[pb.TraceTrajectoryResponse]):
 class Survivors(View[pb.CountSurvivorsResponse]):
     survivors: int
     residue_sum: int | None
+    warnings: list[str]
 
 
 RangeResult = TypeVar("RangeResult", Verification, Scan)
@@ -123,7 +130,7 @@ class Collatz(Service):
         end: Integer,
         *,
         sieve: Sieve = "descent",
-        step_limit: int | None = None,
+        step_limit: Integer | None = None,
         peak_threshold: Integer | None = None,
         multiplier: Integer | None = None,
         addend: Integer | None = None,
@@ -133,7 +140,7 @@ class Collatz(Service):
             start=spell(start),
             end=spell(end),
             sieve=number_of(pb.Sieve, sieve),
-            step_limit=step_limit,
+            step_limit=value_of(step_limit),
             peak_threshold=spell(peak_threshold),
             map=_map(multiplier, addend),
             **self._placement(),
@@ -152,10 +159,10 @@ class Collatz(Service):
         return Work(request, Scan)
 
     @workload
-    def checksum(self, task_id: Integer, task_size: int) -> Work[Checksum]:
+    def checksum(self, task_id: Integer, task_size: Integer) -> Work[Checksum]:
         """The two counters of David Barina's OpenCL kernel, for one of its tasks."""
         request = pb.ComputeChecksumRequest(
-            task_id=spell(task_id), task_size=task_size, **self._placement()
+            task_id=spell(task_id), task_size=value_of(task_size), **self._placement()
         )
         return Work(request, Checksum)
 
@@ -189,7 +196,7 @@ class Collatz(Service):
         n: Integer,
         *,
         sieve: Sieve = "descent",
-        step_limit: int | None = None,
+        step_limit: Integer | None = None,
         multiplier: Integer | None = None,
         addend: Integer | None = None,
     ) -> Explanation:
@@ -197,7 +204,7 @@ class Collatz(Service):
         request = pb.ExplainRequest(
             n=spell(n),
             sieve=number_of(pb.Sieve, sieve),
-            step_limit=step_limit,
+            step_limit=value_of(step_limit),
             map=_map(multiplier, addend),
         )
         return Explanation(self._caller.call(request))
@@ -209,6 +216,6 @@ class Collatz(Service):
         _transfers.collect(self._caller, response.values, response.plot)
         return Trajectory(response)
 
-    def survivors(self, depth: int) -> Survivors:
+    def survivors(self, depth: Integer) -> Survivors:
         """Counts the residues mod 2^depth that the descent sieve keeps."""
-        return Survivors(self._caller.call(pb.CountSurvivorsRequest(depth=depth)))
+        return Survivors(self._caller.call(pb.CountSurvivorsRequest(depth=value_of(depth))))
