@@ -19,6 +19,7 @@ cc_binary(
         "//kernels/arrays:engine_test_cases",
         "//kernels/arrays:overflow_test_cases",
         "//kernels/arrays:properties_test_cases",
+        "//kernels/arrays/gpu:scan_test_cases",
         "//kernels/collatz:scan_test_cases",
         "//kernels/collatz:verify_test_cases",
         "//kernels/formula:engine_test_cases",

@@ -1,4 +1,5 @@
 load("@rules_cc//cc:defs.bzl", "cc_library")
+load("//tools/bazel:device_test.bzl", "device_test")
 load("//tools/bazel:embed.bzl", "embedded_source")
 load("//tools/bazel:nvcc.bzl", "nvcc_library")
 
@@ -56,5 +57,14 @@ cc_library(
         ":radix_sort_source",
         "//base:arithmetic",
         "//kernels/arrays/elements:primitives",
+    ],
+)
+
+device_test(
+    name = "scan_test",
+    srcs = ["scan_test.cc"],
+    deps = [
+        ":gpu",
+        "//kernels:testing",
     ],
 )

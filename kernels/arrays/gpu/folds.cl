@@ -84,82 +84,155 @@ reduce(GLOBAL const Word* in, GLOBAL const Word* factors, u32 has_factors, u32 l
 // rounding depend on timing. So tiles form a fixed tree of fan-out 32 instead: each posts its
 // total, the last of each 32 posts theirs, and so on. A tile's prefix is then the fold of at most
 // 31 posts on each level, which one warp reads at once.
+//
+// Nothing promises that another block will run, or that its post will be seen, so a tile looks only
+// so many times. If one gives up, the host launches the scan again over the same posts. A launch
+// sees all posts of the last, and so completes at least one more level of the tree.
 #define LEVELS 5
 
-// A post is two words that each carry half the value and say that they are ready, so it needs no
-// fence.
-typedef volatile GLOBAL u64* Posts;
+// A post is four words that each carry a quarter of the value and say that they are ready, so it
+// needs no fence.
+typedef struct {
+  u32 words[4];
+} Post;
 
-FUNCTION Posts post_of(Posts posts, u32 tiles, u32 level, u32 index) {
+#define IS_READY (1U << 17)
+
+// In place of the first post. The top bit of `tiles_taken` repeats `has_given_up`, so that a block
+// learns both at once.
+typedef struct {
+  u32 tiles_taken;
+  u32 has_given_up;
+} ScanCounters;
+
+#if HAS_PTX
+
+// PTX defines these as relaxed atomic accesses of each word.
+FUNCTION Post load_post(GLOBAL Post* place) {
+  u32 a, b, c, d;
+  asm volatile("ld.volatile.global.v4.u32 {%0, %1, %2, %3}, [%4];"
+               : "=r"(a), "=r"(b), "=r"(c), "=r"(d)
+               : "l"(place));
+  const Post post = {{a, b, c, d}};
+  return post;
+}
+
+FUNCTION void store_post(GLOBAL Post* place, Post post) {
+  asm volatile("st.volatile.global.v4.u32 [%0], {%1, %2, %3, %4};" ::"l"(place), "r"(post.words[0]),
+               "r"(post.words[1]), "r"(post.words[2]), "r"(post.words[3]));
+}
+
+#else
+
+FUNCTION Post load_post(GLOBAL Post* place) {
+  Post post;
+  UNROLL
+  for (int i = 0; i < 4; ++i) post.words[i] = atomic_add_u32(place->words + i, 0);
+  return post;
+}
+
+// A word is 0 or, from an earlier launch, already the same.
+FUNCTION void store_post(GLOBAL Post* place, Post post) {
+  UNROLL
+  for (int i = 0; i < 4; ++i) atomic_max_u32(place->words + i, post.words[i]);
+}
+
+#endif
+
+FUNCTION GLOBAL Post* post_of(GLOBAL Post* posts, u32 tiles, u32 level, u32 index) {
   for (; level > 0; --level, tiles /= WARP_SIZE) index += tiles;
-  return posts + 2 * (index + 1);  // The first holds the count of tiles taken.
+  return posts + 1 + index;
 }
 
-FUNCTION void post(Posts place, Partial total) {
-  place[0] = (u64)(2 + total.has_start) << 32 | (u32)total.bits;
-  place[1] = (u64)2 << 32 | total.bits >> 32;
+FUNCTION void post_total(GLOBAL Post* place, Partial total) {
+  Post post;
+  UNROLL
+  for (int i = 0; i < 4; ++i) {
+    post.words[i] = IS_READY | total.has_start << 16 | (u32)(total.bits >> 16 * i & 0xFFFF);
+  }
+  store_post(place, post);
 }
 
-FUNCTION Partial await_post(Posts place) {
-  u64 low, high;
-  do {
-    low = place[0];
-    high = place[1];
-  } while ((low & high) >> 33 == 0);
-  return partial_of(high << 32 | (u32)low, low >> 32 & 1);
+// Says whether the post was there within `polls` looks.
+FUNCTION bool poll_post(GLOBAL Post* place, u32 polls, Partial* total) {
+  NO_UNROLL
+  for (; polls > 0; --polls) {
+    const Post post = load_post(place);
+    if ((post.words[0] & post.words[1] & post.words[2] & post.words[3] & IS_READY) == 0) continue;
+    const u32 low = post.words[1] << 16 | (post.words[0] & 0xFFFF);
+    const u64 high = post.words[3] << 16 | (post.words[2] & 0xFFFF);
+    *total = partial_of(high << 32 | low, post.words[0] >> 16 & 1);
+    return true;
+  }
+  return false;
 }
 
 typedef struct {
   Partial warp_totals[WARPS];
   Partial levels[LEVELS];
-  u32 tile;
+  u32 missing_posts[LEVELS];  // A bit for each lane.
+  u32 tiles_taken;
 } ScanMemory;
 
-// Every thread gets the fold of the tiles before this one.
-FUNCTION Partial prefix_of_tile(Warp warp, SHARED ScanMemory* shared, Posts posts, u32 tile,
-                                Partial total) {
+// Every thread gets the fold of the tiles before this one, unless the tile gives up.
+FUNCTION Partial prefix_of_tile(Warp warp, SHARED ScanMemory* shared, GLOBAL Post* posts, u32 polls,
+                                u32 tile, Partial total) {
   const u32 tiles = block_count();
-  if (thread_index() == 0) post(post_of(posts, tiles, 0, tile), total);
+  if (thread_index() == 0) post_total(post_of(posts, tiles, 0, tile), total);
   NO_UNROLL
   for (u32 round = 0; round < (LEVELS + WARPS - 1) / WARPS; ++round) {
     const u32 level = WARPS == 1 ? round : round * WARPS + thread_index() / WARP_SIZE;
     if (level >= LEVELS) break;
     const u32 index = tile >> (5 * level), place = index % WARP_SIZE;
     Partial earlier = nothing();
-    if (warp.lane < place)
-      earlier = await_post(post_of(posts, tiles, level, index - place + warp.lane));
+    bool is_missing = false;
+    if (warp.lane < place) {
+      is_missing =
+          !poll_post(post_of(posts, tiles, level, index - place + warp.lane), polls, &earlier);
+    }
+    const u32 missing_posts = warp_vote(warp, is_missing);
     earlier = fold_warp(warp, earlier);
     if (warp.lane == 0) {
       shared->levels[level] = earlier;
+      shared->missing_posts[level] = missing_posts;
       // Posted before the higher levels are known, or each 32 tiles would wait for the last 32.
-      if (level == 0 && place == WARP_SIZE - 1) {
-        post(post_of(posts, tiles, 1, tile / WARP_SIZE), then(earlier, total));
+      if (level == 0 && place == WARP_SIZE - 1 && missing_posts == 0) {
+        post_total(post_of(posts, tiles, 1, tile / WARP_SIZE), then(earlier, total));
       }
     }
   }
   block_barrier();
   Partial prefix = nothing();
+  u32 missing_posts = 0;
   UNROLL
   for (u32 level = 0; level < LEVELS; ++level) {
     prefix = then(shared->levels[level], prefix);
+    if (thread_index() != 0) continue;
+    missing_posts |= shared->missing_posts[level];
     const u32 bits = 5 * (level + 1);
-    if (level > 0 && thread_index() == 0 && (tile + 1) % (1U << bits) == 0) {
-      post(post_of(posts, tiles, level + 1, tile >> bits), then(prefix, total));
+    if (level > 0 && missing_posts == 0 && (tile + 1) % (1U << bits) == 0) {
+      post_total(post_of(posts, tiles, level + 1, tile >> bits), then(prefix, total));
     }
+  }
+  GLOBAL ScanCounters* counters = (GLOBAL ScanCounters*)posts;
+  if (missing_posts != 0 && atomic_claim(&counters->has_given_up, 1) == 0) {
+    atomic_add_u32(&counters->tiles_taken, 1U << 31);
   }
   return prefix;
 }
 
 // A warp has ROWS consecutive rows of 32 packs.
 KERNEL(THREADS)
-scan(GLOBAL const Word* in, GLOBAL const u32* starts, u32 length, u32 is_exclusive,
-     GLOBAL u64* posts, GLOBAL Word* out SHARED_MEMORY_PARAMETER) {
+scan(GLOBAL const Word* in, GLOBAL const u32* starts, u32 length, u32 is_exclusive, u32 max_polls,
+     GLOBAL Post* posts, GLOBAL Word* out SHARED_MEMORY_PARAMETER) {
   DECLARE_WARP(warp);
   SHARED ScanMemory* shared = (SHARED ScanMemory*)shared_memory;
-  // Tiles are taken in order, so those that a block waits for are already running.
-  if (thread_index() == 0) shared->tile = atomic_add_u32((GLOBAL u32*)posts, 1);
+  // Tiles are taken in order, so those that a block looks for have already started.
+  if (thread_index() == 0) {
+    shared->tiles_taken = atomic_add_u32(&((GLOBAL ScanCounters*)posts)->tiles_taken, 1);
+  }
   block_barrier();
-  const u32 tile = shared->tile, warp_index = thread_index() / WARP_SIZE;
+  const u32 tile = shared->tiles_taken & ~(1U << 31), warp_index = thread_index() / WARP_SIZE;
   const u32 first_pack = (tile * WARPS + warp_index) * ROWS * WARP_SIZE + warp.lane;
   const bool is_whole = (tile + 1) * THREADS * ROWS * PER_PACK <= length;
 
@@ -211,7 +284,9 @@ scan(GLOBAL const Word* in, GLOBAL const u32* starts, u32 length, u32 is_exclusi
     if (i == warp_index) within_tile = total;
     total = then(total, shared->warp_totals[i]);
   }
-  const Partial prefix = then(prefix_of_tile(warp, shared, posts, tile, total), within_tile);
+  // Once a tile has given up, some posts will not come in this launch.
+  const u32 polls = shared->tiles_taken >> 31 ? min(max_polls, 1U) : max_polls;
+  const Partial prefix = then(prefix_of_tile(warp, shared, posts, polls, tile, total), within_tile);
 
   UNROLL
   for (int row = 0; row < ROWS; ++row) {

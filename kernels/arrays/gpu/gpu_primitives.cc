@@ -1,6 +1,7 @@
 #include "kernels/arrays/gpu/gpu_primitives.h"
 
 #include <algorithm>
+#include <array>
 
 #include "base/arithmetic.h"
 #include "kernels/arrays/gpu/folds_source.h"
@@ -14,6 +15,7 @@ constexpr size_t kWarpSize = 32;
 constexpr size_t kPassThreads = 256;
 constexpr size_t kPackBytes = 16;
 constexpr size_t kFoldSharedBytes = 16 * sizeof(Partial);  // At least sizeof(ScanMemory).
+constexpr int kScanLevels = 5;                             // Of its tree of posts.
 constexpr size_t kDigits = 256;
 
 // Without warp instructions, every row and item adds barriers that are slow to compile.
@@ -122,11 +124,23 @@ absl::StatusOr<Array> GpuPrimitives::Scan(const Array& array, const ScanOrder& o
       DivideRoundingUp(array.data->size(), threads * ScanRows(gpu_.info()) * kPackBytes);
   ASSIGN_OR_RETURN(const Buffer posts, Allocate(U64, 2 * (1 + tiles + tiles / (kWarpSize - 1))));
   ASSIGN_OR_RETURN(Buffer out, Allocate(array.type, array.length()));
-  RETURN_IF_ERROR(gpu_.stream().Zero(posts));
-  RETURN_IF_ERROR(gpu_.stream().Launch(
-      *program, "scan", {.blocks = tiles, .threads = threads, .shared_bytes = kFoldSharedBytes},
-      {*in, *starts, static_cast<u32>(array.length()), u32{order.is_exclusive}, posts, out}));
-  return ArrayOf(array.type, array.length(), std::move(out));
+  Stream& stream = gpu_.stream();
+  RETURN_IF_ERROR(stream.Zero(posts));
+  // One launch nearly always does. At worst each posts one level, and the last reads them all.
+  for (int launch = 0; launch <= kScanLevels; ++launch) {
+    const u32 polls = launch == 0 ? max_polls_ : std::max(max_polls_, 1U);
+    RETURN_IF_ERROR(stream.Launch(
+        *program, "scan", {.blocks = tiles, .threads = threads, .shared_bytes = kFoldSharedBytes},
+        {*in, *starts, static_cast<u32>(array.length()), u32{order.is_exclusive}, polls, posts,
+         out}));
+    std::array<u32, 2> counters{};  // The kernel's ScanCounters.
+    if (tiles > 1) RETURN_IF_ERROR(stream.Read(posts, counters));
+    const auto [tiles_taken, has_given_up] = counters;
+    if (has_given_up == 0) return ArrayOf(array.type, array.length(), std::move(out));
+    counters = {};
+    RETURN_IF_ERROR(stream.Write(counters, posts));
+  }
+  return absl::InternalError("a scan did not see what its earlier launches had written");
 }
 
 absl::StatusOr<Pairs> GpuPrimitives::Sort(const Pairs& pairs) {

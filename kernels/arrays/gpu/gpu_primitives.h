@@ -10,7 +10,10 @@ namespace quern::arrays {
 // The primitives in Quern's own kernels, for any GPU.
 class GpuPrimitives : public Primitives {
  public:
-  explicit GpuPrimitives(Gpu& gpu) : gpu_(gpu) {}
+  // A tile of a scan looks `max_polls` times for the totals before it, which takes tens of
+  // milliseconds on a GPU. If they are not there, further launches get the same result.
+  explicit GpuPrimitives(Gpu& gpu, uint32_t max_polls = 1 << 16)
+      : gpu_(gpu), max_polls_(max_polls) {}
 
   absl::Status PreparePasses() override { return PassProgram().status(); }
   absl::Status PrepareFolds(int fold, int type, bool by_segments) override {
@@ -47,6 +50,7 @@ class GpuPrimitives : public Primitives {
   size_t BlocksFor(uint64_t items, size_t per_block) const;
 
   Gpu& gpu_;
+  const uint32_t max_polls_;
 };
 
 }  // namespace quern::arrays

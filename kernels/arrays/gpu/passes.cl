@@ -11,6 +11,7 @@ run_passes(i32 kind, i32 a_type, i32 b_type, i32 out_type, u64 p, u64 q, u64 r, 
   for (u32 i = global_index(); i < count; i += global_count()) {
     if (run_pass(pass, i)) first = max(first, ~i);
   }
+  // The plain read only saves atomics. The value never falls, so a stale one does no harm.
   if (first != 0 && first > *first_flagged) atomic_max_u32(first_flagged, first);
 }
 
