@@ -6,9 +6,9 @@ import { stringKindOf } from "../src/string-fields.js";
 
 const GENERATED = new URL("../src/gen/quern/v1/", import.meta.url);
 const TEXT = `aliases assumptions cell checksum column device error family fetch formulas header
-  id keep model name names range reason requestId requestedDevice rule runtime
-  sameCardAs secret sequence sheet signature states steps text tree unit upload
-  version waitingFor workload`;
+  id identity keep model modelName name names outputExtension owner range reason requestId
+  requestedDevice rule runtime sameCardAs secret sequence sheet signature states steps text
+  textColumns tree unit upload version waitingFor warnings workload`;
 
 test("every string of the API is known to be text, an integer or a handle", async () => {
   const files = await Promise.all(
