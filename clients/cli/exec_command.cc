@@ -34,6 +34,7 @@ void ExportOptions(const Invocation& invocation) {
   Export("QUERN_PRIORITY", invocation.priority);
   Export("QUERN_TOKEN_FILE", Anchor(invocation.token_file));
   Export("QUERN_TLS", invocation.tls ? "1" : "");
+  Export("QUERN_ALLOW_CLEARTEXT_TOKEN", invocation.allow_cleartext_token ? "1" : "");
   Export("QUERN_TLS_CA", Anchor(invocation.tls_ca));
   Export("QUERN_TLS_CERT", Anchor(invocation.tls_cert));
   Export("QUERN_TLS_KEY", Anchor(invocation.tls_key));

@@ -24,6 +24,24 @@ cc_library(
 )
 
 cc_library(
+    name = "local_target",
+    srcs = ["local_target.cc"],
+    hdrs = ["local_target.h"],
+    deps = ["@env//:absl"],
+)
+
+cc_test(
+    name = "local_target_test",
+    size = "small",
+    srcs = ["local_target_test.cc"],
+    copts = UNOPTIMISED,
+    deps = [
+        ":local_target",
+        "//base:testing",
+    ],
+)
+
+cc_library(
     name = "error_details",
     srcs = ["error_details.cc"],
     hdrs = ["error_details.h"],
@@ -68,6 +86,7 @@ cc_library(
     ],
     hdrs = ["client.h"],
     copts = LIGHTLY_OPTIMISED,
+    implementation_deps = [":local_target"],
     visibility = ["//visibility:public"],
     deps = [
         ":backoff",

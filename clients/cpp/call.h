@@ -14,6 +14,7 @@ class Client::Call {
   explicit Call(const Client& client) : client_(client.WithClockStarted()) {}
 
   absl::Status Retry(bool is_repeatable, absl::FunctionRef<absl::Status(Context&)> attempt) {
+    RETURN_IF_ERROR(client_.connection_->refusal);
     Backoff backoff(client_.patience_, client_.deadline_);
     while (true) {
       Context context(client_);

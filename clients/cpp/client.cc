@@ -38,9 +38,10 @@ class UploadsInFlight {
 
 absl::StatusOr<Client> Client::Connect(const ConnectOptions& options) {
   ASSIGN_OR_RETURN(const Credentials credentials, Credentials::Read(options));
-  return Client(
-      std::make_shared<Connection>(options.server.empty() ? "localhost:7440" : options.server,
-                                   credentials, options.round_robin));
+  auto connection = std::make_shared<Connection>(
+      options.server.empty() ? "localhost:7440" : options.server, credentials, options.round_robin);
+  RETURN_IF_ERROR(connection->refusal);
+  return Client(std::move(connection));
 }
 
 Client Client::Connect(const std::string& address, const Credentials& credentials) {
@@ -135,6 +136,7 @@ absl::StatusOr<v1::ComputeLikelihoodResponse> Client::ComputeLikelihood(
 absl::Status Client::StreamLikelihoods(
     absl::FunctionRef<std::optional<v1::ComputeLikelihoodRequest>()> next,
     absl::FunctionRef<absl::Status(absl::StatusOr<v1::ComputeLikelihoodResponse>)> receive) const {
+  RETURN_IF_ERROR(connection_->refusal);
   const Client timed = WithClockStarted();
   UploadsInFlight uploads;
   Context context(timed);

@@ -91,6 +91,7 @@ absl::StatusOr<Operation> Client::SubmitJob(v1::Work work, const std::string& re
 absl::StatusOr<AnyResponse> Client::WaitForJob(const std::string& name,
                                                ProgressHandler on_progress) const {
   constexpr absl::Duration kLongestOutage = absl::Minutes(5);
+  RETURN_IF_ERROR(connection_->refusal);
   const Client timed = WithClockStarted();
   Backoff backoff(patience_, timed.deadline_);
   Operation job;

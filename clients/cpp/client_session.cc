@@ -62,7 +62,7 @@ class Client::SessionStream {
       grpc::ClientAsyncReaderWriter<v1::RunSessionRequest, v1::RunSessionResponse>>
       stream_ = client_.connection_->sessions.AsyncRunSession(&context_, &queue_, this);
   bool spins_ = false;
-  absl::Status status_;
+  absl::Status status_ = client_.connection_->refusal;
 };
 
 LikelihoodSession Client::OpenLikelihoodSession() const {

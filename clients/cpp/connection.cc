@@ -2,14 +2,36 @@
 
 #include <climits>
 
+#include "base/errors.h"
 #include "base/lanes.h"
+#include "clients/cpp/local_target.h"
 
 namespace quern::client {
 namespace {
 
+bool UsesTls(const Credentials& credentials) {
+  return credentials.use_tls || !credentials.authorities.empty() ||
+         !credentials.certificate.empty();
+}
+
+absl::Status CheckTokenIsSafe(const std::string& address, const Credentials& credentials) {
+  if (credentials.token.empty() || UsesTls(credentials) || credentials.allow_cleartext_token ||
+      IsLocalTarget(address)) {
+    return absl::OkStatus();
+  }
+  return InvalidInput(
+      "token",
+      absl::StrCat(
+          "it would travel in clear text to ", Quote(address),
+          ", which is not loopback; use TLS (QUERN_TLS=1 or QUERN_TLS_CA), or on a network "
+          "that you trust set QUERN_ALLOW_CLEARTEXT_TOKEN=1 (--allow-cleartext-token)"));
+}
+
 std::shared_ptr<grpc::Channel> OpenChannel(const std::string& address,
                                            const Credentials& credentials, bool round_robin,
                                            size_t lane = 0) {
+  // Without credentials, gRPC gives a channel that never connects.
+  if (!CheckTokenIsSafe(address, credentials).ok()) return grpc::CreateChannel(address, nullptr);
   grpc::ChannelArguments arguments;
   arguments.SetInt("quern.lane", lane);  // Channels that differ in nothing share a connection.
   arguments.SetMaxReceiveMessageSize(-1);
@@ -23,13 +45,16 @@ std::shared_ptr<grpc::Channel> OpenChannel(const std::string& address,
   // A daemon that restarts is found again soon.
   arguments.SetInt(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, 2000);
   if (round_robin) arguments.SetLoadBalancingPolicyName("round_robin");
-  const bool uses_tls =
-      credentials.use_tls || !credentials.authorities.empty() || !credentials.certificate.empty();
+  if (IsLocalTarget(address)) {
+    // gRPC would send even these calls to the environment's proxy.
+    arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
+    arguments.SetString(GRPC_ARG_ADDRESS_HTTP_PROXY_ENABLED_ADDRESSES, "");
+  }
   return grpc::CreateCustomChannel(
       address,
-      uses_tls ? grpc::SslCredentials(
-                     {credentials.authorities, credentials.key, credentials.certificate})
-               : grpc::InsecureChannelCredentials(),
+      UsesTls(credentials) ? grpc::SslCredentials({credentials.authorities, credentials.key,
+                                                   credentials.certificate})
+                           : grpc::InsecureChannelCredentials(),
       arguments);
 }
 
@@ -49,6 +74,7 @@ Client::Connection::Connection(const std::string& address, const Credentials& cr
     : address(address),
       credentials(credentials),
       round_robin(round_robin),
+      refusal(CheckTokenIsSafe(address, credentials)),
       authorization(credentials.token.empty() ? "" : "Bearer " + credentials.token),
       channel(OpenChannel(address, credentials, round_robin)) {}
 

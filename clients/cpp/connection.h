@@ -39,6 +39,8 @@ struct Client::Connection {
   const std::string address;
   const Credentials credentials;
   const bool round_robin;
+  // If the token may not go to the address, why. Every call then fails with this.
+  const absl::Status refusal;
   const std::string authorization;
   absl::Mutex lanes_mutex;
   std::map<size_t, v1::DataService::Stub> lanes ABSL_GUARDED_BY(lanes_mutex);

@@ -215,7 +215,8 @@ TEST(Files, ComeBackAsTextOnlyIfTheyAreUtf8) {
 class Options : public testing::Test {
  protected:
   Options() {
-    for (const char* name : {"TOKEN", "TOKEN_FILE", "TLS", "TLS_CA", "TLS_CERT", "TLS_KEY"}) {
+    for (const char* name :
+         {"TOKEN", "TOKEN_FILE", "TLS", "TLS_CA", "TLS_CERT", "TLS_KEY", "ALLOW_CLEARTEXT_TOKEN"}) {
       unsetenv(absl::StrCat("QUERN_", name).c_str());
     }
     Set("QUERN_SERVER", daemon.address());
@@ -264,6 +265,39 @@ TEST_F(Options, ThatAreBadAreNamed) {
   EXPECT_THAT(Client::Connect({.tls_key = FileOf("key")}), IsInvalid("give both"));
   Set("QUERN_TLS", "perhaps");
   EXPECT_THAT(Client::Connect(), IsInvalid("QUERN_TLS"));
+}
+
+// Making a client does not connect, and no call here gets as far as the name.
+TEST_F(Options, ATokenGoesToAnotherHostInClearOnlyIfAllowed) {
+  const std::string server = "quern.invalid:7440";
+  const auto is_refused = IsInvalid("QUERN_ALLOW_CLEARTEXT_TOKEN=1");
+  EXPECT_THAT(Client::Connect({.server = server, .token = "secret"}), is_refused);
+  EXPECT_TRUE(Client::Connect({.server = server}).ok());
+  EXPECT_TRUE(Client::Connect({.server = server, .token = "secret", .tls = true}).ok());
+  EXPECT_TRUE(
+      Client::Connect({.server = server, .token = "secret", .allow_cleartext_token = true}).ok());
+
+  Set("QUERN_ALLOW_CLEARTEXT_TOKEN", "1");
+  EXPECT_TRUE(Client::Connect({.server = server, .token = "secret"}).ok());
+  EXPECT_THAT(
+      Client::Connect({.server = server, .token = "secret", .allow_cleartext_token = false}),
+      is_refused);
+
+  const Client client = Client::Connect(server, {.token = "secret"});
+  EXPECT_THAT(client.Ping(), is_refused);
+  EXPECT_THAT(client.OpenPingStream()(""), is_refused);
+  EXPECT_THAT(client.OpenLikelihoodSession()({}), is_refused);
+  EXPECT_THAT(client.WaitForJob("operations/1", [](const auto&) {}), is_refused);
+}
+
+TEST_F(Options, LoopbackIsNeverReachedThroughAProxy) {
+  StandIn proxy;  // It speaks no HTTP/1, so a call that went there would fail.
+  for (const char* variable : {"grpc_proxy", "https_proxy", "http_proxy"}) {
+    Set(variable, "http://" + proxy.address());
+    Set("no_grpc_proxy", "");
+    EXPECT_EQ(AuthorizationWith({.token = "secret"}), "Bearer secret") << variable;
+    unsetenv(variable);
+  }
 }
 
 TEST_F(Options, RoundRobinReachesEveryAddress) {

@@ -38,7 +38,7 @@ class Client::Conversation {
   const Client client_;
   Context context_{client_};
   const Messages messages_;
-  absl::Status status_;
+  absl::Status status_ = client_.connection_->refusal;
 };
 
 }  // namespace quern::client

@@ -5,6 +5,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "base/errors.h"
 #include "base/files.h"
@@ -25,12 +26,12 @@ absl::StatusOr<std::string> ReadToken(const ConnectOptions& options) {
   return token;
 }
 
-absl::StatusOr<bool> WantsTls(const ConnectOptions& options) {
-  if (options.tls) return *options.tls;
-  const std::string word = absl::AsciiStrToLower(EnvironmentVariable("QUERN_TLS"));
+absl::StatusOr<bool> ReadSwitch(std::optional<bool> given, const char* variable) {
+  if (given) return *given;
+  const std::string word = absl::AsciiStrToLower(EnvironmentVariable(variable));
   if (word.empty() || word == "off" || word == "on") return word == "on";
   if (bool is_true = false; absl::SimpleAtob(word, &is_true)) return is_true;
-  return InvalidInput("TLS", "QUERN_TLS must be 1 or 0, not " + Quote(word));
+  return InvalidInput("TLS", absl::StrCat(variable, " must be 1 or 0, not ", Quote(word)));
 }
 
 // An empty file would pass for one that was not named, and so turn TLS off.
@@ -53,7 +54,9 @@ absl::StatusOr<Credentials> Credentials::Read(const ConnectOptions& options) {
   }
   Credentials credentials;
   ASSIGN_OR_RETURN(credentials.token, ReadToken(options));
-  ASSIGN_OR_RETURN(credentials.use_tls, WantsTls(options));
+  ASSIGN_OR_RETURN(credentials.use_tls, ReadSwitch(options.tls, "QUERN_TLS"));
+  ASSIGN_OR_RETURN(credentials.allow_cleartext_token,
+                   ReadSwitch(options.allow_cleartext_token, "QUERN_ALLOW_CLEARTEXT_TOKEN"));
   ASSIGN_OR_RETURN(credentials.authorities, ReadPemIfNamed(options.tls_ca));
   ASSIGN_OR_RETURN(credentials.certificate, ReadPemIfNamed(options.tls_cert));
   ASSIGN_OR_RETURN(credentials.key, ReadPemIfNamed(options.tls_key));

@@ -85,7 +85,15 @@ func dial(s *settings) (*grpc.ClientConn, error) {
 	if s.roundRobin {
 		options = append(options, grpc.WithDefaultServiceConfig(`{"loadBalancingConfig": [{"round_robin": {}}]}`))
 	}
+	if isLocalTarget(s.server) {
+		options = append(options, grpc.WithNoProxy())
+	}
 	conn, err := grpc.NewClient(s.server, append(options, s.dialOptions...)...)
+	if err != nil && token.needsTLS && transport.Info().SecurityProtocol == "insecure" {
+		return nil, fmt.Errorf("quern: the token would travel in clear text to %q, which is not loopback; "+
+			"use TLS (WithTLS, QUERN_TLS=1 or QUERN_TLS_CA), or on a network that you trust use "+
+			"WithAllowCleartextToken or set QUERN_ALLOW_CLEARTEXT_TOKEN=1: %w", s.server, err)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("quern: server %q: %w", s.server, err)
 	}

@@ -15,43 +15,55 @@ import (
 )
 
 // A bearerToken is sent with every call, unless it is empty.
-type bearerToken string
-
-func (t bearerToken) GetRequestMetadata(context.Context, ...string) (map[string]string, error) {
-	if t == "" {
-		return nil, nil
-	}
-	return map[string]string{"authorization": "Bearer " + string(t)}, nil
+type bearerToken struct {
+	word     string
+	needsTLS bool
 }
 
-// A daemon on loopback or a Unix socket may want tokens without TLS.
-func (bearerToken) RequireTransportSecurity() bool { return false }
+func (t bearerToken) GetRequestMetadata(context.Context, ...string) (map[string]string, error) {
+	if t.word == "" {
+		return nil, nil
+	}
+	return map[string]string{"authorization": "Bearer " + t.word}, nil
+}
+
+// With this, gRPC refuses to make a connection without TLS, whichever option would have chosen that.
+func (t bearerToken) RequireTransportSecurity() bool { return t.needsTLS }
+
+func parseSwitch(variable, word string) (bool, error) {
+	switch strings.ToLower(word) {
+	case "1", "true", "yes", "on":
+		return true, nil
+	case "", "0", "false", "no", "off":
+		return false, nil
+	}
+	return false, fmt.Errorf("quern: %s is %q, not 1 or 0", variable, word)
+}
 
 func (s *settings) bearerToken() (bearerToken, error) {
 	token := s.token
 	if s.tokenFile != "" {
 		contents, err := os.ReadFile(s.tokenFile)
 		if err != nil {
-			return "", fmt.Errorf("quern: reading the token: %w", err)
+			return bearerToken{}, fmt.Errorf("quern: reading the token: %w", err)
 		}
 		token = string(contents)
 	}
 	token = strings.TrimSpace(strings.TrimPrefix(token, "\uFEFF"))
 	if strings.ContainsFunc(token, func(r rune) bool { return r <= ' ' || r > '~' }) {
-		return "", errors.New("quern: a token is one word of printable ASCII, with no name before it")
+		return bearerToken{}, errors.New("quern: a token is one word of printable ASCII, with no name before it")
 	}
-	return bearerToken(token), nil
+	allowsCleartext, err := parseSwitch("QUERN_ALLOW_CLEARTEXT_TOKEN", s.allowCleartext)
+	return bearerToken{token, token != "" && !allowsCleartext && !isLocalTarget(s.server)}, err
 }
 
 func (s tlsSettings) credentials() (credentials.TransportCredentials, error) {
-	switch strings.ToLower(s.variable) {
-	case "1", "true", "yes", "on":
-	case "", "0", "false", "no", "off":
-		if s.caFile == "" && s.certFile == "" && s.keyFile == "" {
-			return insecure.NewCredentials(), nil
-		}
-	default:
-		return nil, fmt.Errorf("quern: QUERN_TLS is %q, not 1 or 0", s.variable)
+	isOn, err := parseSwitch("QUERN_TLS", s.variable)
+	if err != nil {
+		return nil, err
+	}
+	if !isOn && s.caFile == "" && s.certFile == "" && s.keyFile == "" {
+		return insecure.NewCredentials(), nil
 	}
 
 	config := cmp.Or(s.config.Clone(), new(tls.Config))

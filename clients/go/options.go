@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"crypto/tls"
 	"os"
+	"strconv"
 	"time"
 
 	"google.golang.org/grpc"
@@ -16,6 +17,7 @@ type settings struct {
 	server           string
 	token, tokenFile string
 	tls              tlsSettings
+	allowCleartext   string // As QUERN_ALLOW_CLEARTEXT_TOKEN spells it.
 	roundRobin       bool
 	retryPeriod      time.Duration
 	dialOptions      []grpc.DialOption
@@ -38,7 +40,8 @@ func newSettings(options []Option) *settings {
 			certFile: os.Getenv("QUERN_TLS_CERT"),
 			keyFile:  os.Getenv("QUERN_TLS_KEY"),
 		},
-		retryPeriod: 5 * time.Second,
+		allowCleartext: os.Getenv("QUERN_ALLOW_CLEARTEXT_TOKEN"),
+		retryPeriod:    5 * time.Second,
 	}
 	for _, option := range options {
 		option(s)
@@ -61,6 +64,12 @@ func WithToken(token string) Option {
 // The default is QUERN_TOKEN_FILE, which overrides QUERN_TOKEN.
 func WithTokenFile(path string) Option {
 	return func(s *settings) { s.token, s.tokenFile = "", path }
+}
+
+// WithAllowCleartextToken says whether the token may go to another host without TLS. If not,
+// [NewClient] fails. The default is QUERN_ALLOW_CLEARTEXT_TOKEN, or else false.
+func WithAllowCleartextToken(isAllowed bool) Option {
+	return func(s *settings) { s.allowCleartext = strconv.FormatBool(isAllowed) }
 }
 
 // WithTLS turns TLS on, as QUERN_TLS=1 does. The system's authorities are trusted unless

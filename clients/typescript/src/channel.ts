@@ -10,6 +10,7 @@ import {
 import { Client, Metadata, type ServiceError, status } from "@grpc/grpc-js";
 import { errorFromGrpc, QuernError } from "./errors.js";
 import type { Settings } from "./settings.js";
+import { isLocalTarget } from "./target.js";
 
 export type Method<I extends DescMessage, O extends DescMessage> = DescMethod & {
   input: I;
@@ -34,6 +35,8 @@ export class Channel {
     if (token) this.#metadata.set("authorization", `Bearer ${token}`);
     this.#grpc = new Client(server, credentials, {
       "grpc.max_receive_message_length": -1,
+      // gRPC would send even a call to loopback to the environment's proxy.
+      "grpc.enable_http_proxy": isLocalTarget(server) ? 0 : 1,
       // HTTP/2's own 64 KiB would make a download wait for the network at every turn.
       "grpc-node.flow_control_window": 8 * 2 ** 20,
       // A call to a daemon that has frozen, or whose machine has gone, ends within 40 seconds.

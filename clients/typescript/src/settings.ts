@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import { ChannelCredentials } from "@grpc/grpc-js";
+import { isLocalTarget } from "./target.js";
 
 /** How to reach a daemon. An option that is left out comes from the variable named beside it. */
 export interface ClientOptions {
@@ -17,6 +18,8 @@ export interface ClientOptions {
   tlsCert?: string | undefined;
   /** A PEM file with its key. QUERN_TLS_KEY. */
   tlsKey?: string | undefined;
+  /** Lets a token go to another host without TLS. QUERN_ALLOW_CLEARTEXT_TOKEN. */
+  allowCleartextToken?: boolean | undefined;
   /** Spreads calls over all the addresses of `server`. Not for handles or jobs. */
   roundRobin?: boolean | undefined;
   /** How long to go on repeating a call that is safe to repeat. By default 5,000; 0 for never. */
@@ -32,10 +35,14 @@ export interface Settings {
 }
 
 export function resolveSettings(options: ClientOptions, env: NodeJS.ProcessEnv): Settings {
+  const server = options.server || env.QUERN_SERVER || "localhost:7440";
+  const token = resolveToken(options, env);
+  const tls = resolveTls(options, env);
+  if (token && !tls) checkCleartextToken(server, options, env);
   return {
-    server: options.server || env.QUERN_SERVER || "localhost:7440",
-    token: resolveToken(options, env),
-    credentials: resolveCredentials(options, env),
+    server,
+    token,
+    credentials: tls ?? ChannelCredentials.createInsecure(),
     roundRobin: options.roundRobin ?? false,
     retryMs: checkMilliseconds("retryMs", options.retryMs ?? 5000),
   };
@@ -57,11 +64,19 @@ function resolveToken(options: ClientOptions, env: NodeJS.ProcessEnv): string | 
   throw new TypeError("the token must be one word of printable ASCII, with no name before it");
 }
 
-function resolveCredentials(options: ClientOptions, env: NodeJS.ProcessEnv): ChannelCredentials {
+function checkCleartextToken(server: string, options: ClientOptions, env: NodeJS.ProcessEnv): void {
+  const isAllowed = options.allowCleartextToken ?? isSwitchedOn("QUERN_ALLOW_CLEARTEXT_TOKEN", env);
+  if (isAllowed === true || isLocalTarget(server)) return;
+  throw new TypeError(
+    `the token would travel in clear text to ${JSON.stringify(server)}, which is not loopback; ` +
+      "use TLS (tls, QUERN_TLS=1 or QUERN_TLS_CA), or on a network that you trust give " +
+      "allowCleartextToken or set QUERN_ALLOW_CLEARTEXT_TOKEN=1",
+  );
+}
+
+function resolveTls(options: ClientOptions, env: NodeJS.ProcessEnv): ChannelCredentials | null {
   if (options.tls === false) {
-    if (!(options.tlsCa || options.tlsCert || options.tlsKey)) {
-      return ChannelCredentials.createInsecure();
-    }
+    if (!(options.tlsCa || options.tlsCert || options.tlsKey)) return null;
     throw new TypeError("tlsCa, tlsCert and tlsKey need TLS, but tls is false");
   }
   const authorities = readIfNamed(options.tlsCa ?? env.QUERN_TLS_CA);
@@ -72,17 +87,18 @@ function resolveCredentials(options: ClientOptions, env: NodeJS.ProcessEnv): Cha
       "a client certificate (tlsCert, QUERN_TLS_CERT) and its key (tlsKey, QUERN_TLS_KEY) go together",
     );
   }
-  return options.tls || authorities || certificate || wantsTls(env.QUERN_TLS ?? "")
+  return options.tls || authorities || certificate || isSwitchedOn("QUERN_TLS", env)
     ? ChannelCredentials.createSsl(authorities, key, certificate)
-    : ChannelCredentials.createInsecure();
+    : null;
 }
 
 function readIfNamed(path: string | undefined): Buffer | null {
   return path ? readFileSync(path) : null;
 }
 
-function wantsTls(text: string): boolean {
+function isSwitchedOn(variable: string, env: NodeJS.ProcessEnv): boolean {
+  const text = env[variable] ?? "";
   if (/^(1|true|yes|on)$/i.test(text)) return true;
   if (/^(0|false|no|off|)$/i.test(text)) return false;
-  throw new TypeError(`QUERN_TLS must be 1 or 0, not ${JSON.stringify(text)}`);
+  throw new TypeError(`${variable} must be 1 or 0, not ${JSON.stringify(text)}`);
 }

@@ -1,4 +1,5 @@
 # Daemons with one GPU each, which want tokens from the Secret quern-tokens. See docs/deployment.md.
+# They have no TLS, so clients need QUERN_ALLOW_CLEARTEXT_TOKEN=1. ../tls adds it.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 

@@ -16,7 +16,7 @@ from google.protobuf.descriptor import Descriptor, MethodDescriptor
 from google.protobuf.message import Message
 from google.protobuf.message_factory import GetMessageClass
 
-from quern import errors
+from quern import _targets, errors
 from quern.v1 import data_pb2
 
 PathLike = str | os.PathLike[str]
@@ -47,6 +47,11 @@ _CHANNEL_OPTIONS: list[tuple[str, Any]] = [
     ("grpc.max_reconnect_backoff_ms", 2000),
 ]
 _ROUND_ROBIN = ("grpc.service_config", '{"loadBalancingConfig": [{"round_robin": {}}]}')
+# gRPC would send even a call to loopback to the environment's proxy.
+_NO_PROXY: list[tuple[str, Any]] = [
+    ("grpc.enable_http_proxy", 0),
+    ("grpc.address_http_proxy_enabled_addresses", ""),
+]
 
 
 @functools.cache
@@ -70,18 +75,18 @@ def tls_credentials(
     cert, key = cert or os.environ.get("QUERN_TLS_CERT"), key or os.environ.get("QUERN_TLS_KEY")
     if bool(cert) != bool(key):
         raise ValueError("a client certificate and its key must be given together")
-    if not (tls or ca or cert or _environment_wants_tls()):
+    if not (tls or ca or cert or _is_switched_on("QUERN_TLS")):
         return None
     return grpc.ssl_channel_credentials(_read(ca), _read(key), _read(cert))
 
 
-def _environment_wants_tls() -> bool:
-    word = os.environ.get("QUERN_TLS", "")
+def _is_switched_on(variable: str) -> bool:
+    word = os.environ.get(variable, "")
     if word.lower() in ("", "0", "false", "no", "off"):
         return False
     if word.lower() in ("1", "true", "yes", "on"):
         return True
-    raise ValueError(f"QUERN_TLS must be 1 or 0, not {word!r}")
+    raise ValueError(f"{variable} must be 1 or 0, not {word!r}")
 
 
 def bearer_token(token: str | None, file: PathLike | None) -> str:
@@ -93,6 +98,18 @@ def bearer_token(token: str | None, file: PathLike | None) -> str:
     return token
 
 
+def check_cleartext_token(address: str, is_allowed: bool | None) -> None:
+    """For a token that would be sent without TLS."""
+    if is_allowed is None:
+        is_allowed = _is_switched_on("QUERN_ALLOW_CLEARTEXT_TOKEN")
+    if not (is_allowed or _targets.is_local(address)):
+        raise ValueError(
+            f"the token would travel in clear text to {address!r}, which is not loopback; use TLS "
+            "(tls=True, QUERN_TLS=1 or QUERN_TLS_CA), or on a network that you trust give "
+            "allow_cleartext_token=True or set QUERN_ALLOW_CLEARTEXT_TOKEN=1"
+        )
+
+
 class Connection:
     def __init__(
         self,
@@ -102,6 +119,8 @@ class Connection:
         round_robin: bool,
     ) -> None:
         options = [*_CHANNEL_OPTIONS, _ROUND_ROBIN] if round_robin else _CHANNEL_OPTIONS
+        if _targets.is_local(address):
+            options = [*options, *_NO_PROXY]
         self.address = address
         self.metadata = (("authorization", f"Bearer {token}"),) if token else ()
         self.owned_handles: set[str] = set()

@@ -10,7 +10,13 @@ from grpc_health.v1 import health_pb2
 
 from quern import _files, _transfers
 from quern._caller import Caller, Priority
-from quern._connection import Connection, PathLike, bearer_token, tls_credentials
+from quern._connection import (
+    Connection,
+    PathLike,
+    bearer_token,
+    check_cleartext_token,
+    tls_credentials,
+)
 from quern._view import View
 from quern.arrays import Arrays
 from quern.collatz import Collatz
@@ -76,6 +82,8 @@ class Client:
         tls_ca: A PEM file of authorities to trust in place of gRPC's own; or QUERN_TLS_CA.
         tls_cert: A PEM file for mutual TLS; or QUERN_TLS_CERT.
         tls_key: Its key; or QUERN_TLS_KEY.
+        allow_cleartext_token: Lets a token go to another host without TLS, which is otherwise
+            refused; or QUERN_ALLOW_CLEARTEXT_TOKEN.
         round_robin: Spreads calls over all the daemons of the address. Handles and jobs belong to
             one daemon, so this suits only calls that need none.
     """
@@ -90,16 +98,16 @@ class Client:
         tls_ca: PathLike | None = None,
         tls_cert: PathLike | None = None,
         tls_key: PathLike | None = None,
+        allow_cleartext_token: bool | None = None,
         round_robin: bool = False,
         **options: Unpack[Options],
     ) -> None:
-        connection = Connection(
-            address or os.environ.get("QUERN_SERVER") or "localhost:7440",
-            bearer_token(token, token_file),
-            tls_credentials(tls, tls_ca, tls_cert, tls_key),
-            round_robin,
-        )
-        self._use(Caller(connection, **options))
+        address = address or os.environ.get("QUERN_SERVER") or "localhost:7440"
+        token = bearer_token(token, token_file)
+        credentials = tls_credentials(tls, tls_ca, tls_cert, tls_key)
+        if token and not credentials:
+            check_cleartext_token(address, allow_cleartext_token)
+        self._use(Caller(Connection(address, token, credentials, round_robin), **options))
 
     def _use(self, caller: Caller) -> None:
         self._caller = caller

@@ -4,6 +4,7 @@ import io.grpc.ChannelCredentials;
 import io.grpc.Grpc;
 import io.grpc.InsecureChannelCredentials;
 import io.grpc.ManagedChannel;
+import io.grpc.ManagedChannelBuilder;
 import io.grpc.Metadata;
 import io.grpc.TlsChannelCredentials;
 import io.grpc.stub.MetadataUtils;
@@ -24,6 +25,7 @@ public final class ClientBuilder {
   private Path tlsCa;
   private Path tlsCert;
   private Path tlsKey;
+  private String allowCleartextToken;
   private boolean roundRobin;
 
   ClientBuilder(Map<String, String> environment) {
@@ -34,6 +36,7 @@ public final class ClientBuilder {
     tlsCa = pathOf(environment.get("QUERN_TLS_CA"));
     tlsCert = pathOf(environment.get("QUERN_TLS_CERT"));
     tlsKey = pathOf(environment.get("QUERN_TLS_KEY"));
+    allowCleartextToken = environment.getOrDefault("QUERN_ALLOW_CLEARTEXT_TOKEN", "");
   }
 
   /** HOST:PORT, unix:PATH or any other gRPC target; QUERN_SERVER, or else localhost:7440. */
@@ -77,6 +80,12 @@ public final class ClientBuilder {
     return this;
   }
 
+  /** Whether a token may go to another host without TLS; QUERN_ALLOW_CLEARTEXT_TOKEN. */
+  public ClientBuilder allowCleartextToken(boolean isAllowed) {
+    allowCleartextToken = String.valueOf(isAllowed);
+    return this;
+  }
+
   /** Spreads calls over all the server's addresses. Handles and jobs belong to one daemon. */
   public ClientBuilder roundRobin() {
     roundRobin = true;
@@ -93,8 +102,19 @@ public final class ClientBuilder {
   }
 
   private ManagedChannel channel() throws IOException {
-    return Grpc.newChannelBuilder(server.isEmpty() ? "localhost:7440" : server, credentials())
-        .intercept(MetadataUtils.newAttachHeadersInterceptor(authorization()))
+    String target = server.isEmpty() ? "localhost:7440" : server;
+    ChannelCredentials credentials = credentials();
+    Metadata authorization = authorization();
+    if (!authorization.keys().isEmpty() && credentials instanceof InsecureChannelCredentials) {
+      checkCleartextToken(target);
+    }
+    ManagedChannelBuilder<?> builder = Grpc.newChannelBuilder(target, credentials);
+    if (Targets.isLocal(target)) {
+      // The JVM's proxy settings can cover loopback too.
+      builder.proxyDetector(address -> null);
+    }
+    return builder
+        .intercept(MetadataUtils.newAttachHeadersInterceptor(authorization))
         .maxInboundMessageSize(Integer.MAX_VALUE)
         // A call to a daemon that has frozen, or whose machine has gone, ends within 40 seconds.
         .keepAliveTime(10, TimeUnit.SECONDS)
@@ -103,6 +123,17 @@ public final class ClientBuilder {
         .disableServiceConfigLookUp()
         .defaultLoadBalancingPolicy(roundRobin ? "round_robin" : "pick_first")
         .build();
+  }
+
+  private void checkCleartextToken(String target) {
+    if (!isOn("QUERN_ALLOW_CLEARTEXT_TOKEN", allowCleartextToken) && !Targets.isLocal(target)) {
+      throw new IllegalArgumentException(
+          "the token would travel in clear text to "
+              + target
+              + ", which is not loopback; use TLS (tls, QUERN_TLS=1 or QUERN_TLS_CA), or on a"
+              + " network that you trust use allowCleartextToken or set"
+              + " QUERN_ALLOW_CLEARTEXT_TOKEN=1");
+    }
   }
 
   private Metadata authorization() throws IOException {
@@ -124,7 +155,7 @@ public final class ClientBuilder {
     if ((tlsCert == null) != (tlsKey == null)) {
       throw new IllegalArgumentException("a client certificate and its key must be given together");
     }
-    if (!isTlsAskedFor() && tlsCa == null && tlsCert == null) {
+    if (!isOn("QUERN_TLS", tls) && tlsCa == null && tlsCert == null) {
       return InsecureChannelCredentials.create();
     }
     TlsChannelCredentials.Builder credentials = TlsChannelCredentials.newBuilder();
@@ -137,11 +168,11 @@ public final class ClientBuilder {
     return credentials.build();
   }
 
-  private boolean isTlsAskedFor() {
-    return switch (tls.toLowerCase(Locale.ROOT)) {
+  private static boolean isOn(String variable, String word) {
+    return switch (word.toLowerCase(Locale.ROOT)) {
       case "1", "true", "yes", "on" -> true;
       case "", "0", "false", "no", "off" -> false;
-      default -> throw new IllegalArgumentException("QUERN_TLS must be 1 or 0, not " + tls);
+      default -> throw new IllegalArgumentException(variable + " must be 1 or 0, not " + word);
     };
   }
 

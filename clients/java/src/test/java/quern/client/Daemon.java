@@ -20,6 +20,10 @@ final class Daemon implements AutoCloseable {
     return new ClientBuilder(Map.of("QUERN_SERVER", address)).build();
   }
 
+  String port() {
+    return address.substring(address.lastIndexOf(':') + 1);
+  }
+
   /** On the same port, after the first time. */
   void start() {
     try {
