@@ -248,11 +248,11 @@ std::vector<Command> AddCollatzCommands(CLI::App& app) {
   trajectory.add_option("N", arguments->start, "Such as 27 or 10^5000+1")->required();
   trajectory
       .add_option("-o,--output", arguments->plot, "Plot it in an .svg file; - for standard output")
-      ->check(HasExtension({"svg"}));
+      ->check(HasExtension("a plot", {"svg"}));
   trajectory
       .add_option("--values", arguments->values,
                   "Write its values to a .txt file, one on each line")
-      ->check(HasExtension({"txt", "csv", "tsv", "dat"}));
+      ->check(HasExtension("a list of values", {"txt", "csv", "tsv", "dat"}));
 
   add("survivors", Survivors, "Count the residues that the descent sieve keeps")
       .add_option("DEPTH", arguments->bits, "They are residues mod 2^DEPTH")

@@ -5,6 +5,7 @@
 #include "base/files.h"
 #include "base/status_macros.h"
 #include "clients/cli/commands.h"
+#include "clients/cli/file_formats.h"
 #include "clients/cli/option_checks.h"
 
 namespace quern::cli {
@@ -43,7 +44,7 @@ const std::map<std::string, v1::PatternFormat>& Formats() {
 }
 
 absl::StatusOr<v1::PatternFormat> OutputFormat(const Arguments& arguments) {
-  const std::string extension = ExtensionOf(arguments.output);
+  const std::string extension = LowerCaseExtension(arguments.output);
   if (extension.empty()) return Formats().at(arguments.format.empty() ? "rle" : arguments.format);
   const v1::PatternFormat format = Formats().at(extension);
   if (arguments.format.empty() || Formats().at(arguments.format) == format) return format;
@@ -197,7 +198,7 @@ void AddSteppingOptions(CLI::App& parser, Arguments& arguments) {
       parser
           .add_option("-o,--output", arguments.output,
                       "Write a .rle, .cells, .mc, .png or .gif file; - for standard output")
-          ->check(HasExtension({"rle", "cells", "txt", "mc", "png", "gif"}));
+          ->check(HasExtension("a pattern", {"rle", "cells", "txt", "mc", "png", "gif"}));
   parser.add_option("--format", arguments.format, "Of standard output; by default rle")
       ->transform(CLI::IsMember(Formats(), CLI::ignore_case))
       ->needs(output);

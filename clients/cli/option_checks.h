@@ -1,7 +1,7 @@
 #pragma once
 
 #include <CLI/CLI.hpp>
-#include <string>
+#include <string_view>
 #include <vector>
 
 // Checks and transforms that the options of several commands share.
@@ -13,10 +13,7 @@ CLI::Validator AsCount();
 // The same for a real number, such as a rate.
 CLI::Validator AsCountOrFraction();
 
-// In lower case, without its dot. Empty if there is none, as for "-" and "/dev/stdout".
-std::string ExtensionOf(const std::string& path);
-
-// For Option::check, on the path of an output. It refuses any extension but these.
-CLI::Validator HasExtension(std::vector<std::string> extensions);
+// CheckExtension, for Option::check on the path of an output. The views must outlive the option.
+CLI::Validator HasExtension(std::string_view contents, std::vector<std::string_view> extensions);
 
 }  // namespace quern::cli
