@@ -88,7 +88,7 @@ class CleartextTest {
       // Otherwise the JVM itself exempts some spellings of loopback.
       System.setProperty("http.nonProxyHosts", "");
       System.setProperty("socksNonProxyHosts", "");
-      for (String host : List.of("127.0.0.1", "localhost", "dns:///127.1")) {
+      for (String host : List.of("127.0.0.1", "localhost", "dns:///LOCALHOST")) {
         String server = host + ":" + daemon.port();
         try (Client client = new ClientBuilder(Map.of()).server(server).token("secret").build()) {
           client.checkHealth();
