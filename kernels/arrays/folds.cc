@@ -1,9 +1,9 @@
 #include "kernels/arrays/folds.h"
 
-#include <algorithm>
 #include <optional>
 
 #include "absl/strings/str_cat.h"
+#include "base/arithmetic.h"
 #include "base/big_integer.h"
 #include "base/errors.h"
 #include "kernels/arrays/algorithms.h"
@@ -22,20 +22,17 @@ std::string_view NameOf(int fold) { return fold == FOLD_ADD ? "sum" : "product";
 
 // The sum of the elements, or of their products with `factors`.
 absl::StatusOr<mpz_class> ExactSum(Primitives& on, const Array& array, const Array* factors) {
-  const bool has_factors = factors != nullptr;
-  const u64 limbs = limb_count(array.type) * (has_factors ? 2 : 1);
+  const int kind = factors != nullptr ? PASS_PRODUCT_LIMBS : PASS_LIMBS;
+  const u64 limbs = limb_count(array.type) * (factors != nullptr ? 2 : 1);
+  const uint64_t groups = DivideRoundingUp(array.length(), kLimbGroup);
   mpz_class total = 0;
-  for (uint64_t first = 0; first < array.length(); first += kLimbsAtOnce) {
-    const uint64_t count = std::min(kLimbsAtOnce, array.length() - first);
-    for (u64 limb = 0; limb < limbs; ++limb) {
-      ASSIGN_OR_RETURN(
-          const Array limb_of_each,
-          RunPass(on, {PASS_LIMB, count, I64, &array, factors, nullptr, limb, first, has_factors}));
-      ASSIGN_OR_RETURN(const Array sum, on.Reduce(limb_of_each, FOLD_ADD, nullptr));
-      RETURN_IF_ERROR(on.Finish());
-      ASSIGN_OR_RETURN(const u64 bits, sum.At(0));
-      total += mpz_class(static_cast<i64>(bits)) << (32 * limb);
-    }
+  for (u64 limb = 0; limb < limbs; ++limb) {
+    ASSIGN_OR_RETURN(const Array sums, RunPass(on, {kind, groups, I64, &array, factors, nullptr,
+                                                    limb, array.length(), kLimbGroup}));
+    ASSIGN_OR_RETURN(const Array sum, on.Reduce(sums, FOLD_ADD, nullptr));
+    RETURN_IF_ERROR(on.Finish());
+    ASSIGN_OR_RETURN(const u64 bits, sum.At(0));
+    total += mpz_class(static_cast<i64>(bits)) << (32 * limb);
   }
   return total;
 }
@@ -44,13 +41,16 @@ absl::Status CheckSum(Primitives& on, const Array& array, const Array* factors) 
   if (array.length() == 0) return absl::OkStatus();
   const int type = array.type;
   const mpz_class greatest = identity(FOLD_LEAST, type);
-  // Usually no element is large enough for the sum to be in doubt, which one look at each shows.
-  mpz_class safe = greatest / array.length();
-  if (factors != nullptr) safe = sqrt(safe);
-  ASSIGN_OR_RETURN(const std::optional<uint64_t> large,
-                   Find(on, {FLAG_LARGE, array.length(), U32, &array, factors, nullptr,
-                             safe.get_ui(), 0, factors != nullptr}));
-  if (!large) return absl::OkStatus();
+  // Usually no element is large enough to put the sum in doubt. One pass shows that, where the
+  // exact sum takes one for each limb.
+  if (is_wide(type) || factors != nullptr) {
+    mpz_class safe = greatest / array.length();
+    if (factors != nullptr) safe = sqrt(safe);
+    ASSIGN_OR_RETURN(const std::optional<uint64_t> large,
+                     Find(on, {FLAG_LARGE, array.length(), U32, &array, factors, nullptr,
+                               safe.get_ui(), 0, factors != nullptr}));
+    if (!large) return absl::OkStatus();
+  }
   ASSIGN_OR_RETURN(const mpz_class sum, ExactSum(on, array, factors));
   if (sum <= greatest && (is_signed(type) ? sum + greatest >= -1 : sum >= 0)) {
     return absl::OkStatus();
@@ -61,8 +61,8 @@ absl::Status CheckSum(Primitives& on, const Array& array, const Array* factors) 
 // What folds to the estimate that FLAG_WRAPPED takes.
 absl::StatusOr<Array> EstimatesOf(Primitives& on, const Array& array, int fold) {
   if (fold == FOLD_MULTIPLY) return Convert(on, array, F64);
-  return RunPass(
-      on, {PASS_LIMB, array.length(), I64, &array, nullptr, nullptr, limb_count(array.type) - 1});
+  return RunPass(on, {PASS_LIMBS, array.length(), I64, &array, nullptr, nullptr,
+                      limb_count(array.type) - 1, array.length(), 1});
 }
 
 FirstFlagged FindWrapped(Primitives& on, const Array& totals, const Array& estimates, int fold) {

@@ -12,8 +12,8 @@
 // So only results are judged, never partial ones, and every device gives the same verdict.
 namespace quern::arrays {
 
-// An exact sum goes through so many elements at a time, which bounds its memory.
-inline constexpr uint64_t kLimbsAtOnce = uint64_t{1} << 24;
+// An exact sum first adds so many neighbours, so that it writes far less than it reads.
+inline constexpr uint64_t kLimbGroup = 32;
 
 struct Folding {
   bool IsChecked(int type) const { return !wraps && !is_float(type) && fold <= FOLD_MULTIPLY; }

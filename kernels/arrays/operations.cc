@@ -254,7 +254,7 @@ double Operation::scratch_bytes() const {
 double Operation::check_bytes(const Step& step, int type, double elements) const {
   if (!may_wrap() || !FoldingOf(step).IsChecked(type) || name().ends_with("scan")) return 0;
   if (name() == "reduce_by_key") return 24 * elements;  // Estimates, their scan and their totals.
-  return 8 * (step.fold == FOLD_ADD ? std::min<double>(elements, kLimbsAtOnce) : elements);
+  return 8 * (step.fold == FOLD_ADD ? elements / kLimbGroup : elements);
 }
 
 std::span<const Operation> AllOperations() {

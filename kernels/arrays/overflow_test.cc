@@ -4,7 +4,6 @@
 #include <random>
 
 #include "base/big_integer.h"
-#include "kernels/arrays/folds.h"
 #include "kernels/arrays/testing.h"
 
 namespace quern::arrays {
@@ -47,9 +46,9 @@ TEST(Overflow, ConcernsOnlyResults) {
   Expect({{"x", ArrayOf(factors)}}, "y = reduce(x, product)", {ArrayOf<u64>({0})});
 }
 
-TEST(Overflow, IsFoundInASumOfSeveralStretches) {
-  std::vector<u32> x(kLimbsAtOnce + 2, 1);
-  x.back() = UINT32_MAX - kLimbsAtOnce;
+TEST(Overflow, IsFoundInTheLastElementOfALongSum) {
+  std::vector<u32> x(1'000'002, 1);
+  x.back() = UINT32_MAX - 1'000'000;
   ExpectRefusal({{"x", ArrayOf(x)}}, "y = reduce(x)", "the sum, 4294967296,");
 }
 

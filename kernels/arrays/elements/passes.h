@@ -28,14 +28,15 @@ enum {
   PASS_EDGES,    // Whether a[i] starts a run of equal elements, or with q ends one. a has p.
   PASS_PLACE,  // Packs the elements at which the running count b rises, and from p to q the others.
   PASS_BIN,    // Which of p equal bins from q to r holds a[i], or p.
-  PASS_LIMB,  // Bits 32 * p and up of the integer a[q + i], or with r of its product with b[q + i].
-  PASS_TO_CELLS,    // Flags an integer that no double equals.
-  PASS_FROM_CELLS,  // Logicals become 0 and 1, or with p a u32 says which cells are true. Flags
-                    // text.
-  FLAG_DESCENT,     // a[i] is below the one before.
-  FLAG_EQUAL,       // a[i] equals b[0].
-  FLAG_NOT_FINITE,  // With p, only infinities.
-  FLAG_LARGE,       // The integer a[i], or with r b[i], is further than p from 0.
+  PASS_LIMBS,  // The sum of limb p over the i-th r of the q integers of a.
+  PASS_PRODUCT_LIMBS,  // The same for their products with those of b.
+  PASS_TO_CELLS,       // Flags an integer that no double equals.
+  PASS_FROM_CELLS,     // Logicals become 0 and 1, or with p a u32 says which cells are true. Flags
+                       // text.
+  FLAG_DESCENT,        // a[i] is below the one before.
+  FLAG_EQUAL,          // a[i] equals b[0].
+  FLAG_NOT_FINITE,     // With p, only infinities.
+  FLAG_LARGE,          // The integer a[i], or with r b[i], is further than p from 0.
   FLAG_OVERFLOW,  // The scan b of a by the fold p overflows at i. With q it is exclusive, and with
                   // r the u32s of c say where it starts anew.
   FLAG_WRAPPED,   // a[i] is not the true result of the fold p, of which b[i] is an estimate.
@@ -111,6 +112,17 @@ FUNCTION bool is_not_finite(int type, u64 bits) {
   return is_float(type) && magnitude_bits(type, bits) >= infinity_bits(type);
 }
 
+FUNCTION u64 sum_limbs(Pass pass, u64 first, u64 end) {
+  const int type = pass.a_type;
+  u64 sum = 0;
+  for (u64 i = first; i < end; ++i) {
+    const u64 bits = load(pass.a, type, i);
+    sum += pass.kind == PASS_LIMBS ? limb_of(type, bits, pass.p)
+                                   : limb_of_product(type, bits, load(pass.b, type, i), pass.p);
+  }
+  return sum;
+}
+
 // Returns whether the element is flagged.
 FUNCTION bool run_pass(Pass pass, u64 i) {
   const int type = pass.a_type;
@@ -184,10 +196,9 @@ FUNCTION bool run_pass(Pass pass, u64 i) {
           x >= low && x < high ? min((u64)((x - low) * pass.p / (high - low)), pass.p - 1) : pass.p;
       break;
     }
-    case PASS_LIMB:
-      bits = load(pass.a, type, pass.q + i);
-      bits = pass.r ? limb_of_product(type, bits, load(pass.b, type, pass.q + i), pass.p)
-                    : limb_of(type, bits, pass.p);
+    case PASS_LIMBS:
+    case PASS_PRODUCT_LIMBS:
+      bits = sum_limbs(pass, i * pass.r, min((i + 1) * pass.r, pass.q));
       break;
     case PASS_TO_CELLS: {
       u64 cell = bits_of(to_double(type, bits));
