@@ -1,4 +1,5 @@
 load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
+load("//tools/bazel:copts.bzl", "UNOPTIMISED")
 
 package(default_visibility = ["//visibility:public"])
 
@@ -146,6 +147,20 @@ cc_test(
         ":big_integer",
         ":testing",
         ":text",
+    ],
+)
+
+cc_test(
+    name = "limits_test",
+    size = "small",
+    srcs = [
+        "host_limits_test.cc",
+        "memory_budget_test.cc",
+    ],
+    copts = UNOPTIMISED,
+    deps = [
+        ":testing",
+        ":work_context",
     ],
 )
 

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "absl/strings/str_cat.h"
+#include "base/work_context.h"
 
 namespace quern {
 
@@ -34,6 +35,7 @@ uint32_t ArchiveReader::GetVersion(std::string_view record, uint32_t newest) {
 void ArchiveReader::GetBytes(std::span<std::byte> bytes) {
   while (!bytes.empty() && status_.ok()) {
     if (position_ == chunk_.size()) {
+      Yield();
       absl::StatusOr<std::string> next = source_();
       status_ = next.status();
       chunk_ = std::move(next).value_or("");

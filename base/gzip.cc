@@ -10,6 +10,7 @@
 #include "absl/strings/str_cat.h"
 #include "base/errors.h"
 #include "base/status_macros.h"
+#include "base/work_context.h"
 
 namespace quern {
 
@@ -23,6 +24,7 @@ absl::Status Gunzip(std::string_view subject, std::string_view bytes,
 
   std::string piece(size_t{1} << 18, '\0');
   while (true) {
+    Yield();
     stream.next_out = reinterpret_cast<Bytef*>(piece.data());
     stream.avail_out = piece.size();
     const int result = inflate(&stream, Z_NO_FLUSH);

@@ -10,6 +10,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "base/errors.h"
+#include "base/work_context.h"
 
 namespace quern {
 
@@ -19,16 +20,19 @@ bool Scanner::ConsumeIgnoringCase(std::string_view expected) {
   return true;
 }
 
-void Scanner::SkipWhitespace() { TakeWhile(absl::ascii_isspace); }
+// Parsers call one of these three for every token or line, so they need not yield themselves.
+void Scanner::SkipWhitespace() { YieldAfter(1 + std::ssize(TakeWhile(absl::ascii_isspace)) / 64); }
 
 std::string_view Scanner::TakeLine() {
   const std::string_view line = rest().substr(0, rest().find('\n'));
   offset_ += line.size();
   Consume('\n');
+  YieldAfter(1 + std::ssize(line) / 64);
   return line;
 }
 
 std::optional<double> Scanner::TakeNumber() {
+  YieldAfter();
   const size_t sign = Peek() == '+' && !rest().starts_with("+-") ? 1 : 0;
   double value = 0;
   const auto [end, error] = std::from_chars(rest().begin() + sign, text_.end(), value);
@@ -45,6 +49,7 @@ absl::StatusOr<std::string> Scanner::TakeQuoted(char quote) {
     if (!Consume(quote)) return ErrorAt(start, "this quotation mark is never closed");
     if (!Consume(quote)) return content;
     content += quote;
+    YieldAfter();
   }
 }
 

@@ -13,11 +13,14 @@
 #include "base/errors.h"
 #include "base/scanner.h"
 #include "base/status_macros.h"
+#include "base/work_context.h"
 
 namespace quern {
 namespace {
 
 using std::string_view_literals::operator""sv;
+
+constexpr size_t kBlockBytes = size_t{256} << 10;  // Between yields.
 
 constexpr std::string_view kNotUtf8 = "this is not UTF-8 text; save the file as UTF-8";
 
@@ -38,11 +41,14 @@ constexpr std::pair<std::string_view, std::string_view> kBinaryFormats[] = {
 // The offset of the first byte that is not part of a UTF-8 character, or npos.
 size_t FindInvalidUtf8(std::string_view text) {
   for (size_t next = 0; next < text.size();) {
-    const size_t start = next;
-    UChar32 character = 0;
-    // NOLINTNEXTLINE(bugprone-inc-dec-in-conditions): inside ICU's macro.
-    U8_NEXT(text.data(), next, text.size(), character);
-    if (character < 0) return start;
+    if (next > 0) Yield();
+    for (const size_t end = std::min(text.size(), next + kBlockBytes); next < end;) {
+      const size_t start = next;
+      UChar32 character = 0;
+      // NOLINTNEXTLINE(bugprone-inc-dec-in-conditions): inside ICU's macro.
+      U8_NEXT(text.data(), next, text.size(), character);
+      if (character < 0) return start;
+    }
   }
   return std::string_view::npos;
 }
@@ -56,10 +62,22 @@ absl::StatusOr<std::string> DecodeLines(std::string_view subject, std::string_vi
     }
   }
   absl::ConsumePrefix(&bytes, "\xEF\xBB\xBF");
-  std::string text = bytes.find('\r') == std::string_view::npos
-                         ? std::string(bytes)
-                         : absl::StrReplaceAll(bytes, {{"\r\n", "\n"}, {"\r", "\n"}});
-  const size_t null = text.find('\0');
+  std::string text;
+  text.reserve(bytes.size());
+  size_t null = std::string::npos;
+  bool follows_return = false;
+  for (size_t offset = 0; offset < bytes.size(); offset += kBlockBytes) {
+    Yield();
+    std::string_view block = bytes.substr(offset, kBlockBytes);
+    const size_t start = text.size();
+    if (std::exchange(follows_return, block.back() == '\r')) absl::ConsumePrefix(&block, "\n");
+    if (block.find('\r') == std::string_view::npos) {
+      text += block;
+    } else {
+      text += absl::StrReplaceAll(block, {{"\r\n", "\n"}, {"\r", "\n"}});
+    }
+    null = std::min(null, text.find('\0', start));
+  }
   if (null != std::string::npos) return Scanner(subject, text).ErrorAt(null, kNotUtf8);
   return text;
 }

@@ -17,6 +17,11 @@ TEST(DecodeText, DropsTheByteOrderMarkAndUnifiesLineEndings) {
   EXPECT_EQ(Unwrap(DecodeText("file", "\xEF\xBB\xBFx\r\né\rz\n")), "x\né\nz\n");
 }
 
+TEST(DecodeText, JoinsALineEndingThatTwoBlocksShare) {
+  const std::string line((1 << 20) - 1, 'x');
+  EXPECT_EQ(Unwrap(DecodeText("file", line + "\r\n\ny")), line + "\n\ny");
+}
+
 TEST(DecodeText, NamesTheFirstByteThatIsNotUtf8) {
   EXPECT_THAT(DecodeText("file", "ab\nc\xE9"),
               IsInvalid("file, line 2, column 2: this is not UTF-8"));

@@ -33,6 +33,12 @@ cc_library(
     deps = ["//base:work_context"],
 )
 
+cc_library(
+    name = "try_in_parallel",
+    hdrs = ["try_in_parallel.h"],
+    deps = [":thread_pool"],
+)
+
 cc_test(
     name = "thread_pool_test",
     size = "small",

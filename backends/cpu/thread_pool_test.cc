@@ -31,5 +31,15 @@ TEST(ThreadPool, GivesEachThreadItsOwnWorkerNumber) {
   EXPECT_THAT(workers, testing::UnorderedElementsAre(0, 1, 2));
 }
 
+TEST(ThreadPool, PassesAHelpersExceptionToTheCaller) {
+  ThreadPool pool(2);
+  std::latch both_running(2);
+  const auto body = [&](size_t, size_t worker) {
+    both_running.arrive_and_wait();
+    if (worker == 1) throw std::bad_alloc();
+  };
+  EXPECT_THROW(pool.ParallelFor(2, body), std::bad_alloc);
+}
+
 }  // namespace
 }  // namespace quern

@@ -4,6 +4,8 @@
 #include <bit>
 #include <cmath>
 
+#include "base/work_context.h"
+
 namespace quern::life {
 namespace {
 
@@ -15,6 +17,7 @@ Tallies PopulationsAt(const Tree& tree, int wanted_level) {
   constexpr double kLeast = 1e-100;
   Tallies populations(tree.leaf_count());
   for (SquareId id = 0; id < tree.leaf_count(); ++id) {
+    YieldAfter();
     for (int row = 0; row < kLeafSide; ++row)
       populations[id] += std::popcount(tree.OccupiedIn(id, row));
   }
@@ -83,6 +86,7 @@ absl::StatusOr<Picture> Paint(const Board& board, const View& view, const Raster
   const double most = std::ranges::max(tallies);
   const int states = board.rule.transition.states;
   std::ranges::transform(tallies, picture.shades.begin(), [&](double tally) -> uint8_t {
+    YieldAfter();
     if (tally == 0) return 0;
     const double brightness = view.scale > 0 ? std::sqrt(tally / most)
                               : tally == 1   ? 1

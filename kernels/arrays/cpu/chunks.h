@@ -6,6 +6,7 @@
 #include "absl/functional/function_ref.h"
 #include "backends/cpu/thread_pool.h"
 #include "base/arithmetic.h"
+#include "base/work_context.h"
 
 namespace quern::arrays {
 
@@ -25,6 +26,7 @@ inline void ForEachChunk(ThreadPool& threads, size_t length,
   const size_t run = std::clamp<size_t>(chunks / (4 * threads.size()), 1, 32);
   threads.ParallelFor(DivideRoundingUp(chunks, run), [&](size_t group, size_t worker) {
     for (size_t i = group * run; i < std::min(chunks, (group + 1) * run); ++i) {
+      Yield();
       visit({i, i * kChunkLength, std::min(length, (i + 1) * kChunkLength)}, worker);
     }
   });

@@ -6,13 +6,22 @@
 
 #include <algorithm>
 #include <bit>
+#include <limits>
 #include <vector>
 
+#include "base/work_context.h"
 #include "hwy/contrib/sort/vqsort.h"
 #include "kernels/arrays/cpu/chunks.h"
 
 namespace quern::arrays {
 namespace {
+
+// Sorting a bucket cannot be interrupted, so there are enough of them to keep each near this long.
+constexpr size_t kBucketLength = size_t{1} << 19;
+constexpr size_t kMaxBuckets = 2048;
+
+template <typename Item>
+constexpr Item kGreatest = std::numeric_limits<Item>::max();
 
 template <typename Item>
 class Buckets {
@@ -25,6 +34,23 @@ class Buckets {
     std::sort(samples.begin(), samples.end());
     splitters_.resize(count);
     for (size_t i = 1; i < count; ++i) splitters_[i] = samples[i * kSamplesEach];
+    // A key that is common enough to be a splitter twice gets a bucket of its own.
+    if constexpr (std::is_integral_v<Item>) {
+      for (size_t i = count - 1; i > 0; --i) {
+        const bool ends_run = i + 1 == count || splitters_[i] + 1 < splitters_[i + 1];
+        if (splitters_[i] == splitters_[i - 1] && ends_run && splitters_[i] < kGreatest<Item>) {
+          ++splitters_[i];
+        }
+      }
+    }
+  }
+
+  bool HoldsOneKey(size_t bucket) const {
+    if constexpr (std::is_integral_v<Item>) {
+      return splitters_[bucket] ==
+             (bucket + 1 < splitters_.size() ? splitters_[bucket + 1] - 1 : kGreatest<Item>);
+    }
+    return false;
   }
 
   size_t Of(Item item) const {
@@ -44,7 +70,8 @@ absl::StatusOr<HostBuffer> SortItems(ThreadPool& threads, size_t length, auto it
   ASSIGN_OR_RETURN(HostBuffer buffer, HostBuffer::Allocate(length * sizeof(Item)));
   Item* const sorted = buffer.As<Item>().data();
   const bool is_worth_dealing = threads.size() > 1 && length > 4 * kChunkLength;
-  const size_t count = is_worth_dealing ? std::bit_ceil(4 * threads.size()) : 1;
+  const size_t count = std::bit_ceil(std::max(is_worth_dealing ? 4 * threads.size() : 1,
+                                              std::min(length / kBucketLength, kMaxBuckets)));
   const Buckets<Item> buckets(count, length, item_at);
 
   const size_t chunks = ChunkCount(length);
@@ -56,6 +83,7 @@ absl::StatusOr<HostBuffer> SortItems(ThreadPool& threads, size_t length, auto it
   });
   std::vector<size_t> starts(count + 1);
   for (size_t bucket = 0; bucket < count; ++bucket) {
+    Yield();
     size_t& end = starts[bucket + 1] = starts[bucket];
     for (size_t chunk = 0; chunk < chunks; ++chunk) {
       end += std::exchange(places[chunk * count + bucket], end);
@@ -69,6 +97,7 @@ absl::StatusOr<HostBuffer> SortItems(ThreadPool& threads, size_t length, auto it
     }
   });
   threads.ParallelFor(count, [&](size_t bucket, size_t /*worker*/) {
+    if (buckets.HoldsOneKey(bucket)) return;
     hwy::VQSort(sorted + starts[bucket], starts[bucket + 1] - starts[bucket], hwy::SortAscending());
   });
   return buffer;

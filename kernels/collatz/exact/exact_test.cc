@@ -69,7 +69,6 @@ TEST(Trace, FollowsThousandsOfDigitsAndKeepsItsOutputSmall) {
   EXPECT_EQ(After(n, path.peak_step), path.peak);
   EXPECT_LT(Plot(n, path).size(), 40'000);
   EXPECT_THAT(ValuesAsText(n, path), IsInvalid("ask for the plot instead"));
-  EXPECT_EQ(Trace(n, [] { return absl::CancelledError(); }).status(), absl::CancelledError());
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include "absl/strings/str_cat.h"
 #include "base/big_integer.h"
 #include "base/errors.h"
+#include "base/work_context.h"
 
 namespace quern::collatz {
 
@@ -26,6 +27,7 @@ absl::StatusOr<Explanation> Explain(const mpz_class& n, const Rules& rules) {
 std::vector<std::string> ListValues(mpz_class n, const Map& map, uint32_t steps, size_t max_bytes) {
   std::vector<std::string> values;
   for (size_t bytes = 0; values.size() <= steps; n = Step(n, map)) {
+    YieldAfter(mpz_size(n.get_mpz_t()));
     std::string text = n.get_str();
     bytes += text.size() + 1;
     if (bytes > max_bytes) break;

@@ -6,11 +6,12 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "base/errors.h"
+#include "base/work_context.h"
 #include "kernels/collatz/exact/explanation.h"
 
 namespace quern::collatz {
 
-absl::StatusOr<Trajectory> Trace(const mpz_class& n, StopCheck should_stop) {
+absl::StatusOr<Trajectory> Trace(const mpz_class& n) {
   constexpr uint32_t kMaxDelay = 10'000'000;  // Ten times that of 2^65536 - 1.
   Trajectory path{.glide_peak = n, .peak = n};
   for (mpz_class x = n;; ++path.delay) {
@@ -25,7 +26,7 @@ absl::StatusOr<Trajectory> Trace(const mpz_class& n, StopCheck should_stop) {
       path.glide_peak = path.peak;
     }
     if (x == 1) return path;
-    if (path.delay % 1024 == 0) RETURN_IF_ERROR(should_stop());
+    YieldAfter();
     if (path.delay == kMaxDelay) {
       return WithReason(
           absl::OutOfRangeError(absl::StrCat("it has not reached 1 after ", kMaxDelay, " steps")),

@@ -7,7 +7,6 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "kernels/task.h"
 
 namespace quern::collatz {
 
@@ -23,7 +22,7 @@ struct Trajectory {
   std::vector<double> logarithms;  // Of each value, to base 10.
 };
 
-absl::StatusOr<Trajectory> Trace(const mpz_class& n, StopCheck should_stop = absl::OkStatus);
+absl::StatusOr<Trajectory> Trace(const mpz_class& n);
 
 // Every value of the trajectory from `n`, one on each line. Refuses more than 64 MiB.
 absl::StatusOr<std::string> ValuesAsText(const mpz_class& n, const Trajectory& trajectory);

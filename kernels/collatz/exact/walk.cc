@@ -5,6 +5,7 @@
 #include "absl/strings/str_cat.h"
 #include "base/big_integer.h"
 #include "base/errors.h"
+#include "base/work_context.h"
 
 namespace quern::collatz {
 namespace {
@@ -34,6 +35,7 @@ WalkIn<Integer> WalkBetween(const Integer& n, const Integer& floor, const Intege
   Integer landmark = n;
   uint32_t since_odd_step = 0;
   while (walk.steps < rules.step_limit) {
+    if (walk.steps % 1024 == 1023) Yield();
     if (IsOdd(x)) {
       if (std::exchange(since_odd_step, 0) != 1) walk.run_start = x;
       x *= rules.map.multiplier;

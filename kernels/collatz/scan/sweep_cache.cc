@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "base/arithmetic.h"
+#include "base/work_context.h"
 #include "kernels/collatz/tables/tables.h"
 
 namespace quern::collatz {
@@ -17,6 +18,7 @@ absl::StatusOr<HostBuffer> Tails(int bits) {
   const std::span<u16> tails = buffer.As<u16>();
   tails[1] = 1 << TAIL_DELAY_BITS;
   for (u64 n = 2; n < tails.size(); ++n) {
+    YieldAfter();
     u64 x = n, all_values = n;
     int steps = 0;
     while (x >= n) {
@@ -70,13 +72,15 @@ absl::StatusOr<SweepCache::Equipment> SweepCache::Get(int kind, const Range& ran
 }
 
 absl::StatusOr<std::shared_ptr<const ResidentData>> SweepCache::Table(Builder build, int bits) {
-  const absl::MutexLock lock(mutex_);
-  std::shared_ptr<const ResidentData>& table = tables_[{reinterpret_cast<uintptr_t>(build), bits}];
-  if (table == nullptr) {
-    ASSIGN_OR_RETURN(HostBuffer bytes, build(bits));
-    table = std::make_shared<ResidentData>(std::move(bytes));
+  const std::pair key(reinterpret_cast<uintptr_t>(build), bits);
+  {
+    const absl::MutexLock lock(mutex_);
+    if (const auto found = tables_.find(key); found != tables_.end()) return found->second;
   }
-  return table;
+  // Building yields, so it holds no lock.
+  ASSIGN_OR_RETURN(HostBuffer bytes, build(bits));
+  const absl::MutexLock lock(mutex_);
+  return tables_.try_emplace(key, std::make_shared<ResidentData>(std::move(bytes))).first->second;
 }
 
 }  // namespace quern::collatz

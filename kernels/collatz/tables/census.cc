@@ -5,6 +5,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "base/errors.h"
+#include "base/work_context.h"
 #include "kernels/collatz/tables/tables.h"
 
 namespace quern::collatz {
@@ -15,6 +16,7 @@ Census TakeCensus(int depth) {
   std::vector<mpz_class> patterns(depth + 1);  // That survive, by their odd steps.
   patterns[0] = 1;
   for (int steps = 1; steps <= depth; ++steps) {
+    YieldAfter(steps);
     for (int odd = steps; odd >= 0; --odd) {
       if (odd > 0) patterns[odd] += patterns[odd - 1];
       if (height_after(steps, odd) > 0) continue;

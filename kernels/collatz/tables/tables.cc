@@ -5,11 +5,13 @@
 #include <span>
 
 #include "base/arithmetic.h"
+#include "base/work_context.h"
 
 namespace quern::collatz {
 namespace {
 
 constexpr int kMaxLookaheadVectors = 10;
+constexpr int kLevelsBetweenYields = 12;
 
 constexpr std::array<u64, MAX_DEPTH + 1> PowersOf(u64 base) {
   std::array<u64, MAX_DEPTH + 1> powers = {1};
@@ -42,6 +44,7 @@ void Extend(const ResidueClass& entry, const Excursion& walk, int depth, int to_
     visit(entry);
     return;
   }
+  if (depth + kLevelsBetweenYields == to_depth) Yield();
   for (const u32 bit : {0, 1}) {
     const ResidueClass next = Refine(entry, depth, bit);
     Excursion longer = walk;
@@ -87,16 +90,18 @@ absl::StatusOr<HostBuffer> MergedClasses(int depth) {
                                                       &ResidueClass::odd_steps);
       for (const u32 bit : {0, 1}) {
         for (const ResidueClass& entry : std::span(group, group_end)) {
+          YieldAfter();
           const ResidueClass next = Refine(entry, level, bit);
           by_parity[next.odd_steps - entry.odd_steps].push_back(next);
         }
       }
       group = group_end;
     }
-    std::vector<ResidueClass> merged(2 * classes.size());
-    std::ranges::merge(by_parity[0], by_parity[1], merged.begin(), {}, place, place);
     classes.clear();
-    for (const ResidueClass& entry : merged) {
+    for (std::span<ResidueClass> even = by_parity[0], odd = by_parity[1];
+         !even.empty() || !odd.empty(); YieldAfter()) {
+      auto& from = odd.empty() || (!even.empty() && place(even[0]) <= place(odd[0])) ? even : odd;
+      const ResidueClass& entry = std::exchange(from, from.subspan(1)).front();
       if (classes.empty() || place(classes.back()) != place(entry)) {
         classes.push_back(entry);
       } else {

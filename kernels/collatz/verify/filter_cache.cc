@@ -34,20 +34,27 @@ absl::StatusOr<std::shared_ptr<CachedFilter>> FilterCache::Get(int size_bits, bo
   const auto key = [](const SieveShape& of) {
     return std::tie(of.depth, of.lookahead_steps, of.lookahead_vectors, of.merges);
   };
-  const absl::MutexLock lock(mutex_);
-  const auto found = std::ranges::find_if(
-      recent_, [&](const auto& cached) { return key(cached->shape) == key(shape); });
-  if (found != recent_.end()) {
-    recent_.splice(recent_.begin(), recent_, found);
-    return recent_.front();
+  const auto has_shape = [&](const auto& cached) { return key(cached->shape) == key(shape); };
+  {
+    const absl::MutexLock lock(mutex_);
+    if (const auto found = std::ranges::find_if(recent_, has_shape); found != recent_.end()) {
+      recent_.splice(recent_.begin(), recent_, found);
+      return recent_.front();
+    }
+    if (recent_.size() == kMaxFilters) recent_.pop_back();
   }
 
-  if (recent_.size() == kMaxFilters) recent_.pop_back();
+  // Building yields, so it holds no lock, and another task may finish the same filter first.
   Gpu* gpu = device_.AsGpu();
   ASSIGN_OR_RETURN(std::unique_ptr<Filter> filter, gpu != nullptr
                                                        ? MakeGpuFilter(*gpu, shape)
                                                        : MakeCpuFilter(*device_.AsCpu(), shape));
   const SlicePacer cautious(1024.0 * device_.info().compute_units);
+  const absl::MutexLock lock(mutex_);
+  if (const auto found = std::ranges::find_if(recent_, has_shape); found != recent_.end()) {
+    return *found;
+  }
+  if (recent_.size() == kMaxFilters) recent_.pop_back();
   return recent_.emplace_front(
       std::make_shared<CachedFilter>(shape, std::move(filter), 0, cautious, cautious));
 }

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "base/arithmetic.h"
+#include "base/work_context.h"
 
 namespace quern::collatz {
 namespace {
@@ -174,6 +175,7 @@ class VerifyTask final : public TaskFor<Verification> {
   }
 
   absl::Status BuildLookahead() {
+    const Uninterruptible shared_by_tasks;
     return cached_->lookahead_pacer.Run([&](double budget) -> absl::StatusOr<double> {
       size_t& built = cached_->lookahead_words_built;
       const size_t count = PiecesWithin(budget, 1, LookaheadWords(cached_->shape) - built);

@@ -5,6 +5,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "base/errors.h"
+#include "base/work_context.h"
 #include "kernels/life/board/tree_builder.h"
 
 namespace quern::life {
@@ -21,6 +22,7 @@ class RunJoiner {
       : planes_(planes), visit_(visit) {}
 
   void Add(int64_t x, int64_t y, const Planes& words) {
+    YieldAfter();
     u64 unvisited = 0;
     for (int plane = 0; plane < planes_; ++plane) unvisited |= words[plane];
     while (unvisited != 0) {
@@ -91,6 +93,7 @@ absl::StatusOr<bool> HaveEqualWords(const Raster& a, const Raster& b) {
   ASSIGN_OR_RETURN(const RasterView second, b.OnHost());
   for (int plane = 0; plane < a.planes; ++plane) {
     for (int64_t y = 0; a.census.top + y <= a.census.bottom; ++y) {
+      YieldAfter(1 + a.width() / 1024);
       for (int64_t x = 0; a.census.left + x <= a.census.right; x += 64) {
         if (word_at(first, plane, a.census.left + x, a.census.top + y) !=
             word_at(second, plane, b.census.left + x, b.census.top + y)) {

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "base/errors.h"
+#include "base/work_context.h"
 
 namespace quern::life {
 
@@ -31,6 +32,7 @@ absl::Status InternPool::Reserve(size_t count) {
   capacity_ = capacity;
   mask_ = 2 * capacity - 1;
   for (const Slot slot : slots.As<Slot>()) {
+    YieldAfter();
     if (slot.record != 0) Insert(slot);
   }
   return absl::OkStatus();
@@ -50,6 +52,7 @@ void InternPool::Renumber(std::span<const uint32_t> numbers,
   const uint32_t end = std::exchange(size_, 1);
   for (uint32_t old = 1; old < end; ++old) {
     if (numbers[old] == 0) continue;
+    YieldAfter();
     std::memmove(records + size_ * record_bytes_, records + old * record_bytes_, record_bytes_);
     Insert({hash_of(size_), size_});
     ++size_;

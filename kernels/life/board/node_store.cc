@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "base/errors.h"
+#include "base/work_context.h"
 
 namespace quern::life {
 namespace {
@@ -90,6 +91,7 @@ absl::Status NodeStore::Collect(Roots roots, bool keeps_futures) {
   };
   roots([&](SquareId& id, int level) { mark(id, level); });
   while (!unvisited.empty()) {
+    YieldAfter();
     const Node& visited = node(unvisited.back());
     unvisited.pop_back();
     for (const SquareId quarter : visited.quarters) mark(quarter, visited.level - 1);
@@ -104,6 +106,7 @@ absl::Status NodeStore::Collect(Roots roots, bool keeps_futures) {
   roots(renumber);
   for (SquareId id = 1; id < nodes_.size(); ++id) {
     if (node_ids[id] == 0) continue;
+    YieldAfter();
     Node& kept = node(id);
     for (SquareId& quarter : kept.quarters) renumber(quarter, kept.level - 1);
     renumber(kept.future, kept.level - 1);

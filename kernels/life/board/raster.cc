@@ -2,6 +2,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "base/errors.h"
+#include "base/work_context.h"
 #include "kernels/life/rules/rule.h"
 
 namespace quern::life {
@@ -48,6 +49,7 @@ absl::StatusOr<RasterBuilder> RasterBuilder::Create(const Box& frame, int planes
 }
 
 void RasterBuilder::Add(const Run& run) {
+  YieldAfter(1 + run.length / 1024);
   const int64_t end = run.x + run.length;
   for (int64_t plane = 0; plane < raster_.planes; ++plane) {
     if ((BitsOfState(run.state) >> plane & 1) == 0) continue;
@@ -60,6 +62,7 @@ void RasterBuilder::Add(const Run& run) {
 }
 
 void RasterBuilder::AddLive(int64_t x, int64_t y, u64 cells) {
+  YieldAfter();
   u64* word = &words_.As<u64>()[y * row_words(raster_.width()) + x / 64];
   word[0] |= cells << x % 64;
   if (const u64 rest = cells >> 1 >> (63 - x % 64); rest != 0) word[1] |= rest;

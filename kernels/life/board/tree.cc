@@ -3,6 +3,7 @@
 #include <bit>
 
 #include "absl/container/flat_hash_map.h"
+#include "base/work_context.h"
 
 namespace quern::life {
 namespace {
@@ -12,6 +13,7 @@ template <typename Sum, typename Value>
 std::vector<Sum> SumQuarters(std::span<const Quarters> nodes, const std::vector<Value>& values) {
   std::vector<Sum> sums(nodes.size());
   for (size_t i = 0; i < nodes.size(); ++i) {
+    YieldAfter();
     for (const SquareId quarter : nodes[i]) sums[i] += values[quarter];
   }
   return sums;
@@ -25,6 +27,7 @@ struct RowWalk {
   absl::FunctionRef<void(int64_t, std::span<const Tree::Placed>)> visit;
 
   void Walk(int level, int64_t y, std::span<const Tree::Placed> row) const {
+    YieldAfter(std::ssize(row));
     if (level == wanted_level) return visit(y, row);
     const std::span<const Quarters> nodes = tree.nodes(level);
     const int first_x = BitOf(corner.x, level - 1);
@@ -59,6 +62,7 @@ absl::StatusOr<Tree> Tree::Of(NodeStore& store, Square root) {
     absl::flat_hash_map<SquareId, SquareId> ids_below(squares.size());
     for (const SquareId square : squares) {
       for (SquareId& quarter : nodes.emplace_back(store.node(square).quarters)) {
+        YieldAfter();
         if (quarter == 0) continue;
         const auto [entry, is_new] = ids_below.try_emplace(quarter, below.size());
         if (is_new) below.push_back(quarter);
@@ -72,6 +76,7 @@ absl::StatusOr<Tree> Tree::Of(NodeStore& store, Square root) {
   ASSIGN_OR_RETURN(HostBuffer leaves,
                    HostBuffer::Allocate(squares.size() * store.leaf_rows() * sizeof(uint16_t)));
   for (auto next = leaves.As<uint16_t>().begin(); const SquareId leaf : squares) {
+    YieldAfter();
     next = std::copy_n(store.leaf(leaf), store.leaf_rows(), next);
   }
   tree.node_storage_ = std::make_shared<ResidentData>(std::move(node_copy));
@@ -83,12 +88,14 @@ absl::StatusOr<Tree> Tree::Of(NodeStore& store, Square root) {
 absl::StatusOr<Square> Tree::AddTo(NodeStore& store) const {
   std::vector<SquareId> ids;
   for (SquareId id = 0; id < leaf_count(); ++id) {
+    YieldAfter();
     RETURN_IF_ERROR(store.Reserve(1));
     ids.push_back(store.AddLeaf(leaf(id)));
   }
   for (int level = kLeafLevel + 1; level <= root().level; ++level) {
     const std::vector<SquareId> below = std::exchange(ids, {});
     for (const auto [a, b, c, d] : nodes(level)) {
+      YieldAfter();
       RETURN_IF_ERROR(store.Reserve(1));
       ids.push_back(store.Join({below[a], below[b], below[c], below[d]}, level));
     }
@@ -151,6 +158,7 @@ void Tree::CountCells() {
   std::vector<double> leaves(leaf_count(), 1);
   leaves[0] = 0;
   for (SquareId id = 0; id < leaf_count(); ++id) {
+    YieldAfter();
     for (int row = 0; row < kLeafSide; ++row) counts[id] += std::popcount(OccupiedIn(id, row));
   }
   std::vector<mpz_class> large_counts;

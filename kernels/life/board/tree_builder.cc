@@ -4,10 +4,12 @@
 
 #include "absl/strings/str_cat.h"
 #include "base/errors.h"
+#include "base/work_context.h"
 
 namespace quern::life {
 
 void TreeBuilder::Add(int64_t x, int64_t y, const uint16_t* rows) {
+  YieldAfter();
   if (status_.ok()) status_ = store_.Reserve(1);
   if (!status_.ok()) return;
   if (const SquareId id = store_.AddLeaf(rows); id != 0) squares_.push_back({x, y, id});
@@ -31,6 +33,7 @@ absl::StatusOr<Tree> TreeBuilder::Finish() && {
   for (int level = kLeafLevel; level < root_level; ++level) {
     absl::flat_hash_map<std::pair<int64_t, int64_t>, Quarters> parents(squares_.size() / 2);
     for (const Placed& square : squares_) {
+      YieldAfter();
       const int64_t x = square.x + BitOf(from_root.x, level);
       const int64_t y = square.y + BitOf(from_root.y, level);
       parents[{x >> 1, y >> 1}][2 * (y & 1) + (x & 1)] = square.id;
@@ -38,6 +41,7 @@ absl::StatusOr<Tree> TreeBuilder::Finish() && {
     squares_.clear();
     RETURN_IF_ERROR(store_.Reserve(parents.size()));
     for (const auto& [place, quarters] : parents) {
+      YieldAfter();
       squares_.push_back({place.first, place.second, store_.Join(quarters, level + 1)});
     }
   }
@@ -70,6 +74,7 @@ absl::Status Canvas::Add(const Run& run) {
   const int64_t y = run.y + dy_;
   const int64_t end = run.x + dx_ + run.length;
   for (int64_t x = run.x + dx_; x < end;) {
+    YieldAfter();
     const int64_t column = x & (kLeafSide - 1);
     const int64_t count = std::min(end - x, kLeafSide - column);
     ASSIGN_OR_RETURN(uint16_t* const rows, LeafAt(x >> kLeafLevel, y >> kLeafLevel));

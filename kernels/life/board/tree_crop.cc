@@ -3,6 +3,7 @@
 
 #include <tuple>
 
+#include "base/work_context.h"
 #include "kernels/life/board/tree_builder.h"
 
 namespace quern::life {
@@ -30,6 +31,7 @@ class Cropper {
   // Bit e of `cuts` says that edge e runs through the square.
   SquareId Crop(int level, SquareId id, unsigned cuts) {
     if (id == 0) return 0;
+    YieldAfter();
     if (const auto known = cropped_.find({level, id, cuts}); known != cropped_.end()) {
       return known->second;
     }

@@ -29,6 +29,7 @@ cc_library(
     hdrs = ["images.h"],
     deps = [
         "//base:status",
+        "//base:work_context",
         "@env//:gif",
         "@env//:png",
     ],

@@ -6,8 +6,11 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <memory>
+#include <stdexcept>
 
-#include "absl/strings/str_cat.h"
+#include "absl/cleanup/cleanup.h"
+#include "base/work_context.h"
 
 namespace quern::life {
 namespace {
@@ -34,6 +37,7 @@ std::vector<uint8_t> PixelsOf(const Picture& picture, uint32_t zoom) {
   const size_t width = size_t{picture.width} * zoom;
   std::vector<uint8_t> pixels(width * picture.height * zoom);
   for (size_t y = 0; y < size_t{picture.height} * zoom; ++y) {
+    YieldAfter(picture.width);
     for (size_t x = 0; x < picture.width; ++x) {
       std::fill_n(&pixels[y * width + x * zoom], zoom,
                   picture.shades[y / zoom * picture.width + x]);
@@ -64,8 +68,12 @@ bool PutFrames(GifFileType* gif, std::span<const Picture> frames, uint32_t zoom)
     is_ok = is_ok &&
             EGifPutExtension(gif, GRAPHICS_EXT_FUNC_CODE, timing_bytes.size(),
                              timing_bytes.data()) == GIF_OK &&
-            EGifPutImageDesc(gif, 0, 0, width, height, false, nullptr) == GIF_OK &&
-            EGifPutLine(gif, PixelsOf(frame, zoom).data(), width * height) == GIF_OK;
+            EGifPutImageDesc(gif, 0, 0, width, height, false, nullptr) == GIF_OK;
+    std::vector<uint8_t> pixels = PixelsOf(frame, zoom);
+    for (size_t row = 0; is_ok && row < pixels.size(); row += width) {
+      YieldAfter(width);
+      is_ok = EGifPutLine(gif, &pixels[row], width) == GIF_OK;
+    }
   }
   return is_ok;
 }
@@ -78,19 +86,31 @@ uint32_t ZoomFor(const Picture& picture, uint32_t max_side) {
 }
 
 absl::StatusOr<std::string> WritePng(const Picture& picture, uint32_t zoom) {
+  // Row by row, so that it can yield. libpng's error handler may throw, but must not return.
+  const auto fail = [](png_structp, png_const_charp why) { throw std::runtime_error(why); };
+  png_structp png = png_create_write_struct(PNG_LIBPNG_VER_STRING, nullptr, fail, nullptr);
+  png_infop info = png_create_info_struct(png);
+  const absl::Cleanup destroy = [&] { png_destroy_write_struct(&png, &info); };
+  if (info == nullptr) return absl::InternalError("cannot make a PNG");
+
+  std::string file;
+  const auto append = [](png_structp to, png_bytep bytes, size_t count) {
+    static_cast<std::string*>(png_get_io_ptr(to))->append(bytes, bytes + count);
+  };
+  png_set_write_fn(png, &file, append, [](png_structp) {});
+  const uint32_t width = picture.width * zoom;
+  png_set_IHDR(png, info, width, picture.height * zoom, 8, PNG_COLOR_TYPE_PALETTE,
+               PNG_INTERLACE_NONE, PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
   const Palette palette = MakePalette();
-  png_image image{.version = PNG_IMAGE_VERSION,
-                  .width = picture.width * zoom,
-                  .height = picture.height * zoom,
-                  .format = PNG_FORMAT_RGB_COLORMAP,
-                  .colormap_entries = palette.size()};
-  png_alloc_size_t size = PNG_IMAGE_PNG_SIZE_MAX(image);
-  std::string file(size, '\0');
-  if (png_image_write_to_memory(&image, file.data(), &size, 0, PixelsOf(picture, zoom).data(), 0,
-                                palette.data()) == 0) {
-    return absl::InternalError(absl::StrCat("cannot make a PNG: ", image.message));
+  png_set_PLTE(png, info, reinterpret_cast<png_const_colorp>(palette.data()), palette.size());
+  png_set_sRGB(png, info, PNG_sRGB_INTENT_PERCEPTUAL);
+  png_write_info(png, info);
+  const std::vector<uint8_t> pixels = PixelsOf(picture, zoom);
+  for (size_t row = 0; row < pixels.size(); row += width) {
+    YieldAfter(width);
+    png_write_row(png, &pixels[row]);
   }
-  file.resize(size);
+  png_write_end(png, info);
   return file;
 }
 
@@ -101,9 +121,9 @@ absl::StatusOr<std::string> WriteGif(std::span<const Picture> frames, uint32_t z
     return count;
   };
   int error = 0;
-  GifFileType* const gif = EGifOpen(&file, append, &error);
-  const bool has_frames = gif != nullptr && PutFrames(gif, frames, zoom);
-  if (gif == nullptr || EGifCloseFile(gif, &error) != GIF_OK || !has_frames) {
+  const auto close = [&](GifFileType* gif) { return EGifCloseFile(gif, &error); };
+  std::unique_ptr<GifFileType, decltype(close)> gif(EGifOpen(&file, append, &error), close);
+  if (gif == nullptr || !PutFrames(gif.get(), frames, zoom) || close(gif.release()) != GIF_OK) {
     return absl::InternalError("cannot make a GIF");
   }
   return file;

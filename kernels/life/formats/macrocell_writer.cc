@@ -5,6 +5,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_cat.h"
 #include "base/errors.h"
+#include "base/work_context.h"
 #include "kernels/life/formats/patterns.h"
 
 namespace quern::life {
@@ -33,6 +34,7 @@ class SquareWriter {
  private:
   // These give the square's number, which is 0 if it is empty.
   uint32_t WriteNode(int level, const Quarters& parts) {
+    YieldAfter();
     if (parts == Quarters()) return 0;
     absl::StrAppend(&text_, level, " ", parts[0], " ", parts[1], " ", parts[2], " ", parts[3],
                     "\n");
@@ -50,6 +52,7 @@ class SquareWriter {
 
   // A leaf's parts are not distinct, as its ids make whole leaves. At level 0 this is the state.
   uint32_t WritePart(const uint16_t* leaf, int level, int x, int y) {
+    YieldAfter();
     if (level == 0) {
       unsigned bits = 0;
       for (int i = 0; i < tree_.planes(); ++i) bits |= (leaf[i * kLeafSide + y] >> x & 1U) << i;

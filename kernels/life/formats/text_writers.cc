@@ -3,6 +3,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "base/errors.h"
+#include "base/work_context.h"
 #include "kernels/life/formats/patterns.h"
 
 namespace quern::life {
@@ -95,8 +96,11 @@ absl::StatusOr<std::string> WritePlaintext(const Board& board) {
                       bounds.left.get_str(), bounds.top.get_str(), board.generation.get_str());
   const size_t first = text.size();
   const size_t pitch = bounds.width.get_ui() + 1;
-  text.append(pitch * bounds.height.get_ui(), '.');
-  for (size_t end = first + pitch; end <= text.size(); end += pitch) text[end - 1] = '\n';
+  text.reserve(first + pitch * bounds.height.get_ui());
+  for (size_t row = 0; row < bounds.height.get_ui(); ++row) {
+    YieldAfter(1 + static_cast<int64_t>(pitch) / 256);
+    text.append(pitch - 1, '.') += '\n';
+  }
   RETURN_IF_ERROR(board.ForEachRun(
       [&](const Run& run) { std::fill_n(&text[first + run.y * pitch + run.x], run.length, 'O'); }));
   return text;

@@ -15,6 +15,8 @@
 #include <span>
 #include <utility>
 
+#include "base/work_context.h"
+
 namespace quern::life {
 namespace {
 
@@ -105,6 +107,7 @@ class Synthesiser {
     };
     for (Signal a = 0; a < end; a = after(a)) {
       for (Signal b = after(a); b < end; b = after(b)) {
+        YieldAfter(end);
         for (Signal c = after(b); c < end; c = after(c)) {
           if (const auto table = Fit(goal, a, b, c)) return Add({*table, {a, b, c}});
         }
@@ -143,6 +146,7 @@ class Synthesiser {
     // The fewer examples are left, the likelier it is that few gates meet them.
     if (gates > 2) std::ranges::stable_sort(openings, {}, &Opening::examples);
     for (const Opening& opening : openings) {
+      YieldAfter();
       if (const std::optional<Signal> third = SearchBeside(opening, gates - 1)) {
         return AddToMeet(goal, opening.a, opening.b, *third);
       }
@@ -191,6 +195,7 @@ class Synthesiser {
     for (Signal a = 0; a < end; ++a) {
       for (Signal b = a + 1; b < end; ++b) {
         for (Signal c = b + 1; c < end; ++c) {
+          YieldAfter(128);
           // The other half of the tables are complements.
           for (uint8_t table = 1; table < 128 && tries_ <= last_try_; ++table) {
             Add({table, {a, b, c}});

@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <array>
 
+#include "base/work_context.h"
 #include "kernels/life/unbounded/sparse.h"
 
 namespace quern::life {
@@ -76,9 +77,9 @@ class Race final : public Simulation {
       RETURN_IF_ERROR(EndLap(goal - generation));
     }
     Simulation& simulation = *running_->simulation;
-    const Clock::time_point start = Clock::now();
+    const Clock::time_point start = WorkTime();
     absl::Status status = simulation.AdvanceTo(goal, deadline);
-    elapsed_ += Seconds(Clock::now() - start).count();
+    elapsed_ += Seconds(WorkTime() - start).count();
     running_->generations += simulation.generation() - generation;
     generation = simulation.generation();
     return absl::IsResourceExhausted(status) ? Retire(status, goal - generation) : status;
@@ -131,12 +132,12 @@ class Race final : public Simulation {
 
   absl::Status EndLap(const mpz_class& generations_left) {
     running_->pace = AsDouble(generation() - lap_start_) / elapsed_;
-    const Clock::time_point start = Clock::now();
+    const Clock::time_point start = WorkTime();
     ASSIGN_OR_RETURN(Board board, running_->simulation->Snapshot());
     Runner* next = leader_;
     if (running_ == leader_) {
       lap_seconds_ =
-          std::max(2 * lap_seconds_, kLapsPerHandover * Seconds(Clock::now() - start).count());
+          std::max(2 * lap_seconds_, kLapsPerHandover * Seconds(WorkTime() - start).count());
       next = Rival(board, generations_left);
     } else if (running_->pace > leader_->pace) {
       leader_->simulation->Clear();

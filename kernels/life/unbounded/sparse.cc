@@ -9,6 +9,7 @@
 
 #include "base/arithmetic.h"
 #include "base/errors.h"
+#include "base/work_context.h"
 #include "kernels/life/board/tree_builder.h"
 #include "kernels/life/unbounded/tile_map.h"
 
@@ -57,6 +58,7 @@ class SparseSimulation final : public Simulation {
   }
 
   absl::Status AddLeaf(int64_t x, int64_t y, const uint16_t* rows) {
+    YieldAfter();
     ASSIGN_OR_RETURN(const TileMap::Id id, tiles_.TileAt(x / kLeavesAcross, y / kLeavesAcross));
     for (int i = 0; i < planes_ * kLeafSide; ++i) {
       tiles_.cells(id)[WordOf(i, y % kLeavesAcross)] |= uint64_t{rows[i]}
@@ -74,6 +76,7 @@ class SparseSimulation final : public Simulation {
     TreeBuilder builder(planes_, origin_);
     LeafRows rows;
     for (TileMap::Id id = 1; id < tiles_.end(); ++id) {
+      YieldAfter();
       if (ReachOfTile(planes_, tiles_.cells(id)) == 0) continue;
       for (int y = 0; y < kLeavesAcross; ++y) {
         for (int x = 0; x < kLeavesAcross; ++x) {
@@ -125,6 +128,7 @@ class SparseSimulation final : public Simulation {
 
   // Bit i of `reach` stands for the tile `around[i]`.
   absl::Status Wake(TileMap::Id id, unsigned reach) {
+    YieldAfter();
     for (; reach != 0; reach &= reach - 1) {
       const int i = std::countr_zero(reach);
       TileMap::Id woken = tiles_[id].around[i];
@@ -163,6 +167,7 @@ class SparseSimulation final : public Simulation {
     // Spaceships leave a trail of empty tiles.
     if (tiles_.size() <= 2 * tiles_after_sweep_) return absl::OkStatus();
     for (TileMap::Id id = 1; id < tiles_.end(); ++id) {
+      YieldAfter();
       if (tiles_[id].around[TileMap::kSelf] == id && !tiles_[id].is_awake &&
           ReachOfTile(planes_, tiles_.cells(id)) == 0) {
         tiles_.Remove(id);
