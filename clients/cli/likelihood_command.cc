@@ -17,7 +17,7 @@ struct Arguments {
   std::vector<std::string> matrices;
   v1::BranchLinkage linkage = v1::BRANCH_LINKAGE_UNSPECIFIED;
   v1::BranchLengths branch_lengths = v1::BRANCH_LENGTHS_UNSPECIFIED;
-  int genetic_code = 1;
+  int genetic_code = 0;
   bool sites = false;
   bool site_rates = false;
   bool gradient = false;
@@ -79,17 +79,20 @@ Command AddLikelihoodCommand(CLI::App& app) {
   const auto arguments = std::make_shared<Arguments>();
   CLI::App* parser =
       app.add_subcommand("likelihood", "Compute the likelihood of trees, and fit what is free");
-  parser->add_option("ALIGNMENT", arguments->alignment, "A FASTA, PHYLIP or NEXUS file")
+  parser
+      ->add_option("ALIGNMENT", arguments->alignment,
+                   "A FASTA, PHYLIP, NEXUS, Clustal or Stockholm file")
       ->required();
-  parser->add_option("TREES", arguments->trees, "A Newick or NEXUS file of trees")->required();
+  parser->add_option("TREES", arguments->trees, "A Newick, NEXUS or PAML file of trees")
+      ->required();
   parser->add_option("-m,--model", arguments->model,
-                     "As IQ-TREE spells it, such as 'HKY{4}+F+G4{0.5}' or 'GTR+G'");
+                     "As IQ-TREE or RAxML-NG spells it, such as 'HKY{4}+F+G4{0.5}' or 'GTR+G'");
   parser->add_option("-p,--partitions", arguments->partitions, "A NEXUS or RAxML partition file");
   AddChoice(*parser, "--linkage", arguments->linkage,
             {{"shared", v1::BRANCH_LINKAGE_SHARED},
              {"proportional", v1::BRANCH_LINKAGE_PROPORTIONAL},
              {"separate", v1::BRANCH_LINKAGE_SEPARATE}},
-            "How the partitions' branch lengths relate; shared by default");
+            "How the partitions' branch lengths relate; shared unless they have rates");
   AddChoice(*parser, "--branch-lengths", arguments->branch_lengths,
             {{"fixed", v1::BRANCH_LENGTHS_FIXED}, {"fitted", v1::BRANCH_LENGTHS_FITTED}},
             "By default, fitted if anything else is");

@@ -1,6 +1,8 @@
+#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/strip.h"
 #include "clients/cli/printing.h"
 
 namespace quern::cli {
@@ -74,6 +76,14 @@ absl::Status Print(const v1::ComputeLikelihoodResponse& response) {
   }
   PrintField("alignment", absl::StrFormat("%d taxa, %d sites, %d patterns",
                                           response.alignment().taxon_count(), sites, patterns));
+  for (const v1::Partition& partition : response.partitions()) {
+    PrintField("model", absl::StrCat(partition.name(), partition.name().empty() ? "" : ": ",
+                                     partition.model_name()));
+  }
+  if (response.partitions_size() > 1) {
+    const std::string_view linkage = v1::BranchLinkage_Name(response.branch_linkage());
+    PrintField("linkage", absl::AsciiStrToLower(absl::StripPrefix(linkage, "BRANCH_LINKAGE_")));
+  }
   for (int i = 0; i < response.results_size(); ++i) PrintResult(response, i);
   PrintExecution(response.execution());
   PrintSites(response);

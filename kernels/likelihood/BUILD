@@ -12,10 +12,17 @@ cc_library(
 
 cc_library(
     name = "scheme",
-    srcs = ["scheme.cc"],
+    srcs = [
+        "model_choice.cc",
+        "model_choice.h",
+        "scheme.cc",
+        "selection.cc",
+        "selection.h",
+    ],
     hdrs = ["scheme.h"],
     deps = [
         "//kernels/likelihood/data:alignment",
+        "//kernels/likelihood/formats:partitions",
         "//kernels/likelihood/model",
     ],
 )

@@ -4,6 +4,7 @@
 #include <bit>
 #include <set>
 
+#include "base/work_context.h"
 #include "kernels/likelihood/inquiry.h"
 
 namespace quern::likelihood {
@@ -87,8 +88,13 @@ class LikelihoodTask final : public TaskFor<std::vector<Result>> {
     std::vector<Result> results(checkpoint.Get<uint64_t>());
     for (Result& result : results) result = Result::Load(checkpoint);
     std::vector<Inquiry> wave = BeginWave(results.size(), checkpoint.Get<uint64_t>());
-    for (Inquiry& inquiry : wave) inquiry.Restore(checkpoint);
+    const bool suits =
+        results.size() <= request_.result_count() &&
+        std::ranges::all_of(results,
+                            [&](const Result& result) { return request_.Suits(result); }) &&
+        std::ranges::all_of(wave, [&](Inquiry& inquiry) { return inquiry.Restore(checkpoint); });
     RETURN_IF_ERROR(checkpoint.status());
+    if (!suits) return absl::FailedPreconditionError("it was saved for other models or sites");
     results_ = std::move(results);
     wave_ = std::move(wave);
     return absl::OkStatus();
@@ -103,6 +109,7 @@ class LikelihoodTask final : public TaskFor<std::vector<Result>> {
       std::vector<Question> questions;
       for (const Inquiry& inquiry : wave_) {
         if (!inquiry.done()) RETURN_IF_ERROR(inquiry.Ask(questions));
+        Yield();
       }
       round_.emplace(device_, *machine_, std::move(questions));
     }
@@ -123,6 +130,7 @@ class LikelihoodTask final : public TaskFor<std::vector<Result>> {
     std::span<Answer> unheard = answers;
     for (Inquiry& inquiry : wave_) {
       if (!inquiry.done()) inquiry.Hear(unheard);
+      YieldAfter(request_.scheme->alignment->taxa().size());
     }
     if (!std::ranges::all_of(wave_, &Inquiry::done)) return;
     for (Inquiry& inquiry : wave_) results_.push_back(inquiry.TakeResult());
@@ -200,8 +208,9 @@ Demand Engine::Estimate(const Request& request) const {
       request.fits_anything()
           ? kFitBytesPerCoordinate * wave * (searches * nodes + Inquiry::QuestionCount(scheme))
           : 0;
-  const double text_bytes =
-      request.fits_lengths ? 40.0 * nodes * searches * request.result_count() : 0;
+  const double text_bytes = request.fits_lengths || request.fits_scale()
+                                ? 40.0 * nodes * searches * request.result_count()
+                                : 0;
   demand.checkpoint_bytes =
       value_bytes + text_bytes + fit_bytes +
       sizeof(PartitionResult) * 1.0 * request.result_count() * scheme.partitions.size();

@@ -298,7 +298,8 @@ TEST(Likelihood, PartitionsGiveWhatTheyWouldAlone) {
     const char* model;
     double rate;
   };
-  constexpr Piece kPieces[] = {{700, "ACGT", "HKY{2}+G4{1}", 0.5},
+  // The mean rate over all sites is 1.
+  constexpr Piece kPieces[] = {{650, "ACGT", "HKY{2}+G4{1}", 0.8},
                                {30, "ARNDCQEGHILKMFPSTWYV", "LG", 2},
                                {50, "ACGT", "JC+G4{0.3}", 3},
                                {200, "ACGT", "K80{5}", 1}};

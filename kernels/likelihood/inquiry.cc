@@ -27,7 +27,9 @@ Inquiry::Inquiry(const Request& request, size_t result_index)
       needs_patterns_(request.details.any_by_site()) {
   if (!request.fits_anything()) return;
   const Scheme& scheme = *request.scheme;
-  const Fit::Freedom freedom{.lengths = request.fits_lengths, .rates = scheme.has_free_rates};
+  const Fit::Freedom freedom{.lengths = request.fits_lengths,
+                             .rates = scheme.has_free_rates,
+                             .scale = request.fits_scale()};
   if (scheme.linkage != Linkage::kSeparate && (freedom.lengths || freedom.rates)) {
     fits_.emplace_back(scheme.partitions, trees_[0], freedom);
     return;
@@ -114,11 +116,12 @@ void Inquiry::Record(size_t index, Answer answer) {
       .coordinates = {setting.coordinates.begin(), setting.coordinates.end()},
       .gradient = std::move(answer.slopes),
   });
-  if ((request_.fits_lengths || details.ancestors) &&
+  if ((request_.fits_lengths || request_.fits_scale() || details.ancestors) &&
       (index == 0 || scheme.linkage == Linkage::kSeparate)) {
     part.tree = WriteNewick(setting.tree, scheme.alignment->taxa(), details.ancestors);
   }
   if (details.sites) part.sites = BySite(group, answer.log_likelihoods);
+  for (size_t site = 0; site < part.sites.size(); ++site) part.sites[site] *= group.WeightOf(site);
   if (details.site_rates) part.site_rates = BySite(group, answer.rates);
   if (details.ancestors) part.ancestors = BySite(group, answer.marginals);
   if (!needs_patterns_ || std::isfinite(answer.log_likelihood)) return;
@@ -132,8 +135,8 @@ void Inquiry::Save(ArchiveWriter& archive) const {
   for (const Fit& fit : fits_) fit.Save(archive);
 }
 
-void Inquiry::Restore(ArchiveReader& archive) {
-  for (Fit& fit : fits_) fit.Restore(archive);
+bool Inquiry::Restore(ArchiveReader& archive) {
+  return std::ranges::all_of(fits_, [&](Fit& fit) { return fit.Restore(archive); });
 }
 
 }  // namespace quern::likelihood

@@ -33,7 +33,7 @@ class Inquiry {
 
   // Only the fits are kept, as of the last round that was heard.
   void Save(ArchiveWriter& archive) const;
-  void Restore(ArchiveReader& archive);
+  bool Restore(ArchiveReader& archive);
 
  private:
   // A partition's part of the point that is reported.

@@ -54,6 +54,18 @@ absl::Status Request::Check() const {
                                       value_count(), kMaxValues));
 }
 
+bool Request::Suits(const Result& result) const {
+  const auto suits = [&](const Partition& partition, const PartitionResult& part) {
+    const size_t sites = partition.group->site_count();
+    return part.coordinates.size() == partition.free_count &&
+           part.sites.size() == details.sites * sites &&
+           part.site_rates.size() == details.site_rates * sites &&
+           part.ancestors.size() % (sites * partition.model->states()) == 0;
+  };
+  return (result.evaluation_count > 0) == fits_anything() &&
+         std::ranges::equal(scheme->partitions, result.partitions, suits);
+}
+
 void Result::Save(ArchiveWriter& archive) const {
   archive.Put(log_likelihood, evaluation_count, converged, uint64_t{partitions.size()});
   archive.PutArray(impossible_columns);

@@ -13,6 +13,8 @@
 
 namespace quern::likelihood {
 
+struct Result;
+
 struct Request {
   static constexpr size_t kMaxValues = size_t{1} << 24;
 
@@ -36,11 +38,15 @@ struct Request {
     return scheme->linkage == Linkage::kSeparate && !fits_lengths ? scheme->partitions.size() : 1;
   }
   size_t result_count() const { return trees.size() / trees_per_result(); }
+  // Rates that are fitted again take the tree's scale with them, and leave its proportions.
+  bool fits_scale() const { return scheme->has_starting_rates && !fits_lengths; }
   bool fits_anything() const { return fits_lengths || scheme->has_free_parameters(); }
 
   // How many numbers of details the results hold.
   double value_count() const;
   absl::Status Check() const;
+  // Whether a saved result has the right shape. Another release may have read the files otherwise.
+  bool Suits(const Result& result) const;
 };
 
 // Likelihoods are natural logarithms: -infinity for what is impossible, and never NaN.

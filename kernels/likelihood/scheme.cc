@@ -2,67 +2,16 @@
 
 #include <algorithm>
 
-#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
-#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/strip.h"
 #include "base/errors.h"
+#include "base/work_context.h"
 #include "kernels/likelihood/model/model_string.h"
+#include "kernels/likelihood/model_choice.h"
+#include "kernels/likelihood/selection.h"
 
 namespace quern::likelihood {
 namespace {
-
-// What a partition file may say instead of a model, and the model that it then means.
-constexpr std::pair<std::string_view, std::string_view> kDataTypes[] = {
-    {"DNA", "GTR+G"},  {"DNAX", "GTR+FO+G"}, {"NT", "GTR+G"},   {"AA", "LG+G"},  {"PROT", "LG+G"},
-    {"BIN", "GTR2+G"}, {"MULTI", "MK+G"},    {"MORPH", "MK+G"}, {"CODON", "GY"},
-};
-
-// A partition's model, and the data that it needs.
-struct Choice {
-  std::string model;
-  DataNeeded data;
-  int genetic_code;
-};
-
-// Takes the 5 from "CODON5".
-std::string TakeGeneticCode(std::string_view word, int& genetic_code) {
-  const std::string type = absl::AsciiStrToUpper(word);
-  std::string_view number = type;
-  return absl::ConsumePrefix(&number, "CODON") && absl::SimpleAtoi(number, &genetic_code) ? "CODON"
-                                                                                          : type;
-}
-
-absl::StatusOr<Choice> ChooseModel(const PartitionEntry& entry, const Scheme::Options& options) {
-  Choice choice{.model = entry.label, .genetic_code = options.genetic_code};
-  const std::string declared = TakeGeneticCode(entry.data_type, choice.genetic_code);
-  const std::string label = TakeGeneticCode(entry.label, choice.genetic_code);
-  const auto* type = std::ranges::find(kDataTypes, label.empty() ? declared : label,
-                                       &std::pair<std::string_view, std::string_view>::first);
-  const bool is_plain_word = entry.label.find_first_of("+{") == std::string::npos;
-  if (type != std::end(kDataTypes)) {
-    // The request's model only serves data of its own kind.
-    choice.model = type->second;
-    if (!options.model.empty()) {
-      ASSIGN_OR_RETURN(const DataNeeded wanted, DataNeededBy(choice.model, {}));
-      ASSIGN_OR_RETURN(const DataNeeded offered, DataNeededBy(options.model, options.matrices));
-      const bool reads_dna = wanted.kind == DataKind::kDna && offered.kind == DataKind::kCodon;
-      if (offered.kind == wanted.kind || reads_dna) choice.model = options.model;
-    }
-  } else if (is_plain_word && !Family::KindOf(entry.label, options.matrices)) {
-    // RAxML writes LGF for LG+F.
-    const std::string_view stem = absl::StripSuffix(label, "F");
-    if (Family::KindOf(stem, {}) == DataKind::kProtein) {
-      choice.model = absl::StrCat(stem, "+F");
-    } else if (!options.model.empty() || entry.label.empty()) {
-      choice.model = options.model;
-    }
-  }
-  if (choice.model.empty()) return InvalidInput("model", "none is given");
-  ASSIGN_OR_RETURN(choice.data, DataNeededBy(choice.model, options.matrices));
-  return choice;
-}
 
 std::string_view MorphologySymbols(const Alignment& alignment) {
   const std::string& declared = alignment.notation().symbols;
@@ -80,40 +29,56 @@ size_t CountMorphologyStates(const Alignment& alignment, const Columns& columns)
   return std::bit_width(used);
 }
 
-absl::StatusOr<Alphabet> AlphabetFor(const Choice& choice, const Alignment& alignment,
+absl::StatusOr<Alphabet> AlphabetFor(const ModelChoice& choice, const Alignment& alignment,
                                      size_t morphology_states) {
-  if (choice.data.kind == DataKind::kDna) return Alphabet::Dna();
-  if (choice.data.kind == DataKind::kProtein) return Alphabet::Protein();
-  if (choice.data.kind == DataKind::kBinary) return Alphabet::Binary();
-  if (choice.data.kind == DataKind::kCodon) {
+  const DataNeeded& data = choice.data;
+  if (data.kind == DataKind::kDna) return Alphabet::Dna();
+  if (data.kind == DataKind::kProtein) return Alphabet::Protein();
+  if (data.kind == DataKind::kBinary) return Alphabet::Binary();
+  if (data.kind == DataKind::kCodon) {
     ASSIGN_OR_RETURN(const GeneticCode code, GeneticCode::Find(choice.genetic_code));
     return Alphabet::Codons(code);
   }
-  const size_t states = choice.data.states > 0 ? choice.data.states : morphology_states;
-  return Alphabet::Morphology(MorphologySymbols(alignment).substr(0, states),
-                              alignment.notation().respects_case);
+  const size_t states = data.states > 0 ? data.states : morphology_states;
+  if (!data.symbols.empty()) {
+    return Alphabet::Morphology(data.symbols.substr(0, states), data.respects_case,
+                                data.gap_symbols);
+  }
+  // A model may have states that the file has no symbols for.
+  std::string symbols(MorphologySymbols(alignment));
+  for (const char spare : kMorphologySymbols) {
+    if (!absl::StrContainsIgnoreCase(symbols, spare)) symbols += spare;
+  }
+  return Alphabet::Morphology(symbols.substr(0, states), alignment.notation().respects_case,
+                              data.gap_symbols);
 }
 
-// Every base is also the letter of an amino acid, so the wrong model would go unnoticed.
-absl::Status CheckIsNotDna(const Partition& partition, const Alignment& alignment) {
-  constexpr size_t kTellingCells = 50;
+// Every base is also an amino acid and a morphological state, so the wrong model would go
+// unnoticed.
+absl::Status CheckIsNotDna(const Partition& partition) {
+  constexpr size_t kTellingSites = 50;
   const Alphabet& alphabet = partition.patterns->alphabet;
-  if (alphabet.kind() != DataKind::kProtein || alignment.notation().is_protein ||
-      partition.group->site_count() < kTellingCells) {
+  const bool is_protein = alphabet.kind() == DataKind::kProtein;
+  if ((!is_protein && alphabet.kind() != DataKind::kMorphology) ||
+      partition.group->site_count() < kTellingSites) {
     return absl::OkStatus();
   }
   double bases = 0;
-  for (const char base : std::string_view("ACGTN")) {
-    bases += partition.group->frequencies[std::countr_zero(alphabet.StatesOf(base))];
+  for (const char base : std::string_view("ACGTUN")) {
+    const StateSet states = alphabet.StatesOf(base);
+    if (std::has_single_bit(states))
+      bases += partition.group->frequencies[std::countr_zero(states)];
   }
   if (bases < 0.95) return absl::OkStatus();
-  return InvalidInput("model", "it is for proteins, but the sequences are DNA");
+  return InvalidInput("model", absl::StrCat("it is for ", is_protein ? "proteins" : "morphology",
+                                            ", but the sequences are DNA"));
 }
 
 absl::Status CheckAllSitesVary(const Partition& partition) {
   const Patterns::Group& group = *partition.group;
   ASSIGN_OR_RETURN(const auto common_states, partition.patterns->common_states.OnHost<StateSet>());
   for (size_t site = 0; site < group.site_count(); ++site) {
+    YieldAfter();
     if (common_states[group.first_pattern + group.pattern_of_site[site]] == 0) continue;
     return InvalidInput("alignment", absl::StrCat("column ", group.column_of_site[site] + 1,
                                                   " does not vary, which +ASC rules out"));
@@ -121,61 +86,114 @@ absl::Status CheckAllSitesVary(const Partition& partition) {
   return absl::OkStatus();
 }
 
+// IQ-TREE's tree lengths become rates with a mean of 1. Beside other data, it counts a codon as
+// three sites, so that the tree's lengths are changes per column.
+void NormaliseRates(std::span<Partition> partitions) {
+  const auto width = [](const Partition& one) { return one.patterns->alphabet.columns_per_site(); };
+  const bool has_only_codons = std::ranges::count(partitions, 3, width) == std::ssize(partitions);
+  double changes = 0;
+  double sites = 0;
+  for (const Partition& partition : partitions) {
+    changes += partition.rate * partition.group->weight;
+    sites += partition.group->weight * (has_only_codons ? 1 : width(partition));
+  }
+  for (Partition& partition : partitions) partition.rate *= sites / changes;
+}
+
 class SchemeBuilder {
  public:
   SchemeBuilder(std::shared_ptr<const Alignment> alignment, const Scheme::Options& options)
-      : options_(options), scheme_{.alignment = std::move(alignment), .linkage = options.linkage} {}
+      : options_(options), scheme_{.alignment = std::move(alignment)} {}
 
   absl::StatusOr<std::shared_ptr<const Scheme>> Build() && {
-    const size_t columns = scheme_.alignment->column_count();
-    entries_ = {{.columns = {{0, static_cast<uint32_t>(columns - 1)}}}};
-    if (options_.partition_file) {
-      ASSIGN_OR_RETURN(entries_, ReadPartitions(*options_.partition_file, columns));
-    }
-    scheme_.partitions.resize(entries_.size());
-    for (size_t i = 0; i < entries_.size(); ++i) {
-      absl::StatusOr<Choice> choice = ChooseModel(entries_[i], options_);
-      RETURN_IF_ERROR(InPartition(i, choice.status()));
-      choices_.push_back(*std::move(choice));
-    }
+    if (options_.partition_file) RETURN_IF_ERROR(ReadPartitionFile());
+    RETURN_IF_ERROR(SelectColumns());
+    RETURN_IF_ERROR(ChooseModels());
     RETURN_IF_ERROR(FindPatterns());
-    for (size_t i = 0; i < entries_.size(); ++i) RETURN_IF_ERROR(InPartition(i, ReadModel(i)));
+    for (size_t i = 0; i < choices_.size(); ++i) RETURN_IF_ERROR(InPartition(i, ReadModel(i)));
     RETURN_IF_ERROR(SetRates());
     return std::make_shared<Scheme>(std::move(scheme_));
   }
 
  private:
+  const Assumptions& assumptions() const {
+    return options_.partition_file ? merged_ : scheme_.alignment->assumptions();
+  }
+
   absl::Status InPartition(size_t index, const absl::Status& status) const {
-    if (status.ok() || !options_.partition_file) return status;
-    return WithContext(status, absl::StrCat("in partition ", Quote(entries_[index].name)));
+    const std::string& name = file_.partitions[index].name;
+    if (status.ok() || name.empty()) return status;
+    return WithContext(status, absl::StrCat("in partition ", Quote(name)));
+  }
+
+  absl::Status ReadPartitionFile() {
+    const Alignment& alignment = *scheme_.alignment;
+    ASSIGN_OR_RETURN(file_, ReadPartitions(*options_.partition_file, alignment.column_count(),
+                                           alignment.taxa().listed()));
+    merged_ = alignment.assumptions();
+    merged_.Merge(file_.assumptions);
+    if (merged_.deleted_taxa != alignment.assumptions().deleted_taxa) {
+      ASSIGN_OR_RETURN(scheme_.alignment, alignment.With(merged_));
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status SelectColumns() {
+    const size_t columns = scheme_.alignment->column_count();
+    std::vector<std::string>& warnings = scheme_.warnings;
+    warnings = assumptions().warnings;
+    if (!options_.partition_file && assumptions().defines_partitions) {
+      warnings.emplace_back(
+          "the alignment's own partitions are not applied unless it is also the partition file");
+    }
+    if (file_.partitions.empty()) file_.partitions = DefaultPartitions(assumptions(), columns);
+    WarnOfDeletedTaxa(scheme_.alignment->taxa(), warnings);
+    WarnOfColumnsInNoPartition(assumptions(), columns, file_.partitions, warnings);
+    return RemoveExcluded(assumptions(), file_.partitions, warnings);
+  }
+
+  absl::Status ChooseModels() {
+    ModelChooser chooser({options_.model, options_.matrices, options_.genetic_code, file_,
+                          assumptions(), scheme_.alignment->notation().symbols});
+    for (size_t i = 0; i < file_.partitions.size(); ++i) {
+      absl::StatusOr<ModelChoice> choice = chooser.Choose(file_.partitions[i]);
+      RETURN_IF_ERROR(InPartition(i, choice.status()));
+      if (choice->data.kind == DataKind::kCodon) {
+        RETURN_IF_ERROR(InPartition(i, CheckCodons(assumptions(), file_.partitions[i].columns)));
+      }
+      choices_.push_back(*std::move(choice));
+    }
+    return chooser.Finish(scheme_.warnings);
   }
 
   // Partitions with one alphabet share their patterns' memory, so they can share a launch.
   absl::Status FindPatterns() {
     const Alignment& alignment = *scheme_.alignment;
+    std::vector<PartitionEntry>& entries = file_.partitions;
     Columns morphology;
-    std::map<std::tuple<DataKind, size_t, int>, std::vector<size_t>> by_alphabet;
-    for (size_t i = 0; i < entries_.size(); ++i) {
-      const auto [kind, states] = choices_[i].data;
-      const bool is_morphology = kind == DataKind::kMorphology;
-      by_alphabet[{kind, is_morphology ? states : 0,
-                   kind == DataKind::kCodon ? choices_[i].genetic_code : 0}]
-          .push_back(i);
-      if (is_morphology && states == 0) {
-        morphology.insert(morphology.end(), entries_[i].columns.begin(), entries_[i].columns.end());
+    std::map<std::pair<DataNeeded, int>, std::vector<size_t>> by_alphabet;
+    for (size_t i = 0; i < entries.size(); ++i) {
+      const DataNeeded& data = choices_[i].data;
+      by_alphabet[{data, choices_[i].genetic_code}].push_back(i);
+      if (data.kind == DataKind::kMorphology && data.states == 0) {
+        morphology.insert(morphology.end(), entries[i].columns.begin(), entries[i].columns.end());
       }
     }
     const size_t states = morphology.empty() ? 0 : CountMorphologyStates(alignment, morphology);
+    std::span<const double> weights = assumptions().weights;
+    // Excluded columns are in no partition by now.
+    if (std::ranges::all_of(weights, [](double one) { return one == 0 || one == 1; })) weights = {};
+
+    scheme_.partitions.resize(entries.size());
     for (const auto& [key, members] : by_alphabet) {
       ASSIGN_OR_RETURN(const Alphabet alphabet,
                        AlphabetFor(choices_[members[0]], alignment, states));
       std::vector<Columns> groups;
-      for (const size_t member : members) groups.push_back(std::move(entries_[member].columns));
+      for (const size_t member : members) groups.push_back(std::move(entries[member].columns));
       ASSIGN_OR_RETURN(const std::shared_ptr<const Patterns> patterns,
-                       alignment.Compress(alphabet, groups));
+                       alignment.Compress(alphabet, groups, weights));
       for (size_t i = 0; i < members.size(); ++i) {
-        scheme_.partitions[members[i]] = {entries_[members[i]].name, patterns,
-                                          &patterns->groups[i]};
+        scheme_.partitions[members[i]] = {entries[members[i]].name, patterns, &patterns->groups[i]};
       }
     }
     return absl::OkStatus();
@@ -183,42 +201,79 @@ class SchemeBuilder {
 
   absl::Status ReadModel(size_t index) {
     Partition& partition = scheme_.partitions[index];
-    if (entries_[index].data_type.empty())
-      RETURN_IF_ERROR(CheckIsNotDna(partition, *scheme_.alignment));
-    ASSIGN_OR_RETURN(partition.spec, ParseModel(choices_[index].model, partition.patterns->alphabet,
-                                                partition.group->frequencies, options_.matrices));
+    const ModelChoice& choice = choices_[index];
+    const bool has_own_symbols =
+        !choice.data.symbols.empty() || !scheme_.alignment->notation().symbols.empty();
+    if (!choice.has_declared_type &&
+        !(choice.data.kind == DataKind::kMorphology && has_own_symbols)) {
+      RETURN_IF_ERROR(CheckIsNotDna(partition));
+    }
+    partition.model_name = choice.model;
+    ASSIGN_OR_RETURN(partition.spec, ParseModel(choice.model, partition.patterns->alphabet,
+                                                partition.group->frequencies, options_.matrices,
+                                                partition.group->constant_share));
     if (partition.spec.omits_constant_sites) RETURN_IF_ERROR(CheckAllSitesVary(partition));
     partition.free_count = partition.spec.Coordinates().size();
     ASSIGN_OR_RETURN(partition.model, Model::Build(partition.spec));
     return absl::OkStatus();
   }
 
-  // Rates in the file count as they stand, and only under proportional linkage.
+  // IQ-TREE's lengths give only the ratios of the rates, and RAxML-NG's +BU the rates themselves.
   absl::Status SetRates() {
-    if (options_.linkage != Linkage::kProportional) return absl::OkStatus();
-    const auto lacking = std::ranges::find_if(entries_, [](auto& entry) { return !entry.rate; });
-    if (std::ranges::none_of(entries_, [](auto& entry) { return entry.rate.has_value(); })) {
-      scheme_.has_free_rates = entries_.size() > 1;
-    } else if (lacking != entries_.end()) {
-      return InvalidInput("partitions",
-                          absl::StrCat(Quote(lacking->name), " has no rate, though others do"));
+    std::vector<Partition>& partitions = scheme_.partitions;
+    bool has_lengths = false;
+    bool has_scalers = false;
+    std::vector<std::optional<double>> rates;
+    for (size_t i = 0; i < partitions.size(); ++i) {
+      Yield();
+      const Values& scaler = partitions[i].spec.length_scaler;
+      rates.push_back(file_.partitions[i].tree_length);
+      has_lengths |= rates.back().has_value();
+      has_scalers |= !scaler.numbers.empty();
+      if (!scaler.numbers.empty() && !scaler.is_free) rates.back() = scaler.numbers[0];
     }
-    for (size_t i = 0; i < entries_.size(); ++i)
-      scheme_.partitions[i].rate = entries_[i].rate.value_or(1);
+    if (has_lengths && has_scalers) {
+      return InvalidInput("partitions", "rates may follow the sets or stand in +B, but not both");
+    }
+    const bool has_rates = has_lengths || has_scalers;
+    scheme_.linkage =
+        options_.linkage.value_or(has_rates ? Linkage::kProportional : Linkage::kShared);
+    if (scheme_.linkage != Linkage::kProportional) {
+      if (has_rates) {
+        scheme_.warnings.emplace_back(
+            "the partitions' rates are not applied, since the linkage is not proportional");
+      }
+      return absl::OkStatus();
+    }
+    if (std::ranges::none_of(rates, [](const auto& rate) { return rate.has_value(); })) {
+      scheme_.has_free_rates = partitions.size() > 1;
+      return absl::OkStatus();
+    }
+    for (size_t i = 0; i < partitions.size(); ++i) {
+      if (!rates[i]) {
+        return InvalidInput("partitions", absl::StrCat(Quote(partitions[i].name),
+                                                       " has no rate, though others do"));
+      }
+      partitions[i].rate = *rates[i];
+    }
+    if (has_lengths) NormaliseRates(partitions);
+    scheme_.has_starting_rates = has_lengths && options_.refits_rates && partitions.size() > 1;
+    scheme_.has_free_rates = scheme_.has_starting_rates;
     return absl::OkStatus();
   }
 
   const Scheme::Options& options_;
   Scheme scheme_;
-  std::vector<PartitionEntry> entries_;
-  std::vector<Choice> choices_;
+  PartitionFile file_;
+  Assumptions merged_;  // The alignment's and the partition file's.
+  std::vector<ModelChoice> choices_;
 };
 
 }  // namespace
 
 absl::StatusOr<std::shared_ptr<const Scheme>> Scheme::Create(
     std::shared_ptr<const Alignment> alignment, const Options& options) {
-  RETURN_IF_ERROR(GeneticCode::Find(options.genetic_code).status());
+  if (options.genetic_code != 0) RETURN_IF_ERROR(GeneticCode::Find(options.genetic_code).status());
   return SchemeBuilder(std::move(alignment), options).Build();
 }
 

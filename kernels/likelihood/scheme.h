@@ -25,7 +25,8 @@ struct Partition {
   ModelSpec spec;
   std::shared_ptr<const Model> model;  // With free parameters, at their start.
   size_t free_count = 0;
-  double rate = 1;  // Multiplies the branch lengths.
+  double rate = 1;         // Multiplies the branch lengths.
+  std::string model_name;  // The string that `spec` was read from.
 
   // `coordinates` has one for each free parameter.
   absl::StatusOr<std::shared_ptr<const Model>> ModelAt(std::span<const double> coordinates) const {
@@ -39,8 +40,10 @@ struct Scheme {
     std::string_view model;
     std::optional<std::string_view> partition_file;
     Matrices matrices;
-    int genetic_code = 1;
-    Linkage linkage = Linkage::kShared;
+    int genetic_code = 0;            // 0 for the one that a NEXUS file names, or else 1.
+    std::optional<Linkage> linkage;  // By default, proportional if partitions have rates.
+    // Whether the rates in IQ-TREE's braces only start a fit, as they do in IQ-TREE.
+    bool refits_rates = false;
   };
 
   static absl::StatusOr<std::shared_ptr<const Scheme>> Create(
@@ -53,6 +56,9 @@ struct Scheme {
   std::vector<Partition> partitions;
   Linkage linkage = Linkage::kShared;
   bool has_free_rates = false;
+  bool has_starting_rates = false;  // Free ones, which a file gives.
+  // Of what the files say that is not applied, and of what is left out.
+  std::vector<std::string> warnings;
 };
 
 }  // namespace quern::likelihood

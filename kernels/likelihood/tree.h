@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -22,27 +23,43 @@ struct Tree {
 
   // Each node but the root has the branch of the same index above it.
   size_t branch_count() const { return nodes.size() - 1; }
+
+  // Removes the other tips, and joins the branches at each fork that is then none. Two tips must
+  // stay.
+  void KeepTaxaBelow(uint32_t count);
 };
 
 // The names of an alignment's rows, and how trees refer to them.
 class Taxa {
  public:
-  static absl::StatusOr<Taxa> Create(std::vector<std::string> names);
+  // `deleted` are places in `names`, in ascending order. Those taxa follow all others, from size()
+  // on, so that a tree may still name them.
+  static absl::StatusOr<Taxa> Create(std::vector<std::string> names,
+                                     std::span<const uint32_t> deleted = {});
 
-  size_t size() const { return names_.size(); }
-  const std::string& name(size_t taxon) const { return names_[taxon]; }
+  size_t size() const { return size_; }
+  const std::string& name(size_t taxon) const { return listed_[places_[taxon]]; }
+
+  // All names in the order of their file, and where a taxon stands among them.
+  const std::vector<std::string>& listed() const { return listed_; }
+  uint32_t PlaceOf(size_t taxon) const { return places_[taxon]; }
 
   // The taxon with this name. Failing that, the only one whose name has spaces where this has
   // underscores, or the reverse, or whose first word this is, as in a FASTA line with a
-  // description.
+  // description. Failing that, the only one whose name IQ-TREE rewrites to this, as a:1 to a_1.
   absl::StatusOr<uint32_t> Find(std::string_view name) const;
 
  private:
+  using Index = absl::flat_hash_map<std::string, uint32_t>;
+
   static constexpr uint32_t kAmbiguous = UINT32_MAX;
 
-  std::vector<std::string> names_;
-  absl::flat_hash_map<std::string, uint32_t> by_name_;
-  absl::flat_hash_map<std::string, uint32_t> by_alias_;
+  std::vector<std::string> listed_;
+  std::vector<uint32_t> places_;
+  size_t size_ = 0;
+  Index by_name_;
+  Index by_alias_;
+  Index by_rewriting_;
 };
 
 }  // namespace quern::likelihood

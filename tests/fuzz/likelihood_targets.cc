@@ -27,9 +27,11 @@ absl::Status Trees(std::string_view file) {
 
 absl::Status Partitions(std::string_view file) {
   constexpr size_t kColumns = 90;
-  ASSIGN_OR_RETURN(const auto partitions, likelihood::ReadPartitions(file, kColumns));
+  const std::vector<std::string> taxa = {"a", "b", "c d"};
+  ASSIGN_OR_RETURN(const likelihood::PartitionFile contents,
+                   likelihood::ReadPartitions(file, kColumns, taxa));
   std::vector<bool> is_taken(kColumns);
-  for (const likelihood::PartitionEntry& partition : partitions) {
+  for (const likelihood::PartitionEntry& partition : contents.partitions) {
     Require(!partition.columns.empty());
     std::vector<bool> is_taken_now = is_taken;
     for (const auto [first, last, stride] : partition.columns) {
@@ -89,6 +91,14 @@ matrix
 a 01
 b 10; end;)";
 
+constexpr char kNexusAssumptions[] = R"(#NEXUS
+begin data; dimensions ntax=3 nchar=4; taxlabels a b c; charlabels w x y z; eliminate 4;
+format datatype=mixed(dna:1-2,standard:3-.) equate="R={AG}" transpose nolabels;
+matrix AAR CGT 01{0~2} 110; end;
+begin assumptions; charset s = w-x; taxset t = b-c; exset * e (vector) = 0100;
+wtset * w = 2: s, 0.5: 3; typeset * o = ord: y; codonposset * p = 1: 1, N: 2-4; end;
+begin paup; exclude s/only; include all; delete t; undelete 2; assume wtset=w; hsearch; end;)";
+
 }  // namespace
 
 std::vector<Target> LikelihoodTargets() {
@@ -96,24 +106,31 @@ std::vector<Target> LikelihoodTargets() {
       {"alignment",
        Alignment,
        {">a one\nACGT\nAC\n>b\nAC-T?N\n", "2 8\na  ACGT\nb  ACGA\n\nTTTT\nTTTA\n",
-        "2 4\nfirst nameACGT\nsecond oneACGA\n", kNexusData, kNexusCharacters}},
+        "2 4\nfirst nameACGT\nsecond oneACGA\n", kNexusData, kNexusCharacters, kNexusAssumptions,
+        "CLUSTAL W\n\na AC 2\nb A- 1\n  *\n\na GT\nb GT\n",
+        "# STOCKHOLM 1.0\n#=GF ID x\na AC.u\nb A-gU\n#=GC RF xx.x\n//\n"}},
       {"trees",
        Trees,
        {"((a:0.1,b:1e-3)95/1:2[&x],c_d,'it''s':0);\n(a,b,('c d','it''s'));",
         "#NEXUS\nbegin trees; translate 1 a, 2 b, 3 'c d', 4 'it''s';\n"
-        "tree * one = [&R] ((1:1,2:2):1,3:1,4:1); end;"}},
+        "tree * one = [&R] ((1:1,2:2):1,3:1,4:1); end;",
+        "4 2\n((1 #1,2)$2 '>.1<.2',#1 3,4:-1); note\n(a#1,b,c_d,4) @0.5;\n// end",
+        "#NEXUS begin taxa; title t; taxlabels b a c_d 'it''s'; end;\nbegin trees; link taxa=t; "
+        "tree t = (1,2,(3,4)); end;"}},
       {"partitions",
        Partitions,
        {"DNA, first = 1-30\\3, 2-30\\3\nGTR+G, rest = 3-30/3, 31-90\n",
         "#nexus\nbegin sets; charset a = 1-30 40; charset b = 41-.\\2;\n"
         "charpartition p = HKY{2}:a{0.5}, JC:b{1.5}; end;",
         "#NEXUS\nbegin mrbayes; charset a = 1-45; charset b = 46-90;\n"
-        "partition p = 2: a, b; set partition = p; end;"}},
+        "partition p = 2: a, b; set partition = p; end;",
+        "#NEXUS begin mrbayes; charset a = f.phy: DNA, 1-45; exclude a 50; delete b 3; end;"}},
       {"matrix", Matrix, {"A title\n1\n2 1\n1 2 1\n\n0.25 0.25 0.25 0.25\n", "-1 1\n2 -2\n"}},
       {"model",
        Model,
        {"GTR{1,2,1,1,3}+F{0.1,0.2,0.3,0.4}+I{0.1}+G4{0.5}", "LG+FO+R3", "GY{0.5,2}+F3X4", "MK+ASC",
-        "MIX{JC,HKY{2}}+G", "GTR2+FQ"}},
+        "MIX{JC,HKY{2}}+G", "GTR2+FQ", "TIM2{1/2/3/4}+IC+G4a{1}+BU{2}",
+        "MULTI3_GTR+FU+R2{1/2}{1/3}+M{abc}{.}"}},
   };
 }
 

@@ -33,6 +33,20 @@ def test_sites_and_gradients_are_arrays(client):
     assert middle.branch_gradient[0] == pytest.approx(slope, rel=1e-6)
 
 
+def test_a_result_states_models_weights_and_warnings(client):
+    partitions = """#NEXUS begin sets; wtset * w = 3: 2;
+        charpartition p = JC: 1-2 {1}, K80{2}: 3-4 {4}; end;"""
+    computed = client.likelihood.compute(
+        ALIGNMENT, tree(0.1), partitions=partitions, branch_lengths="fixed", include_sites=True
+    )
+    assert [each.model_name for each in computed.partitions] == ["JC", "K80{2}"]
+    assert [each.rate for each in computed.results[0].partitions] == pytest.approx([0.5, 2])
+    assert computed.branch_linkage == "proportional"
+    assert list(computed.site_weights) == [1, 3, 1, 1]
+    assert computed.warnings == ["1 column (5) is in no partition and left out"]
+    assert client.likelihood.compute(ALIGNMENT, tree(0.1), MODEL).warnings == []
+
+
 def test_a_fitted_model_can_be_given_back(client):
     compute = client.likelihood.compute
     (fitted,) = compute(ALIGNMENT, "(a,b,c);", "HKY+G4").results

@@ -29,7 +29,7 @@ cc_library(
         ":alphabet",
         "//backends:resident_data",
         "//kernels/likelihood:tree",
-        "//kernels/likelihood/formats:partitions",
+        "//kernels/likelihood/formats:assumptions",
         "//kernels/likelihood/formats:sequences",
         "//kernels/likelihood/machine:layout",
     ],

@@ -29,32 +29,44 @@ class Alignment {
   static absl::StatusOr<std::shared_ptr<const Alignment>> Load(ArchiveReader& archive);
   absl::Status Save(ArchiveWriter& archive) const;
 
+  // A copy that has these instead of its own.
+  absl::StatusOr<std::shared_ptr<const Alignment>> With(Assumptions assumptions) const;
+
   const Taxa& taxa() const { return taxa_; }
-  size_t column_count() const { return rows_.size() / taxa_.size(); }
+  size_t column_count() const { return rows_.size() / taxa_.listed().size(); }
   const Notation& notation() const { return notation_; }
-  std::string_view Row(size_t taxon) const {
-    return {&rows_.As<char>()[taxon * column_count()], column_count()};
-  }
+  const Assumptions& assumptions() const { return assumptions_; }
+  std::string_view Row(size_t taxon) const { return RowAt(taxa_.PlaceOf(taxon)); }
 
   // Each symbol that stands in these columns, once.
   std::string SymbolsIn(const Columns& columns) const;
 
   // The last few results are kept, and with them their copies on devices.
-  absl::StatusOr<std::shared_ptr<const Patterns>> Compress(const Alphabet& alphabet,
-                                                           std::span<const Columns> groups) const;
+  absl::StatusOr<std::shared_ptr<const Patterns>> Compress(
+      const Alphabet& alphabet, std::span<const Columns> groups,
+      std::span<const double> weights = {}) const;
 
  private:
   struct Compressed {
     std::vector<Columns> groups;
+    std::vector<double> weights;
     std::shared_ptr<const Patterns> patterns;
   };
 
-  Alignment(Taxa taxa, HostBuffer rows, Notation notation)
-      : taxa_(std::move(taxa)), rows_(std::move(rows)), notation_(std::move(notation)) {}
+  Alignment(Taxa taxa, HostBuffer rows, Notation notation, Assumptions assumptions)
+      : taxa_(std::move(taxa)),
+        rows_(std::move(rows)),
+        notation_(std::move(notation)),
+        assumptions_(std::move(assumptions)) {}
+
+  std::string_view RowAt(size_t place) const {
+    return {&rows_.As<char>()[place * column_count()], column_count()};
+  }
 
   const Taxa taxa_;
-  const HostBuffer rows_;
+  const HostBuffer rows_;  // In the file's order, with those of deleted taxa.
   const Notation notation_;
+  const Assumptions assumptions_;
 
   mutable absl::Mutex mutex_;
   mutable std::list<Compressed> recent_ ABSL_GUARDED_BY(mutex_);  // The latest first.

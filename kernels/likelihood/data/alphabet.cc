@@ -60,8 +60,14 @@ Alphabet Alphabet::Codons(const GeneticCode& code) {
   return codons;
 }
 
-Alphabet Alphabet::Morphology(std::string_view symbols, bool respects_case) {
-  return {DataKind::kMorphology, symbols, respects_case};
+Alphabet Alphabet::Morphology(std::string_view symbols, bool respects_case,
+                              std::string_view gap_symbols) {
+  Alphabet alphabet(DataKind::kMorphology, symbols, respects_case);
+  for (const uint8_t gap : gap_symbols) {
+    if (alphabet.states_of_[gap] == 0) alphabet.states_of_[gap] = alphabet.all();
+    if (!respects_case) alphabet.AddAmbiguity(absl::ascii_toupper(gap), std::string(1, gap));
+  }
+  return alphabet;
 }
 
 std::string Alphabet::Describe() const {

@@ -28,7 +28,8 @@ class Alphabet {
   static Alphabet Binary();
   // The states are the codons that do not stop, from AAA to TTT.
   static Alphabet Codons(const GeneticCode& code);
-  static Alphabet Morphology(std::string_view symbols, bool respects_case);
+  static Alphabet Morphology(std::string_view symbols, bool respects_case,
+                             std::string_view gap_symbols = "");
 
   DataKind kind() const { return kind_; }
   size_t size() const { return names_.size(); }

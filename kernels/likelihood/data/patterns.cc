@@ -10,6 +10,7 @@
 #include "absl/strings/str_format.h"
 #include "base/arithmetic.h"
 #include "base/errors.h"
+#include "base/work_context.h"
 #include "kernels/likelihood/data/alignment.h"
 #include "kernels/likelihood/machine/layout.h"
 
@@ -97,12 +98,8 @@ class Coder {
 
 absl::StatusOr<std::vector<uint32_t>> ListColumns(const Columns& ranges, size_t columns_per_site) {
   std::vector<uint32_t> columns;
-  for (const ColumnRange& range : ranges) {
-    for (size_t column = range.first; column <= range.last; column += range.stride) {
-      columns.push_back(column);
-    }
-  }
-  std::ranges::sort(columns);
+  ForEachColumn(ranges, [&](size_t column) { columns.push_back(column); });
+  if (!std::ranges::is_sorted(columns)) std::ranges::sort(columns);
   if (columns.size() % columns_per_site == 0) return columns;
   return InvalidInput(
       "alignment", absl::StrFormat("the %d columns from %d to %d are not a whole number of codons",
@@ -120,6 +117,7 @@ absl::StatusOr<HostBuffer> CodeSites(const Alignment& alignment, std::span<const
   for (size_t first = 0; first < sites; first += kSitesAtOnce) {
     for (size_t taxon = 0; taxon < taxa; ++taxon) {
       const std::string_view row = alignment.Row(taxon);
+      YieldAfter();
       for (size_t site = first; site < std::min(sites, first + kSitesAtOnce); ++site) {
         RETURN_IF_ERROR(
             coder.Code(taxon, row, &columns[site * columns_per_site], codes[site * taxa + taxon]));
@@ -131,11 +129,24 @@ absl::StatusOr<HostBuffer> CodeSites(const Alignment& alignment, std::span<const
 
 // Like IQ-TREE, shares each ambiguous cell among its states in proportion to the current estimate,
 // but leaves missing codons out.
-std::vector<double> CountFrequencies(std::span<const u8> cells, const Alphabet& alphabet,
+std::vector<double> CountFrequencies(std::span<const u8> cells, const Patterns::Group& group,
+                                     const Alphabet& alphabet,
                                      std::span<const StateSet> states_of_code) {
   constexpr int kRounds = 8;
-  std::vector<uint64_t> counts(states_of_code.size());
-  for (const u8 code : cells) ++counts[code];
+  const size_t taxa = cells.size() / group.site_count();
+  std::vector<double> counts(states_of_code.size());
+  if (group.weight_of_site.empty()) {
+    std::vector<uint64_t> whole_counts(counts.size());
+    for (size_t first = 0; first < cells.size(); first += taxa) {
+      YieldAfter(1 + taxa / 256);
+      for (const u8 code : cells.subspan(first, taxa)) ++whole_counts[code];
+    }
+    counts.assign(whole_counts.begin(), whole_counts.end());
+  }
+  for (size_t site = 0; site < group.weight_of_site.size(); ++site) {
+    for (const u8 code : cells.subspan(site * taxa, taxa))
+      counts[code] += group.weight_of_site[site];
+  }
   if (alphabet.kind() == DataKind::kCodon) counts.resize(alphabet.size());
   const double total = std::accumulate(counts.begin(), counts.end(), 0.0);
 
@@ -164,12 +175,26 @@ void FindDistinct(std::span<const char> sites, size_t taxa, Patterns::Group& gro
   group.first_pattern = patterns.size();
   absl::flat_hash_map<std::string_view, uint32_t> known;
   for (size_t at = 0; at < sites.size(); at += taxa) {
+    YieldAfter(1 + taxa / 256);
     const auto [entry, is_new] = known.try_emplace({&sites[at], taxa}, known.size());
     if (is_new) patterns.push_back(entry->first);
     group.pattern_of_site.push_back(entry->second);
   }
   group.pattern_count = known.size();
   patterns.resize(RoundUp(patterns.size(), TILE_PATTERNS));
+}
+
+void Weigh(std::span<const StateSet> common_states, Patterns::Group& group,
+           std::span<double> pattern_weights) {
+  for (size_t site = 0; site < group.pattern_of_site.size(); ++site) {
+    pattern_weights[group.first_pattern + group.pattern_of_site[site]] += group.WeightOf(site);
+  }
+  double constant = 0;
+  for (size_t i = group.first_pattern; i < group.first_pattern + group.pattern_count; ++i) {
+    group.weight += pattern_weights[i];
+    if (std::has_single_bit(common_states[i])) constant += pattern_weights[i];
+  }
+  group.constant_share = constant / group.weight;
 }
 
 }  // namespace
@@ -180,7 +205,8 @@ size_t Patterns::Group::tile_count() const {
 
 absl::StatusOr<std::shared_ptr<const Patterns>> Patterns::Find(const Alignment& alignment,
                                                                const Alphabet& alphabet,
-                                                               std::span<const Columns> groups) {
+                                                               std::span<const Columns> groups,
+                                                               std::span<const double> weights) {
   const size_t taxa = alignment.taxa().size();
   const size_t width = alphabet.columns_per_site();
   Coder coder(alignment, alphabet);
@@ -191,8 +217,12 @@ absl::StatusOr<std::shared_ptr<const Patterns>> Patterns::Find(const Alignment& 
     ASSIGN_OR_RETURN(const std::vector<uint32_t> columns, ListColumns(ranges, width));
     ASSIGN_OR_RETURN(coded.emplace_back(), CodeSites(alignment, columns, width, coder));
     Group& group = found.emplace_back();
-    for (size_t i = 0; i < columns.size(); i += width) group.column_of_site.push_back(columns[i]);
-    group.frequencies = CountFrequencies(coded.back().As<u8>(), alphabet, coder.states_of_code());
+    for (size_t i = 0; i < columns.size(); i += width) {
+      group.column_of_site.push_back(columns[i]);
+      if (!weights.empty()) group.weight_of_site.push_back(weights[columns[i]]);
+    }
+    group.frequencies =
+        CountFrequencies(coded.back().As<u8>(), group, alphabet, coder.states_of_code());
     FindDistinct(coded.back().As<char>(), taxa, group, patterns);
   }
   std::string constant_sites;
@@ -203,20 +233,20 @@ absl::StatusOr<std::shared_ptr<const Patterns>> Patterns::Find(const Alignment& 
 
   const size_t padded = patterns.size();
   ASSIGN_OR_RETURN(HostBuffer codes, HostBuffer::Allocate(taxa * padded));
-  ASSIGN_OR_RETURN(HostBuffer weights, HostBuffer::Allocate(padded * sizeof(u32)));
+  ASSIGN_OR_RETURN(HostBuffer pattern_weights, HostBuffer::Allocate(padded * sizeof(double)));
   ASSIGN_OR_RETURN(HostBuffer common_states, HostBuffer::Allocate(padded * sizeof(StateSet)));
-  for (const Group& group : found) {
-    for (const uint32_t pattern : group.pattern_of_site)
-      ++weights.As<u32>()[group.first_pattern + pattern];
-  }
   const std::span<u8> rows = codes.As<u8>();
   for (size_t pattern = 0; pattern < padded; ++pattern) {
+    YieldAfter(1 + taxa / 32);
     StateSet common = alphabet.all();
     for (size_t taxon = 0; taxon < patterns[pattern].size(); ++taxon) {
       const u8 code = rows[taxon * padded + pattern] = patterns[pattern][taxon];
       common &= coder.states_of_code()[code];
     }
     common_states.As<StateSet>()[pattern] = common;
+  }
+  for (Group& group : found) {
+    Weigh(common_states.As<StateSet>(), group, pattern_weights.As<double>());
   }
 
   ASSIGN_OR_RETURN(HostBuffer code_states, HostBuffer::CopyOf(coder.states_of_code()));
@@ -230,7 +260,7 @@ absl::StatusOr<std::shared_ptr<const Patterns>> Patterns::Find(const Alignment& 
       .padded_count = padded,
       .code_states = ResidentData(std::move(code_states)),
       .codes = ResidentData(std::move(codes)),
-      .weights = ResidentData(std::move(weights)),
+      .weights = ResidentData(std::move(pattern_weights)),
       .common_states = ResidentData(std::move(common_states)),
   });
 }

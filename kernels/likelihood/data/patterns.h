@@ -8,7 +8,7 @@
 #include "absl/status/statusor.h"
 #include "backends/resident_data.h"
 #include "kernels/likelihood/data/alphabet.h"
-#include "kernels/likelihood/formats/partitions.h"
+#include "kernels/likelihood/formats/columns.h"
 
 namespace quern::likelihood {
 
@@ -22,15 +22,21 @@ struct Patterns {
     size_t pattern_count = 0;
     std::vector<uint32_t> column_of_site;   // Its first, in ascending order.
     std::vector<uint32_t> pattern_of_site;  // From first_pattern.
+    std::vector<double> weight_of_site;     // Empty if each counts once.
+    double weight = 0;                      // Of all sites.
     std::vector<double> frequencies;        // Of each state, as counted.
+    double constant_share = 0;              // Of the sites where just one state suits every taxon.
 
     size_t site_count() const { return column_of_site.size(); }
+    double WeightOf(size_t site) const { return weight_of_site.empty() ? 1 : weight_of_site[site]; }
     size_t tile_count() const;
   };
 
+  // `weights` are for each of the alignment's columns, or none.
   static absl::StatusOr<std::shared_ptr<const Patterns>> Find(const Alignment& alignment,
                                                               const Alphabet& alphabet,
-                                                              std::span<const Columns> groups);
+                                                              std::span<const Columns> groups,
+                                                              std::span<const double> weights);
 
   Alphabet alphabet;
   std::vector<StateSet> states_of_code;  // The single states come first, in order.
@@ -40,7 +46,7 @@ struct Patterns {
 
   ResidentData code_states;    // A copy of `states_of_code`.
   ResidentData codes;          // u8 [taxon][pattern]
-  ResidentData weights;        // u32 [pattern]: how many sites have it.
+  ResidentData weights;        // double [pattern]: that of the sites that have it.
   ResidentData common_states;  // StateSet [pattern]: those that every taxon allows.
 };
 

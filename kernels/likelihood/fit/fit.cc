@@ -4,6 +4,8 @@
 #include <cmath>
 #include <numeric>
 
+#include "base/work_context.h"
+
 namespace quern::likelihood {
 namespace {
 
@@ -34,7 +36,7 @@ Fit::Fit(std::span<const Partition> partitions, Tree tree, Freedom freedom)
 
 Minimiser Fit::Begin() {
   for (const Partition& partition : partitions_) {
-    site_count_ += partition.group->site_count();
+    site_count_ += partition.group->weight;
     rates_.push_back(partition.rate);
   }
   std::vector<double> start;
@@ -53,9 +55,13 @@ Minimiser Fit::Begin() {
       ranges.push_back({coordinate(kShortest), coordinate(kLongest), kLengthReach});
     }
   }
+  if (freedom_.scale) {
+    for (const Tree::Node& node : tree_.nodes) unscaled_lengths_.push_back(node.length);
+  }
   first_rate_ = start.size();
   if (freedom_.rates) {
-    start.resize(start.size() + partitions_.size());
+    for (const double rate : rates_)
+      start.push_back(std::clamp(std::log(rate), -kMaxLogRate, kMaxLogRate));
     ranges.resize(start.size(), {-kMaxLogRate, kMaxLogRate, kLogarithmReach});
   }
   for (const Partition& partition : partitions_) {
@@ -78,9 +84,12 @@ void Fit::Move() {
   double mean = 0;
   for (size_t i = 0; i < rates_.size(); ++i) {
     rates_[i] = std::exp(point[first_rate_ + i]);
-    mean += rates_[i] * partitions_[i].group->site_count() / site_count_;
+    mean += rates_[i] * partitions_[i].group->weight / site_count_;
   }
   for (double& rate : rates_) rate /= mean;
+  for (size_t node = 0; node < unscaled_lengths_.size(); ++node) {
+    tree_.nodes[node].length = unscaled_lengths_[node] * mean;
+  }
 }
 
 std::span<const double> Fit::coordinates(size_t partition) const {
@@ -101,6 +110,7 @@ absl::Status Fit::Ask(std::vector<Question>& questions) const {
     for (double& coordinate : point) {
       const double centre = coordinate;
       for (const double side : {-kNudge, kNudge}) {
+        Yield();
         coordinate = centre + side;
         RETURN_IF_ERROR(ask({}));
       }
@@ -143,10 +153,10 @@ void Fit::Hear(std::span<Answer>& answers) {
     }
     answers = answers.subspan(1 + 2 * partitions_[i].free_count);
   }
-  // The rates keep their mean, so raising one lowers them all.
-  for (size_t i = 0; freedom_.rates && i < partitions_.size(); ++i) {
+  // The rates keep their mean, so raising one lowers them all, unless the scale makes up for it.
+  for (size_t i = 0; freedom_.rates && !freedom_.scale && i < partitions_.size(); ++i) {
     sample.gradient[first_rate_ + i] -=
-        by_all_rates * rates_[i] * partitions_[i].group->site_count() / site_count_;
+        by_all_rates * rates_[i] * partitions_[i].group->weight / site_count_;
   }
   // Far from the maximum, this keeps a step within the coordinate's own scale.
   for (size_t i = 0; i < size; ++i) {
@@ -157,9 +167,12 @@ void Fit::Hear(std::span<Answer>& answers) {
   Move();
 }
 
-void Fit::Restore(ArchiveReader& archive) {
+bool Fit::Restore(ArchiveReader& archive) {
+  const size_t size = minimiser_.point().size();
   minimiser_.Restore(archive);
-  if (archive.status().ok()) Move();
+  if (!archive.status().ok() || minimiser_.point().size() != size) return false;
+  Move();
+  return true;
 }
 
 }  // namespace quern::likelihood

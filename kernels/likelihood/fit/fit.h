@@ -19,6 +19,8 @@ class Fit {
   struct Freedom {
     bool lengths;
     bool rates;
+    bool scale =
+        false;  // One factor on all lengths; only with the rates, and not with the lengths.
   };
 
   // The partitions outlive it.
@@ -38,7 +40,8 @@ class Fit {
   std::span<const double> coordinates(size_t partition) const;
 
   void Save(ArchiveWriter& archive) const { minimiser_.Save(archive); }
-  void Restore(ArchiveReader& archive);
+  // False if what was saved is not a fit of as many values.
+  bool Restore(ArchiveReader& archive);
 
  private:
   Minimiser Begin();
@@ -50,6 +53,7 @@ class Fit {
   Tree tree_;
   Freedom freedom_;
   double site_count_ = 0;
+  std::vector<double> unscaled_lengths_;  // If the scale is free.
   std::vector<double> rates_;
   // The coordinates are the lengths, then the rates, and then those of each model.
   size_t first_rate_ = 0;

@@ -5,14 +5,20 @@ package(default_visibility = ["//kernels:users"])
 cc_library(
     name = "sequences",
     srcs = [
+        "blocks.cc",
         "fasta.cc",
         "nexus.cc",
+        "nexus_format.cc",
+        "nexus_format.h",
         "phylip.cc",
         "readers.h",
         "sequences.cc",
     ],
     hdrs = ["sequences.h"],
-    deps = [":tokens"],
+    deps = [
+        ":commented_text",
+        ":nexus_commands",
+    ],
 )
 
 cc_library(
@@ -25,7 +31,7 @@ cc_library(
     ],
     hdrs = ["trees.h"],
     deps = [
-        ":tokens",
+        ":sequences",
         "//kernels/likelihood:tree",
     ],
 )
@@ -34,13 +40,56 @@ cc_library(
     name = "partitions",
     srcs = ["partitions.cc"],
     hdrs = ["partitions.h"],
-    deps = [":tokens"],
+    deps = [
+        ":commented_text",
+        ":nexus_commands",
+    ],
+)
+
+cc_library(
+    name = "assumptions",
+    srcs = [
+        "assumptions.cc",
+        "columns.cc",
+    ],
+    hdrs = [
+        "assumptions.h",
+        "columns.h",
+    ],
+    deps = ["//base:text"],
+)
+
+cc_library(
+    name = "nexus_commands",
+    srcs = [
+        "nexus_assumptions.cc",
+        "nexus_commands.cc",
+        "nexus_sets.cc",
+        "nexus_taxa.cc",
+    ],
+    hdrs = [
+        "nexus_commands.h",
+        "nexus_sets.h",
+        "nexus_taxa.h",
+    ],
+    visibility = ["//visibility:private"],
+    deps = [
+        ":assumptions",
+        ":tokens",
+    ],
 )
 
 cc_library(
     name = "matrix_file",
     srcs = ["matrix_file.cc"],
     hdrs = ["matrix_file.h"],
+    deps = ["//base:text"],
+)
+
+cc_library(
+    name = "commented_text",
+    hdrs = ["commented_text.h"],
+    visibility = ["//visibility:private"],
     deps = ["//base:text"],
 )
 

@@ -54,7 +54,7 @@ absl::Status CheckRowSums(const Scanner& in, std::span<const Number> numbers, si
 }  // namespace
 
 absl::StatusOr<MatrixFile> ReadMatrixFile(std::string_view file) {
-  ASSIGN_OR_RETURN(const std::string text, DecodeText("matrix", file));
+  ASSIGN_OR_RETURN(const std::string text, DecodeLines("matrix", file));
   Scanner in("matrix", text);
   ASSIGN_OR_RETURN(const std::vector<Number> numbers, ReadNumbers(in));
   const size_t count = numbers.size();

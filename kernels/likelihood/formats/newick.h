@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -13,8 +14,8 @@
 
 namespace quern::likelihood {
 
-// Reads the Newick trees of one file. Comments and the labels of inner nodes are ignored. Nesting
-// has no limit.
+// Reads the Newick trees of one file. Comments, the labels of inner nodes and PAML's marks are
+// ignored, and deleted taxa are pruned. Nesting has no limit.
 class NewickReader {
  public:
   // In all the trees together.
@@ -29,7 +30,18 @@ class NewickReader {
   // From its "(" to its ";".
   absl::StatusOr<Tree> ReadTree(const Translation& translation = {});
 
+  // Lets numbers stand for the taxa that `list` returns, unless those have such numbers for names.
+  // It is called when the first number is met.
+  void NumberTaxaBy(std::function<std::vector<std::string>()> list);
+
+  bool has_read_numbers() const { return has_read_numbers_; }
+  bool has_read_marks() const { return has_read_marks_; }
+
  private:
+  absl::StatusOr<uint32_t> FindTaxon(std::string_view label, const Translation& translation);
+  absl::StatusOr<uint32_t> ReadTaxon(const Translation& translation);
+  // White space, comments, and marks such as #1, $2 and '>0.1<0.2'.
+  absl::Status SkipMarks();
   absl::Status ReadDownToTip(Tree& tree, const Translation& translation);
   // Finishes the node just read, and each parent that it is the last child of.
   absl::Status ReadUpToSibling(Tree& tree);
@@ -42,6 +54,10 @@ class NewickReader {
   std::vector<bool> seen_;
   std::vector<uint32_t> open_;  // For each open parenthesis, its children so far.
   size_t node_count_ = 0;
+  std::function<std::vector<std::string>()> list_numbered_;
+  std::vector<std::string> numbered_;
+  bool has_read_numbers_ = false;
+  bool has_read_marks_ = false;
 };
 
 }  // namespace quern::likelihood

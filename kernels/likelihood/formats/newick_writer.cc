@@ -3,6 +3,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "base/text.h"
+#include "base/work_context.h"
 #include "kernels/likelihood/formats/tokens.h"
 #include "kernels/likelihood/formats/trees.h"
 
@@ -42,6 +43,7 @@ std::string WriteNewick(const Tree& tree, const Taxa& taxa, bool names_inner_nod
   std::string text;
   size_t inner_nodes = 0;
   for (size_t index = 0; index < tree.nodes.size(); ++index) {
+    YieldAfter();
     const Tree::Node& node = tree.nodes[index];
     if (node.child_count == 0) {
       if (index > 0) text += ',';

@@ -1,188 +1,233 @@
-// Reads the matrix of a NEXUS file's DATA or CHARACTERS block and passes over everything else.
+// Reads the matrix of a NEXUS file's DATA or CHARACTERS block, and what the file assumes about it.
 
 #include <algorithm>
+#include <numeric>
 
-#include "absl/container/flat_hash_map.h"
 #include "absl/strings/ascii.h"
-#include "absl/strings/match.h"
-#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "base/errors.h"
 #include "base/status_macros.h"
+#include "base/work_context.h"
+#include "kernels/likelihood/formats/nexus_commands.h"
+#include "kernels/likelihood/formats/nexus_format.h"
+#include "kernels/likelihood/formats/nexus_taxa.h"
 #include "kernels/likelihood/formats/readers.h"
-#include "kernels/likelihood/formats/tokens.h"
 
 namespace quern::likelihood {
 namespace {
 
-// With ranges such as 0~9 written out.
-std::string ListSymbols(std::string_view declared) {
-  std::string written;
-  AppendWithoutWhitespace(declared, written);
-  std::string symbols;
-  for (size_t i = 0; i < written.size(); ++i) {
-    if (written[i] == '~' && i > 0 && i + 1 < written.size()) {
-      for (int symbol = written[i - 1] + 1; symbol < written[i + 1]; ++symbol) {
-        symbols += static_cast<char>(symbol);
-      }
-    } else {
-      symbols += written[i];
+// Reads the rows as they are written: taxa, or characters if the matrix is transposed.
+class RowReader {
+ public:
+  RowReader(Scanner& in, const NexusFormat& format, CellReader& cells)
+      : in_(in),
+        format_(format),
+        cells_(cells),
+        count_(format.is_transposed ? format.column_count : format.taxon_count),
+        length_(format.is_transposed ? format.taxon_count : format.column_count) {}
+
+  absl::StatusOr<std::vector<Sequence>> Read() && {
+    for (size_t line = 0;; ++line) {
+      RETURN_IF_ERROR(SkipFiller(in_));
+      if (in_.AtEnd()) return in_.Expected("\";\" to end the MATRIX");
+      if (in_.Peek() == ';') break;
+      const size_t start = in_.offset();
+      ASSIGN_OR_RETURN(const size_t row, ReadLabel(line));
+      RETURN_IF_ERROR(ReadCells(rows_[row].characters));
+      if (!format_.is_interleaved) RETURN_IF_ERROR(CheckLength(rows_[row], start));
     }
+    if (rows_.size() != count_) {
+      return in_.Error(absl::StrFormat("the MATRIX has %d %s, but %s is %d", rows_.size(),
+                                       format_.is_transposed ? "characters" : "taxa",
+                                       format_.is_transposed ? "NCHAR" : "NTAX", count_));
+    }
+    for (const Sequence& row : rows_) RETURN_IF_ERROR(CheckLength(row, in_.offset()));
+    in_.Take();
+    return std::move(rows_);
   }
-  return symbols;
+
+ private:
+  absl::StatusOr<size_t> ReadLabel(size_t line) {
+    static constexpr Punctuation kEndsLabel(";");
+    const size_t start = in_.offset();
+    std::string name = absl::StrCat((format_.is_interleaved ? line % count_ : line) + 1);
+    if (format_.has_labels) {
+      ASSIGN_OR_RETURN(name, TakeName(in_, kEndsLabel));
+    }
+    if (format_.is_interleaved || !format_.is_transposed) {
+      // Two taxa may differ only in letter case, until all are known.
+      const std::optional<uint32_t> row = labels_.Find(name);
+      if (row && (rows_[*row].name == name || rows_.size() == count_)) {
+        if (format_.is_interleaved) return *row;
+        return in_.ErrorAt(start, absl::StrFormat("taxon %s appears twice", Quote(name)));
+      }
+      labels_.Add(name, rows_.size());
+    }
+    rows_.push_back({.name = std::move(name)});
+    return rows_.size() - 1;
+  }
+
+  // An interleaved row is one line; any other runs to the end of the word that completes it.
+  absl::Status ReadCells(std::string& cells) {
+    while (!in_.AtEnd() && in_.Peek() != ';') {
+      YieldAfter();
+      const char next = in_.Peek();
+      if (absl::ascii_tolower(next) == format_.match_symbol) {
+        const std::string& first = format_.is_transposed ? cells : rows_.front().characters;
+        const size_t place = format_.is_transposed ? 0 : cells.size();
+        if (place >= first.size())
+          return in_.Error("the first taxon has no character here to match");
+        cells += first[place];
+        in_.Take();
+      } else if (cells_.CellOf(next) != '\0') {
+        cells += cells_.CellOf(in_.Take());
+      } else if (next == '[') {
+        RETURN_IF_ERROR(SkipComment(in_));
+      } else if (!absl::ascii_isspace(next)) {
+        ASSIGN_OR_RETURN(const char cell, cells_.Read(in_));
+        cells += cell;
+      } else if (format_.is_interleaved ? next == '\n' : cells.size() >= length_) {
+        break;
+      } else {
+        in_.Take();
+      }
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status CheckLength(const Sequence& row, size_t place) const {
+    if (row.characters.size() == length_) return absl::OkStatus();
+    return in_.ErrorAt(
+        place, format_.is_transposed
+                   ? absl::StrFormat("character %s does not have the %d taxa that NTAX promises",
+                                     Quote(row.name), length_)
+                   : absl::StrFormat("taxon %s does not have the %d sites that NCHAR promises",
+                                     Quote(row.name), length_));
+  }
+
+  Scanner& in_;
+  const NexusFormat& format_;
+  CellReader& cells_;
+  const size_t count_;
+  const size_t length_;
+  std::vector<Sequence> rows_;
+  NexusLabels labels_;
+};
+
+// The taxa are called by their numbers.
+std::vector<Sequence> Transpose(const std::vector<Sequence>& characters) {
+  std::vector<Sequence> taxa(characters.front().characters.size());
+  for (size_t taxon = 0; taxon < taxa.size(); ++taxon) {
+    YieldAfter(std::ssize(characters));
+    taxa[taxon].name = absl::StrCat(taxon + 1);
+    for (const Sequence& character : characters)
+      taxa[taxon].characters += character.characters[taxon];
+  }
+  return taxa;
 }
 
 class NexusReader {
  public:
   explicit NexusReader(Scanner in) : in_(in) {}
 
-  absl::StatusOr<SequenceFile> Read() {
+  absl::StatusOr<SequenceFile> Read() && {
     RETURN_IF_ERROR(ForEachCommand(in_, [&](std::string_view block, std::string_view command) {
-      const bool in_data = block == "data" || block == "characters";
-      if (in_data && command == "matrix") return ReadMatrix();
-      const bool describes_data =
-          (in_data || block == "taxa") && (command == "dimensions" || command == "format");
-      return describes_data ? ReadSettings() : SkipCommand(in_);
+      return ReadCommand(block, command);
     }));
-    if (sequences_.empty()) return in_.Error("found no MATRIX in a DATA or CHARACTERS block");
-    return SequenceFile{std::move(sequences_), std::move(notation_)};
+    if (file_.sequences.empty()) return in_.Error("found no MATRIX in a DATA or CHARACTERS block");
+    ASSIGN_OR_RETURN(NexusSets sets, ReadCharacterSets(commands_, format_.column_count));
+    ASSIGN_OR_RETURN(file_.assumptions,
+                     ReadAssumptions(commands_, sets, format_.column_count, numbered_));
+
+    // A TAXA block may number taxa that the matrix lacks.
+    std::vector<uint32_t> deleted;
+    for (uint32_t row = 0; row < numbers_.size(); ++row) {
+      if (std::ranges::binary_search(file_.assumptions.deleted_taxa, numbers_[row])) {
+        deleted.push_back(row);
+      }
+    }
+    file_.assumptions.deleted_taxa = std::move(deleted);
+    if (!format_.unknown_settings.empty()) {
+      file_.assumptions.warnings.push_back(absl::StrCat(
+          "the setting ", Quote(format_.unknown_settings[0]), " is not known and not applied"));
+    }
+    return std::move(file_);
   }
 
  private:
-  static constexpr Punctuation kEndsSetting{";="};
-  static constexpr Punctuation kEndsTaxon{";"};
-
-  // Reads `name` and `name=value` up to the end of the command.
-  absl::Status ReadSettings() {
-    while (!in_.Consume(';') && !in_.AtEnd()) {
-      const size_t start = in_.offset();
-      ASSIGN_OR_RETURN(const std::string name, TakeWord(in_, kEndsSetting));
-      std::string value;
-      if (in_.Consume('=')) {
-        ASSIGN_OR_RETURN(value, TakeWord(in_, kEndsSetting));
-      }
-      if (absl::EqualsIgnoreCase(name, "symbols")) notation_.symbols = ListSymbols(value);
-      if (!Apply(absl::AsciiStrToLower(name), absl::AsciiStrToLower(value))) {
-        const std::string setting = absl::StrCat(name, value.empty() ? "" : "=", value);
-        return in_.ErrorAt(start,
-                           absl::StrCat("the setting ", Quote(setting), " is not supported"));
+  absl::Status ReadCommand(std::string_view block, std::string_view command) {
+    RETURN_IF_ERROR(taxa_.Note(in_, block, command));
+    if (block == "data" || block == "characters") {
+      if (command == "matrix") return ReadMatrix();
+      if (command == "dimensions" || command == "format") {
+        if (!file_.sequences.empty()) return SecondMatrix();
+        RETURN_IF_ERROR(format_.Read(in_));
       }
     }
-    return absl::OkStatus();
+    return CollectCommand(in_, block, command, commands_);
   }
 
-  bool Apply(std::string_view name, std::string_view value) {
-    if (name == "ntax") return absl::SimpleAtoi(value, &taxa_);
-    if (name == "nchar") return absl::SimpleAtoi(value, &sites_);
-    if (name == "datatype") notation_.is_protein = value == "protein";
-    if (name == "respectcase") notation_.respects_case = true;
-    if (name == "interleave") interleaved_ = value != "no";
-    if (name == "missing" || name == "gap") unknown_symbols_ += value;
-    if (name == "matchchar" && !value.empty()) match_symbol_ = value.front();
-    return name != "transpose" && name != "nolabels" && name != "equate" && name != "tokens" &&
-           value != "continuous";
+  absl::Status SecondMatrix() const {
+    return in_.Error("this begins a second MATRIX; a file may have one");
   }
 
   absl::Status ReadMatrix() {
-    if (!sequences_.empty()) return in_.Error("this is a second MATRIX; a file may have one");
-    if (taxa_ == 0 || sites_ == 0) return in_.Error("DIMENSIONS must give NTAX and NCHAR first");
-
-    absl::flat_hash_map<std::string, size_t> rows;
-    while (true) {
-      RETURN_IF_ERROR(SkipFiller(in_));
-      if (in_.AtEnd()) return in_.Expected("\";\" to end the MATRIX");
-      if (in_.Peek() == ';') break;
-      const size_t start = in_.offset();
-      ASSIGN_OR_RETURN(const std::string name, TakeName(in_, kEndsTaxon));
-      const auto [row, is_new] = rows.try_emplace(name, sequences_.size());
-      if (!is_new && !interleaved_) {
-        return in_.ErrorAt(start, absl::StrFormat("taxon %s appears twice", Quote(name)));
-      }
-      if (is_new) sequences_.push_back({.name = name});
-      Sequence& sequence = sequences_[row->second];
-      RETURN_IF_ERROR(ReadRow(sequence.characters));
-      if (!interleaved_) RETURN_IF_ERROR(CheckLength(sequence, start));
+    if (!file_.sequences.empty()) return SecondMatrix();
+    if (format_.taxon_count == 0) format_.taxon_count = taxa_.count();
+    if (format_.taxon_count == 0 || format_.column_count == 0) {
+      return in_.Error("DIMENSIONS must give NTAX and NCHAR first");
     }
-    if (sequences_.size() != taxa_) {
+    const bool names_taxa = format_.has_labels && !format_.is_transposed;
+    if (!names_taxa && taxa_.labels().size() != format_.taxon_count) {
       return in_.Error(
-          absl::StrFormat("the MATRIX has %d taxa, but NTAX is %d", sequences_.size(), taxa_));
+          absl::StrFormat("with TRANSPOSE or NOLABELS, TAXLABELS must first name the %d taxa",
+                          format_.taxon_count));
     }
-    for (const Sequence& sequence : sequences_) {
-      RETURN_IF_ERROR(CheckLength(sequence, in_.offset()));
+    ASSIGN_OR_RETURN(CellReader cells, CellReader::Create(format_, in_));
+    ASSIGN_OR_RETURN(file_.sequences, RowReader(in_, format_, cells).Read());
+    file_.notation = cells.TakeNotation();
+    if (format_.is_transposed) file_.sequences = Transpose(file_.sequences);
+    for (size_t row = 0; !names_taxa && row < format_.taxon_count; ++row) {
+      file_.sequences[row].name = taxa_.labels()[row];
     }
-    in_.Take();
-    return absl::OkStatus();
-  }
-
-  // An interleaved row is one line; any other runs to the end of the word that completes it.
-  absl::Status ReadRow(std::string& characters) {
-    while (!in_.AtEnd() && in_.Peek() != ';') {
-      if (in_.Peek() == '[') {
-        RETURN_IF_ERROR(SkipComment(in_));
-      } else if (interleaved_ ? in_.Peek() == '\n'
-                              : absl::ascii_isspace(in_.Peek()) && characters.size() >= sites_) {
-        break;
-      } else if (absl::ascii_isspace(in_.Peek())) {
-        in_.Take();
-      } else {
-        ASSIGN_OR_RETURN(const char cell, ReadCell(characters.size()));
-        characters += cell;
-      }
+    if (!FollowTaxonLabels()) {
+      for (const Sequence& sequence : file_.sequences) numbered_.push_back(sequence.name);
+      numbers_.resize(numbered_.size());
+      std::iota(numbers_.begin(), numbers_.end(), 0);
     }
     return absl::OkStatus();
   }
 
-  absl::StatusOr<char> ReadCell(size_t site) {
-    const char symbol = absl::ascii_tolower(in_.Peek());
-    if (symbol == match_symbol_) {
-      const std::string& first = sequences_.front().characters;
-      if (site >= first.size()) return in_.Error("the first taxon has no character here to match");
-      in_.Take();
-      return first[site];
+  // If each row is one of the TAXLABELS, by name or by number, names and orders the rows by them.
+  bool FollowTaxonLabels() {
+    const std::vector<std::string>& names = taxa_.labels();
+    const NexusLabels labels(names);
+    std::vector<Sequence*> rows(names.size());
+    for (Sequence& sequence : file_.sequences) {
+      std::optional<uint32_t> number = labels.Find(sequence.name);
+      if (!number) number = IndexOfNumber(sequence.name, names.size());
+      if (!number || std::exchange(rows[*number], &sequence) != nullptr) return false;
     }
-    if (in_.Consume('{') || in_.Consume('(')) return ReadSet(symbol == '{' ? '}' : ')');
-    if (!absl::ascii_isascii(symbol)) return in_.Expected("a state's symbol");
-    return Spell(in_.Take());
-  }
-
-  char Spell(char symbol) const {
-    return absl::StrContains(unknown_symbols_, absl::ascii_tolower(symbol)) ? '?' : symbol;
-  }
-
-  absl::StatusOr<char> ReadSet(char closing) {
-    constexpr size_t kMaxSets = 256 - Notation::kFirstSet;
-    std::string members;
-    while (!in_.Consume(closing)) {
-      if (in_.Consume(' ') || in_.Consume(',')) continue;
-      if (!absl::ascii_isgraph(in_.Peek())) return in_.Expected("a symbol or the set's end");
-      members += Spell(in_.Take());
+    std::vector<Sequence> ordered;
+    for (uint32_t number = 0; number < rows.size(); ++number) {
+      if (rows[number] == nullptr) continue;
+      if (!labels.Find(rows[number]->name)) rows[number]->name = names[number];
+      ordered.push_back(std::move(*rows[number]));
+      numbers_.push_back(number);
     }
-    if (members.empty()) return in_.Error("this set of states is empty");
-    std::ranges::sort(members);
-    const size_t index = std::ranges::find(notation_.sets, members) - notation_.sets.begin();
-    if (index == kMaxSets) {
-      return in_.Error(absl::StrCat("a matrix may have ", kMaxSets, " different sets of states"));
-    }
-    if (index == notation_.sets.size()) notation_.sets.push_back(std::move(members));
-    return static_cast<char>(Notation::kFirstSet + index);
-  }
-
-  absl::Status CheckLength(const Sequence& sequence, size_t place) const {
-    if (sequence.characters.size() == sites_) return absl::OkStatus();
-    return in_.ErrorAt(place,
-                       absl::StrFormat("taxon %s does not have the %d sites that NCHAR promises",
-                                       Quote(sequence.name), sites_));
+    file_.sequences = std::move(ordered);
+    numbered_ = names;
+    return true;
   }
 
   Scanner in_;
-  size_t taxa_ = 0;
-  size_t sites_ = 0;
-  bool interleaved_ = false;
-  std::string unknown_symbols_;
-  char match_symbol_ = '\0';
-  std::vector<Sequence> sequences_;
-  Notation notation_;
+  NexusTaxa taxa_;
+  NexusFormat format_;
+  std::vector<NexusCommand> commands_;
+  SequenceFile file_;
+  std::vector<std::string> numbered_;  // The names of the taxa, by number.
+  std::vector<uint32_t> numbers_;      // Of each row's taxon.
 };
 
 }  // namespace

@@ -1,28 +1,22 @@
 #include "kernels/likelihood/formats/partitions.h"
 
+#include <algorithm>
 #include <map>
 
-#include "absl/container/flat_hash_map.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
-#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "base/errors.h"
 #include "base/status_macros.h"
-#include "base/text.h"
+#include "kernels/likelihood/formats/commented_text.h"
+#include "kernels/likelihood/formats/nexus_commands.h"
 #include "kernels/likelihood/formats/tokens.h"
 
 namespace quern::likelihood {
 namespace {
 
-// Sets may name other sets, so a short file could otherwise stand for any number of ranges.
-constexpr size_t kMaxRanges = 20'000'000;
-constexpr Punctuation kEndsSetName(",;={:");
-
 using Partitions = std::vector<PartitionEntry>;
-
-void SkipBlanks(Scanner& in) { in.TakeWhile(absl::ascii_isblank); }
 
 // A model has commas and colons of its own, but only inside braces.
 std::string_view TakeLabel(Scanner& in, std::string_view ends) {
@@ -33,44 +27,15 @@ std::string_view TakeLabel(Scanner& in, std::string_view ends) {
   }));
 }
 
-absl::StatusOr<uint32_t> ReadColumnNumber(Scanner& in, size_t column_count) {
-  SkipBlanks(in);
-  const size_t start = in.offset();
-  size_t number = column_count;
-  if (!in.Consume('.')) {
-    const std::string_view digits = in.TakeWhile(absl::ascii_isdigit);
-    if (digits.empty()) return in.Expected("a column's number");
-    if (!absl::SimpleAtoi(digits, &number) || number == 0 || number > column_count) {
-      return in.ErrorAt(start, absl::StrCat("the alignment has columns 1 to ", column_count));
-    }
-  }
-  SkipBlanks(in);
-  return number;
-}
-
-// Such as 7, 1-100 or 2-.\3.
-absl::StatusOr<ColumnRange> ReadRange(Scanner& in, size_t column_count) {
-  const size_t start = in.offset();
-  ASSIGN_OR_RETURN(const uint32_t first, ReadColumnNumber(in, column_count));
-  if (!in.Consume('-')) return ColumnRange{first - 1, first - 1};
-  ASSIGN_OR_RETURN(const uint32_t last, ReadColumnNumber(in, column_count));
-  if (last < first) return in.ErrorAt(start, "this range ends before it starts");
-  ColumnRange range{first - 1, last - 1};
-  if (in.Consume('\\') || in.Consume('/')) {
-    ASSIGN_OR_RETURN(range.stride, ReadColumnNumber(in, column_count));
-  }
-  return range;
-}
-
 // Each line is "MODEL, name = range, range".
-absl::StatusOr<Partitions> ReadRaxml(Scanner& in, size_t column_count) {
-  Partitions partitions;
+absl::StatusOr<PartitionFile> ReadRaxml(Scanner& in, size_t column_count) {
+  PartitionFile file;
   for (in.SkipWhitespace(); !in.AtEnd(); in.SkipWhitespace()) {
     if (in.Peek() == '#') {
       in.TakeLine();
       continue;
     }
-    PartitionEntry& partition = partitions.emplace_back();
+    PartitionEntry& partition = file.partitions.emplace_back();
     partition.label = TakeLabel(in, ",\n");
     if (!in.Consume(',')) return in.Expected("\",\", as in \"DNA, gene = 1-100\"");
     partition.name = TakeLabel(in, "=\n");
@@ -78,144 +43,119 @@ absl::StatusOr<Partitions> ReadRaxml(Scanner& in, size_t column_count) {
     do {
       ASSIGN_OR_RETURN(partition.columns.emplace_back(), ReadRange(in, column_count));
       in.TakeWhile([](char c) { return absl::ascii_isblank(c) || c == ',' || c == ';'; });
-    } while (!in.AtEnd() && in.Peek() != '\n');
+    } while (!in.AtEnd() && in.Peek() != '\n' && in.Peek() != '#');
   }
+  return file;
+}
+
+struct SchemeDefinition {
+  Definition definition;
+  bool has_labels;
+};
+
+// The only scheme, or the one that "set partition" or else a "*" chooses.
+absl::StatusOr<std::optional<SchemeDefinition>> ChooseScheme(
+    std::span<const NexusCommand> commands) {
+  std::map<std::string, SchemeDefinition> schemes;
+  std::string starred;
+  std::string chosen;
+  for (const NexusCommand& command : commands) {
+    if (command.name == "charpartition" || command.name == "partition") {
+      ASSIGN_OR_RETURN(const Definition definition, Definition::Read(command.in));
+      const std::string name = absl::AsciiStrToLower(definition.name);
+      if (definition.is_default) starred = name;
+      schemes.insert_or_assign(name, SchemeDefinition{definition, command.name == "charpartition"});
+    } else if (command.name == "set") {
+      Scanner in = command.in;
+      ASSIGN_OR_RETURN(const std::vector<Setting> settings, ReadSettings(in));
+      for (const Setting& setting : settings) {
+        if (Abbreviates(setting.name, "partition")) chosen = absl::AsciiStrToLower(setting.value);
+      }
+    }
+  }
+  if (schemes.empty()) return std::nullopt;
+  const auto scheme =
+      schemes.size() == 1 ? schemes.begin() : schemes.find(chosen.empty() ? starred : chosen);
+  if (scheme != schemes.end()) return scheme->second;
+  return InvalidInput(
+      "partitions", absl::StrFormat("the file has several schemes, such as %s and "
+                                    "%s; keep one, or add \"set partition=NAME;\"",
+                                    Quote(schemes.begin()->first), Quote(schemes.rbegin()->first)));
+}
+
+absl::StatusOr<double> ReadTreeLength(Scanner& in) {
+  const size_t start = in.offset();
+  const std::optional<double> length = in.TakeNumber();
+  if (!(length >= 1e-9 && length <= 1e9) || !in.Consume('}')) {
+    return in.ErrorAt(start, "expected a rate from 1e-9 to 1e9, and \"}\"");
+  }
+  RETURN_IF_ERROR(SkipFiller(in));
+  return *length;
+}
+
+// "LABEL: members, LABEL: members;", or MrBayes's "COUNT: members, members;".
+absl::StatusOr<Partitions> ReadScheme(const SchemeDefinition& scheme, NexusSets& sets) {
+  ASSIGN_OR_RETURN(Scanner in, scheme.definition.Body());
+  if (scheme.definition.is_vector) return in.Error("a partition as a VECTOR is not supported");
+  Partitions partitions;
+  do {
+    RETURN_IF_ERROR(SkipFiller(in));
+    std::string_view label;
+    if (scheme.has_labels || partitions.empty()) {
+      label = TakeLabel(in, ":,;[");
+      RETURN_IF_ERROR(SkipFiller(in));
+      if (!in.Consume(':')) return in.Expected("\":\" and a set");
+    }
+    ASSIGN_OR_RETURN(NexusSets::List list, sets.ReadList(in));
+    if (list.members.empty()) return in.Expected("a set or a column's number");
+    if (list.name.empty()) list.name = absl::StrCat(partitions.size() + 1);
+    partitions.push_back({list.name, std::move(list.members),
+                          std::string(scheme.has_labels ? label : ""), list.data_type});
+    if (in.Consume('{')) {
+      ASSIGN_OR_RETURN(partitions.back().tree_length, ReadTreeLength(in));
+    }
+  } while (in.Consume(','));
+  if (in.Peek() != ';') return in.Expected("\",\" or \";\"");
   return partitions;
 }
 
-class NexusSetsReader {
- public:
-  NexusSetsReader(Scanner& in, size_t column_count) : in_(in), column_count_(column_count) {}
+absl::StatusOr<PartitionFile> ReadNexusSets(Scanner& in, size_t column_count,
+                                            std::span<const std::string> taxa) {
+  std::vector<NexusCommand> commands;
+  NexusTaxa own_taxa;
+  RETURN_IF_ERROR(ForEachCommand(in, [&](std::string_view block, std::string_view command) {
+    const absl::Status noted = own_taxa.Note(in, block, command);
+    return noted.ok() ? CollectCommand(in, block, command, commands) : noted;
+  }));
+  ASSIGN_OR_RETURN(NexusSets sets, ReadCharacterSets(commands, column_count));
+  PartitionFile file{.labels_may_be_names = true};
 
-  absl::StatusOr<Partitions> Read() {
-    RETURN_IF_ERROR(ForEachCommand(in_, [&](std::string_view, std::string_view command) {
-      if (command == "charset") return ReadSet();
-      if (command == "charpartition") return ReadScheme(/*has_labels=*/true);
-      if (command == "partition") return ReadScheme(/*has_labels=*/false);
-      return command == "set" ? ReadChoice() : SkipCommand(in_);
-    }));
-    if (schemes_.empty()) return std::move(sets_);
-    if (schemes_.size() == 1) return std::move(schemes_.begin()->second);
-    if (schemes_.contains(chosen_)) return std::move(schemes_[chosen_]);
-    return InvalidInput(
-        "partitions",
-        absl::StrFormat("the file has several schemes, such as %s and "
-                        "%s; keep one, or add \"set partition=NAME;\"",
-                        Quote(schemes_.begin()->first), Quote(schemes_.rbegin()->first)));
-  }
-
- private:
-  absl::StatusOr<std::string> ReadNameAndEquals() {
-    in_.Consume('*');
-    ASSIGN_OR_RETURN(std::string name, TakeWord(in_));
-    if (!in_.Consume('=')) return in_.Expected("\"=\"");
-    RETURN_IF_ERROR(SkipFiller(in_));
-    return name;
-  }
-
-  absl::Status ReadSet() {
-    const size_t start = in_.offset();
-    PartitionEntry set;
-    ASSIGN_OR_RETURN(set.name, ReadNameAndEquals());
-    if (set.name.empty()) return in_.ErrorAt(start, "this set has no name");
-    Scanner ahead = in_;
-    const std::string_view word = ahead.TakeWhile(absl::ascii_isalnum);
-    if (!word.empty() && absl::ascii_isalpha(word.front()) && !FindSet(word) &&
-        ahead.Consume(',')) {
-      set.data_type = word;
-      in_ = ahead;
+  // A file that lists taxa numbers them by its own list.
+  const std::span<const std::string> numbered =
+      own_taxa.labels().empty() ? taxa : own_taxa.labels();
+  ASSIGN_OR_RETURN(file.assumptions, ReadAssumptions(commands, sets, column_count, numbered));
+  if (std::vector<uint32_t>& deleted = file.assumptions.deleted_taxa;
+      !deleted.empty() && !own_taxa.labels().empty()) {
+    const NexusLabels rows(taxa);
+    for (const uint32_t taxon : std::exchange(deleted, {})) {
+      if (const std::optional<uint32_t> row = rows.Find(numbered[taxon])) deleted.push_back(*row);
     }
-    do {
-      RETURN_IF_ERROR(ReadMembers(set));
-    } while (in_.Consume(','));
-    if (!set_by_name_.emplace(absl::AsciiStrToLower(set.name), sets_.size()).second) {
-      return in_.ErrorAt(start, absl::StrCat("the set ", Quote(set.name), " is defined twice"));
-    }
-    sets_.push_back(std::move(set));
-    return in_.Consume(';') ? absl::OkStatus() : in_.Expected("\";\"");
+    std::ranges::sort(deleted);
+    deleted.erase(std::ranges::unique(deleted).begin(), deleted.end());
   }
 
-  // "name = LABEL: members, LABEL: members;", or MrBayes's "name = COUNT: members, members;".
-  absl::Status ReadScheme(bool has_labels) {
-    ASSIGN_OR_RETURN(const std::string name, ReadNameAndEquals());
-    Partitions partitions;
-    do {
-      RETURN_IF_ERROR(SkipFiller(in_));
-      PartitionEntry partition;
-      if (has_labels || partitions.empty()) {
-        const std::string_view label = TakeLabel(in_, ":,;");
-        if (!in_.Consume(':')) return in_.Expected("\":\" and a set");
-        if (has_labels) partition.label = label;
-      }
-      RETURN_IF_ERROR(ReadMembers(partition));
-      if (in_.Consume('{')) RETURN_IF_ERROR(ReadRate(partition));
-      if (partition.name.empty()) partition.name = absl::StrCat(partitions.size() + 1);
-      partitions.push_back(std::move(partition));
-    } while (in_.Consume(','));
-    schemes_[absl::AsciiStrToLower(name)] = std::move(partitions);
-    return in_.Consume(';') ? absl::OkStatus() : in_.Expected("\",\" or \";\"");
+  ASSIGN_OR_RETURN(const std::optional<SchemeDefinition> scheme, ChooseScheme(commands));
+  if (scheme) {
+    ASSIGN_OR_RETURN(file.partitions, ReadScheme(*scheme, sets));
+    return file;
   }
-
-  absl::Status ReadRate(PartitionEntry& partition) {
-    const size_t start = in_.offset();
-    partition.rate = in_.TakeNumber();
-    if (!(partition.rate >= 1e-6 && partition.rate <= 1e6) || !in_.Consume('}')) {
-      return in_.ErrorAt(start, "expected a rate from 1e-6 to 1e6, and \"}\"");
-    }
-    return SkipFiller(in_);
+  for (size_t i = 0; i < sets.size(); ++i) {
+    ASSIGN_OR_RETURN(const NexusSets::List* set, sets.Get(i));
+    if (set->members.empty()) continue;
+    file.partitions.push_back({set->name, set->members, "", set->data_type});
   }
-
-  // Ranges and the names of earlier sets. A partition without a name takes theirs.
-  absl::Status ReadMembers(PartitionEntry& partition) {
-    const bool takes_names = partition.name.empty();
-    RETURN_IF_ERROR(SkipFiller(in_));
-    do {
-      Scanner ahead = in_;
-      ASSIGN_OR_RETURN(const std::string word, TakeWord(ahead, kEndsSetName));
-      if (const PartitionEntry* set = FindSet(word)) {
-        range_count_ += set->columns.size();
-        if (range_count_ > kMaxRanges) {
-          return in_.Error(absl::StrCat("the sets have more than ", kMaxRanges, " ranges"));
-        }
-        partition.columns.insert(partition.columns.end(), set->columns.begin(), set->columns.end());
-        if (!set->data_type.empty()) partition.data_type = set->data_type;
-        if (takes_names) absl::StrAppend(&partition.name, partition.name.empty() ? "" : "+", word);
-        in_ = ahead;
-      } else if (ahead.Peek() == ':') {
-        return in_.Error("a set cannot name a file; join the alignments into one");
-      } else if (absl::ascii_isalpha(in_.Peek())) {
-        return in_.Error(absl::StrCat("there is no set called ", Quote(word)));
-      } else {
-        ASSIGN_OR_RETURN(partition.columns.emplace_back(), ReadRange(in_, column_count_));
-        RETURN_IF_ERROR(SkipFiller(in_));
-      }
-    } while (!in_.AtEnd() && !absl::StrContains(",;{", in_.Peek()));
-    return absl::OkStatus();
-  }
-
-  absl::Status ReadChoice() {
-    while (!in_.Consume(';') && !in_.AtEnd()) {
-      ASSIGN_OR_RETURN(const std::string setting, TakeWord(in_));
-      if (in_.Consume(',') || !in_.Consume('=')) continue;
-      ASSIGN_OR_RETURN(const std::string value, TakeWord(in_));
-      if (absl::EqualsIgnoreCase(setting, "partition")) chosen_ = absl::AsciiStrToLower(value);
-    }
-    return absl::OkStatus();
-  }
-
-  const PartitionEntry* FindSet(std::string_view name) const {
-    const auto found = set_by_name_.find(absl::AsciiStrToLower(name));
-    return found == set_by_name_.end() ? nullptr : &sets_[found->second];
-  }
-
-  Scanner& in_;
-  const size_t column_count_;
-  Partitions sets_;
-  absl::flat_hash_map<std::string, size_t> set_by_name_;
-  std::map<std::string, Partitions> schemes_;
-  std::string chosen_;
-  size_t range_count_ = 0;
-};
+  return file;
+}
 
 absl::Status CheckDisjoint(const Partitions& partitions, size_t column_count) {
   std::vector<uint32_t> owners(column_count);  // From 1.
@@ -236,21 +176,30 @@ absl::Status CheckDisjoint(const Partitions& partitions, size_t column_count) {
 
 }  // namespace
 
-absl::StatusOr<std::vector<PartitionEntry>> ReadPartitions(std::string_view file,
-                                                           size_t column_count) {
-  ASSIGN_OR_RETURN(const std::string text, DecodeText("partitions", file));
+absl::StatusOr<PartitionFile> ReadPartitions(std::string_view file, size_t column_count,
+                                             std::span<const std::string> taxa) {
+  ASSIGN_OR_RETURN(const std::string text, DecodeCommentedText("partitions", file));
   Scanner in("partitions", text);
-  in.SkipWhitespace();
+  RETURN_IF_ERROR(SkipFiller(in));
   const bool is_nexus =
       in.ConsumeIgnoringCase("#nexus") || absl::StartsWithIgnoreCase(in.rest(), "begin ");
-  ASSIGN_OR_RETURN(Partitions partitions, is_nexus ? NexusSetsReader(in, column_count).Read()
-                                                   : ReadRaxml(in, column_count));
-  if (partitions.empty() || partitions.size() > kMaxPartitions) {
+  // In RAxML's format, brackets hold the name of a matrix's file.
+  if (!is_nexus) in.Seek(0);
+  ASSIGN_OR_RETURN(PartitionFile contents,
+                   is_nexus ? ReadNexusSets(in, column_count, taxa) : ReadRaxml(in, column_count));
+  const Partitions& partitions = contents.partitions;
+  const Assumptions& assumed = contents.assumptions;
+  const bool assumes =
+      assumed.is_mixed() || !assumed.weights.empty() || !assumed.deleted_taxa.empty();
+  if ((partitions.empty() && !assumes) || partitions.size() > kMaxPartitions) {
     return InvalidInput("partitions", absl::StrFormat("there must be from 1 to %d, not %d",
                                                       kMaxPartitions, partitions.size()));
   }
+  for (const PartitionEntry& partition : partitions) {
+    RETURN_IF_ERROR(CheckNameIsUtf8(in, partition.name));
+  }
   RETURN_IF_ERROR(CheckDisjoint(partitions, column_count));
-  return partitions;
+  return contents;
 }
 
 }  // namespace quern::likelihood

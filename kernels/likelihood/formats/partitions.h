@@ -1,28 +1,19 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "kernels/likelihood/formats/assumptions.h"
+#include "kernels/likelihood/formats/columns.h"
 
 namespace quern::likelihood {
 
 inline constexpr size_t kMaxPartitions = 100'000;
-
-// Every `stride`th column from `first` up to `last`, counted from 0.
-struct ColumnRange {
-  uint32_t first;
-  uint32_t last;
-  uint32_t stride = 1;
-
-  bool operator==(const ColumnRange&) const = default;
-};
-
-using Columns = std::vector<ColumnRange>;
 
 struct PartitionEntry {
   std::string name;
@@ -31,12 +22,21 @@ struct PartitionEntry {
   std::string label;
   // What a NEXUS character set says before its columns, such as "CODON5".
   std::string data_type;
-  std::optional<double> rate;
+  // What IQ-TREE writes in braces after the set: the length of the tree in this partition.
+  std::optional<double> tree_length;
 };
 
-// Reads RAxML's format, or the SETS, ASSUMPTIONS or MRBAYES block of a NEXUS file. There is at
-// least one partition, each has a column, and no two share one.
-absl::StatusOr<std::vector<PartitionEntry>> ReadPartitions(std::string_view file,
-                                                           size_t column_count);
+struct PartitionFile {
+  // Each has a column, and no two share one. There are none only if `assumptions` say something.
+  std::vector<PartitionEntry> partitions;
+  // In NEXUS a label need not be a model.
+  bool labels_may_be_names = false;
+  Assumptions assumptions;
+};
+
+// Reads RAxML's format, or the SETS, ASSUMPTIONS and MRBAYES blocks of a NEXUS file. `taxa` are the
+// alignment's names, in its file's order.
+absl::StatusOr<PartitionFile> ReadPartitions(std::string_view file, size_t column_count,
+                                             std::span<const std::string> taxa);
 
 }  // namespace quern::likelihood

@@ -1,66 +1,169 @@
-// PHYLIP does not say whether it is sequential or interleaved, nor whether names end at white space
-// (relaxed) or after ten characters (strict). So each reading is tried, and one is right only if it
-// gives every taxon exactly the declared number of sites.
+// PHYLIP need not say whether it is sequential or interleaved, nor where its names end. So each
+// reading is tried, and one can be right only if it gives every taxon exactly the declared number
+// of sites. A name of ten characters is as long as a group of sites, so more than one may do that.
 
 #include <algorithm>
+#include <array>
 #include <span>
+#include <tuple>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_format.h"
+#include "absl/strings/strip.h"
 #include "base/errors.h"
+#include "base/work_context.h"
 #include "kernels/likelihood/formats/readers.h"
 
 namespace quern::likelihood {
 namespace {
 
-constexpr size_t kStrictNameLength = 10;
+enum class NameEnd : uint8_t { kBlank, kTenCharacters, kTwoBlanks };
 
+size_t CountCells(std::string_view text) {
+  return std::ranges::count_if(text, [](unsigned char c) { return c > ' '; });
+}
+
+struct Line {
+  std::string_view text;
+  size_t cell_count;
+  bool follows_empty_line;
+};
+
+// Which taxon each line belongs to, and where each name ends.
 struct Reading {
-  std::vector<Sequence> sequences;
-  std::vector<std::string_view> first_lines;
-  size_t lines_used = 0;
+  struct Row {
+    size_t first_line;
+    size_t name_size;
+    size_t site_count;
 
-  void StartSequence(std::string_view line, bool strict) {
-    if (!strict) line = absl::StripLeadingAsciiWhitespace(line);
-    const size_t split =
-        std::min(line.size(), strict ? kStrictNameLength : line.find_first_of(" \t"));
-    sequences.push_back({.name = std::string(absl::StripAsciiWhitespace(line.substr(0, split)))});
-    AppendWithoutWhitespace(line.substr(split), sequences.back().characters);
-    first_lines.push_back(line);
+    bool operator==(const Row&) const = default;
+  };
+
+  bool is_sequential = false;
+  std::vector<Row> rows;
+  std::vector<uint32_t> row_of_line;  // Of the lines that it uses.
+
+  void StartRow(const Line& line, NameEnd end) {
+    const std::string_view text = line.text;
+    const size_t indent = text.find_first_not_of(" \t");
+    const size_t size = end == NameEnd::kTenCharacters ? 10
+                        : end == NameEnd::kBlank       ? text.find_first_of(" \t", indent)
+                                                       : text.find("  ", indent);
+    const std::string_view name = absl::StripTrailingAsciiWhitespace(text.substr(0, size));
+    row_of_line.push_back(rows.size());
+    rows.push_back({row_of_line.size() - 1, name.size(), line.cell_count - CountCells(name)});
+  }
+
+  void Continue(const Line& line, size_t row) {
+    rows[row].site_count += line.cell_count;
+    row_of_line.push_back(row);
   }
 
   size_t CountWithLength(size_t sites) const {
-    return std::ranges::count(sequences, sites,
-                              [](const Sequence& one) { return one.characters.size(); });
+    return std::ranges::count(rows, sites, &Row::site_count);
   }
 };
 
-Reading ReadInterleaved(std::span<const std::string_view> lines, size_t taxa, bool strict) {
+Reading ReadInterleaved(std::span<const Line> lines, size_t taxa, NameEnd end) {
   Reading reading;
-  for (const std::string_view line : lines) {
-    if (reading.lines_used < taxa) {
-      reading.StartSequence(line, strict);
+  for (size_t i = 0; i < taxa; ++i) reading.StartRow(lines[i], end);
+  for (size_t i = taxa; i < lines.size(); ++i) reading.Continue(lines[i], i % taxa);
+  return reading;
+}
+
+Reading ReadSequential(std::span<const Line> lines, size_t taxa, size_t sites, NameEnd end) {
+  Reading reading{.is_sequential = true};
+  for (const Line& line : lines) {
+    YieldAfter();
+    if (!reading.rows.empty() && reading.rows.back().site_count < sites) {
+      reading.Continue(line, reading.rows.size() - 1);
+    } else if (reading.rows.size() < taxa) {
+      reading.StartRow(line, end);
     } else {
-      AppendWithoutWhitespace(line, reading.sequences[reading.lines_used % taxa].characters);
+      break;
     }
-    ++reading.lines_used;
   }
   return reading;
 }
 
-Reading ReadSequential(std::span<const std::string_view> lines, size_t taxa, size_t sites,
-                       bool strict) {
-  Reading reading;
-  size_t& next = reading.lines_used;
-  while (reading.sequences.size() < taxa && next < lines.size()) {
-    reading.StartSequence(lines[next++], strict);
-    std::string& characters = reading.sequences.back().characters;
-    while (characters.size() < sites && next < lines.size()) {
-      AppendWithoutWhitespace(lines[next++], characters);
+// PAML lets a name start with ">".
+std::string_view NameOf(std::span<const Line> lines, const Reading::Row& row) {
+  return absl::StripPrefix(
+      absl::StripLeadingAsciiWhitespace(lines[row.first_line].text.substr(0, row.name_size)), ">");
+}
+
+std::string_view CellsOf(std::span<const Line> lines, const Reading& reading, size_t line) {
+  const Reading::Row& row = reading.rows[reading.row_of_line[line]];
+  return lines[line].text.substr(line == row.first_line ? row.name_size : 0);
+}
+
+// Less is likelier. A wrong reading takes names for sites, which brings symbols that the sites
+// lack, and takes lines for first ones that are indented or that an empty line sets apart.
+std::tuple<size_t, size_t, size_t> Oddness(std::span<const Line> lines, const Reading& reading) {
+  std::array<bool, 256> occurs{};
+  size_t misplaced_gaps = 0;
+  for (size_t i = 0; i < lines.size(); ++i) {
+    for (const uint8_t symbol : CellsOf(lines, reading, i)) occurs[symbol] = symbol > ' ';
+    const size_t row = reading.row_of_line[i];
+    const bool may_follow_gap =
+        reading.is_sequential ? reading.rows[row].first_line == i : row == 0;
+    misplaced_gaps += lines[i].follows_empty_line && !may_follow_gap;
+  }
+  const size_t indented_names = std::ranges::count_if(reading.rows, [&](const Reading::Row& row) {
+    return absl::ascii_isblank(lines[row.first_line].text.front());
+  });
+  return {std::ranges::count(occurs, true), indented_names, misplaced_gaps};
+}
+
+std::vector<Sequence> Assemble(std::span<const Line> lines, const Reading& reading) {
+  std::vector<Sequence> sequences;
+  for (const Reading::Row& row : reading.rows) {
+    sequences.push_back({.name = std::string(NameOf(lines, row))});
+    sequences.back().characters.reserve(row.site_count);
+  }
+  for (size_t i = 0; i < lines.size(); ++i) {
+    AppendWithoutWhitespace(CellsOf(lines, reading, i),
+                            sequences[reading.row_of_line[i]].characters);
+  }
+  // In PHYLIP and PAML, a dot repeats the first sequence.
+  const std::string& first = sequences.front().characters;
+  if (absl::StrContains(first, '.')) return sequences;
+  for (Sequence& sequence : sequences) {
+    std::string& cells = sequence.characters;
+    for (size_t at = cells.find('.'); at < first.size(); at = cells.find('.', at + 1)) {
+      cells[at] = first[at];
     }
   }
-  return reading;
+  return sequences;
+}
+
+absl::Status ExplainMiss(Scanner& in, std::span<const Line> lines, const Reading& closest,
+                         size_t taxa, size_t sites) {
+  for (const Reading::Row& row : closest.rows) {
+    if (row.site_count == sites) continue;
+    return in.ErrorAt(in.OffsetOf(lines[row.first_line].text),
+                      absl::StrFormat("taxon %s has %d sites, but the header promises %d",
+                                      Quote(NameOf(lines, row)), row.site_count, sites));
+  }
+  const size_t used = closest.row_of_line.size();
+  if (used < lines.size()) in.Seek(in.OffsetOf(lines[used].text));
+  return in.Error(absl::StrFormat("the header promises %d taxa, but the file has %s", taxa,
+                                  used < lines.size() ? "more" : "fewer"));
+}
+
+// Up to "//", after which PAML's files have notes.
+std::vector<Line> ReadLines(Scanner& in) {
+  std::vector<Line> lines;
+  bool follows_empty_line = false;
+  while (!in.AtEnd() && !in.rest().starts_with("//")) {
+    const std::string_view text = in.TakeLine();
+    const size_t cells = CountCells(text);
+    if (cells > 0) lines.push_back({text, cells, follows_empty_line});
+    follows_empty_line = cells == 0;
+  }
+  return lines;
 }
 
 }  // namespace
@@ -75,40 +178,44 @@ absl::StatusOr<std::vector<Sequence>> ReadPhylip(Scanner in) {
       return in.ErrorAt(start, "expected the numbers of taxa and sites, both above 0");
     }
   }
-  in.TakeLine();
-  std::vector<std::string_view> lines;
-  while (!in.AtEnd()) {
-    const std::string_view line = in.TakeLine();
-    if (!absl::StripAsciiWhitespace(line).empty()) lines.push_back(line);
-  }
+  const size_t options_start = in.offset();
+  const std::string options = absl::AsciiStrToUpper(absl::StripAsciiWhitespace(in.TakeLine()));
+  const std::vector<Line> lines = ReadLines(in);
   if (lines.size() < taxa) {
     return in.Error(absl::StrFormat("the header promises %d taxa, but only %d lines follow it",
                                     taxa, lines.size()));
   }
 
-  Reading best;  // The closest miss explains the error.
-  for (const bool strict : {false, true}) {
-    for (const bool sequential : {false, true}) {
-      Reading reading = sequential ? ReadSequential(lines, taxa, sites, strict)
-                                   : ReadInterleaved(lines, taxa, strict);
-      if (reading.CountWithLength(sites) == taxa && reading.lines_used == lines.size()) {
-        return std::move(reading.sequences);
-      }
-      if (best.sequences.empty() || reading.CountWithLength(sites) > best.CountWithLength(sites)) {
-        best = std::move(reading);
+  Reading closest;
+  std::vector<Reading> fitting;
+  for (const NameEnd end : {NameEnd::kBlank, NameEnd::kTenCharacters, NameEnd::kTwoBlanks}) {
+    for (const bool is_sequential : {false, true}) {
+      Reading reading = is_sequential ? ReadSequential(lines, taxa, sites, end)
+                                      : ReadInterleaved(lines, taxa, end);
+      if (reading.CountWithLength(sites) == taxa && reading.row_of_line.size() == lines.size()) {
+        if (lines.size() == taxa) return Assemble(lines, reading);
+        if (std::ranges::count(fitting, reading.rows, &Reading::rows) == 0) {
+          fitting.push_back(std::move(reading));
+        }
+      } else if (closest.rows.empty() ||
+                 reading.CountWithLength(sites) > closest.CountWithLength(sites)) {
+        closest = std::move(reading);
       }
     }
   }
-  for (size_t i = 0; i < best.sequences.size(); ++i) {
-    if (const Sequence& wrong = best.sequences[i]; wrong.characters.size() != sites) {
-      return in.ErrorAt(in.OffsetOf(best.first_lines[i]),
-                        absl::StrFormat("taxon %s has %d sites, but the header promises %d",
-                                        Quote(wrong.name), wrong.characters.size(), sites));
-    }
+  if (fitting.empty() && (options == "G" || options == "P")) {
+    return in.ErrorAt(options_start, absl::StrFormat("PAML's option %s is not supported", options));
   }
-  if (best.lines_used < lines.size()) in.Seek(in.OffsetOf(lines[best.lines_used]));
-  return in.Error(absl::StrFormat("the header promises %d taxa, but the file has %s", taxa,
-                                  in.AtEnd() ? "fewer" : "more"));
+  if (fitting.empty()) return ExplainMiss(in, lines, closest, taxa, sites);
+  if (fitting.size() == 1) return Assemble(lines, fitting[0]);
+
+  const auto rank = [&](const Reading& reading) {
+    return std::pair(options == (reading.is_sequential ? "I" : "S"), Oddness(lines, reading));
+  };
+  std::ranges::stable_sort(fitting, {}, rank);
+  if (rank(fitting[0]) != rank(fitting[1])) return Assemble(lines, fitting[0]);
+  return in.ErrorAt(options_start,
+                    "the file could be sequential or interleaved; add S or I after these numbers");
 }
 
 }  // namespace quern::likelihood

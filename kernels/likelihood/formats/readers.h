@@ -14,6 +14,11 @@ namespace quern::likelihood {
 absl::StatusOr<std::vector<Sequence>> ReadFasta(Scanner in);
 absl::StatusOr<std::vector<Sequence>> ReadPhylip(Scanner in);
 absl::StatusOr<SequenceFile> ReadNexus(Scanner in);
+absl::StatusOr<std::vector<Sequence>> ReadClustal(Scanner in);
+absl::StatusOr<std::vector<Sequence>> ReadStockholm(Scanner in);
+
+// Many aligners write Clustal's format, each under its own name.
+bool IsClustalHeader(std::string_view line);
 
 void AppendWithoutWhitespace(std::string_view text, std::string& characters);
 

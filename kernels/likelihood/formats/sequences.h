@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "kernels/likelihood/formats/assumptions.h"
 
 namespace quern::likelihood {
 
@@ -16,7 +17,7 @@ struct Sequence {
   bool operator==(const Sequence&) const = default;
 };
 
-// What a NEXUS file says about its characters.
+// How a NEXUS file writes its characters.
 struct Notation {
   static constexpr size_t kFirstSet = 0x80;
 
@@ -24,16 +25,16 @@ struct Notation {
   std::vector<std::string> sets;
   std::string symbols;  // Of standard data, in the order of their states.
   bool respects_case = false;
-  bool is_protein = false;
 };
 
 struct SequenceFile {
   std::vector<Sequence> sequences;
   Notation notation;
+  Assumptions assumptions;
 };
 
-// Reads FASTA, PHYLIP (relaxed or strict, sequential or interleaved) or NEXUS, told apart by how
-// the file begins. What the characters mean depends on the model.
+// Reads FASTA, PHYLIP (relaxed or strict, sequential or interleaved), NEXUS, Clustal or Stockholm,
+// told apart by how the file begins. What the characters mean depends on the model.
 absl::StatusOr<SequenceFile> ReadSequences(std::string_view file);
 
 }  // namespace quern::likelihood

@@ -1,5 +1,13 @@
 #include "kernels/likelihood/formats/tokens.h"
 
+#include <algorithm>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "base/errors.h"
+#include "base/text.h"
+#include "base/work_context.h"
+
 namespace quern::likelihood {
 
 absl::Status SkipComment(Scanner& in) {
@@ -15,6 +23,7 @@ absl::Status SkipComment(Scanner& in) {
 }
 
 absl::StatusOr<std::string> TakeName(Scanner& in, const Punctuation& punctuation) {
+  YieldAfter();
   if (in.Peek() == '\'' || in.Peek() == '"') return in.TakeQuoted(in.Peek());
   return std::string(in.TakeWhile([&](char c) { return !punctuation.Has(c); }));
 }
@@ -29,6 +38,12 @@ absl::StatusOr<std::string> TakeWord(Scanner& in, const Punctuation& punctuation
 absl::Status ForEachCommand(Scanner& in, CommandReader read) {
   std::string block;
   while (!in.AtEnd()) {
+    RETURN_IF_ERROR(SkipFiller(in));
+    // BEAST takes the rest of such a line for a comment.
+    if (in.Consume('#')) {
+      if (!in.ConsumeIgnoringCase("nexus")) in.TakeLine();
+      continue;
+    }
     ASSIGN_OR_RETURN(std::string command, TakeWord(in));
     absl::AsciiStrToLower(&command);
     if (command == "begin") {
@@ -45,6 +60,53 @@ absl::Status SkipCommand(Scanner& in) {
     if (!in.Consume(',') && !in.Consume('=')) RETURN_IF_ERROR(TakeWord(in).status());
   }
   return absl::OkStatus();
+}
+
+absl::StatusOr<std::string> TakeParentheses(Scanner& in) {
+  static constexpr Punctuation kEndsWord(";=)");
+  std::string text;
+  while (!in.AtEnd() && in.Peek() != ';' && in.Peek() != ')') {
+    ASSIGN_OR_RETURN(const std::string word, TakeWord(in, kEndsWord));
+    text += word;
+    if (in.Consume('=')) text += '=';
+  }
+  if (in.Consume(')')) text += ')';
+  RETURN_IF_ERROR(SkipFiller(in));
+  return text;
+}
+
+bool Setting::is_on() const {
+  return value.empty() ||
+         !(absl::StartsWithIgnoreCase("no", value) || absl::EqualsIgnoreCase(value, "false"));
+}
+
+absl::StatusOr<std::vector<Setting>> ReadSettings(Scanner& in) {
+  static constexpr Punctuation kEndsName(";=,");
+  static constexpr Punctuation kEndsValue(";=,(");
+  std::vector<Setting> settings;
+  while (!in.AtEnd() && in.Peek() != ';') {
+    if (in.Consume(',')) continue;
+    Setting& setting = settings.emplace_back(Setting{.start = in.offset()});
+    ASSIGN_OR_RETURN(setting.name, TakeWord(in, kEndsName));
+    absl::AsciiStrToLower(&setting.name);
+    if (!in.Consume('=')) continue;
+    RETURN_IF_ERROR(SkipFiller(in));
+    setting.value_start = in.offset();
+    ASSIGN_OR_RETURN(setting.value, TakeWord(in, kEndsValue));
+    if (in.Peek() != '(') continue;
+    ASSIGN_OR_RETURN(const std::string group, TakeParentheses(in));
+    setting.value += group;
+  }
+  return settings;
+}
+
+absl::Status CheckNameIsUtf8(Scanner in, std::string_view name) {
+  if (IsUtf8(name)) return absl::OkStatus();
+  in.Seek(0);
+  const size_t place = in.rest().find(name.substr(0, name.find_first_of("'+")));
+  return in.ErrorAt(
+      std::min(place, in.rest().size()),
+      absl::StrCat("the name ", Quote(name), " is not UTF-8 text; save the file as UTF-8"));
 }
 
 }  // namespace quern::likelihood

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
@@ -58,5 +59,29 @@ using CommandReader =
 absl::Status ForEachCommand(Scanner& in, CommandReader read);
 
 absl::Status SkipCommand(Scanner& in);
+
+// The words from a "(" to the next ")", with both and without spaces.
+absl::StatusOr<std::string> TakeParentheses(Scanner& in);
+
+// "name" or "name=value" in a command.
+struct Setting {
+  std::string name;   // In lower case.
+  std::string value;  // With any parentheses that follow it, as in mixed(dna:1-9).
+  size_t start = 0;
+  size_t value_start = 0;
+
+  bool is_on() const;
+};
+
+// Up to the ";" of the command.
+absl::StatusOr<std::vector<Setting>> ReadSettings(Scanner& in);
+
+// MrBayes and PAUP take the start of a keyword for all of it. Both are in lower case.
+inline bool Abbreviates(std::string_view word, std::string_view keyword) {
+  return word.size() >= 3 && keyword.starts_with(word);
+}
+
+// Comments may be in any encoding, but names end up in responses. `in` holds the file.
+absl::Status CheckNameIsUtf8(Scanner in, std::string_view name);
 
 }  // namespace quern::likelihood

@@ -11,10 +11,12 @@
 
 namespace quern::likelihood {
 
-// Reads Newick trees, or those in the TREES blocks of a NEXUS file. There is at least one. Each
-// must hold every one of `taxa` once. Without a `default_length`, it must give every branch one.
+// Reads Newick trees, which PAML's header may precede, or those in the TREES blocks of a NEXUS
+// file. There is at least one. Each must hold every one of `taxa` once. A `default_length` says
+// that lengths only start a fit, so they may be missing or negative.
 absl::StatusOr<std::vector<Tree>> ReadTrees(std::string_view file, const Taxa& taxa,
-                                            std::optional<double> default_length = std::nullopt);
+                                            std::optional<double> default_length = std::nullopt,
+                                            std::vector<std::string>* warnings = nullptr);
 
 // Lengths read back exactly.
 std::string WriteNewick(const Tree& tree, const Taxa& taxa, bool names_inner_nodes = false);

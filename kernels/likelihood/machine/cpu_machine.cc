@@ -2,6 +2,7 @@
 #include <atomic>
 
 #include "base/arithmetic.h"
+#include "base/work_context.h"
 #include "kernels/likelihood/machine/cpu_kernels.h"
 #include "kernels/likelihood/machine/machine.h"
 #include "kernels/likelihood/machine/mixing.h"
@@ -66,7 +67,7 @@ class CpuMachine final : public Machine {
     const Patterns& patterns = batch.patterns();
     ASSIGN_OR_RETURN(constants_, batch.constants().OnHost<double>());
     ASSIGN_OR_RETURN(codes_, patterns.codes.OnHost<u8>());
-    ASSIGN_OR_RETURN(weights_, patterns.weights.OnHost<u32>());
+    ASSIGN_OR_RETURN(weights_, patterns.weights.OnHost<double>());
     ASSIGN_OR_RETURN(common_states_, patterns.common_states.OnHost<StateSet>());
     RETURN_IF_ERROR(Reserve(tables_, TableBytes(sizes) + kOverreadBytes));
 
@@ -94,6 +95,7 @@ class CpuMachine final : public Machine {
     const size_t first = job.first_pattern + tile * TILE_PATTERNS;
     for (u32 i = 0; i < sizes->class_count; ++i) {
       const SiteClass& site_class = classes_of(sizes, job_index)[i];
+      YieldAfter(int64_t{sizes->step_count} * sizes->stride / 16);
       (batch.is_plain_pruning() ? PruneTile : WalkTile)({
           .batch = *sizes,
           .steps = steps_of(sizes, job_index),
@@ -124,7 +126,7 @@ class CpuMachine final : public Machine {
   // For the batch that is running.
   std::span<const double> constants_;
   std::span<const u8> codes_;
-  std::span<const u32> weights_;
+  std::span<const double> weights_;
   std::span<const StateSet> common_states_;
 };
 

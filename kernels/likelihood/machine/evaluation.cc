@@ -5,6 +5,7 @@
 #include <tuple>
 
 #include "base/arithmetic.h"
+#include "base/work_context.h"
 #include "kernels/likelihood/machine/mixing.h"
 #include "kernels/slice_pacer.h"
 
@@ -72,7 +73,7 @@ absl::Status AddPatterns(const Question& question, const double* mixed, Answer& 
 
 // Lewis (2001): each site's likelihood is divided by the chance that a site varies. The sums of
 // `constants` are of plain likelihoods.
-void ConditionOnVariation(const Answer& constants, size_t sites, Answer& answer) {
+void ConditionOnVariation(const Answer& constants, double sites, Answer& answer) {
   const double variable = 1 - constants.log_likelihood;
   if (variable <= 0) {
     answer.log_likelihood = IMPOSSIBLE;
@@ -131,6 +132,7 @@ absl::Status Evaluation::Prepare() {
   while (!waiting_.empty() && jobs.size() + postponed.size() < kMaxBatchJobs &&
          KeyOf(questions_[waiting_.front().question]) == KeyOf(first)) {
     PlannedJob job = PlanFor(waiting_.front());
+    YieldAfter(questions_[waiting_.front().question].tree->nodes.size());
     const bool needs_logarithms = job.plan.needs_logarithms;
     if (!jobs.empty() && needs_logarithms != jobs.front().plan.needs_logarithms) {
       postponed.push_back(waiting_.front());
@@ -202,7 +204,7 @@ std::vector<Answer> Evaluation::TakeAnswers() {
   size_t second_job = questions_.size();
   for (size_t i = 0; i < questions_.size(); ++i) {
     if (!questions_[i].model->omits_constant_sites()) continue;
-    ConditionOnVariation(answers_[second_job++], questions_[i].group->site_count(), answers_[i]);
+    ConditionOnVariation(answers_[second_job++], questions_[i].group->weight, answers_[i]);
   }
   answers_.resize(questions_.size());
   return std::move(answers_);

@@ -3,7 +3,7 @@
 // A block takes a tile, and a thread a pattern.
 KERNEL(TILE_PATTERNS)
 mix_classes(GLOBAL const Batch* batch, u32 first_tile, u32 tile_count,
-            GLOBAL const double* constants, GLOBAL const u32* weights,
+            GLOBAL const double* constants, GLOBAL const double* weights,
             GLOBAL const u64* common_states, GLOBAL double* reports, GLOBAL double* mixed,
             GLOBAL double* sums SHARED_MEMORY_PARAMETER) {
   const Job job = *job_of(batch, block_row());

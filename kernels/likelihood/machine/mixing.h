@@ -33,7 +33,7 @@ FUNCTION double posterior_mean(GLOBAL const Batch* batch, GLOBAL const double* r
 
 // Fills one pattern's column of `mixed`, replaces each class's value by its posterior probability,
 // and returns the pattern's share of the job's sum.
-FUNCTION double mix_pattern(GLOBAL const Batch* batch, u32 job, double invariant, u32 weight,
+FUNCTION double mix_pattern(GLOBAL const Batch* batch, u32 job, double invariant, double weight,
                             GLOBAL double* reports, GLOBAL double* mixed) {
   GLOBAL const SiteClass* classes = classes_of(batch, job);
   const u32 class_count = batch->class_count;

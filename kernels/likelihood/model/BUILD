@@ -14,12 +14,17 @@ cc_library(
     name = "spec",
     srcs = [
         "component.cc",
+        "component_string.cc",
+        "component_string.h",
         "family.cc",
         "gamma_rates.cc",
         "gamma_rates.h",
         "model_string.cc",
+        "outline.cc",
         "protein_matrices.cc",
         "protein_matrices.h",
+        "raxml.cc",
+        "raxml.h",
         "spec.cc",
         "syntax.cc",
         "syntax.h",
@@ -27,6 +32,7 @@ cc_library(
     hdrs = [
         "family.h",
         "model_string.h",
+        "outline.h",
         "spec.h",
     ],
     deps = [

@@ -71,7 +71,7 @@ std::vector<double> Component::Rates() const {
   for (const Family::Change& change : family->changes) {
     double rate = change.constant * targets[change.to];
     if (family->target == Family::Target::kBase) rate *= MuseGautTarget(*this, change);
-    for (const uint8_t parameter : change.parameters) {
+    for (const uint16_t parameter : change.parameters) {
       if (parameter > 0) rate *= parameters.numbers[parameter - 1];
     }
     rates[change.from * states + change.to] = rate;

@@ -3,8 +3,11 @@
 #include <algorithm>
 #include <numeric>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
 #include "absl/strings/str_format.h"
+#include "absl/strings/strip.h"
 #include "base/errors.h"
 #include "base/status_macros.h"
 #include "kernels/likelihood/model/protein_matrices.h"
@@ -59,6 +62,7 @@ constexpr Named kNamed[] = {
     {"JTT", kProtein, "", "", &kJtt},
     {"Dayhoff", kProtein, "", "", &kDayhoff},
     {"Poisson", kProtein, "FQ"},
+    {"PROTGTR", kProtein, "FO"},
     {"GY", kCodon, "F"},
     {"GY94", kCodon, "F"},
     {"MG", kCodon, "F3X4"},
@@ -70,7 +74,38 @@ constexpr Named kNamed[] = {
     {"ORDERED", kMorphology, "FQ"},
 };
 
+// Those of RAxML-NG, ModelTest and IQ-TREE.
+constexpr std::pair<std::string_view, std::string_view> kAliases[] = {
+    {"TN93ef", "TNe"},   {"TrNef", "TNe"},   {"TNef", "TNe"},     {"TrNe", "TNe"},
+    {"TPM1", "K81"},     {"K81uf", "K81u"},  {"K3Puf", "K81u"},   {"TPM1u", "K81u"},
+    {"TPM1uf", "K81u"},  {"TPM2ef", "TPM2"}, {"TPM2uf", "TPM2u"}, {"TPM3ef", "TPM3"},
+    {"TPM3uf", "TPM3u"}, {"TIMef", "TIMe"},  {"TIM1e", "TIMe"},   {"TIM1ef", "TIMe"},
+    {"TIM1", "TIM"},     {"TIM1uf", "TIM"},  {"TIM2ef", "TIM2e"}, {"TIM2uf", "TIM2"},
+    {"TIM3ef", "TIM3e"}, {"TIM3uf", "TIM3"}, {"TVMef", "TVMe"},   {"BIN", "GTR2"},
+};
+
+// RAxML-NG's MULTI5_MK and MULTI5_GTR. There are no states for any other name.
+struct Multistate {
+  size_t states = 0;
+  bool has_equal_rates = false;
+};
+
+Multistate ReadMultistate(std::string_view written) {
+  const std::string name = absl::AsciiStrToUpper(written);
+  std::string_view number = name;
+  const bool has_equal_rates =
+      absl::ConsumeSuffix(&number, "_MK") || absl::ConsumeSuffix(&number, "_JC");
+  size_t states = 0;
+  const bool is_known = (has_equal_rates || absl::ConsumeSuffix(&number, "_GTR")) &&
+                        absl::ConsumePrefix(&number, "MULTI") &&
+                        absl::SimpleAtoi(number, &states) && states >= 2 && states <= kMaxStates;
+  return {is_known ? states : 0, has_equal_rates};
+}
+
 const Named* FindNamed(std::string_view name) {
+  for (const auto& [alias, plain] : kAliases) {
+    if (absl::EqualsIgnoreCase(alias, name)) name = plain;
+  }
   const Named* found = std::ranges::find_if(
       kNamed, [&](const Named& named) { return absl::EqualsIgnoreCase(named.name, name); });
   return found == std::end(kNamed) ? nullptr : found;
@@ -98,6 +133,36 @@ void AddDnaChanges(Family& family, std::string_view pairs) {
   for (const char transition : {pairs[1], pairs[4]}) {
     if (transition != '0') family.typical_parameters[transition - '1'] = 3;
   }
+  if (family.has_reference_parameter) return;
+  for (const char pair : pairs) {
+    if (std::ranges::count(family.rate_classes, pair - '0') == 0)
+      family.rate_classes.push_back(pair - '0');
+  }
+}
+
+// A parameter for each pair of states, by the rows of the upper triangle.
+void AddReversibleChanges(Family& family) {
+  const size_t states = family.alphabet.size();
+  AddChanges(family, [&](Family::Change& change) {
+    const size_t row = std::min(change.from, change.to), column = std::max(change.from, change.to);
+    change.parameters[0] = row * (2 * states - row - 1) / 2 + column - row;
+  });
+  family.typical_parameters.assign(states * (states - 1) / 2, 1);
+  family.has_reference_parameter = true;
+}
+
+absl::Status AddMultistateChanges(Family& family, Multistate model) {
+  if (model.states != family.alphabet.size()) {
+    return absl::InvalidArgumentError(absl::StrFormat(
+        "%s has %d states, not %d", Quote(family.name), model.states, family.alphabet.size()));
+  }
+  family.frequency_modifier = model.has_equal_rates ? "FQ" : "FO";
+  if (model.has_equal_rates) {
+    AddChanges(family, [](Family::Change&) {});
+  } else {
+    AddReversibleChanges(family);
+  }
+  return absl::OkStatus();
 }
 
 void AddUnrestrictedChanges(Family& family) {
@@ -174,8 +239,13 @@ std::optional<DataKind> Family::KindOf(std::string_view name, const Matrices& ma
     if (states >= 60) return kCodon;
     return states == 2 ? kBinary : states == 4 ? kDna : states == 20 ? kProtein : kMorphology;
   }
-  const Named* named = FindNamed(name);
-  return named == nullptr ? std::nullopt : std::optional(named->kind);
+  if (const Named* named = FindNamed(name)) return named->kind;
+  return ReadMultistate(name).states > 0 ? std::optional(kMorphology) : std::nullopt;
+}
+
+size_t Family::StateCountOf(std::string_view name, const Matrices& matrices) {
+  const auto own = matrices.find(name);
+  return own != matrices.end() ? own->second.states : ReadMultistate(name).states;
 }
 
 absl::StatusOr<std::shared_ptr<const Family>> Family::Find(std::string_view name,
@@ -186,6 +256,10 @@ absl::StatusOr<std::shared_ptr<const Family>> Family::Find(std::string_view name
     RETURN_IF_ERROR(AddFileChanges(*family, own->second));
     return family;
   }
+  if (FindNamed(name) == nullptr) {
+    RETURN_IF_ERROR(AddMultistateChanges(*family, ReadMultistate(name)));
+    return family;
+  }
   const Named& named = *FindNamed(name);
   family->name = named.name;
   family->frequency_modifier = named.frequency_modifier;
@@ -194,6 +268,8 @@ absl::StatusOr<std::shared_ptr<const Family>> Family::Find(std::string_view name
     RETURN_IF_ERROR(AddFileChanges(*family, file));
   } else if (named.name == "UNREST") {
     AddUnrestrictedChanges(*family);
+  } else if (named.name == "PROTGTR") {
+    AddReversibleChanges(*family);
   } else if (named.kind == kDna) {
     AddDnaChanges(*family, named.pairs);
   } else if (named.kind == kCodon) {

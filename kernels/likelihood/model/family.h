@@ -29,7 +29,7 @@ struct Family {
     uint8_t from;
     uint8_t to;
     double constant = 1;
-    std::array<uint8_t, 2> parameters{};  // From 1; 0 for none.
+    std::array<uint16_t, 2> parameters{};  // From 1; 0 for none.
   };
 
   enum class Target : uint8_t {
@@ -40,6 +40,9 @@ struct Family {
 
   // What kind of data the name is for; nothing if it is unknown. A user's name comes first.
   static std::optional<DataKind> KindOf(std::string_view name, const Matrices& matrices);
+
+  // How many states the name is for, as in MULTI5_MK; 0 if the data decide.
+  static size_t StateCountOf(std::string_view name, const Matrices& matrices);
 
   // The alphabet is of the name's kind. The error only states the problem.
   static absl::StatusOr<std::shared_ptr<const Family>> Find(std::string_view name,
@@ -54,6 +57,9 @@ struct Family {
   std::vector<double> typical_parameters;
   // Whether the last parameter may be left out, and is then 1.
   bool has_reference_parameter = false;
+  // For DNA without one, the parameter of each class of equal rates, in the order of AC, AG, AT,
+  // CG, CT and GT.
+  std::vector<uint8_t> rate_classes;
   // The frequencies that its name implies: these, or else those of a modifier such as "FQ".
   std::vector<double> frequencies;
   std::string_view frequency_modifier;

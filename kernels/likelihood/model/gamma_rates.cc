@@ -20,4 +20,13 @@ std::vector<RateCategory> GammaCategories(double shape, int count) {
   return categories;
 }
 
+std::vector<RateCategory> GammaMedians(double shape, int count) {
+  std::vector<RateCategory> categories(count);
+  for (int i = 0; i < count; ++i) {
+    categories[i] = {.rate = boost::math::gamma_p_inv(shape, (i + 0.5) / count),
+                     .weight = 1.0 / count};
+  }
+  return categories;
+}
+
 }  // namespace quern::likelihood

@@ -11,4 +11,7 @@ inline constexpr double kMinGammaShape = 0.01;
 // Yang's (1994) discrete gamma: equally likely categories, each at the mean of its slice.
 std::vector<RateCategory> GammaCategories(double shape, int count);
 
+// The same with each at the median of its slice. Their mean is not 1.
+std::vector<RateCategory> GammaMedians(double shape, int count);
+
 }  // namespace quern::likelihood

@@ -12,7 +12,9 @@
 #include "absl/strings/strip.h"
 #include "base/errors.h"
 #include "base/status_macros.h"
+#include "kernels/likelihood/model/component_string.h"
 #include "kernels/likelihood/model/gamma_rates.h"
+#include "kernels/likelihood/model/raxml.h"
 #include "kernels/likelihood/model/syntax.h"
 
 namespace quern::likelihood {
@@ -20,53 +22,19 @@ namespace {
 
 constexpr double kTypicalShape = 0.7;
 constexpr double kTypicalInvariantShare = 0.2;
-
-// RAxML-NG's spellings, and IQ-TREE's second ones.
-std::string PlainName(std::string_view written) {
-  constexpr std::pair<std::string_view, std::string_view> kAliases[] = {
-      {"FC", "F"}, {"FU", "F"}, {"F61", "F"},         {"FE", "FQ"},
-      {"IO", "I"}, {"IU", "I"}, {"ASC_LEWIS", "ASC"},
-  };
-  std::string name = absl::AsciiStrToUpper(written);
-  for (const auto& [alias, plain] : kAliases) {
-    if (name == alias) return std::string(plain);
-  }
-  if (name.starts_with('G') && name.ends_with('M')) name.pop_back();
-  return name;
-}
+constexpr double kLeastScaler = 1e-6;
 
 bool GivesFrequencies(const Term& term) { return absl::ascii_toupper(term.name[0]) == 'F'; }
 
-absl::StatusOr<DataKind> KindOf(const Scanner& in, const Term& term, const Matrices& matrices) {
-  if (const std::optional<DataKind> kind = Family::KindOf(term.name, matrices)) return *kind;
-  return in.ErrorAt(term.start,
-                    absl::StrCat(Quote(term.name),
-                                 " is neither a model, such as GTR, LG, GY, GTR2 or MK, nor one of "
-                                 "the request's matrices"));
-}
-
-// `positions` is 3 for the bases at each position of the codons, or 1 for all together.
-std::vector<double> CountBases(const Alphabet& codons, std::span<const double> counted,
-                               size_t positions) {
-  std::vector<double> bases(4 * positions);
-  for (size_t state = 0; state < codons.size(); ++state) {
-    for (const int position : {0, 1, 2}) {
-      bases[position % positions * 4 + BaseAt(codons.CodonOf(state), position)] +=
-          counted[state] * positions / 3;
-    }
-  }
-  return bases;
-}
-
 class ModelParser {
  public:
-  ModelParser(std::string_view text, const Alphabet& alphabet, std::span<const double> counted,
-              const Matrices& matrices)
-      : in_("model", text), alphabet_(alphabet), counted_(counted), matrices_(matrices) {}
+  ModelParser(std::string_view text, const ComponentContext& context, double constant_share)
+      : text_(text), in_("model", text), context_(context), constant_share_(constant_share) {}
 
   absl::StatusOr<ModelSpec> Parse() {
     ASSIGN_OR_RETURN(const ModelSyntax syntax, ReadModelSyntax(in_));
     const std::span<const Term> terms = syntax.whole.terms;
+    context_.has_raxml_modifier = HasRaxmlModifier(syntax.whole);
     spec_.category_weights.numbers = spec_.category_rates.numbers = {1};
     for (const Term& term : terms.subspan(1)) RETURN_IF_ERROR(ApplyModifier(term));
     RETURN_IF_ERROR(NormaliseCategories());
@@ -93,37 +61,18 @@ class ModelParser {
   }
 
  private:
-  absl::Status ExpectValues(const Term& term, size_t count) const {
-    if (term.values.size() == count) return absl::OkStatus();
-    return in_.ErrorAt(
-        term.start, absl::StrFormat("%s takes %d value%s in braces, not %d", Shorten(term.name, 40),
-                                    count, count == 1 ? "" : "s", term.values.size()));
-  }
-
-  absl::StatusOr<Values> GivenOrFree(const Term& term, const std::vector<double>& start) const {
-    if (term.values.empty()) return Values{.numbers = start, .is_free = !start.empty()};
-    RETURN_IF_ERROR(ExpectValues(term, start.size()));
-    return Values{term.values};
-  }
-
-  // `other_sum` is a second total that will do.
-  absl::Status Normalise(size_t start, std::string_view subject, std::span<double> shares,
-                         double other_sum = 1) const {
-    const double sum = std::accumulate(shares.begin(), shares.end(), 0.0);
-    if (sum == 0 || std::min(std::abs(sum - 1), std::abs(sum - other_sum)) > kSumTolerance) {
-      return in_.ErrorAt(start, absl::StrCat("the ", subject, " sum to ", sum, ", not to 1"));
-    }
-    for (double& share : shares) share /= sum;
-    return absl::OkStatus();
-  }
-
   absl::Status TakeOnce(const Term& term, const Term*& seen) const {
     if (std::exchange(seen, &term) == nullptr) return absl::OkStatus();
-    return in_.ErrorAt(term.start, "a model takes one +F, one +I and one of +G and +R");
+    return in_.ErrorAt(term.start, "a model takes one +F, one +I, one +B and one of +G and +R");
   }
 
   absl::Status ApplyModifier(const Term& term) {
-    const std::string name = PlainName(term.name);
+    std::string name = term.PlainName();
+    // RAxML-NG says whether a category has the mean of its slice or the median.
+    if (name[0] == 'G' && (name.back() == 'M' || name.back() == 'A')) {
+      spec_.has_gamma_medians = name.back() == 'A';
+      name.pop_back();
+    }
     int count = 4;
     if ((name[0] == 'G' || name[0] == 'R') &&
         (name.size() == 1 || absl::SimpleAtoi(name.substr(1), &count))) {
@@ -140,30 +89,69 @@ class ModelParser {
     if (GivesFrequencies(term)) return TakeOnce(term, frequencies_);
     if (name == "ASC") {
       spec_.omits_constant_sites = true;
-      return ExpectValues(term, 0);
+      return ExpectValues(in_, term, 0);
     }
-    if (name != "I") {
-      return in_.ErrorAt(term.start,
-                         absl::StrCat(Quote(term.name), " is not one of F, I, G, R and ASC"));
+    if (name == "I" || name == "IC") return ApplyInvariantShare(term, name == "IC");
+    if (name == "B") return ApplyScaler(term);
+    if (term.is_character_map()) {
+      spec_.character_map = absl::StrCat("+", text_.substr(term.start, term.end - term.start));
+      return absl::OkStatus();
     }
+    return in_.ErrorAt(
+        term.start,
+        absl::StrCat(Quote(term.name), name.starts_with("ASC_")
+                                           ? " is not supported; only Lewis's correction, +ASC, is"
+                                           : " is not one of F, I, G, R, ASC, B and M{...}"));
+  }
+
+  absl::Status ApplyScaler(const Term& term) {
+    RETURN_IF_ERROR(TakeOnce(term, scaler_));
+    ASSIGN_OR_RETURN(spec_.length_scaler, GivenOrFree(in_, term, {1}));
+    if (spec_.length_scaler.numbers[0] >= kLeastScaler) return absl::OkStatus();
+    return in_.ErrorAt(term.start, absl::StrCat("the rate must be at least ", kLeastScaler));
+  }
+
+  absl::Status ApplyInvariantShare(const Term& term, bool is_counted) {
     RETURN_IF_ERROR(TakeOnce(term, invariant_));
-    ASSIGN_OR_RETURN(spec_.invariant_share, GivenOrFree(term, {kTypicalInvariantShare}));
+    ASSIGN_OR_RETURN(spec_.invariant_share, GivenOrFree(in_, term, {kTypicalInvariantShare}));
+    if (is_counted && term.values.empty()) spec_.invariant_share = {.numbers = {constant_share_}};
     if (spec_.InvariantShare() < 1) return absl::OkStatus();
     return in_.ErrorAt(term.start, "the invariant share must be below 1");
   }
 
   absl::Status ApplyGamma(const Term& term) {
-    ASSIGN_OR_RETURN(spec_.gamma_shape, GivenOrFree(term, {kTypicalShape}));
+    ASSIGN_OR_RETURN(spec_.gamma_shape, GivenOrFree(in_, term, {kTypicalShape}));
     if (spec_.gamma_shape.numbers[0] >= kMinGammaShape) return absl::OkStatus();
     return in_.ErrorAt(term.start, absl::StrCat("the shape must be at least ", kMinGammaShape));
   }
 
+  // RAxML-NG's R2{rates}{weights}. The weights may have any sum, and are equal if left out.
+  absl::Status ApplyRatesThenWeights(const Term& term) {
+    const size_t count = spec_.category_count;
+    std::vector<double> weights = term.second_values;
+    if (weights.empty()) weights.assign(count, 1);
+    const double sum = std::accumulate(weights.begin(), weights.end(), 0.0);
+    if (term.values.size() != count || weights.size() != count || sum == 0) {
+      return in_.ErrorAt(
+          term.start,
+          absl::StrFormat("expected %d rates, and %d weights that are not all 0", count, count));
+    }
+    for (double& weight : weights) weight /= sum;
+    spec_.category_rates = {term.values};
+    spec_.category_weights = {std::move(weights)};
+    return absl::OkStatus();
+  }
+
   absl::Status ApplyFreeRates(const Term& term) {
+    if (!term.second_values.empty() ||
+        (term.has_slashes && term.values.size() == spec_.category_count)) {
+      return ApplyRatesThenWeights(term);
+    }
     std::vector<double> typical;
     for (const auto [rate, weight] : GammaCategories(kTypicalShape, spec_.category_count)) {
       typical.insert(typical.end(), {weight, rate});
     }
-    ASSIGN_OR_RETURN(const Values pairs, GivenOrFree(term, typical));
+    ASSIGN_OR_RETURN(const Values pairs, GivenOrFree(in_, term, typical));
     spec_.category_weights = spec_.category_rates = {.is_free = pairs.is_free};
     for (size_t i = 0; i < pairs.numbers.size(); i += 2) {
       spec_.category_weights.numbers.push_back(pairs.numbers[i]);
@@ -174,7 +162,7 @@ class ModelParser {
 
   // Beside +I, IQ-TREE reports weights that leave room for the invariant share.
   absl::Status NormaliseCategories() {
-    return Normalise(rates_ == nullptr ? 0 : rates_->start, "weights",
+    return Normalise(in_, rates_ == nullptr ? 0 : rates_->start, "weights",
                      spec_.category_weights.numbers, 1 - spec_.InvariantShare());
   }
 
@@ -211,88 +199,30 @@ class ModelParser {
     }
   }
 
-  absl::Status AddComponent(Term term, const Term* frequencies) {
-    ASSIGN_OR_RETURN(const DataKind kind, KindOf(in_, term, matrices_));
-    if (kind != alphabet_.kind()) {
-      return in_.ErrorAt(term.start,
-                         absl::StrCat(Quote(term.name), " is for another kind of data"));
-    }
-    auto found = Family::Find(term.name, alphabet_, matrices_);
-    if (!found.ok()) return in_.ErrorAt(term.start, found.status().message());
-    Component& component = spec_.components.emplace_back(*std::move(found));
-    const Family& family = *component.family;
-    if (family.has_reference_parameter && !term.values.empty() &&
-        term.values.size() != family.typical_parameters.size()) {
-      RETURN_IF_ERROR(ExpectValues(term, family.typical_parameters.size() - 1));
-      term.values.push_back(1);
-    }
-    ASSIGN_OR_RETURN(component.parameters, GivenOrFree(term, family.typical_parameters));
-    if (family.target == Family::Target::kBase) {
-      component.mutation_bias = CountBases(alphabet_, counted_, 1);
-      for (double& base : component.mutation_bias) base = std::max(base, kLeastBias);
-    }
-
-    const Term implied{.start = term.start, .name = family.frequency_modifier};
-    if (frequencies != nullptr || !implied.name.empty()) {
-      ASSIGN_OR_RETURN(component.frequencies,
-                       ReadFrequencies(frequencies != nullptr ? *frequencies : implied));
-    } else {
-      component.frequencies.numbers = family.frequencies;
-    }
+  absl::Status AddComponent(const Term& matrix, const Term* frequencies) {
+    ASSIGN_OR_RETURN(spec_.components.emplace_back(),
+                     ParseComponent(in_, matrix, frequencies, context_));
     return absl::OkStatus();
   }
 
-  absl::StatusOr<Values> ReadFrequencies(const Term& term) const {
-    const std::string name = PlainName(term.name);
-    const bool is_of_bases =
-        (name == "F1X4" || name == "F3X4") && alphabet_.kind() == DataKind::kCodon;
-    if (!is_of_bases && name != "F" && name != "FO" && name != "FQ") {
-      return in_.ErrorAt(term.start,
-                         absl::StrCat(Quote(term.name),
-                                      " is not one of F, FO, FQ and, for codons, F1X4 and F3X4"));
-    }
-    Values values{.numbers = {counted_.begin(), counted_.end()}, .is_free = name == "FO"};
-    if (is_of_bases) values.numbers = CountBases(alphabet_, counted_, name[1] - '0');
-    if (name == "FQ") std::ranges::fill(values.numbers, 1.0 / alphabet_.size());
-    if (term.values.empty()) return values;
-
-    RETURN_IF_ERROR(ExpectValues(term, name == "FO" || name == "FQ" ? 0 : values.numbers.size()));
-    values.numbers = term.values;
-    const size_t run = is_of_bases ? 4 : alphabet_.size();
-    for (size_t first = 0; first < values.numbers.size(); first += run) {
-      RETURN_IF_ERROR(
-          Normalise(term.start, "frequencies", std::span(values.numbers).subspan(first, run)));
-    }
-    return values;
-  }
-
-  // Keeps a base that the data lack from making given codon frequencies unreachable.
-  static constexpr double kLeastBias = 1e-4;
-
+  const std::string_view text_;
   Scanner in_;
-  const Alphabet& alphabet_;
-  const std::span<const double> counted_;
-  const Matrices& matrices_;
+  ComponentContext context_;
+  const double constant_share_;
   ModelSpec spec_;
   // The modifiers of the whole model.
   const Term* frequencies_ = nullptr;
   const Term* invariant_ = nullptr;
   const Term* rates_ = nullptr;
+  const Term* scaler_ = nullptr;
 };
 
 }  // namespace
 
-absl::StatusOr<DataNeeded> DataNeededBy(std::string_view model, const Matrices& matrices) {
-  Scanner in("model", model);
-  ASSIGN_OR_RETURN(const ModelSyntax syntax, ReadModelSyntax(in));
-  ASSIGN_OR_RETURN(const DataKind kind, KindOf(in, syntax.first_matrix(), matrices));
-  const auto own = matrices.find(syntax.first_matrix().name);
-  return DataNeeded{kind, own == matrices.end() ? 0 : own->second.states};
-}
-
 absl::StatusOr<ModelSpec> ParseModel(std::string_view model, const Alphabet& alphabet,
-                                     std::span<const double> counted, const Matrices& matrices) {
-  return ModelParser(model, alphabet, counted, matrices).Parse();
+                                     std::span<const double> counted, const Matrices& matrices,
+                                     double constant_share) {
+  return ModelParser(model, {alphabet, counted, matrices}, constant_share).Parse();
 }
 
 }  // namespace quern::likelihood

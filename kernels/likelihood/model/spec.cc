@@ -73,7 +73,8 @@ std::string DescribeComponent(const Component& component) {
 std::vector<RateCategory> ModelSpec::Categories() const {
   std::vector<RateCategory> categories;
   if (!gamma_shape.numbers.empty()) {
-    categories = GammaCategories(gamma_shape.numbers[0], category_count);
+    categories = (has_gamma_medians ? GammaMedians : GammaCategories)(gamma_shape.numbers[0],
+                                                                      category_count);
   } else {
     for (size_t i = 0; i < category_count; ++i) {
       categories.push_back({category_rates.numbers[i], category_weights.numbers[i]});
@@ -127,7 +128,8 @@ std::string ModelSpec::Describe() const {
   if (!invariant_share.numbers.empty()) text += "+I" + InBraces(invariant_share.numbers);
   const std::string_view sign = pairs_categories ? "*" : "+";
   if (!gamma_shape.numbers.empty()) {
-    absl::StrAppend(&text, sign, "G", category_count, InBraces(gamma_shape.numbers));
+    absl::StrAppend(&text, sign, "G", category_count, has_gamma_medians ? "a" : "",
+                    InBraces(gamma_shape.numbers));
   } else if (category_count > 1) {
     std::vector<RateCategory> categories = Categories();
     if (!pairs_categories) std::ranges::stable_sort(categories, {}, &RateCategory::rate);
@@ -135,7 +137,7 @@ std::string ModelSpec::Describe() const {
     for (const auto [rate, weight] : categories) pairs.insert(pairs.end(), {weight, rate});
     absl::StrAppend(&text, sign, "R", category_count, InBraces(pairs));
   }
-  return text;
+  return text + character_map;
 }
 
 }  // namespace quern::likelihood

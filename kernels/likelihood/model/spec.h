@@ -55,6 +55,7 @@ struct ModelSpec {
   // Rates among sites follow a gamma distribution if it has a shape, or else are listed.
   size_t category_count = 1;
   Values gamma_shape;
+  bool has_gamma_medians = false;
   Values category_weights;
   Values category_rates;
   // Whether each component goes with one category, instead of with all.
@@ -62,6 +63,10 @@ struct ModelSpec {
 
   Values invariant_share;  // Empty for none.
   bool omits_constant_sites = false;
+
+  // RAxML-NG's +B, which is the partition's rate rather than a part of its model. Empty for none.
+  Values length_scaler;
+  std::string character_map;  // Its +M, as written.
 
   // The weights and the invariant share sum to 1, and the mean rate of all sites is 1.
   std::vector<RateCategory> Categories() const;

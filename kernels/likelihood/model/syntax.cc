@@ -8,8 +8,6 @@
 namespace quern::likelihood {
 namespace {
 
-// Beyond this ratio the small rates drown in the rounding of the large ones.
-constexpr double kMaxValue = 1e6;
 constexpr size_t kMaxBytes = size_t{1} << 20;
 
 bool ConsumeMark(Scanner& in, char mark) {
@@ -22,29 +20,52 @@ absl::StatusOr<double> ReadValue(Scanner& in) {
   const size_t start = in.offset();
   const std::optional<double> value = in.TakeNumber();
   if (!value) return in.Expected("a number");
-  if (*value >= 0 && *value <= kMaxValue) return *value;
-  return in.ErrorAt(start, absl::StrFormat("a value must be from 0 to %.0f", kMaxValue));
+  if (*value >= 0 && *value <= kMaxModelValue) return *value;
+  return in.ErrorAt(start, absl::StrFormat("a value must be from 0 to %.0f", kMaxModelValue));
+}
+
+// From after the opening brace.
+absl::Status ReadValues(Scanner& in, Term& term, std::vector<double>& values) {
+  do {
+    ASSIGN_OR_RETURN(values.emplace_back(), ReadValue(in));
+    in.SkipWhitespace();
+    term.has_slashes |= in.Peek() == '/';
+  } while (in.Consume(',') || in.Consume('/'));
+  return in.Consume('}') ? absl::OkStatus() : in.Expected("\",\" or \"}\"");
+}
+
+absl::Status ReadSymbols(Scanner& in, std::string_view& symbols) {
+  symbols = in.TakeWhile([](char c) { return absl::ascii_isgraph(c) && c != '}'; });
+  return !symbols.empty() && in.Consume('}') ? absl::OkStatus() : in.Expected("symbols and \"}\"");
 }
 
 // Leaves the braces of MIX unread.
-absl::StatusOr<Term> ReadTerm(Scanner& in) {
+absl::StatusOr<Term> ReadTerm(Scanner& in, bool is_modifier = false) {
   in.SkipWhitespace();
   Term term{.start = in.offset(), .name = in.TakeWhile([](char c) {
               return !absl::ascii_isspace(c) && !absl::StrContains("+*{},:", c);
             })};
   if (term.name.empty()) return in.Expected("a name such as GTR, F, I or G4");
-  if (absl::EqualsIgnoreCase(term.name, "MIX") || !ConsumeMark(in, '{')) return term;
-  do {
-    ASSIGN_OR_RETURN(term.values.emplace_back(), ReadValue(in));
-  } while (ConsumeMark(in, ',') || in.Consume('/'));
-  if (!in.Consume('}')) return in.Expected("\",\" or \"}\"");
+  if (!absl::EqualsIgnoreCase(term.name, "MIX") && ConsumeMark(in, '{')) {
+    const std::string name = is_modifier ? absl::AsciiStrToUpper(term.name) : "";
+    if (name == "M" || name == "MI") {
+      RETURN_IF_ERROR(ReadSymbols(in, term.symbols));
+      if (in.Consume('{')) RETURN_IF_ERROR(ReadSymbols(in, term.gap_symbols));
+    } else {
+      RETURN_IF_ERROR(ReadValues(in, term, term.values));
+      if (name.starts_with('R') && in.Consume('{')) {
+        RETURN_IF_ERROR(ReadValues(in, term, term.second_values));
+      }
+    }
+  }
+  term.end = in.offset();
   return term;
 }
 
 absl::Status ReadModifiers(Scanner& in, Phrase& phrase) {
   for (in.SkipWhitespace(); in.Peek() == '+' || in.Peek() == '*'; in.SkipWhitespace()) {
     const bool is_star = in.Take() == '*';
-    ASSIGN_OR_RETURN(phrase.terms.emplace_back(), ReadTerm(in));
+    ASSIGN_OR_RETURN(phrase.terms.emplace_back(), ReadTerm(in, /*is_modifier=*/true));
     phrase.terms.back().follows_star = is_star;
   }
   return absl::OkStatus();
@@ -65,6 +86,18 @@ absl::Status ReadMixture(Scanner& in, std::vector<Phrase>& phrases) {
 }
 
 }  // namespace
+
+std::string Term::PlainName() const {
+  constexpr std::pair<std::string_view, std::string_view> kAliases[] = {
+      {"FC", "F"}, {"F61", "F"}, {"FE", "FQ"}, {"IO", "I"},
+      {"IU", "I"}, {"BO", "B"},  {"BU", "B"},  {"ASC_LEWIS", "ASC"},
+  };
+  std::string upper = absl::AsciiStrToUpper(name);
+  for (const auto& [alias, plain] : kAliases) {
+    if (upper == alias) return std::string(plain);
+  }
+  return upper;
+}
 
 absl::StatusOr<ModelSyntax> ReadModelSyntax(Scanner& in) {
   if (in.rest().size() > kMaxBytes) return in.Error("it is longer than 1 MiB");

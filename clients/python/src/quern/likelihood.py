@@ -4,7 +4,7 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import Literal, Self, TypedDict, Unpack
 
-from quern import errors
+from quern import _files, errors
 from quern._caller import Caller
 from quern._conversation import Conversation
 from quern._enums import number_of
@@ -16,7 +16,7 @@ from quern.v1 import likelihood_session_pb2
 from quern.work import FileLike, Inputs, Result, Service, Work, workload
 
 Trees = FileLike | Sequence[str]
-"""A Newick or NEXUS file, or a list of Newick trees."""
+"""A Newick, NEXUS or PAML file, or a list of Newick trees."""
 
 
 class AlignmentSummary(View[pb.AlignmentSummary]):
@@ -50,6 +50,7 @@ class Partition(View[pb.Partition]):
     site_count: int
     pattern_count: int
     states: list[str]
+    model_name: str
     model: SiteModel | None
 
 
@@ -90,6 +91,9 @@ class Likelihoods(Result[pb.ComputeLikelihoodResponse], of=pb.ComputeLikelihoodR
     partitions: list[Partition]
     site_columns: Integers
     site_partitions: Integers
+    site_weights: Floats
+    branch_linkage: str
+    warnings: list[str]
 
     @property
     def log_likelihoods(self) -> list[float]:
@@ -142,6 +146,8 @@ class LikelihoodStream:
     def _request(
         self, trees: str | Sequence[str], model: str | None
     ) -> pb.StreamLikelihoodsRequest:
+        if isinstance(trees, str):
+            _files.refuse_file_name(trees)
         request = pb.StreamLikelihoodsRequest(batch=self._template)
         request.batch.trees.text = trees if isinstance(trees, str) else "\n".join(trees)
         if model is not None:
@@ -167,7 +173,7 @@ class LikelihoodStream:
 
 class Likelihood(Service):
     def alignment(self, alignment: FileLike) -> Alignment:
-        """Reads FASTA, PHYLIP or NEXUS, and keeps it on the daemon."""
+        """Reads FASTA, PHYLIP, NEXUS, Clustal or Stockholm, and keeps it on the daemon."""
         held = Inputs(self._caller)
         request = pb.CreateAlignmentRequest(alignment=held.file(alignment))
         return Alignment(self._caller, self._caller.call(request, repeatable=False).handle)

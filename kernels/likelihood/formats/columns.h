@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+// Sets of an alignment's columns, as ranges.
+namespace quern::likelihood {
+
+// Every `stride`th column from `first` up to `last`, counted from 0.
+struct ColumnRange {
+  uint32_t first;
+  uint32_t last;
+  uint32_t stride = 1;
+
+  bool operator==(const ColumnRange&) const = default;
+};
+
+using Columns = std::vector<ColumnRange>;
+
+template <typename Visit>
+void ForEachColumn(const Columns& columns, Visit visit) {
+  for (const ColumnRange& range : columns) {
+    for (size_t column = range.first; column <= range.last; column += range.stride) visit(column);
+  }
+}
+
+// Extends the last range if `column` directly follows it.
+void AppendColumn(uint32_t column, Columns& columns);
+
+size_t CountColumns(const Columns& columns);
+
+// For messages, such as "12 columns (1-3, 7, 9-10, ...)".
+std::string DescribeColumns(const Columns& columns);
+
+}  // namespace quern::likelihood

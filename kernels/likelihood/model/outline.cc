@@ -1,0 +1,111 @@
+#include "kernels/likelihood/model/outline.h"
+
+#include <algorithm>
+#include <span>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
+#include "base/errors.h"
+#include "base/status_macros.h"
+#include "kernels/likelihood/model/syntax.h"
+
+namespace quern::likelihood {
+namespace {
+
+constexpr std::string_view kForeignMatrices =
+    "BLOSUM BLOSUM62 CPREV CPREV10 CPREV64 DCMUT DAYHOFF-DCMUT DEN EAL ELM EQUALIN FLAVI FLU GTR20 "
+    "GTRX HIVB HIVW JONES JTTDCMUT JTT-DCMUT MTART MTINV MTMAM MTMET MTREV MTREV24 MTVER MTZOA "
+    "NONREV PMB RTREV STMTREV VT AUTO GTR_UNLINKED LG4 LG4M LG4X CF4 C10 C20 C30 C40 C50 C60 CAT "
+    "EHO "
+    "EX2 EX3 EX_EHO UL2 UL3 ECM ECMK07 ECMREST ECMS05 KOSI07 SCHN05 GY0K GY1KTS GY1KTV GY2K MG1KTS "
+    "MG1KTV MG2K STRSYM GTJC GTHKY4 GTGTR4 GTGTR GT10 GT16 MF MFP TEST TESTONLY TESTNEW";
+
+// Such as 3.3b or RY8.10a.
+bool IsLieMarkovModel(std::string_view name) {
+  const bool has_pairing = absl::ConsumePrefix(&name, "RY") || absl::ConsumePrefix(&name, "WS") ||
+                           absl::ConsumePrefix(&name, "MK");
+  const bool has_variant = absl::ConsumeSuffix(&name, "A") || absl::ConsumeSuffix(&name, "B") ||
+                           absl::ConsumeSuffix(&name, "C");
+  return absl::StrContains(name, '.') && name.find_first_not_of("0123456789.") == name.npos &&
+         (has_pairing || has_variant || name == "12.12");
+}
+
+// RAxML-NG's +M{states}{gaps}, which ignores letter case as +Mi.
+absl::Status ReadCharacterMap(const Scanner& in, const Term& term, DataNeeded& data) {
+  if (data.kind != DataKind::kMorphology || data.states == 0 || !data.symbols.empty()) {
+    return in.ErrorAt(term.start, "+M may stand once, after a model such as MULTI5_MK");
+  }
+  if (term.symbols.size() < data.states) {
+    return in.ErrorAt(term.start, absl::StrFormat("+M must list a symbol for each of the %d states",
+                                                  data.states));
+  }
+  data.symbols = term.symbols;
+  data.gap_symbols = term.gap_symbols;
+  data.respects_case = term.name.size() == 1;
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::StatusOr<DataNeeded> DataNeededBy(std::string_view model, const Matrices& matrices) {
+  Scanner in("model", model);
+  ASSIGN_OR_RETURN(const ModelSyntax syntax, ReadModelSyntax(in));
+  const Term& matrix = syntax.first_matrix();
+  const std::optional<DataKind> kind = Family::KindOf(matrix.name, matrices);
+  if (!kind) return in.ErrorAt(matrix.start, DescribeUnknownMatrix(matrix.name));
+  DataNeeded data{.kind = *kind};
+  if (*kind == DataKind::kMorphology) data.states = Family::StateCountOf(matrix.name, matrices);
+  if (data.states > 0 && !matrices.contains(matrix.name)) data.gap_symbols = ".";
+  for (const Term& term : std::span(syntax.whole.terms).subspan(1)) {
+    if (term.is_character_map()) RETURN_IF_ERROR(ReadCharacterMap(in, term, data));
+  }
+  return data;
+}
+
+absl::StatusOr<Modifiers> ModifiersOf(std::string_view model) {
+  Scanner in("model", model);
+  ASSIGN_OR_RETURN(const ModelSyntax syntax, ReadModelSyntax(in));
+  Modifiers modifiers;
+  for (const Term& term : std::span(syntax.whole.terms).subspan(1)) {
+    const char letter = absl::ascii_toupper(term.name[0]);
+    std::string* group = letter == 'F'                      ? &modifiers.frequencies
+                         : letter == 'A'                    ? &modifiers.ascertainment
+                         : absl::StrContains("IGR", letter) ? &modifiers.rates
+                                                            : nullptr;
+    if (group == nullptr) continue;
+    absl::StrAppend(group, "+",
+                    absl::StripAsciiWhitespace(model.substr(term.start, term.end - term.start)));
+  }
+  return modifiers;
+}
+
+bool IsForeignMatrix(std::string_view name) {
+  // Such a word is more likely a gene's name, as ex2 or cat is.
+  if (name.size() <= 4 && std::ranges::none_of(name, absl::ascii_isupper)) return false;
+  const std::string upper = absl::AsciiStrToUpper(name);
+  // RAxML adds F or X for counted or fitted frequencies.
+  for (const std::string_view foreign : absl::StrSplit(kForeignMatrices, ' ')) {
+    std::string_view rest = upper;
+    if (absl::ConsumePrefix(&rest, foreign) && (rest.empty() || rest == "F" || rest == "X")) {
+      return true;
+    }
+  }
+  // Six digits say which of DNA's rates are equal.
+  const std::string_view digits = absl::StripPrefix(upper, "DNA");
+  return (digits.size() == 6 && digits.find_first_not_of("012345") == digits.npos) ||
+         upper.starts_with("Q.") || upper.starts_with("NQ.") || IsLieMarkovModel(upper);
+}
+
+std::string DescribeUnknownMatrix(std::string_view name) {
+  return absl::StrCat(Quote(name),
+                      IsForeignMatrix(name)
+                          ? " is not built in; give its matrix under that name (--matrix NAME=FILE)"
+                          : " is neither a model, such as GTR, LG, GY, GTR2 or MK, nor one of the "
+                            "request's matrices");
+}
+
+}  // namespace quern::likelihood
