@@ -1,4 +1,5 @@
-#include "absl/strings/match.h"
+#include <filesystem>
+
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "base/errors.h"
@@ -6,6 +7,7 @@
 #include "base/status_macros.h"
 #include "base/text.h"
 #include "clients/cli/commands.h"
+#include "clients/cli/option_checks.h"
 
 namespace quern::cli {
 namespace {
@@ -20,17 +22,16 @@ struct Arguments {
 };
 
 absl::Status Recalculate(const Invocation& invocation, const Arguments& arguments) {
-  const auto are_named = [&](std::string_view input, std::string_view output) {
-    return absl::EndsWithIgnoreCase(arguments.workbook, input) &&
-           absl::EndsWithIgnoreCase(arguments.output, output);
-  };
-  if (are_named(".xlsx", ".ods") || are_named(".ods", ".xlsx")) {
-    return InvalidInput("output", "a workbook keeps its format, so give it the input's extension");
-  }
   v1::Work work;
   v1::RecalculateRequest& request = invocation.Address(work.mutable_recalculate());
   request.set_check_only(arguments.check);
   request.set_seed(arguments.seed);
+  // In place, a file stays what it was, whatever its name.
+  const std::string extension = std::filesystem::path(arguments.output).extension();
+  if (arguments.output != arguments.workbook && !extension.empty()) {
+    if (!IsUtf8(extension)) return InvalidInput("output", "its extension is not a workbook's");
+    request.set_output_extension(extension.substr(1));
+  }
   if (arguments.tolerance) request.set_tolerance(*arguments.tolerance);
   if (arguments.max_listed) request.set_max_listed(*arguments.max_listed);
   ASSIGN_OR_RETURN(*request.mutable_workbook()->mutable_data(), ReadFile(arguments.workbook));
@@ -89,13 +90,15 @@ Command AddRecalcCommand(CLI::App& app) {
   parser->add_option("WORKBOOK", arguments->workbook, "An .xlsx or .ods file")->required();
   CLI::Option_group* goal = parser->add_option_group("Goal");
   goal->add_option("-o,--output", arguments->output,
-                   "Write it here with fresh values; this may be WORKBOOK itself");
+                   "Write it here, in the same format; this may be WORKBOOK itself");
   goal->add_flag("--check", arguments->check, "Only list the cells whose stored value differs");
   goal->require_option(1);
   parser->add_option("--tolerance", arguments->tolerance,
                      "The relative difference up to which a number is unchanged (1e-9)");
-  parser->add_option("--max-listed", arguments->max_listed,
-                     "The most entries in each list of the report (100)");
+  parser
+      ->add_option("--max-listed", arguments->max_listed,
+                   "The most entries in each list of the report (100)")
+      ->transform(AsCount());
   parser->add_option("--seed", arguments->seed, "For RAND and RANDBETWEEN");
   return {parser, [arguments](const Invocation& invocation) {
             return Recalculate(invocation, *arguments);

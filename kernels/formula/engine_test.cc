@@ -107,6 +107,45 @@ TEST(Formula, EdgesOfFinanceAndLookupsAreExcels) {
                  {"F2=XMATCH(A2,A$2:A$4,0,2)&XMATCH(\"x\",A$2:A$4,-1,2)", "\"13\"|\"13\"|\"33\""}});
 }
 
+// The values are Excel's, from the test workbooks of IronCalc and xlcalculator.
+TEST(Formula, InterestAndDepreciationAreExcels) {
+  ExpectResults(
+      "basis,issued,first,settles,issue,start\n1,42736,43070,42826,TRUE,0.5\n"
+      "2,42736,43070,42826,FALSE,3.5\n3,42736,43070,42826,TRUE,13\n",
+      {{"G2=ROUND(ACCRINT(B2,C2,D2,0.33,3000,4,A2,E2),6)", "241.123626|-258.5|240.041096"},
+       {"H2=ROUND(ACCRINT(43831,44013,44197,0.025,5000,2,A2^0),6)",
+        "125.686813|125.686813|125.686813"},
+       {"I2=ROUND(ODDLPRICE(43891,47543,43845,CHOOSE(A2,0.075,0.075,0.08),"
+        "CHOOSE(A2,0.06,0.0589,0.0711),120,2,A2),6)",
+        "121.519378|122.367058|116.47102"},
+       {"J2=ROUND(VDB(1,0,14,F2,F2+1,1.25),9)", "0.085299745|0.06872629|0.068667899"}});
+}
+
+TEST(Formula, CashFlowsAndLookupsTakeBlanksAsExcelDoes) {
+  ExpectResults("flow,day,key\n-100,44927,\n,45100,0\n110,45292,5\n",
+                {{"D2=ROUND(XIRR(A$2:A4,B$2:B4),9)", "0.1|0.1|0.1"},
+                 {"E2=ROUND(MIRR(A2:A4,-1,0.2),9)", "0.1|#DIV/0!|#DIV/0!"},
+                 {"F2=MATCH(C2,C$3:C$4)&MATCH(C2,C$3:C$4,0)", "\"11\"|\"11\"|\"22\""},
+                 {"G2=VLOOKUP(C2,C$3:C$4,1)+1", "1|1|6"},
+                 {"H2=MIRR({-5,-3},0.1,B2)", "-1|-1|-1"}});
+}
+
+TEST(Formula, DeclinesTheCheckpointOfAnotherGrid) {
+  Engine engine(TestCpu(), *TestCpu().AsCpu());
+  const auto start = [&](std::string_view csv, const std::vector<std::string>& formulas) {
+    return Unwrap(engine.Evaluate(Unwrap(ReadCsv(csv, {})), Parse(formulas)));
+  };
+  const auto earlier = start("a\nx\n", {"B2=A2&1", "C2=B2&2"});
+  Unwrap(earlier->Prepare());
+  while (!earlier->done()) Unwrap(earlier->RunSlice());
+  const std::string saved = Archive([&](ArchiveWriter& to) { return earlier->Save(to); });
+  for (const auto& task : {start("a\ny\n", {"B2=A2&1", "C2=B2&2"}), start("a\nx\n", {"B2=A2&1"}),
+                           start("a\nx\n", {"B2=A2&1", "C2=B2&2", "D2=C2&3"})}) {
+    EXPECT_FALSE(Unarchive(saved, [&](ArchiveReader& from) { return task->Restore(from); }).ok());
+    EXPECT_EQ(task->progress(), 0);
+  }
+}
+
 TEST(Formula, RecurrencesMayRunUpwards) {
   ExpectResults("a\n1\n2\n4\n", {{"B2=B3+A2", "7|6|4"}, {"C2=IF(ROW()=3,A2,C$3*A2)", "2|2|8"}});
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <chrono>
 
+#include "base/work_context.h"
 #include "kernels/formula/fillers/cpu_filler.h"
 #include "kernels/formula/fillers/gpu_filler.h"
 
@@ -46,6 +47,7 @@ absl::Status Recalculation::PrepareMore() {
 }
 
 absl::StatusOr<std::unique_ptr<Recalculation::Filling>> Recalculation::Prepare(const Turn& turn) {
+  YieldAfter();
   const Group& group = grid_.groups[turn.group];
   Placement& placement = placements_[turn.group];
   if (!HasPending(group)) return nullptr;
@@ -219,7 +221,7 @@ absl::Status Recalculation::Restore(ArchiveReader& checkpoint) {
   const bool was_done = checkpoint.Get<bool>();
   std::vector<Placement> placements(placements_.size());
   for (Placement& placement : placements)
-    placement = {checkpoint.Get<Placement::Way>(), checkpoint.GetArray()};
+    placement = {checkpoint.Get<Placement::Way>(), LoadText(checkpoint)};
   RETURN_IF_ERROR(grid_.Restore(checkpoint));
   placements_ = std::move(placements);
   is_done_ = was_done;

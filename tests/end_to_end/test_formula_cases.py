@@ -48,7 +48,9 @@ def test_every_case(daemon, device, expected):
     def evaluate(case):
         table = [CASES / "formula/data.csv", "--quoted-is-text"]
         result = daemon.quern("--device", device, "formula", *table, "-f", "Z2" + case["formula"])
-        return mismatches(case, output_of(result).splitlines()[1:], expected)
+        # Text that a spreadsheet would run as a formula is written after an apostrophe.
+        lines = [re.sub("^\"'(?=[-+=@])", '"', line) for line in output_of(result).splitlines()]
+        return mismatches(case, lines[1:], expected)
 
     # Each case compiles a kernel, so they run side by side.
     with ThreadPoolExecutor(min(16, os.cpu_count())) as pool:

@@ -5,6 +5,7 @@ import json
 import random
 import struct
 import zipfile
+from xml.etree import ElementTree
 
 import pytest
 from harness import ROOT, output_of
@@ -12,6 +13,7 @@ from workbooks import (
     MAIN,
     ods_parts,
     ods_results,
+    ods_sheet,
     read_zip,
     relationships,
     write_zip,
@@ -188,8 +190,108 @@ def test_ods_repeats_names_and_types(daemon, tmp_path):
     assert daemon.json("recalc", path, "--check")["changed_count"] == "0"
 
 
-def test_the_format_cannot_change(daemon, book):
-    assert "keeps its format" in daemon.quern("recalc", book, "-o", book.with_suffix(".ods")).stderr
+@pytest.mark.parametrize("name", ["x.ods", "x.csv", "x.xlsm", "x.XLS"])
+def test_the_format_cannot_change(daemon, book, name):
+    write_zip(book, xlsx_parts({"S": [["=1"]]}))
+    result = daemon.quern("recalc", book, "-o", book.with_name(name))
+    assert "keeps its format, so this one must be saved as .xlsx" in result.stderr
+    assert not book.with_name(name).exists()
+
+
+def test_the_format_goes_by_content(daemon, book):
+    macros = '<Override ContentType="application/vnd.ms-excel.sheet.macroEnabled.main+xml"/>'
+    for parts, extension in [
+        (ods_parts(ods_sheet("S", [["=1"]])), ".ods"),
+        (xlsx_parts({"S": []}) | {"[Content_Types].xml": f"<Types>{macros}</Types>"}, ".xlsm"),
+    ]:
+        write_zip(book, parts)
+        result = daemon.quern("recalc", book, "-o", book.with_name("x.xlsx"))
+        assert f"must be saved as {extension}" in result.stderr
+        for output in book.with_suffix(extension.upper()), book.with_name("bare"), book:
+            output_of(daemon.quern("recalc", book, "-o", output))
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("", '<calcPr fullCalcOnLoad="1"/>'),
+        ("<definedNames/><extLst/>", '<definedNames/><calcPr fullCalcOnLoad="1"/><extLst/>'),
+        ('<calcPr fullCalcOnLoad="0" calcId="1"/>', '<calcPr calcId="1" fullCalcOnLoad="1"/>'),
+        ("<calcPr></calcPr>", '<calcPr fullCalcOnLoad="1"></calcPr>'),
+    ],
+)
+def test_old_values_have_the_file_recalculated_on_load(daemon, book, before, after):
+    sheets = {"S": [["=NOW()"]]}
+    write_zip(book, xlsx_parts(sheets, before))
+    assert daemon.quern("recalc", book, "-o", book).returncode == 3
+    assert read_zip(book) == {k: v.encode() for k, v in xlsx_parts(sheets, after).items()}
+
+
+def test_old_values_in_an_ods_file_get_a_warning(daemon, tmp_path):
+    path = write_zip(tmp_path / "book.ods", ods_parts(ods_sheet("S", [["=NOW()"]])))
+    assert "need a hard recalculation" in daemon.quern("recalc", path, "-o", path).stderr
+
+
+def test_sheets_with_no_part(daemon, book):
+    names = '<definedNames><definedName name="n" localSheetId="1">5</definedName></definedNames>'
+    parts = xlsx_parts({"S": [[1, "=A1+n", "=SUM(Module1:S!A1)"]]}, names)
+    index = parts["xl/workbook.xml"]
+    module = '<sheets><sheet name="Module1" state="veryHidden" r:id=""/>'
+    write_zip(book, parts | {"xl/workbook.xml": index.replace("<sheets>", module)})
+    result = daemon.quern("recalc", book, "-o", book)
+    assert (result.returncode, xlsx_results(book)) == (0, [["6", "1"]])
+    assert 'warning: the sheet "Module1" has no part' in result.stderr
+
+    lost = module.replace('r:id=""', 'r:id="gone"')
+    write_zip(book, parts | {"xl/workbook.xml": index.replace("<sheets>", lost)})
+    result = daemon.quern("recalc", book, "-o", book)
+    assert (result.returncode, xlsx_results(book)) == (3, [["6", "-1"]])
+    assert "missing from the file" in result.stdout
+
+
+def test_only_characters_that_xml_allows_are_written(daemon, book):
+    text = "a_x0000__x001F__xFFFE__xFFFF_\ufffd\U0001f600"
+    write_zip(book, xlsx_parts({"S": [[text, "=UPPER(A1)", "=RIGHT(A1)"]]}))
+    output_of(daemon.quern("recalc", book, "-o", book))
+    ElementTree.fromstring(read_zip(book)[SHEET])
+    assert xlsx_results(book) == [[f'"A{text[1:]}"', '"\ufffd"']]
+    assert daemon.json("recalc", book, "--check")["changed_count"] == "0"
+
+
+def compound_file(stream):
+    return b"\xd0\xcf\x11\xe0" + bytes(508) + stream.encode("utf-16-le") + bytes(64)
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (b"", "it is empty"),
+        (b"PK,name\n1,a\n", "it is text, such as CSV"),
+        (b"<?xml version='1.0'?><office:document/>", "plain XML"),
+        (compound_file("Workbook"), "it is an .xls file"),
+        (compound_file("EncryptedPackage"), "it is encrypted"),
+        ({"data.csv": "1"}, "a zip archive of other files"),
+        ({"mimetype": "application/vnd.oasis.opendocument.text"}, "opendocument.text"),
+        (
+            ods_parts("") | {"META-INF/manifest.xml": "<manifest:encryption-data/>"},
+            "it is encrypted",
+        ),
+        ({"_rels/.rels": relationships(("officeDocument", "xl/workbook.bin"))}, ".xlsb"),
+        (
+            {"_rels/.rels": relationships(("officeDocument", "d.xml")), "d.xml": "<document/>"},
+            "an Office document of another kind",
+        ),
+    ],
+    ids=range(10),
+)
+def test_a_refusal_says_what_the_file_is(daemon, book, content, cause):
+    if isinstance(content, bytes):
+        book.write_bytes(content)
+    else:
+        write_zip(book, content)
+    result = daemon.quern("recalc", book, "--check")
+    assert result.returncode == 1
+    assert cause in result.stderr
 
 
 def test_as_a_job(daemon, book, tmp_path):

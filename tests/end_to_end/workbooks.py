@@ -3,7 +3,7 @@
 import re
 import zipfile
 from xml.etree import ElementTree
-from xml.sax.saxutils import escape
+from xml.sax.saxutils import escape, quoteattr
 
 MAIN = "http://schemas.openxmlformats.org/spreadsheetml/2006/main"
 RELATIONS = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
@@ -40,12 +40,12 @@ def cell(value):
     return value if value.startswith("<") else f'<c t="inlineStr"><is><t>{value}</t></is></c>'
 
 
-def xlsx_parts(sheets, index_extra=""):
+def xlsx_parts(sheets, index_extra="", properties=""):
     listed = "".join(f'<sheet name="{name}" r:id="r{i}"/>' for i, name in enumerate(sheets))
     parts = {
         "_rels/.rels": relationships(("officeDocument", "xl/workbook.xml")),
         "xl/workbook.xml": f'<workbook xmlns="{MAIN}" xmlns:r="{RELATIONS}">'
-        f"<sheets>{listed}</sheets>{index_extra}</workbook>",
+        f"{properties}<sheets>{listed}</sheets>{index_extra}</workbook>",
         "xl/_rels/workbook.xml.rels": relationships(
             *[("worksheet", f"worksheets/sheet{i + 1}.xml") for i in range(len(sheets))]
         ),
@@ -58,13 +58,34 @@ def xlsx_parts(sheets, index_extra=""):
     return parts
 
 
-def ods_parts(body):
-    spaces = " ".join(f'xmlns:{name}="{ODF}{name}:1.0"' for name in ("office", "table", "text"))
+def ods_parts(body, styles=""):
+    names = ("office", "table", "text", "style")
+    spaces = " ".join(f'xmlns:{name}="{ODF}{name}:1.0"' for name in names)
+    spaces += f' xmlns:number="{ODF}datastyle:1.0"'
     return {
         "mimetype": "application/vnd.oasis.opendocument.spreadsheet",
-        "content.xml": f"<office:document-content {spaces}><office:body><office:spreadsheet>{body}"
+        "content.xml": f"<office:document-content {spaces}>"
+        f"<office:automatic-styles>{styles}</office:automatic-styles>"
+        f"<office:body><office:spreadsheet>{body}"
         "</office:spreadsheet></office:body></office:document-content>",
     }
+
+
+def ods_cell(value):
+    """A number, a formula in OpenFormula with a stale value, or XML as it is."""
+    if not isinstance(value, str):
+        return f'<table:table-cell office:value-type="float" office:value="{value}"/>'
+    if value.startswith("<"):
+        return value
+    stale = 'office:value-type="float" office:value="-1"'
+    return f"<table:table-cell table:formula={quoteattr('of:' + value)} {stale}/>"
+
+
+def ods_sheet(name, rows, columns=""):
+    body = "".join(
+        f"<table:table-row>{''.join(map(ods_cell, row))}</table:table-row>" for row in rows
+    )
+    return f"<table:table table:name={quoteattr(name)}>{columns}{body}</table:table>"
 
 
 def typed(kind, text):

@@ -4,6 +4,7 @@
 #include "clients/cli/npy.h"
 #include "kernels/arrays/steps.h"
 #include "kernels/formula/functions/number_format.h"
+#include "kernels/formula/functions/precision.h"
 #include "kernels/formula/functions/wildcards.h"
 #include "kernels/formula/language/parser.h"
 #include "kernels/formula/table/csv.h"
@@ -39,7 +40,11 @@ absl::Status TextFunctions(std::string_view input) {
   const auto [code, text] = parts;
   for (const double number : {0.0, -1234.5678, 45351.75, 1e-300, 1.7e308}) {
     formula::ShowNumber(number, code);
+    formula::ShowNumber(number, code, /*epoch=*/1462);
+    formula::Precision::Of(code).Round(number);
   }
+  formula::TextPool pool(/*epoch=*/1462);
+  pool.Facts(formula::content_of(pool.Add(text)));
   formula::ShowText(text, code);
   const formula::Wildcards pattern(code);
   Require(!pattern.Matches(text) || text.empty() || pattern.Search(text, 0) == 0);
@@ -78,7 +83,7 @@ std::vector<Target> FormulaTargets() {
       {"text_functions",
        TextFunctions,
        {"#,##0.00;[Red](0.00);\"none\";@\nx", "yyyy-mm-dd [h]:mm:ss.00 AM/PM\n", "# ?\?/16\n",
-        "[>=100]0.0E+00;0%\n", "a*~*?c\nAb*xc"}},
+        "[>=100]0.0E+00;0%\nJan 2024", "a*~*?c\nAb*xc"}},
       {"steps",
        Steps,
        {"x = random(f64, 2^10, 1, -1, 1)\ni = iota(u32, 1024)\n"

@@ -33,12 +33,13 @@ absl::Status Read(const std::string& bytes) {
   const auto reserve = [](double wanted) {
     return wanted < 1e8 ? absl::OkStatus() : absl::ResourceExhaustedError("too large to fuzz");
   };
-  return formula::Workbook::Read(bytes, {}, reserve).status();
+  ThreadPool threads(1);
+  return formula::Workbook::Read(bytes, {}, threads, reserve).status();
 }
 
 absl::Status Xlsx(std::string_view parts) {
   return Read(Zip({"_rels/.rels", "xl/_rels/workbook.xml.rels", "xl/workbook.xml", "xl/strings.xml",
-                   "xl/sheet.xml"},
+                   "xl/styles.xml", "xl/sheet.xml"},
                   parts));
 }
 
@@ -52,31 +53,47 @@ constexpr char kXlsx[] =
 </Relationships>)"
     "\f"
     R"(<Relationships><Relationship Id="r" Type="/worksheet" Target="sheet.xml"/>
-<Relationship Id="s" Type="/sharedStrings" Target="strings.xml"/></Relationships>)"
+<Relationship Id="s" Type="/sharedStrings" Target="strings.xml"/>
+<Relationship Id="t" Type="/styles" Target="styles.xml"/></Relationships>)"
     "\f"
-    R"(<workbook xmlns:r="r"><workbookPr date1904="0"/><sheets><sheet name="A b" r:id="r"/></sheets>
+    R"(<workbook xmlns:r="r"><workbookPr date1904="1"/><sheets><sheet name="A b" r:id="r"/>
+<sheet name="Q1" r:id=""/></sheets>
 <definedNames><definedName name="n" localSheetId="0">'A b'!$A$1:$A$2</definedName></definedNames>
-</workbook>)"
+<calcPr fullPrecision="0"/></workbook>)"
     "\f"
     R"(<sst><si><r><t>a_x000D_</t></r><rPh><t>b</t></rPh></si></sst>)"
+    "\f"
+    R"(<styleSheet><numFmts><numFmt numFmtId="164" formatCode="[&gt;9]0.0,;# ?/8;0E+0"/></numFmts>
+<cellXfs><xf numFmtId="164"/><xf numFmtId="10"/></cellXfs></styleSheet>)"
     "\f"
     R"(<worksheet><sheetData><row r="1"><c r="A1"><v>1.5</v></c><c t="s"><v>0</v></c>
 <c><f t="shared" ref="C1:C2" si="0">A1+SUM(n)</f><v>1</v></c></row><row hidden="1">
 <c t="b"><v>1</v></c><c t="inlineStr"><is><t>x</t></is></c><c t="e"><f t="shared" si="0"/>
-<v>#N/A</v></c><c r="E2" t="str"><f t="array" ref="E2">SUM(A1:A2*2)</f></c></row></sheetData>
+<v>#N/A</v></c><c r="E2" t="str"><f t="array" ref="E2">SUM(A1:A2*2)</f></c></row><row>
+<c t="d"><v>1850-01-01T13:05:00.5+01:00</v></c><c t="d" s="1"><v>-P1DT36H0.5S</v></c>
+<c s="1"><f>EDATE(MEDIAN('A b:Q1'!A1:B2),SUM(Q1:'A b'!1:1))</f></c></row></sheetData>
 </worksheet>)";
 
 constexpr char kOds[] = R"xml(<office:document-content
 xmlns:office="urn:oasis:names:tc:opendocument:xmlns:office:1.0"
 xmlns:table="urn:oasis:names:tc:opendocument:xmlns:table:1.0"
-xmlns:text="urn:oasis:names:tc:opendocument:xmlns:text:1.0"><office:body><office:spreadsheet>
-<table:table table:name="S"><table:table-row table:number-rows-repeated="2">
+xmlns:text="urn:oasis:names:tc:opendocument:xmlns:text:1.0"><office:automatic-styles>
+<number:number-style style:name="N"><number:number number:decimal-places="1"
+number:display-factor="1000"/><style:map style:condition="value()&gt;=0"
+style:apply-style-name="F"/></number:number-style><number:number-style style:name="F">
+<number:fraction number:min-denominator-digits="2"/></number:number-style>
+<style:style style:name="c" style:family="table-cell" style:data-style-name="N"/>
+</office:automatic-styles><office:body><office:spreadsheet>
+<table:calculation-settings table:precision-as-shown="true">
+<table:null-date table:date-value="1900-01-01"/></table:calculation-settings>
+<table:table table:name="T"/><table:table table:name="S">
+<table:table-column table:default-cell-style-name="c"/><table:table-row table:number-rows-repeated="2">
 <table:table-cell office:value-type="float" office:value="1" table:number-columns-repeated="2"/>
 <table:table-cell office:value-type="date" office:date-value="2024-02-29T12:00:00"/>
 <table:table-cell office:value-type="time" office:time-value="PT1H2M3S"/>
 <table:table-cell office:value-type="string"><text:p>a<text:s text:c="2"/></text:p>
 </table:table-cell></table:table-row><table:table-row>
-<table:table-cell table:formula="of:=SUM([.A1:.B2];[$S.$A$1];n;{1;2|3;4})"/></table:table-row>
+<table:table-cell table:formula="of:=SUM([.A1:.B2];[$T.$A$1:$S.B1];n;{1;2|3;4})"/></table:table-row>
 </table:table><table:named-expressions>
 <table:named-range table:name="n" table:base-cell-address="$S.$A$1"
 table:cell-range-address="$S.$A$1:.$A$2"/></table:named-expressions>

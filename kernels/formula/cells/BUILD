@@ -16,6 +16,7 @@ cc_library(
         "text_pool.h",
         "typed_text.h",
         "value.h",
+        "yielding_less.h",
     ],
     deps = [
         "//backends/dialect:host",

@@ -7,7 +7,12 @@
 
 #ifndef KERNEL_DIALECT
 #include "backends/dialect/host.h"
+#include "base/work_context.h"
 namespace quern::formula {
+// A function with a long loop calls this in it.
+inline void yield_after(i64 steps) { YieldAfter(steps); }
+#else
+#define yield_after(steps)
 #endif
 
 // Hardware makes no NaNs that begin like these.

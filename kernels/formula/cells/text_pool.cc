@@ -6,6 +6,9 @@
 #include <algorithm>
 #include <numeric>
 
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "base/work_context.h"
 #include "kernels/formula/cells/typed_text.h"
 #include "kernels/formula/cells/value.h"
 
@@ -25,7 +28,48 @@ u32 TraitsOf(std::string_view text) {
   return traits;
 }
 
+// Such as Jan 2024, 1/2024 or 2024-01, which stand for the month's first day.
+std::optional<double> MonthSpelt(std::string_view text) {
+  constexpr size_t kMaxBytes = std::string_view("September, 2024").size();
+  text = absl::StripTrailingAsciiWhitespace(text);
+  const size_t gap = text.find_first_of("-/, "), second = text.find_last_of("-/, ") + 1;
+  if (text.size() > kMaxBytes || gap == std::string_view::npos) return std::nullopt;
+  std::string_view month = text.substr(0, gap), year = text.substr(second);
+  if (year.size() != 4) std::swap(month, year);
+  if (year.size() != 4 || month.empty()) return std::nullopt;
+  const std::string_view mark = text.substr(gap, second - gap);
+  const bool is_named = absl::ascii_isalpha(month.front());
+  if (mark != "-" && mark != "/" && !(is_named && (mark == " " || mark == ", ")))
+    return std::nullopt;
+  return ReadDate(absl::StrCat(month, "/1/", year)).american;
+}
+
+// A number, or #VALUE!.
+double NumberIn(std::string_view text, int epoch) {
+  constexpr double kMarch1900 = 61;
+  // As in Excel, a space may come before a number but not before a date.
+  if (text.starts_with(' ') && ReadDate(text).american) return error(ERROR_VALUE);
+  const std::optional<double> number = NumberSpelt(text);
+  const std::optional<double> date = !number      ? MonthSpelt(text)
+                                     : epoch != 0 ? ReadDate(text).american
+                                                  : std::nullopt;
+  if (!date) return number.value_or(error(ERROR_VALUE));
+  const double days = *date - (epoch != 0 && *date < kMarch1900 ? epoch - 1 : epoch);
+  return days < 0 ? error(ERROR_VALUE) : days;
+}
+
 }  // namespace
+
+std::string LoadText(ArchiveReader& archive) {
+  const auto size = archive.Get<uint64_t>();
+  std::string text;
+  while (text.size() < size && archive.status().ok()) {
+    const size_t start = text.size();
+    text.resize(start + std::min<uint64_t>(size - start, ArchiveWriter::kChunkBytes));
+    archive.GetBytes(std::as_writable_bytes(std::span(text).subspan(start)));
+  }
+  return text;
+}
 
 std::string FoldCase(std::string_view text) {
   std::string folded;
@@ -47,6 +91,7 @@ int CollateFolded(std::string_view a, std::string_view b) {
 
 u32 TextPool::Strings::Add(std::string_view text) {
   constexpr size_t kOverheadBytes = 100;
+  YieldAfter(1 + std::ssize(text) / 256);
   if (const auto known = ids_.find(text); known != ids_.end()) return known->second;
   const auto id = static_cast<u32>(strings_.size());
   ids_.emplace(strings_.emplace_back(text), id);
@@ -60,8 +105,7 @@ const TextFacts& TextPool::Facts(u32 id) {
   if (id >= facts_.size()) facts_.resize(id + 1);
   if (facts_[id].traits == 0) {
     const std::string_view text = texts_[id];
-    facts_[id] = {NumberSpelt(text).value_or(error(ERROR_VALUE)), folded_.Add(FoldCase(text)), 0,
-                  TraitsOf(text)};
+    facts_[id] = {NumberIn(text, epoch_), folded_.Add(FoldCase(text)), 0, TraitsOf(text)};
   }
   return facts_[id];
 }
@@ -80,15 +124,19 @@ std::span<const TextFacts> TextPool::Study(bool with_ranks) {
 void TextPool::Rank() {
   std::vector<u32> order(folded_.size()), ranks(folded_.size());
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::sort(order, [&](u32 a, u32 b) { return CollateFolded(folded_[a], folded_[b]) < 0; });
+  std::ranges::sort(order, [&](u32 a, u32 b) {
+    YieldAfter();
+    return CollateFolded(folded_[a], folded_[b]) < 0;
+  });
   for (u32 rank = 0; rank < order.size(); ++rank) ranks[order[rank]] = rank;
   for (TextFacts& facts : facts_) facts.rank = ranks[facts.folded];
   ranked_ = size();
 }
 
 std::vector<std::string> TextPool::Load(ArchiveReader& archive) {
-  std::vector<std::string> texts(archive.Get<uint64_t>());
-  for (std::string& text : texts) text = archive.GetArray();
+  std::vector<std::string> texts;
+  for (auto left = archive.Get<uint64_t>(); left > 0 && archive.status().ok(); --left)
+    texts.push_back(LoadText(archive));
   return texts;
 }
 

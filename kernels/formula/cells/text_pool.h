@@ -19,11 +19,16 @@ std::string FoldCase(std::string_view text);
 // Spreadsheet order of two folded texts: the root locale's collation, with accents.
 int CollateFolded(std::string_view a, std::string_view b);
 
+// As ArchiveReader::GetArray, but a size that is nonsense only runs into the archive's end.
+std::string LoadText(ArchiveReader& archive);
+
 // Each distinct text once, so that a cell holds only an id. Facts about a text are worked out when
 // they are first needed, so it is thread-safe only after Study and until it grows.
 class TextPool {
  public:
-  TextPool() { Facts(content_of(Add(""))); }
+  // The dates that texts spell count from `epoch` days after 30 December 1899. With 0 they are as
+  // in Excel's usual system.
+  explicit TextPool(int epoch = 0) : epoch_(epoch) { Facts(content_of(Add(""))); }
   TextPool(const TextPool&) = delete;
   TextPool& operator=(const TextPool&) = delete;
 
@@ -32,6 +37,7 @@ class TextPool {
 
   std::string_view text(u32 id) const { return texts_[id]; }
   std::string_view folded_text(u32 id) { return folded_[Facts(id).folded]; }
+  int epoch() const { return epoch_; }
   size_t size() const { return texts_.size(); }
   size_t bytes() const { return texts_.bytes() + folded_.bytes(); }
 
@@ -61,6 +67,7 @@ class TextPool {
 
   void Rank();
 
+  int epoch_;
   Strings texts_;
   Strings folded_;
   std::vector<TextFacts> facts_;

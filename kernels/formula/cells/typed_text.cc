@@ -114,9 +114,9 @@ int Year(std::string_view text) {
 }
 
 std::optional<double> SerialNumber(std::string_view year_text, std::string_view month_text,
-                                   std::string_view day_text, DateSystem system) {
+                                   std::string_view day_text) {
   const int year = Year(year_text);
-  if (year < (system == DateSystem::k1904 ? 1904 : 1900) || day_text.size() > 2) {
+  if (year < 1900 || day_text.size() > 2) {
     return std::nullopt;
   }
   const int month = Month(month_text);
@@ -125,9 +125,8 @@ std::optional<double> SerialNumber(std::string_view year_text, std::string_view 
   if (year == 1900 && month == 2 && day == 29) return 60.0;
   const absl::CivilDay date(year, month, day);
   if (date.month() != month || date.day() != day) return std::nullopt;
-  const absl::CivilDay zero = system == DateSystem::k1904         ? absl::CivilDay(1904, 1, 1)
-                              : date < absl::CivilDay(1900, 3, 1) ? absl::CivilDay(1899, 12, 31)
-                                                                  : absl::CivilDay(1899, 12, 30);
+  const absl::CivilDay zero = date < absl::CivilDay(1900, 3, 1) ? absl::CivilDay(1899, 12, 31)
+                                                                : absl::CivilDay(1899, 12, 30);
   return static_cast<double>(date - zero);
 }
 
@@ -174,9 +173,8 @@ int ConsumeZone(std::string_view& time) {
 
 // A date cut into its three parts, and the time after it.
 struct DateParts {
-  std::optional<double> InOrder(size_t year, size_t month, size_t day, DateSystem system) const {
-    const std::optional<double> serial =
-        SerialNumber(parts[year], parts[month], parts[day], system);
+  std::optional<double> InOrder(size_t year, size_t month, size_t day) const {
+    const std::optional<double> serial = SerialNumber(parts[year], parts[month], parts[day]);
     if (!serial) return std::nullopt;
     return *serial + time;
   }
@@ -216,7 +214,7 @@ std::optional<DateParts> SplitDate(std::string_view text) {
   return date;
 }
 
-std::optional<DateInDigits> InDigits(const DateParts& date, DateSystem system) {
+std::optional<DateInDigits> InDigits(const DateParts& date) {
   const auto& [first, second, third] = date.parts;
   if (first.size() > 2 || second.size() > 2 || !AllDigits(first) || !AllDigits(second) ||
       Year(third) < 0) {
@@ -225,9 +223,9 @@ std::optional<DateInDigits> InDigits(const DateParts& date, DateSystem system) {
   const bool has_short_year = third.size() == 2;
   // Three small numbers, as in 1 2 34, are a date only with a date's own separators.
   if (has_short_year && date.separator == ' ') return std::nullopt;
-  return DateInDigits{.mdy = date.InOrder(2, 0, 1, system),
-                      .dmy = date.InOrder(2, 1, 0, system),
-                      .ymd = date.InOrder(0, 1, 2, system),
+  return DateInDigits{.mdy = date.InOrder(2, 0, 1),
+                      .dmy = date.InOrder(2, 1, 0),
+                      .ymd = date.InOrder(0, 1, 2),
                       .separator = date.separator,
                       .has_short_year = has_short_year,
                       .is_padded = first.size() == 2 && second.size() == 2};
@@ -262,29 +260,29 @@ Readings ReadNumber(std::string_view text) {
           ReadDigits(text, ',', affixes.minus, affixes.percent)};
 }
 
-Readings ReadDate(std::string_view text, DateSystem system) {
+Readings ReadDate(std::string_view text) {
   const std::optional<DateParts> date = SplitDate(text);
   if (!date) return {};
-  if (const std::optional<DateInDigits> digits = InDigits(*date, system)) {
+  if (const std::optional<DateInDigits> digits = InDigits(*date)) {
     // Dots are used only where the day comes first.
     return {digits->separator == '.' ? std::nullopt : digits->mdy, digits->dmy};
   }
   const auto& [first, second, third] = date->parts;
   std::optional<double> only;
   if (!AllDigits(first)) {
-    only = date->InOrder(2, 0, 1, system);
+    only = date->InOrder(2, 0, 1);
   } else if (first.size() == 4) {
-    only = date->InOrder(0, 1, 2, system);
+    only = date->InOrder(0, 1, 2);
   } else if (!AllDigits(second)) {
-    only = date->InOrder(2, 1, 0, system);
+    only = date->InOrder(2, 1, 0);
   }
   return {only, only};
 }
 
-std::optional<DateInDigits> ReadDateInDigits(std::string_view text, DateSystem system) {
+std::optional<DateInDigits> ReadDateInDigits(std::string_view text) {
   if (text.size() < 3 || AllDigits(text.substr(0, 3))) return std::nullopt;
   const std::optional<DateParts> date = SplitDate(text);
-  return date ? InDigits(*date, system) : std::nullopt;
+  return date ? InDigits(*date) : std::nullopt;
 }
 
 std::optional<double> ReadTime(std::string_view text) {
@@ -293,10 +291,10 @@ std::optional<double> ReadTime(std::string_view text) {
   return *seconds / kSecondsPerDay;
 }
 
-std::optional<double> NumberSpelt(std::string_view text, DateSystem system) {
+std::optional<double> NumberSpelt(std::string_view text) {
   if (std::ranges::none_of(text, absl::ascii_isdigit)) return std::nullopt;
   if (const std::optional<double> number = ReadNumber(text).american) return number;
-  if (const std::optional<double> date = ReadDate(text, system).american) return date;
+  if (const std::optional<double> date = ReadDate(text).american) return date;
   return ReadTime(text);
 }
 

@@ -7,9 +7,6 @@
 // The numbers that a spreadsheet sees in what people type.
 namespace quern::formula {
 
-// Where serial numbers start: 1 is 1 January 1900, or 0 is 1 January 1904. Earlier dates are text.
-enum class DateSystem : uint8_t { k1900, k1904 };
-
 struct Readings {
   std::optional<double> american;  // With a decimal point, or the month before the day.
   std::optional<double> european;  // With a decimal comma, or the day before the month.
@@ -30,7 +27,7 @@ Readings ReadNumber(std::string_view text);
 // A date such as 2024-02-29, 29.2.2024, 2/29/24 or 29-Feb-24, as its serial number. As in Excel, a
 // two-digit year lies between 1930 and 2029. A time may follow, and one with a zone, as in
 // 2024-02-29T13:05:00+01:00, is converted to UTC.
-Readings ReadDate(std::string_view text, DateSystem system = DateSystem::k1900);
+Readings ReadDate(std::string_view text);
 
 // Text in the shape of a date in digits that does not start with a four-digit year, such as 1/2/24,
 // with what it means in each order. It may be a date in none.
@@ -41,14 +38,13 @@ struct DateInDigits {
   bool is_padded = false;  // Its first two parts have two digits each.
 };
 
-std::optional<DateInDigits> ReadDateInDigits(std::string_view text,
-                                             DateSystem system = DateSystem::k1900);
+std::optional<DateInDigits> ReadDateInDigits(std::string_view text);
 
 // A time such as 13:05, 1:05:30.5, 1:05 PM or 1 PM, in days.
 std::optional<double> ReadTime(std::string_view text);
 
 // What arithmetic and criteria make of a text: a number, a date or a time, as American English
 // writes it. So 3/1/24 is in March, and 13/1/2024 is no date.
-std::optional<double> NumberSpelt(std::string_view text, DateSystem system = DateSystem::k1900);
+std::optional<double> NumberSpelt(std::string_view text);
 
 }  // namespace quern::formula

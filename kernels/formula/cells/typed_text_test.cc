@@ -22,12 +22,5 @@ TEST(NumberSpelt, ReadsDatesAsAmerican) {
   }
 }
 
-TEST(NumberSpelt, CountsFrom1904IfAsked) {
-  EXPECT_EQ(NumberSpelt("1/1/1904", DateSystem::k1904), 0);
-  EXPECT_EQ(NumberSpelt("3/1/24", DateSystem::k1904), 45352 - 1462);
-  EXPECT_EQ(NumberSpelt("12/31/1903", DateSystem::k1904), std::nullopt);
-  EXPECT_EQ(NumberSpelt("6:00", DateSystem::k1904), 0.25);
-}
-
 }  // namespace
 }  // namespace quern::formula

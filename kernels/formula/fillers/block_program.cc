@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "base/arithmetic.h"
+#include "base/work_context.h"
 #include "kernels/formula/fillers/host_window.h"
 
 namespace quern::formula {
@@ -92,6 +93,7 @@ bool BlockProgram::Run(int64_t first_row, std::span<double> results, Registers& 
   for (size_t done = 0; done < results.size(); done += kBlockRows) {
     const size_t count = std::min(kBlockRows, results.size() - done);
     registers.is_settled.fill(true);
+    YieldAfter(std::ssize(bindings_));
     for (size_t index = 0; index < bindings_.size(); ++index) {
       const Step::Kind kind = plan_.steps[index].kind;
       if (kind == kUnused || bindings_[index].constant) continue;

@@ -200,6 +200,9 @@ class GpuFiller final : public Filler {
 
 absl::StatusOr<std::variant<std::unique_ptr<Filler>, std::string_view>> MakeGpuFiller(
     Gpu& gpu, Cpu& host, Grid& grid, const Plan& plan, bool waits) {
+  // One thread computes a row, and a launch cannot be interrupted.
+  constexpr double kMaxRowCost = 1e6;
+  if (plan.row_cost > kMaxRowCost) return std::string_view("one row would hold the GPU too long");
   std::optional<FormulaKernel> kernel = GenerateKernel(grid, plan);
   if (!kernel) return std::string_view("it is too large for one kernel");
   auto filler = std::make_unique<GpuFiller>(gpu, host, grid, plan, *std::move(kernel));

@@ -5,6 +5,7 @@
 #include <bit>
 
 #include "base/arithmetic.h"
+#include "base/work_context.h"
 #include "kernels/formula/interpreter/criterion.h"
 
 namespace quern::formula {
@@ -22,6 +23,7 @@ KeyTable EmptyTable(size_t size, size_t key_count) {
 }
 
 void Put(KeyTable& table, std::span<const u64> keys, double value) {
+  YieldAfter();
   for (u32 slot = hash_keys(keys.data(), keys.size()) & table.mask();;
        slot = (slot + 1) & table.mask()) {
     const std::span<KeyEntry> entries(&table.entries[slot * keys.size()], keys.size());
@@ -111,6 +113,7 @@ template <size_t kKeys, int kFold>
   Totals<kKeys> totals;
   for (std::array<u32, kBlockRows> places{}; top < end; top += kBlockRows) {
     const int64_t count = std::min(kBlockRows, end - top);
+    YieldAfter(count);
     for (int64_t i = 0; i < count; ++i) {
       std::array<u64, kKeys> keys{};
       for (size_t k = 0; k < kKeys; ++k)
@@ -146,6 +149,7 @@ KeyTable BuildTotals(ThreadPool& threads, const GroupedRows& rows, const Rect& f
           TotalsOf<kKeys, kFold>(rows, top, std::min(top + kChunkRows, filled.bottom + 1));
     });
     for (const Totals<kKeys>& chunk : chunks) {
+      YieldAfter(std::ssize(chunk.entries()));
       for (const auto& entry : chunk.entries())
         totals.Merge(rows.fold, totals.PlaceOf(entry.keys), entry.tally(rows.fold));
     }

@@ -14,6 +14,7 @@ using Choice = std::variant<Step, std::string_view>;
 constexpr std::string_view kBuildsText = "it works on the characters of text";
 constexpr std::string_view kMakesArrays = "it makes an array in each row";
 constexpr std::string_view kMovesRanges = "it computes a reference in each row";
+constexpr std::string_view kConvertsDates = "its list of dates has text, or another day 0";
 constexpr std::string_view kNeedsIndex = "it searches in a way that needs the host's indexes";
 
 constexpr int64_t kShortFold = 16;
@@ -194,8 +195,12 @@ class Planner {
     for (size_t i = 0; i < call.arguments.size(); ++i) {
       if (!call.function->ParameterFor(i).takes_range()) {
         step.inputs.push_back(call.arguments[i]);
-      } else if (ColumnIn(call, i) == nullptr) {
+      } else if (const Area* column = ColumnIn(call, i); column == nullptr) {
         return kMakesArrays;
+      } else if (call.function->ParameterFor(i).is_date &&
+                 (grid_.texts->epoch() != 0 ||
+                  grid_.ColumnAt(column->column()).content == Content::kAny)) {
+        return kConvertsDates;
       }
     }
     return step;

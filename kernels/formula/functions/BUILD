@@ -29,15 +29,19 @@ _LIBRARY = [
 cc_library(
     name = "functions",
     srcs = [
+        "format_code.cc",
         "function.cc",
         "number_format.cc",
+        "precision.cc",
         "registry.cc",
         "text.cc",
         "wildcards.cc",
     ],
     hdrs = _CORE + _LIBRARY + [
+        "format_code.h",
         "function.h",
         "number_format.h",
+        "precision.h",
         "text.h",
         "wildcards.h",
     ],

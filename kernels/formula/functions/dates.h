@@ -47,6 +47,18 @@ FUNCTION i32 day_in_month(i32 months, i32 day) {
 
 FUNCTION double as_date(double serial) { return is_date(serial) ? serial : error(ERROR_NUM); }
 
+// A workbook may count from another day, which is `epoch` days after 30 December 1899, and then has
+// no 29 February 1900. These turn its dates into those of this file, and back.
+FUNCTION double fn_from_epoch(double date, double epoch) {
+  const double serial = date + epoch;
+  return date < 0 ? error(ERROR_NUM) : serial < 61 ? serial - 1 : serial;
+}
+
+FUNCTION double fn_to_epoch(double serial, double epoch) {
+  const double date = (serial < 61 ? serial + 1 : serial) - epoch;
+  return date < 0 ? error(ERROR_NUM) : date;
+}
+
 FUNCTION double fn_date(double year, double month, double day) {
   if (year < 0 || year >= 10000 || fabs(month) > 120000) return error(ERROR_NUM);
   const i32 months = 12 * ((i32)year + (year < 1900 ? 1900 : 0)) + (i32)floor(month) - 1;
@@ -123,10 +135,12 @@ FUNCTION double fault_in_holidays(Strip holidays) {
 // Distinct holidays from Monday to Friday, from `first` to `last`.
 FUNCTION i32 holidays_within(Strip holidays, i32 first, i32 last) {
   i32 count = 0, latest = -1;
+  yield_after(filled_count(holidays));
   for (i64 i = 0; i < filled_count(holidays); ++i) {
     const double day = floor(item_at(holidays, i));
     if (!(day >= first && day <= last) || day_of_week((i32)day, 0) > 4) continue;
     bool is_new = true;  // Lists are mostly in order, and then need no search.
+    if (day <= latest) yield_after(i);
     for (i64 j = 0; j < i && day <= latest; ++j) is_new &= floor(item_at(holidays, j)) != day;
     latest = max(latest, (i32)day);
     count += is_new;
@@ -187,12 +201,17 @@ FUNCTION i32 thirty_day_months(Date from, Date to) {
   return 30 * (months_of(to) - months_of(from)) + to.day - from.day;
 }
 
+FUNCTION i32 days_by_30(i32 start, i32 end, bool is_european) {
+  Date from = date_of(start), to = date_of(end);
+  if (from.day == 31 || (!is_european && ends_february(from))) from.day = 30;
+  if (to.day == 31 && (is_european || from.day == 30)) to.day = 30;
+  return thirty_day_months(from, to);
+}
+
+// It takes each time to the nearest second, which may be on the next day.
 FUNCTION double fn_days360(double start, double end, double is_european) {
   if (!is_date(start) || !is_date(end)) return error(ERROR_NUM);
-  Date from = date_of((i32)start), to = date_of((i32)end);
-  if (from.day == 31 || (is_european == 0 && ends_february(from))) from.day = 30;
-  if (to.day == 31 && (is_european != 0 || from.day == 30)) to.day = 30;
-  return thirty_day_months(from, to);
+  return days_by_30((i32)(start + 0.5 / 86400), (i32)(end + 0.5 / 86400), is_european != 0);
 }
 
 // The ways to count days.
@@ -201,7 +220,7 @@ enum { BASIS_US_30, BASIS_ACTUAL, BASIS_ACTUAL_360, BASIS_ACTUAL_365, BASIS_EURO
 FUNCTION bool is_basis(double basis) { return basis >= 0 && basis < 5; }
 
 FUNCTION double days_between(i32 start, i32 end, i32 basis) {
-  if (basis == BASIS_EUROPEAN_30) return fn_days360(start, end, 1);
+  if (basis == BASIS_EUROPEAN_30) return days_by_30(start, end, true);
   if (basis != BASIS_US_30) return end - start;
   Date from = date_of(start), to = date_of(end);
   if ((ends_february(from) && ends_february(to)) || (to.day == 31 && from.day >= 30)) to.day = 30;

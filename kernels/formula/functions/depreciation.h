@@ -41,19 +41,23 @@ FUNCTION double fn_ddb(double cost, double salvage, double life, double period, 
   return fmax(0.0, before - fmax(salvage, before * kept));
 }
 
-// Declining balance, which switches to a straight line once that is more.
+// Declining balance, which switches to a straight line once that is more. Where it may switch,
+// Excel lets whole periods begin at `start`, after a short first one.
 COLD_FUNCTION double fn_vdb(double cost, double salvage, double life, double start, double end,
                             double factor, double never_switches) {
   if (start < 0 || end < start || end > life || cost < 0 || salvage > cost || factor <= 0 ||
       end > (double)MAX_STEPPED_PERIODS) {
     return error(ERROR_NUM);
   }
+  const double offset = never_switches == 0 ? start - floor(start) : 0.0;
   double worth = cost, total = 0;
-  for (i32 period = 0; period < end; ++period) {
+  for (i32 period = offset > 0 ? -1 : 0; period + offset < end; ++period) {
+    yield_after(1);
+    const double from = fmax(0.0, period + offset), to = period + 1 + offset;
     double loss = fmin(worth * factor / life, worth - salvage);
-    if (never_switches == 0) loss = fmax(loss, (worth - salvage) / (life - period));
-    total += loss * fmax(0.0, fmin(end, period + 1.0) - fmax(start, (double)period));
-    worth -= loss;
+    if (never_switches == 0) loss = fmax(loss, (worth - salvage) / (life - from));
+    total += loss * fmax(0.0, fmin(end, to) - fmax(start, from));
+    worth -= period < 0 ? loss * offset : loss;
   }
   return total;
 }
@@ -85,6 +89,7 @@ COLD_FUNCTION double fn_amordegrc(double cost, double bought, double first_end, 
   rate *= life < 5 ? 1.5 : life <= 6 ? 2.0 : 2.5;
   double loss = round(cost * rate * fn_yearfrac(bought, first_end, basis));
   for (i32 i = 1; i <= period; ++i) {
+    yield_after(1);
     cost -= loss;
     // The last two periods share what is left.
     const double left = ceil(life) - i;

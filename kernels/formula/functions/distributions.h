@@ -253,6 +253,7 @@ COLD_FUNCTION double fn_hypgeomdist(double found, double sample, double successe
   const bool sums_below = k * total <= drawn * marked;
   double sum = 0;
   for (i32 i = 0; i < MAX_TERMS; ++i) {
+    yield_after(1);
     const double at = sums_below ? k - i : k + 1 + i;
     const double term = at < 0 ? 0.0 : hypergeometric_term(at, drawn, marked, total);
     if (term <= 1e-17 * sum) return sums_below ? sum : 1 - sum;

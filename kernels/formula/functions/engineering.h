@@ -44,6 +44,7 @@ FUNCTION double far_bessel(double x, i32 order) {
 // Miller's recurrence down from a high order, scaled so that J0 + 2 J2 + 2 J4 + ... is 1.
 FUNCTION double near_bessel(double x, i32 order) {
   const double reach = fmax(x, (double)order);
+  yield_after((i64)reach);
   double above = 0, current = 1, wanted = 0, total = 0;
   for (i32 k = (i32)(reach + 20 + 12 * cbrt(reach)); k > 0; --k) {
     const double below = 2 * k / x * current - above;

@@ -25,6 +25,7 @@ Parameter ReadParameter(std::string_view text) {
        {std::pair{"#", kNumber}, {"!", kStrict}, {"?", kFlag}, {"[]", kRange}, {"{}", kArray}}) {
     if (absl::ConsumeSuffix(&text, mark)) parameter.kind = kind;
   }
+  parameter.is_date = absl::ConsumePrefix(&text, "@");
   parameter.name = text;
   return parameter;
 }

@@ -29,6 +29,7 @@ struct Parameter {
 
   std::string_view name;
   Kind kind = Kind::kValue;
+  bool is_date = false;  // @x  The function sees it as counted from 1900, whatever the workbook.
   // x=1 is the formula for an argument that is left out, which may use those before it. With x:=1
   // it also serves for one that is empty. x= stays out.
   std::optional<std::string_view> fallback;
@@ -73,6 +74,7 @@ enum class Role : uint8_t {
   kConcatenate,
   kLet,
   kRandom,
+  kSheets,  // The same area of several sheets, which become arguments of the function around it.
 };
 
 struct SeriesArgument {
@@ -109,6 +111,7 @@ struct Function {
   // so kernels need not check those.
   size_t transparent_arguments = 0;
   bool orders_text = false;
+  bool gives_date = false;  // Counted from 1900, whatever the workbook.
 
   int fold = 0;
   double (*finish)(const Tally& tally) = nullptr;

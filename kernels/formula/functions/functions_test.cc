@@ -8,6 +8,7 @@
 #include "kernels/formula/functions/dates.h"
 #include "kernels/formula/functions/distributions.h"
 #include "kernels/formula/functions/number_format.h"
+#include "kernels/formula/functions/precision.h"
 #include "kernels/formula/functions/wildcards.h"
 
 namespace quern::formula {
@@ -50,6 +51,45 @@ TEST(NumberFormats, ShowWhatExcelDoes) {
   EXPECT_EQ(ShowNumber(1.75, "# ?/?"), "1 3/4");
   EXPECT_EQ(ShowNumber(45351.75, "ddd d mmm yyyy h:mm AM/PM"), "Thu 29 Feb 2024 6:00 PM");
   EXPECT_EQ(ShowNumber(-1, "yyyy"), std::nullopt);
+}
+
+// The values are Excel's, from the test workbooks of Apache POI.
+TEST(NumberFormats, HaveExcelsRulesForRareCodes) {
+  EXPECT_EQ(ShowNumber(1e-9, "General"), "0.000000001");
+  EXPECT_EQ(ShowNumber(-112345900000, "General"), "-1.12346E+11");
+  EXPECT_EQ(ShowNumber(1.0 / 3, "General"), "0.333333333");
+  EXPECT_EQ(ShowNumber(11, "[< 10]#\" Wow\""), "11");
+  EXPECT_EQ(ShowNumber(1234567, "?,?????????"), "    1,234,567");
+  EXPECT_EQ(ShowNumber(123456.789, "0000.0000|e+|0"), "0012.3457|e|+4");
+  EXPECT_EQ(ShowNumber(0, "##.#%e-#,"), "00.%e0");
+  EXPECT_EQ(ShowNumber(0.75, "#\\:#=/=?"), "3=/=4");
+  EXPECT_EQ(ShowNumber(1, "#\\:?=/=#"), "1      ");
+  EXPECT_EQ(ShowNumber(23.75, "# ?0#/000"), "23  03/004");
+  EXPECT_EQ(ShowNumber(17816.6, "ddd-mmm-yyy", /*epoch=*/1462), "Sat-Oct-1952");
+}
+
+TEST(Precision, RoundsToWhatTheFormatShows) {
+  std::mt19937 random(1);
+  for (const char* code : {"0", "0.00", "0.0;-0.000", "0.00E+00", "##0.0E+0", "[>9]0;0.0000"}) {
+    const Precision precision = Precision::Of(code);
+    for (int trial = 0; trial < 200; ++trial) {
+      const double x = std::sinh(std::uniform_real_distribution<>(-20, 20)(random));
+      EXPECT_DOUBLE_EQ(precision.Round(x), std::stod(ShowNumber(x, code).value())) << code;
+    }
+  }
+  for (const char* code : {"General", "@", "h:mm:ss.00", "\"open"})
+    EXPECT_FALSE(Precision::Of(code).rounds()) << code;
+}
+
+TEST(Dates, FromAnotherEpochHaveNoLeapDayIn1900) {
+  for (const int epoch : {2, 1462}) {
+    for (int days = 0; days < 2000; ++days) {
+      const Date date = date_of(static_cast<int>(fn_from_epoch(days + 0.5, epoch)));
+      ASSERT_EQ(absl::CivilDay(1899, 12, 30) + epoch + days,
+                absl::CivilDay(date.year, date.month, date.day));
+      ASSERT_EQ(fn_to_epoch(fn_date(date.year, date.month, date.day), epoch), days);
+    }
+  }
 }
 
 TEST(Wildcards, IgnoreCaseAndTakeEscapes) {

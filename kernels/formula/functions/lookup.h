@@ -8,7 +8,7 @@ namespace quern::formula {
 #endif
 
 // XMATCH's modes, and two more orders in which MATCH bisects.
-enum { MATCH_OR_BELOW = -1, MATCH_EXACTLY, MATCH_OR_ABOVE, MATCH_WILDCARDS };
+enum { MATCH_OR_BELOW = -1, MATCH_EXACTLY, MATCH_OR_ABOVE, MATCH_WILDCARDS, MATCH_REGEX };
 enum {
   FROM_LAST = -1,
   FROM_FIRST = 1,
@@ -86,14 +86,21 @@ FUNCTION bool are_alike(double a, double b) {
 }
 
 // MATCH's bisection, which passes over cells of other types. Gives a position from 1, or #N/A.
+// A blank is sought as 0. Once it meets an equal cell it takes no other, even if they are unsorted.
 FUNCTION double bisect(Texts texts, Strip strip, double wanted, i32 direction) {
-  if (is_error(wanted) || is_blank(wanted)) return is_error(wanted) ? wanted : error(ERROR_NA);
+  if (is_error(wanted)) return wanted;
+  if (is_blank(wanted)) wanted = 0;
   double found = error(ERROR_NA);
+  bool is_exact = false;
   for (i64 low = 0, high = filled_count(strip); low < high;) {
     const i64 middle = low + (high - 1 - low) / 2;
     i64 alike = middle;
     while (alike < high && !are_alike(wanted, item_at(strip, alike))) ++alike;
-    if (alike < high && direction * exact_order(texts, item_at(strip, alike), wanted) <= 0) {
+    if (alike > middle) yield_after(alike - middle);
+    const i32 order =
+        alike < high ? direction * exact_order(texts, item_at(strip, alike), wanted) : 1;
+    if (order == 0 || (order < 0 && !is_exact)) {
+      is_exact = order == 0;
       low = alike + 1;
       found = (double)low;
     } else {

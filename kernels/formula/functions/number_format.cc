@@ -5,97 +5,23 @@
 #include <span>
 #include <vector>
 
-#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
-#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
-#include "base/scanner.h"
 #include "kernels/formula/functions/dates.h"
+#include "kernels/formula/functions/format_code.h"
 
 namespace quern::formula {
 namespace {
 
-constexpr size_t kMaxCodeBytes = 255;
-
-// Besides these, a token's kind is its character: one of "0#?.,%/@", or of "ymdhs" for a run.
-constexpr char kLiteral = '"', kExponent = 'E', kGeneral = 'G', kHalfDay = 'A', kElapsed = '[';
-
-struct Token {
-  char kind;
-  std::string text;  // What it shows, once that is known.
-
-  bool is_digit() const { return kind == '0' || kind == '#' || kind == '?'; }
-};
-
-using Tokens = std::span<Token>;
-
-struct Section {
-  bool Has(std::string_view kinds) const {
-    return std::ranges::any_of(
-        tokens, [&](const Token& each) { return absl::StrContains(kinds, each.kind); });
-  }
-  bool Admits(double number) const {
-    return absl::StrContains(relation, number < bound ? '<' : number > bound ? '>' : '=');
-  }
-
-  std::vector<Token> tokens;
-  std::string_view relation;  // Of a condition such as [>=100].
-  double bound = 0;
-};
-
-// A colour shows nothing, and [$€-407] shows its symbol.
-void AddBracketed(std::string_view inside, Section& section) {
-  Scanner in("format", inside);
-  if (const std::string_view relation = in.TakeWhile([](char c) { return c >= '<' && c <= '>'; });
-      !relation.empty()) {
-    section.relation = relation;
-    section.bound = in.TakeNumber().value_or(0);
-  } else if (in.Consume('$')) {
-    section.tokens.push_back(
-        {kLiteral, std::string(in.TakeWhile([](char c) { return c != '-'; }))});
-  } else if (!inside.empty() && inside.find_first_not_of("hHmMsS") == std::string_view::npos) {
-    section.tokens.push_back({kElapsed, absl::AsciiStrToLower(inside)});
-  }
-}
-
-std::optional<std::vector<Section>> ReadCode(std::string_view code) {
-  if (code.size() > kMaxCodeBytes) return std::nullopt;
-  std::vector<Section> sections(1);
-  for (Scanner in("format", code); !in.AtEnd();) {
-    std::vector<Token>& tokens = sections.back().tokens;
-    const size_t start = in.offset();
-    const auto taken = [&] { return std::string(code.substr(start, in.offset() - start)); };
-    const char next = absl::ascii_tolower(in.Peek());
-    if (in.ConsumeIgnoringCase("General")) {
-      tokens.push_back({kGeneral});
-    } else if (in.ConsumeIgnoringCase("AM/PM") || in.ConsumeIgnoringCase("A/P")) {
-      tokens.push_back({kHalfDay, taken()});
-    } else if (in.ConsumeIgnoringCase("E+") || in.ConsumeIgnoringCase("E-")) {
-      tokens.push_back({kExponent, taken()});
-    } else if (absl::StrContains("ymdhs", next)) {
-      in.TakeWhile([&](char c) { return absl::ascii_tolower(c) == next; });
-      tokens.push_back({next, taken()});
-    } else if (in.Take(); next == ';') {
-      sections.emplace_back();
-    } else if (next == '"' || next == '[') {
-      const std::string_view inside =
-          in.TakeWhile([&](char c) { return c != (next == '[' ? ']' : '"'); });
-      if (in.Take() == '\0') return std::nullopt;
-      next == '[' ? AddBracketed(inside, sections.back())
-                  : tokens.push_back({kLiteral, std::string(inside)});
-    } else if (next == '\\') {
-      tokens.push_back({kLiteral, std::string(1, in.Take())});
-    } else if (next == '_' || next == '*') {  // Padding as wide as a character, or as the cell.
-      in.Take();
-      in.TakeWhile([](char c) { return (c & 0xC0) == 0x80; });
-      tokens.push_back({kLiteral, next == '_' ? " " : ""});
-    } else {
-      tokens.push_back({absl::StrContains("0#?.,%/@", next) ? next : kLiteral, taken()});
-    }
-  }
-  return sections;
-}
+using format_code::DecimalLayout;
+using format_code::FractionLayout;
+using format_code::kElapsed;
+using format_code::kGeneral;
+using format_code::kHalfDay;
+using format_code::Section;
+using format_code::Token;
+using format_code::Tokens;
 
 std::string Joined(std::span<const Token> tokens) {
   std::string text;
@@ -125,10 +51,11 @@ void FillWhole(Tokens tokens, std::string digits, bool groups = false) {
   int written = 0;
   for (auto token = tokens.end(); token != first;) {
     if (!(--token)->is_digit()) continue;
-    token->text = digits.empty() && token->kind != '0' ? Padding(*token) : "";
-    if (digits.empty() && token->kind == '0') digits = "0";
+    token->text.clear();
+    if (digits.empty()) digits = Padding(*token);
     for (bool goes_on = !digits.empty(); goes_on; goes_on = token == first && !digits.empty()) {
-      if (groups && written > 0 && written % 3 == 0) token->text.insert(0, ",");
+      if (groups && written > 0 && written % 3 == 0)
+        token->text.insert(0, digits.back() == ' ' ? " " : ",");
       token->text.insert(0, 1, digits.back());
       digits.pop_back();
       ++written;
@@ -145,85 +72,101 @@ void FillDecimals(Tokens tokens, std::string_view digits) {
   }
 }
 
-int CountDigits(Tokens tokens) {
-  return static_cast<int>(std::ranges::count_if(tokens, &Token::is_digit));
+// Returns the power of ten, which is a multiple of the number of places before the point.
+int FillExponent(const DecimalLayout& layout, double size) {
+  const int width = CountDigits(layout.whole), places = CountDigits(layout.decimals);
+  const auto power_for = [&](int magnitude) {
+    return width == 0 ? magnitude + 1 : magnitude - (magnitude % width + width) % width;
+  };
+  int magnitude = size == 0 ? 0 : static_cast<int>(std::floor(std::log10(size)));
+  if (std::ssize(DigitsOf(size, places - power_for(magnitude))) > places + width) ++magnitude;
+  const int power = size == 0 ? 0 : power_for(magnitude);
+  std::string& letter = layout.exponent.front().text;
+  const std::string_view sign = power < 0 ? "-" : letter[1] == '+' ? "+" : "";
+  letter.resize(1);
+  FillWhole(layout.exponent, std::to_string(std::abs(power)));
+  const auto digit = std::ranges::find_if(layout.exponent, &Token::is_digit);
+  if (digit != layout.exponent.end()) digit->text.insert(0, sign);
+  return power;
 }
 
 // These say whether the number shows as anything but 0.
 bool FillDecimal(Tokens tokens, double size) {
-  const auto exponent = std::ranges::find(tokens, kExponent, &Token::kind);
-  const auto point = std::ranges::find(tokens.begin(), exponent, '.', &Token::kind);
-  const Tokens whole(tokens.begin(), point), decimals(point, exponent);
-  const int places = CountDigits(decimals);
-  int shift = places;
-  bool groups = false;
-  for (auto token = tokens.begin(); token != exponent; ++token) {
-    if (token->kind == '%') shift += 2;
-    if (token->kind != ',' || CountDigits({tokens.begin(), token}) == 0) continue;
-    token->text = "";
-    if (CountDigits({token, token < point ? point : exponent}) == 0) {
-      shift -= 3;
-    } else {
-      groups = true;
-    }
+  const DecimalLayout layout = DecimalLayout::Of(tokens);
+  for (Token& token : Tokens(std::ranges::find_if(tokens, &Token::is_digit), tokens.end())) {
+    if (token.kind == ',') token.text.clear();
   }
-  if (exponent != tokens.end()) {
-    const int width = std::max(1, CountDigits(whole));
-    const auto power_for = [&](int magnitude) {
-      return whole.empty() || whole.front().kind != '#'
-                 ? magnitude + 1 - CountDigits(whole)
-                 : magnitude - (magnitude % width + width) % width;
-    };
-    int magnitude = size == 0 ? 0 : static_cast<int>(std::floor(std::log10(size)));
-    if (std::ssize(DigitsOf(size, shift - power_for(magnitude))) > places + CountDigits(whole))
-      ++magnitude;
-    const int power = size == 0 ? 0 : power_for(magnitude);
-    shift -= power;
-    exponent->text = exponent->text[0] + std::string(power < 0                  ? "-"
-                                                     : exponent->text[1] == '+' ? "+"
-                                                                                : "");
-    FillWhole({exponent, tokens.end()}, std::to_string(std::abs(power)));
-  }
-  std::string digits = DigitsOf(size, shift);
+  const int width = CountDigits(layout.whole), places = CountDigits(layout.decimals);
+  const bool is_scientific = !layout.exponent.empty();
+  std::string digits =
+      DigitsOf(size, places + (is_scientific ? -FillExponent(layout, size) : layout.scale));
   const bool shows = !digits.empty();
-  digits.insert(0, std::max<ptrdiff_t>(0, places - std::ssize(digits)), '0');
+  const int least_digits = places + (is_scientific && !shows ? width : 0);
+  digits.insert(0, std::max<ptrdiff_t>(0, least_digits - std::ssize(digits)), '0');
   const std::string before = digits.substr(0, digits.size() - places);
-  if (CountDigits(whole) == 0 && point != exponent) point->text.insert(0, before);
-  FillWhole(whole, before, groups);
-  FillDecimals(decimals, std::string_view(digits).substr(before.size()));
+  if (width == 0 && !layout.decimals.empty()) layout.decimals.front().text.insert(0, before);
+  FillWhole(layout.whole, before, layout.groups_thousands);
+  FillDecimals(layout.decimals, std::string_view(digits).substr(before.size()));
   return shows;
 }
 
-bool FillFraction(Tokens tokens, Tokens::iterator slash, double size) {
-  auto top = slash, bottom = slash + 1;
-  while (top != tokens.begin() && (top - 1)->is_digit()) --top;
-  std::string fixed;
-  for (; bottom != tokens.end() &&
-         (bottom->is_digit() || absl::ascii_isdigit(bottom->text.c_str()[0]));
-       ++bottom) {
-    fixed += std::exchange(bottom->text, "");
+void Hide(Tokens tokens, bool keeps_width) {
+  for (Token& token : tokens) token.text.assign(keeps_width ? token.text.size() : 0, ' ');
+}
+
+// Zeros go before it and spaces after.
+void FillDenominator(Tokens tokens, int denominator) {
+  FillWhole(tokens, std::to_string(denominator));
+  std::string shown = Joined(tokens);
+  std::ranges::stable_partition(shown, [](char c) { return c != ' '; });
+  Hide(tokens, /*keeps_width=*/false);
+  tokens.front().text = shown;
+}
+
+bool FillFraction(const FractionLayout& layout, double size) {
+  const bool is_mixed = !layout.whole.empty();
+  const int denominator = layout.fixed_denominator != 0
+                              ? layout.fixed_denominator
+                              : nearest_denominator(size, layout.largest_denominator());
+  double units = is_mixed ? std::floor(size) : 0;
+  double numerator = std::round((size - units) * denominator);
+  if (is_mixed && numerator == denominator) units += std::exchange(numerator, 0) / denominator;
+
+  const bool is_whole = is_mixed && numerator == 0 && !Has(layout.numerator, "0");
+  const bool shows_zero = numerator == 0 && (is_whole || Has(layout.whole, "?"));
+  const bool is_aligned = Has(layout.whole, "?") || Has(layout.numerator, "?");
+  FillWhole(layout.whole, units == 0 && shows_zero ? "0" : DigitsOf(units, 0));
+  if (is_whole) {
+    Hide({layout.gap.begin(), layout.denominator.end()},
+         is_aligned || Has(layout.denominator, "?"));
+    return units > 0;
   }
-  const Tokens whole(tokens.begin(), top);
-  double units = CountDigits(whole) > 0 ? std::floor(size) : 0;
-  const double part = size - units;
-  int denominator = 0;
-  if (!absl::SimpleAtoi(fixed, &denominator) || denominator == 0) {
-    const auto miss = [&](int by) { return std::abs(part - std::round(part * by) / by); };
-    denominator = 1;
-    for (int by = 2; by < std::pow(10, std::min<size_t>(4, fixed.size())); ++by) {
-      if (miss(by) < miss(denominator) - 1e-15) denominator = by;
-    }
-  }
-  double numerator = std::round(part * denominator);
-  if (CountDigits(whole) > 0 && numerator == denominator)
-    units += std::exchange(numerator, 0) / denominator;
-  FillWhole(whole, units == 0 && numerator == 0 ? "0" : DigitsOf(units, 0));
-  FillWhole({top, slash}, absl::StrFormat("%.0f", numerator));
-  slash->text = absl::StrFormat("/%-*d", static_cast<int>(fixed.size()), denominator);
-  if (numerator == 0 && CountDigits(whole) > 0) {
-    for (Token& token : Tokens(top, bottom)) token.text.assign(token.text.size(), ' ');
-  }
+  if (is_mixed && units == 0 && !shows_zero && !Has(layout.whole, "0"))
+    Hide(layout.gap, is_aligned);
+  FillWhole(layout.numerator, absl::StrFormat("%.0f", numerator));
+  if (layout.fixed_denominator == 0) FillDenominator(layout.denominator, denominator);
   return units + numerator > 0;
+}
+
+// In at most 11 characters.
+std::string ShowGeneral(double size) {
+  constexpr int kWidth = 11;
+  const auto with_places = [&](int places) {
+    std::string digits = DigitsOf(size, places);
+    digits.insert(0, std::max<ptrdiff_t>(0, places + 1 - std::ssize(digits)), '0');
+    digits.insert(digits.size() - places, ".");
+    digits.resize(digits.find_last_not_of('0') + 1);
+    if (digits.ends_with('.')) digits.pop_back();
+    return digits;
+  };
+  if (size == 0 || (size >= 1e-9 && size < 1e11)) {
+    const int whole_digits = size < 1 ? 1 : static_cast<int>(std::log10(size)) + 1;
+    std::string plain = with_places(size < 1e-4 ? 12 : std::max(0, kWidth - 1 - whole_digits));
+    if (plain.size() <= kWidth) return plain;
+  }
+  std::string scientific = absl::StrFormat("%.5E", size);
+  const size_t letter = scientific.find('E'), last = scientific.find_last_not_of("0.", letter - 1);
+  return scientific.erase(last + 1, letter - last - 1);
 }
 
 // An m is minutes if it follows hours or comes before seconds.
@@ -239,18 +182,18 @@ bool IsMinutes(Tokens tokens, Tokens::iterator m) {
          (before != tokens.rend() && unit_of(*before) == 'h');
 }
 
-std::string ShowDate(Section& section, double serial) {
+std::string ShowDate(Tokens tokens, double serial, int epoch) {
   constexpr std::array<std::string_view, 12> kMonths = {
       "January", "February", "March",     "April",   "May",      "June",
       "July",    "August",   "September", "October", "November", "December"};
   constexpr std::array<std::string_view, 7> kDays = {"Monday", "Tuesday",  "Wednesday", "Thursday",
                                                      "Friday", "Saturday", "Sunday"};
-  const Tokens tokens = section.tokens;
   const int places = std::min(3, CountDigits(tokens));
   const auto ticks_a_second = static_cast<int64_t>(whole_power(10, places));
   const int64_t ticks = std::llround(serial * 86400 * ticks_a_second),
                 seconds = ticks / ticks_a_second;
-  const auto day = static_cast<i32>(seconds / 86400);
+  auto day = static_cast<i32>(seconds / 86400);
+  if (epoch != 0) day = static_cast<i32>(fn_from_epoch(day, epoch));
   const int64_t hour = seconds / 3600 % 24;
   const Date date = date_of(day);
   std::string decimals = absl::StrFormat("%0*d", places, ticks % ticks_a_second), shown;
@@ -278,7 +221,7 @@ std::string ShowDate(Section& section, double serial) {
         shown += length > 2 ? std::string(name(kDays[day_of_week(day, 0)])) : number(date.day);
         break;
       case 'h':
-        shown += number(section.Has({&kHalfDay, 1}) ? (hour + 11) % 12 + 1 : hour);
+        shown += number(Has(tokens, {&kHalfDay, 1}) ? (hour + 11) % 12 + 1 : hour);
         break;
       case 's':
         shown += number(seconds % 60);
@@ -301,45 +244,34 @@ std::string ShowDate(Section& section, double serial) {
 
 }  // namespace
 
-std::optional<std::string> ShowNumber(double number, std::string_view code) {
-  std::optional<std::vector<Section>> read = ReadCode(code);
-  if (!read) return std::nullopt;
-  std::vector<Section>& sections = *read;
-  if (sections.size() > 1 && sections.back().Has("@")) sections.pop_back();
-  const bool has_conditions = !sections[0].relation.empty();
-  size_t chosen = number < 0 && sections.size() > 1    ? 1
-                  : number == 0 && sections.size() > 2 ? 2
-                                                       : 0;
-  if (has_conditions) {
-    for (chosen = 0; chosen + 1 < sections.size(); ++chosen) {
-      if (sections[chosen].relation.empty() || sections[chosen].Admits(number)) break;
-    }
-  }
-  Section& section = sections[chosen];
-  const bool shows_sign = number < 0 && (chosen == 0 || has_conditions);
-  const double size = std::abs(number);
-  if (section.Has("ymdhsA[")) {
-    if (shows_sign || !is_date(size)) return std::nullopt;
-    return ShowDate(section, size);
-  }
+std::optional<std::string> ShowNumber(double number, std::string_view code, int epoch) {
+  std::optional<std::vector<Section>> sections = format_code::ReadNumberSections(code);
+  if (!sections) return std::nullopt;
+  Section& section = *std::ranges::find_if(
+      *sections, [&](const Section& each) { return each.condition.Admits(number); });
   const Tokens tokens = section.tokens;
-  for (Token& token : tokens) {
-    if (token.kind == kGeneral || token.kind == '@')
-      token.text = absl::StrFormat("%.*G", size < 1e11 && size >= 1e10 ? 11 : 10, size);
+  const bool shows_minus = number < 0 && section.shows_minus;
+  const double size = std::abs(number);
+  if (section.is_date()) {
+    if (Has(tokens, "#?")) return std::nullopt;
+    // Only the 1900 system has no negative times.
+    if ((shows_minus && epoch == 0) || !is_date(size + epoch)) return std::nullopt;
+    return absl::StrCat(shows_minus ? "-" : "", ShowDate(tokens, size, epoch));
   }
-  const auto slash = std::ranges::find(tokens, '/', &Token::kind);
-  const bool is_fraction =
-      slash != tokens.end() && slash != tokens.begin() && (slash - 1)->is_digit();
+  for (Token& token : tokens) {
+    if (token.kind == kGeneral || token.kind == '@') token.text = ShowGeneral(size);
+  }
+  const std::optional<FractionLayout> fraction = FractionLayout::Of(tokens);
   const bool shows = CountDigits(tokens) == 0 ? !tokens.empty()
-                     : is_fraction            ? FillFraction(tokens, slash, size)
+                     : fraction               ? FillFraction(*fraction, size)
                                               : FillDecimal(tokens, size);
-  return absl::StrCat(shows_sign && shows ? "-" : "", Joined(tokens));
+  return absl::StrCat(shows_minus && shows ? "-" : "", Joined(tokens));
 }
 
 std::optional<std::string> ShowText(std::string_view text, std::string_view code) {
-  std::optional<std::vector<Section>> sections = ReadCode(code);
+  std::optional<std::vector<Section>> sections = format_code::ReadSections(code);
   if (!sections) return std::nullopt;
-  if (sections->size() < 4 && !sections->back().Has("@")) return std::string(text);
+  if (sections->size() < 4 && !Has(sections->back().tokens, "@")) return std::string(text);
   for (Token& token : sections->back().tokens) {
     if (token.kind == '@') token.text = text;
   }

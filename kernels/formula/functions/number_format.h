@@ -8,7 +8,8 @@
 // There is no result if the code is malformed, or if a date is out of range.
 namespace quern::formula {
 
-std::optional<std::string> ShowNumber(double number, std::string_view code);
+// `epoch` is as in TextPool.
+std::optional<std::string> ShowNumber(double number, std::string_view code, int epoch = 0);
 std::optional<std::string> ShowText(std::string_view text, std::string_view code);
 
 }  // namespace quern::formula

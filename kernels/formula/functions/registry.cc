@@ -104,6 +104,11 @@ Function Strict(Function function) {
   return function;
 }
 
+Function GivingDate(Function function) {
+  function.gives_date = true;
+  return function;
+}
+
 #define NUMERIC(usage, f, ...) \
   Scalar(usage, kNumeric, #f, OverNumbers<f>(f) __VA_OPT__(, ) __VA_ARGS__)
 #define STRICT(usage, f) Strict(NUMERIC(usage, f))
@@ -137,6 +142,7 @@ Functions Operators() {
       CELLS("flag(x)", kConversion, as_flag),
       {"intersect(range[])", kIntersect},
       {"list(values[]...)", kList},
+      {"sheets(areas[]...)", kSheets},
   };
 }
 
@@ -189,6 +195,7 @@ Functions Rounding() {
       NUMERIC("ODD(x)", fn_odd),
       NUMERIC("MOD(x, divisor)", fn_mod),
       STRICT("QUOTIENT(x, divisor)", fn_quotient),
+      NUMERIC("displayed(x, style, size, step)", fn_displayed),
   };
 }
 
@@ -251,9 +258,9 @@ Functions Aggregates() {
       Defined("COUNTBLANK(range[])", "ROWS(range)*COLUMNS(range)-visible(range)"),
       {"SUMPRODUCT(factors{}...)", kSumProduct},
       FOLD("dot(xs{}, ys{})", FOLD_DOT, fn_total),
-      FOLD("SUMX2MY2(xs{}, ys{})", FOLD_SQUARES_APART, fn_total),
-      FOLD("SUMX2PY2(xs{}, ys{})", FOLD_SQUARES_ADDED, fn_total),
-      FOLD("SUMXMY2(xs{}, ys{})", FOLD_DISTANCES, fn_total),
+      FOLD("SUMX2MY2(xs{}, ys{})", FOLD_SQUARES_APART, fn_total_of_pairs),
+      FOLD("SUMX2PY2(xs{}, ys{})", FOLD_SQUARES_ADDED, fn_total_of_pairs),
+      FOLD("SUMXMY2(xs{}, ys{})", FOLD_DISTANCES, fn_total_of_pairs),
   };
 }
 
@@ -429,23 +436,25 @@ Functions Engineering() {
 
 Functions Dates() {
   return {
-      NUMERIC("DATE(year, month, day)", fn_date),
-      NUMERIC("YEAR(date)", fn_year),
-      NUMERIC("MONTH(date)", fn_month),
-      NUMERIC("DAY(date)", fn_day),
-      NUMERIC("WEEKDAY(date, code=1)", fn_weekday),
-      STRICT("WEEKNUM(date, code:=1)", fn_weeknum),
-      NUMERIC("ISOWEEKNUM(date)", fn_isoweeknum),
-      STRICT("EDATE(date, months)", fn_edate),
-      STRICT("EOMONTH(date, months)", fn_eomonth),
+      GivingDate(NUMERIC("DATE(year, month, day)", fn_date)),
+      NUMERIC("YEAR(@date)", fn_year),
+      NUMERIC("MONTH(@date)", fn_month),
+      NUMERIC("DAY(@date)", fn_day),
+      NUMERIC("WEEKDAY(@date, code=1)", fn_weekday),
+      STRICT("WEEKNUM(@date, code:=1)", fn_weeknum),
+      NUMERIC("ISOWEEKNUM(@date)", fn_isoweeknum),
+      GivingDate(STRICT("EDATE(@date, months)", fn_edate)),
+      GivingDate(STRICT("EOMONTH(@date, months)", fn_eomonth)),
       NUMERIC("DAYS(end, start)", fn_days),
-      NUMERIC("DAYS360(start, end, european?=FALSE)", fn_days360),
+      NUMERIC("DAYS360(@start, @end, european?=FALSE)", fn_days360),
       Defined("DATEDIF(start, end, unit)",
               R"(datedif(start,end,SWITCH(unit,"Y",1,"M",2,"D",3,"MD",4,"YM",5,"YD",6,#NUM!)))"),
-      NUMERIC("datedif(start, end, unit)", fn_datedif),
-      STRICT("YEARFRAC(start, end, basis=0)", fn_yearfrac),
-      SERIES("NETWORKDAYS(start!, end!, holidays{}:=nothing)", fn_networkdays),
-      SERIES("WORKDAY(start!, days!, holidays{}:=nothing)", fn_workday),
+      NUMERIC("datedif(@start, @end, unit)", fn_datedif),
+      STRICT("YEARFRAC(@start, @end, basis=0)", fn_yearfrac),
+      SERIES("NETWORKDAYS(@start!, @end!, @holidays{}:=nothing)", fn_networkdays),
+      GivingDate(SERIES("WORKDAY(@start!, days!, @holidays{}:=nothing)", fn_workday)),
+      NUMERIC("from_epoch(date, epoch)", fn_from_epoch),
+      NUMERIC("to_epoch(serial, epoch)", fn_to_epoch),
       NUMERIC("TIME(hour, minute, second)", fn_time),
       NUMERIC("HOUR(time)", fn_hour),
       NUMERIC("MINUTE(time)", fn_minute),
@@ -455,16 +464,16 @@ Functions Dates() {
 
 Functions Finance() {
   return {
-      NUMERIC("PV(rate, periods, payment, future=0, due?=0)", fn_pv),
-      NUMERIC("FV(rate, periods, payment, present=0, due?=0)", fn_fv),
-      NUMERIC("PMT(rate, periods, present, future=0, due?=0)", fn_pmt),
-      NUMERIC("IPMT(rate, period, periods, present, future=0, due?=0)", fn_ipmt),
-      NUMERIC("PPMT(rate, period, periods, present, future=0, due?=0)", fn_ppmt),
+      NUMERIC("PV(rate, periods, payment, future=0, due=0)", fn_pv),
+      NUMERIC("FV(rate, periods, payment, present=0, due=0)", fn_fv),
+      NUMERIC("PMT(rate, periods, present, future=0, due=0)", fn_pmt),
+      NUMERIC("IPMT(rate, period, periods, present, future=0, due=0)", fn_ipmt),
+      NUMERIC("PPMT(rate, period, periods, present, future=0, due=0)", fn_ppmt),
       STRICT("CUMIPMT(rate, periods, present, first, last, due)", fn_cumipmt),
       STRICT("CUMPRINC(rate, periods, present, first, last, due)", fn_cumprinc),
       NUMERIC("ISPMT(rate, period, periods, present)", fn_ispmt),
-      NUMERIC("NPER(rate, payment, present, future=0, due?=0)", fn_nper),
-      NUMERIC("RATE(periods, payment, present, future=0, due?=0, guess:=0.1)", fn_rate),
+      NUMERIC("NPER(rate, payment, present, future=0, due=0)", fn_nper),
+      NUMERIC("RATE(periods, payment, present, future=0, due=0, guess:=0.1)", fn_rate),
       STRICT("EFFECT(rate, periods)", fn_effect),
       STRICT("NOMINAL(rate, periods)", fn_nominal),
       NUMERIC("RRI(periods, present, future)", fn_rri),
@@ -488,44 +497,44 @@ Functions Depreciation() {
       NUMERIC("DB(cost, salvage, life, period, months:=12)", fn_db),
       NUMERIC("DDB(cost, salvage, life, period, factor:=2)", fn_ddb),
       NUMERIC("VDB(cost, salvage, life, start, end, factor:=2, no_switch?=FALSE)", fn_vdb),
-      STRICT("AMORLINC(cost, bought, first_end, salvage, period, rate, basis=0)", fn_amorlinc),
-      STRICT("AMORDEGRC(cost, bought, first_end, salvage, period, rate, basis=0)", fn_amordegrc),
+      STRICT("AMORLINC(cost, @bought, @first_end, salvage, period, rate, basis=0)", fn_amorlinc),
+      STRICT("AMORDEGRC(cost, @bought, @first_end, salvage, period, rate, basis=0)", fn_amordegrc),
   };
 }
 
 Functions Securities() {
   return {
-      STRICT("COUPPCD(settles, matures, frequency, basis=0)", fn_couppcd),
-      STRICT("COUPNCD(settles, matures, frequency, basis=0)", fn_coupncd),
-      STRICT("COUPNUM(settles, matures, frequency, basis=0)", fn_coupnum),
-      STRICT("COUPDAYS(settles, matures, frequency, basis=0)", fn_coupdays),
-      STRICT("COUPDAYBS(settles, matures, frequency, basis=0)", fn_coupdaybs),
-      STRICT("COUPDAYSNC(settles, matures, frequency, basis=0)", fn_coupdaysnc),
-      STRICT("PRICE(settles, matures, rate, yield, redemption, frequency, basis=0)", fn_price),
-      STRICT("YIELD(settles, matures, rate, price, redemption, frequency, basis=0)", fn_yield),
-      STRICT("DURATION(settles, matures, rate, yield, frequency, basis=0)", fn_duration),
-      STRICT("MDURATION(settles, matures, rate, yield, frequency, basis=0)", fn_mduration),
-      STRICT("ACCRINT(issued, first_coupon, settles, rate, face:=1000, frequency=1, basis=0, "
+      GivingDate(STRICT("COUPPCD(@settles, @matures, frequency, basis=0)", fn_couppcd)),
+      GivingDate(STRICT("COUPNCD(@settles, @matures, frequency, basis=0)", fn_coupncd)),
+      STRICT("COUPNUM(@settles, @matures, frequency, basis=0)", fn_coupnum),
+      STRICT("COUPDAYS(@settles, @matures, frequency, basis=0)", fn_coupdays),
+      STRICT("COUPDAYBS(@settles, @matures, frequency, basis=0)", fn_coupdaybs),
+      STRICT("COUPDAYSNC(@settles, @matures, frequency, basis=0)", fn_coupdaysnc),
+      STRICT("PRICE(@settles, @matures, rate, yield, redemption, frequency, basis=0)", fn_price),
+      STRICT("YIELD(@settles, @matures, rate, price, redemption, frequency, basis=0)", fn_yield),
+      STRICT("DURATION(@settles, @matures, rate, yield, frequency, basis=0)", fn_duration),
+      STRICT("MDURATION(@settles, @matures, rate, yield, frequency, basis=0)", fn_mduration),
+      STRICT("ACCRINT(@issued, @first_coupon, @settles, rate, face:=1000, frequency=1, basis=0, "
              "from_issue?:=TRUE)",
              fn_accrint),
-      STRICT("ACCRINTM(issued, settles, rate, face:=1000, basis=0)", fn_accrintm),
-      STRICT(
-          "ODDLPRICE(settles, matures, last_coupon, rate, yield, redemption, frequency, basis=0)",
-          fn_oddlprice),
-      STRICT(
-          "ODDLYIELD(settles, matures, last_coupon, rate, price, redemption, frequency, basis=0)",
-          fn_oddlyield),
-      STRICT("DISC(settles, matures, price, redemption, basis=0)", fn_disc),
-      STRICT("INTRATE(settles, matures, price, redemption, basis=0)", fn_intrate),
+      STRICT("ACCRINTM(@issued, @settles, rate, face:=1000, basis=0)", fn_accrintm),
+      STRICT("ODDLPRICE(@settles, @matures, @last_coupon, rate, yield, redemption, frequency, "
+             "basis=0)",
+             fn_oddlprice),
+      STRICT("ODDLYIELD(@settles, @matures, @last_coupon, rate, price, redemption, frequency, "
+             "basis=0)",
+             fn_oddlyield),
+      STRICT("DISC(@settles, @matures, price, redemption, basis=0)", fn_disc),
+      STRICT("INTRATE(@settles, @matures, price, redemption, basis=0)", fn_intrate),
       Defined("YIELDDISC(settles, matures, price, redemption, basis=0)",
               "INTRATE(settles,matures,price,redemption,basis)"),
-      STRICT("RECEIVED(settles, matures, invested, discount, basis=0)", fn_received),
-      STRICT("PRICEDISC(settles, matures, discount, redemption, basis=0)", fn_pricedisc),
-      STRICT("PRICEMAT(settles, matures, issued, rate, yield, basis=0)", fn_pricemat),
-      STRICT("YIELDMAT(settles, matures, issued, rate, price, basis=0)", fn_yieldmat),
-      STRICT("TBILLPRICE(settles, matures, discount)", fn_tbillprice),
-      STRICT("TBILLYIELD(settles, matures, price)", fn_tbillyield),
-      STRICT("TBILLEQ(settles, matures, discount)", fn_tbilleq),
+      STRICT("RECEIVED(@settles, @matures, invested, discount, basis=0)", fn_received),
+      STRICT("PRICEDISC(@settles, @matures, discount, redemption, basis=0)", fn_pricedisc),
+      STRICT("PRICEMAT(@settles, @matures, @issued, rate, yield, basis=0)", fn_pricemat),
+      STRICT("YIELDMAT(@settles, @matures, @issued, rate, price, basis=0)", fn_yieldmat),
+      STRICT("TBILLPRICE(@settles, @matures, discount)", fn_tbillprice),
+      STRICT("TBILLYIELD(@settles, @matures, price)", fn_tbillyield),
+      STRICT("TBILLEQ(@settles, @matures, discount)", fn_tbilleq),
   };
 }
 

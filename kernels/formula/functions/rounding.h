@@ -90,6 +90,37 @@ FUNCTION double fn_quotient(double a, double b) {
   return b == 0 ? error(ERROR_DIV0) : round_whole(a / b, TOWARD_ZERO);
 }
 
+// The least denominator, up to `most`, of the fractions that come nearest to `x`.
+FUNCTION i32 nearest_denominator(double x, i32 most) {
+  const double part = fabs(x - trunc(x));
+  double least_miss = 1;
+  i32 best = 1;
+  for (i32 by = 1; by <= most && least_miss > 1e-15; ++by) {
+    const double miss = fabs(part - round(part * by) / by);
+    if (miss >= least_miss - 1e-15) continue;
+    least_miss = miss;
+    best = by;
+  }
+  return best;
+}
+
+// How a number format rounds, and what its `size` is then.
+enum {
+  DISPLAY_ALL,
+  DISPLAY_DECIMALS,    // The decimal places, which are negative for thousands.
+  DISPLAY_SCIENTIFIC,  // The same, before an exponent that is a multiple of `step`.
+  DISPLAY_FRACTION,    // The largest denominator.
+  DISPLAY_PARTS,       // The one denominator.
+};
+
+FUNCTION double fn_displayed(double x, double style, double size, double step) {
+  if (x == 0 || (i32)style == DISPLAY_ALL) return x;
+  if ((i32)style == DISPLAY_SCIENTIFIC) size -= floor(floor(log10(fabs(x))) / step) * step;
+  if ((i32)style <= DISPLAY_SCIENTIFIC) return fn_round(x, size);
+  if ((i32)style == DISPLAY_FRACTION) size = nearest_denominator(x, (i32)size);
+  return fabs(x) < 0x1p52 ? round_whole(x * size, TO_NEAREST) / size : x;
+}
+
 // The result has the divisor's sign.
 FUNCTION double fn_mod(double a, double b) {
   if (b == 0) return error(ERROR_DIV0);

@@ -27,6 +27,14 @@ FUNCTION double period_days(i32 start, i32 end, i32 frequency, i32 basis) {
   return basis == BASIS_ACTUAL ? end - start : days_in_year(start, end, basis) / frequency;
 }
 
+// By 30/360 with every month's last day taken as its 30th.
+FUNCTION i32 days_between_coupons(i32 start, i32 end) {
+  Date from = date_of(start), to = date_of(end);
+  if (ends_month(from)) from.day = 30;
+  if (ends_month(to)) to.day = 30;
+  return thirty_day_months(from, to);
+}
+
 // The coupon period in which a bond is bought. All are #NUM! if the terms make no sense.
 typedef struct {
   double previous, next, count;
@@ -47,8 +55,9 @@ COLD_FUNCTION Coupons coupons_of(double settles, double matures, double frequenc
   coupons.count = count;
   coupons.days = period_days(previous, next, yearly, (i32)basis);
   coupons.days_before = days_between(previous, day, (i32)basis);
-  coupons.days_after = (i32)basis == BASIS_US_30 ? coupons.days - coupons.days_before
-                                                 : days_between(day, next, (i32)basis);
+  coupons.days_after = (i32)basis == BASIS_US_30
+                           ? days_between_coupons(previous, next) - coupons.days_before
+                           : days_between(day, next, (i32)basis);
   return coupons;
 }
 
@@ -107,6 +116,7 @@ COLD_FUNCTION double fn_duration(double settles, double matures, double rate, do
   frequency = trunc(frequency);
   double worth = 0, weighted = 0, discount = 1;
   for (i32 period = 1; period <= coupons.count; ++period) {
+    yield_after(1);
     const double flow = (rate / frequency + (period == coupons.count ? 1 : 0)) * discount;
     worth += flow;
     weighted += flow * (period - share_gone(coupons));
@@ -121,32 +131,45 @@ FUNCTION double fn_mduration(double settles, double matures, double rate, double
          (1 + yield / trunc(frequency));
 }
 
-// How many coupon periods lie between two days, by the dates that `anchor` leads to.
-COLD_FUNCTION double periods_between(i32 first, i32 last, i32 anchor, i32 frequency, i32 basis) {
-  double periods = 0;
-  i32 period = (months_of(date_of(first)) - months_of(date_of(anchor))) * frequency / 12 - 2;
-  for (; coupon_date(anchor, period, frequency) < last; ++period) {
-    const i32 start = coupon_date(anchor, period, frequency),
-              end = coupon_date(anchor, period + 1, frequency);
-    if (end <= first) continue;
-    periods += start >= first && end <= last
-                   ? 1.0
-                   : days_between(max(start, first), min(end, last), basis) /
-                         period_days(start, end, frequency, basis);
-  }
+// How many periods after `anchor` the last coupon date up to `day` is.
+FUNCTION i32 coupons_until(i32 anchor, i32 day, i32 frequency) {
+  i32 periods = (months_of(date_of(day)) - months_of(date_of(anchor))) * frequency / 12;
+  while (coupon_date(anchor, periods, frequency) > day) --periods;
   return periods;
 }
 
-FUNCTION double fn_accrint(double issued, double first_coupon, double settles, double rate,
-                           double face, double frequency, double basis, double from_issue) {
+// The share of its period that is left on the day of issue.
+FUNCTION double share_after_issue(i32 issued, i32 start, i32 end, i32 frequency, i32 basis) {
+  const double length = basis == BASIS_US_30        ? days_between_coupons(start, end)
+                        : basis == BASIS_ACTUAL_360 ? days_between(start, end, BASIS_US_30)
+                        : basis == BASIS_ACTUAL_365 ? 365.0 / frequency
+                                                    : days_between(start, end, basis);
+  return days_between(issued, end, basis) / length;
+}
+
+// Excel counts days, forward or back, from the coupon date before the first coupon or before a
+// later settlement. It adds the part period of the issue and, `from_issue`, the whole ones between.
+COLD_FUNCTION double fn_accrint(double issued, double first_coupon, double settles, double rate,
+                                double face, double frequency, double basis, double from_issue) {
   if (!is_term(issued, settles, basis) || !is_date(first_coupon) || !is_frequency(frequency) ||
       rate <= 0 || face <= 0) {
     return error(ERROR_NUM);
   }
-  const double start =
-      from_issue == 0 && settles > first_coupon ? fmax(issued, first_coupon) : issued;
-  return face * rate / trunc(frequency) *
-         periods_between((i32)start, (i32)settles, (i32)first_coupon, (i32)frequency, (i32)basis);
+  const i32 issue = (i32)issued, anchor = (i32)first_coupon, yearly = (i32)frequency;
+  const i32 last = from_issue != 0 ? max(-1, coupons_until(anchor, (i32)settles - 1, yearly)) : -1;
+  double periods =
+      days_between(max(issue, coupon_date(anchor, last, yearly)), (i32)settles, (i32)basis) /
+      period_days(coupon_date(anchor, -1, yearly), anchor, yearly, (i32)basis);
+  const i32 first = coupons_until(anchor, issue, yearly);
+  if (first < last) {
+    const i32 start = coupon_date(anchor, first, yearly);
+    periods +=
+        from_issue * (last - first - 1) +
+        (start == issue ? from_issue
+                        : share_after_issue(issue, start, coupon_date(anchor, first + 1, yearly),
+                                            yearly, (i32)basis));
+  }
+  return face * rate / yearly * periods;
 }
 
 // A last period of odd length, in coupon periods. `after` is #NUM! if the terms make no sense.
@@ -154,17 +177,32 @@ typedef struct {
   double whole, before, after;
 } OddPeriod;
 
-FUNCTION OddPeriod odd_period(double settles, double matures, double last_coupon, double frequency,
-                              double basis) {
+FUNCTION double odd_period_days(i32 start, i32 end, i32 basis) {
+  return basis == BASIS_US_30 ? days_between_coupons(start, end) : days_between(start, end, basis);
+}
+
+// Each period counts by its own length, and ends on the day of the month on which it starts.
+COLD_FUNCTION OddPeriod odd_period(double settles, double matures, double last_coupon,
+                                   double frequency, double basis) {
   OddPeriod odd = {0, 0, error(ERROR_NUM)};
   if (!is_term(last_coupon, settles, basis) || !is_term(settles, matures, basis) ||
       !is_frequency(frequency)) {
     return odd;
   }
-  const i32 anchor = (i32)last_coupon;
-  odd.before = periods_between(anchor, (i32)settles, anchor, (i32)frequency, (i32)basis);
-  odd.after = periods_between((i32)settles, (i32)matures, anchor, (i32)frequency, (i32)basis);
-  odd.whole = periods_between(anchor, (i32)matures, anchor, (i32)frequency, (i32)basis);
+  odd.after = 0;
+  const i32 day = (i32)settles, last = (i32)matures, yearly = (i32)frequency, rule = (i32)basis;
+  i32 start = (i32)last_coupon;
+  for (i32 left = -coupons_until(last, start, yearly); left > 0; --left) {
+    yield_after(1);
+    const Date date = date_of(start);
+    const i32 end = day_in_month(months_of(date) + 12 / yearly, date.day);
+    const double length = odd_period_days(start, end, rule);
+    const double share = left > 1 ? 1.0 : fmax(0.0, odd_period_days(start, last, rule)) / length;
+    odd.whole += share;
+    if (start < day) odd.before += end < day ? share : days_between(start, day, rule) / length;
+    odd.after += fmax(0.0, days_between(max(start, day), min(end, last), rule)) / length;
+    start = end;
+  }
   return odd;
 }
 

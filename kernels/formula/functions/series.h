@@ -10,6 +10,7 @@ namespace quern::formula {
 #endif
 
 FUNCTION Tally tally_strip(int fold, Strip strip) {
+  yield_after(filled_count(strip));
   Tally tally = empty_tally();
   for (i64 i = 0; i < filled_count(strip); ++i) {
     tally = merge_tallies(fold, tally, tally_of(fold, item_at(strip, i), 0));
@@ -28,6 +29,7 @@ COLD_FUNCTION double fn_avedev(Strip values) {
 }
 
 COLD_FUNCTION double fn_seriessum(double x, double first_power, double step, Strip coefficients) {
+  yield_after(filled_count(coefficients));
   double sum = 0, power = first_power;
   for (i64 i = 0; i < filled_count(coefficients); ++i) {
     const double cell = item_at(coefficients, i);
@@ -39,20 +41,20 @@ COLD_FUNCTION double fn_seriessum(double x, double first_power, double step, Str
   return is_number(sum) ? sum : error(ERROR_NUM);
 }
 
-// The worth now of flows whose first is now, and its slope by the rate. With a `sign`, flows of the
-// other sign count as 0.
+// The worth now of flows whose first is now, and its slope by the rate.
 typedef struct {
   double value, slope;
 } Worth;
 
-FUNCTION Worth worth_of(double rate, Strip flows, double sign) {
+FUNCTION Worth worth_of(double rate, Strip flows) {
+  yield_after(filled_count(flows));
   const double discount = 1 / (1 + rate);
   double value = 0, slope = 0;
   for (i64 i = filled_count(flows) - 1; i >= 0; --i) {
     const double flow = item_at(flows, i);
     if (!is_number(flow)) continue;
     slope = slope * discount + value;
-    value = value * discount + (flow * sign < 0 ? 0.0 : flow);
+    value = value * discount + flow;
   }
   const Worth worth = {value, -slope * discount * discount};
   return worth;
@@ -64,36 +66,51 @@ FUNCTION bool has_both_signs(Strip flows) {
 
 COLD_FUNCTION double fn_npv(double rate, Strip flows) {
   return finished(FOLD_MAX, tally_strip(FOLD_MAX, flows),
-                  op_divide(worth_of(rate, flows, 0).value, 1 + rate));
+                  op_divide(worth_of(rate, flows).value, 1 + rate));
 }
 
+// What the gains are worth at the end, against what the costs are worth at the start.
 COLD_FUNCTION double fn_mirr(Strip flows, double borrowing, double investing) {
-  const Tally all = tally_strip(FOLD_MAX, flows);
-  const double ratio = -worth_of(investing, flows, 1).value / worth_of(borrowing, flows, -1).value;
-  return finished(FOLD_MAX, all,
-                  unless_degenerate(!has_both_signs(flows),
-                                    pow(ratio, 1 / (all.count - 1)) * (1 + investing) - 1));
+  yield_after(filled_count(flows));
+  double gains = 0, costs = 0, discount = 1, periods = -1;
+  for (i64 i = 0; i < filled_count(flows); ++i) {
+    const double flow = item_at(flows, i);
+    if (is_error(flow)) return flow;
+    if (!is_number(flow)) continue;
+    gains = gains * (1 + investing) + fmax(flow, 0.0);
+    if (flow < 0) costs -= flow * discount;
+    discount /= 1 + borrowing;
+    periods += 1;
+  }
+  return costs == 0 || periods < 1 ? error(ERROR_DIV0) : pow(gains / costs, 1 / periods) - 1;
 }
 
-// The first fault among dated flows, or 0.
-FUNCTION double fault_in_schedule(Strip flows, Strip dates) {
+// The first fault among dated flows, or 0. XIRR passes over blank flows, and XNPV takes only
+// numbers.
+FUNCTION double fault_in_schedule(Strip flows, Strip dates, bool takes_blanks) {
   if (flows.count != dates.count) return error(ERROR_NUM);
-  for (i64 i = 0; i < flows.count; ++i) {
+  const i64 count = takes_blanks ? max(filled_count(flows), filled_count(dates)) : flows.count;
+  for (i64 i = 0; i < count; ++i) {
     const double flow = item_at(flows, i), date = item_at(dates, i);
-    if (is_error(flow) || is_error(date)) return error(ERROR_NUM);
+    if (is_error(flow) || is_error(date)) return is_error(flow) ? flow : date;
+    if (!is_number(flow) && !takes_blanks) return error(ERROR_NUM);
     if (sort_class(flow) != 0 || sort_class(date) != 0) return error(ERROR_VALUE);
-    if (is_blank(flow) || !is_date(date) || floor(date) < floor(item_at(dates, 0)))
-      return error(ERROR_NUM);
+    if (takes_blanks && is_blank(date) && (is_blank(flow) || flow == 0)) continue;
+    if (!is_date(date) || floor(date) < floor(item_at(dates, 0))) return error(ERROR_NUM);
   }
   return 0;
 }
 
 FUNCTION Worth dated_worth(double rate, Strip flows, Strip dates) {
+  yield_after(filled_count(flows));
   const double growth = log1p(rate);
+  double start = blank();
   Worth worth = {0, 0};
-  for (i64 i = 0; i < flows.count; ++i) {
-    const double years = (floor(item_at(dates, i)) - floor(item_at(dates, 0))) / 365;
-    const double value = item_at(flows, i) * exp(-years * growth);
+  for (i64 i = 0; i < filled_count(flows); ++i) {
+    const double flow = item_at(flows, i), day = floor(item_at(dates, i));
+    if (!is_number(start)) start = day;
+    if (!is_number(flow) || !is_number(day)) continue;
+    const double years = (day - start) / 365, value = flow * exp(-years * growth);
     worth.value += value;
     worth.slope -= years * value / (1 + rate);
   }
@@ -101,7 +118,7 @@ FUNCTION Worth dated_worth(double rate, Strip flows, Strip dates) {
 }
 
 COLD_FUNCTION double fn_xnpv(double rate, Strip flows, Strip dates) {
-  const double fault = fault_in_schedule(flows, dates);
+  const double fault = fault_in_schedule(flows, dates, false);
   return is_error(fault) ? fault
          : rate <= 0     ? error(ERROR_NUM)
                          : dated_worth(rate, flows, dates).value;
@@ -113,7 +130,7 @@ COLD_FUNCTION double internal_rate(Strip flows, Strip dates, bool is_dated, doub
   for (i32 attempt = 0; attempt < 8; ++attempt) {
     double rate = attempt == 0 ? guess : 1 / whole_power(3, attempt - 1) - 1;
     for (i32 step = 0; step < MAX_RATE_STEPS && rate < 1e15; ++step) {
-      const Worth worth = is_dated ? dated_worth(rate, flows, dates) : worth_of(rate, flows, 0);
+      const Worth worth = is_dated ? dated_worth(rate, flows, dates) : worth_of(rate, flows);
       if (!is_number(worth.slope)) break;
       if (improve_rate(&rate, worth.value, worth.slope)) return rate;
     }
@@ -128,7 +145,7 @@ FUNCTION double fn_irr(Strip flows, double guess) {
 }
 
 FUNCTION double fn_xirr(Strip flows, Strip dates, double guess) {
-  const double fault = fault_in_schedule(flows, dates);
+  const double fault = fault_in_schedule(flows, dates, true);
   return is_error(fault) ? fault
          : guess <= -1   ? error(ERROR_NUM)
                          : internal_rate(flows, dates, true, guess);

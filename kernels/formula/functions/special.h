@@ -81,6 +81,7 @@ COLD_FUNCTION double gamma_tail(double x, double shape, bool is_upper) {
   if (x < shape + 1) {
     double term = 1, sum = 1;
     for (i32 i = 1; term > 1e-17 * sum; ++i) {
+      yield_after(1);
       if (i == MAX_TERMS) return error(ERROR_NUM);
       term *= x / (shape + i);
       sum += term;
@@ -103,6 +104,7 @@ COLD_FUNCTION double beta_tail(double x, double y, double a, double b) {
   const double z = is_mirrored ? y : x, near = is_mirrored ? b : a, far = is_mirrored ? a : b;
   Fraction fraction = start_fraction(1);
   for (i32 m = 0;; ++m) {
+    yield_after(1);
     if (m == MAX_TERMS) return error(ERROR_NUM);
     const double k = near + 2 * m;
     const bool is_steady =

@@ -14,6 +14,7 @@ FUNCTION double finished(int fold, Tally tally, double result) {
 }
 
 FUNCTION double fn_total(Tally t) { return t.value + t.correction; }
+FUNCTION double fn_total_of_pairs(Tally t) { return is_empty(t) ? error(ERROR_DIV0) : fn_total(t); }
 FUNCTION double fn_count(Tally t) { return t.count; }
 FUNCTION double fn_average(Tally t) { return op_divide(fn_total(t), t.count); }
 FUNCTION double fn_growth(Tally t) { return is_empty(t) ? 1.0 : t.value; }

@@ -196,10 +196,10 @@ FUNCTION Tally tally_of(int fold, double x, double y) {
   return tally;
 }
 
-// An argument that is not a reference is converted instead.
+// An argument that is not a reference is converted instead. AND and its kin pass over "".
 FUNCTION Tally tally_argument(int fold, Tally tally, Texts texts, double cell) {
   if (fold == FOLD_TRUTHS) {
-    if (!is_text(cell) || !is_error(to_logical(texts, cell))) cell = to_logical(texts, cell);
+    if (!is_text(cell) || content_of(cell) != 0) cell = to_logical(texts, cell);
   } else {
     cell = to_number(texts, cell);
   }

@@ -5,6 +5,7 @@
 
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
+#include "base/work_context.h"
 #include "kernels/formula/cells/value.h"
 #include "kernels/formula/functions/number_format.h"
 #include "kernels/formula/functions/wildcards.h"
@@ -18,6 +19,7 @@ constexpr size_t kMaxUnits = 32'767;
 constexpr size_t kMaxBytes = 3 * kMaxUnits;
 
 UnicodeString Units(Texts texts, double cell) {
+  if (is_text(cell)) YieldAfter(std::ssize(texts->text(content_of(cell))) / 256);
   return UnicodeString::fromUTF8(Spell(*texts, cell));
 }
 
@@ -54,11 +56,12 @@ double fn_mid(Texts texts, double text, double start, double count) {
 }
 
 double fn_upper(Texts texts, double text) {
-  // Excel leaves ß as it is, so it hides behind a character that Unicode does not have.
-  const UnicodeString sharp_s(u'ß'), stand_in(u'\uFFFF');
-  UnicodeString units = Units(texts, text);
-  units.findAndReplace(sharp_s, stand_in).toUpper(icu::Locale::getRoot());
-  return Built(texts, units.findAndReplace(stand_in, sharp_s));
+  // Excel leaves ß as it is.
+  const auto upper = [](std::string* out, std::string_view piece) {
+    UnicodeString::fromUTF8(piece).toUpper(icu::Locale::getRoot()).toUTF8String(*out);
+  };
+  const std::string spelt = Spell(*texts, text);
+  return BuiltText(texts, absl::StrJoin(absl::StrSplit(spelt, "ß"), "ß", upper));
 }
 
 double fn_lower(Texts texts, double text) {
@@ -110,8 +113,9 @@ double fn_substitute(Texts texts, double text, double old_part, double new_part,
 double fn_text(Texts texts, double value, double format) {
   const std::string code = Spell(*texts, format);
   const double number = is_logical(value) ? error(ERROR_VALUE) : to_number(texts, value);
-  const std::optional<std::string> text =
-      is_number(number) ? ShowNumber(number, code) : ShowText(Spell(*texts, value), code);
+  const std::optional<std::string> text = is_number(number)
+                                              ? ShowNumber(number, code, texts->epoch())
+                                              : ShowText(Spell(*texts, value), code);
   return text ? BuiltText(texts, *text) : error(ERROR_VALUE);
 }
 

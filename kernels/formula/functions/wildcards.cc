@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <span>
 
+#include "base/work_context.h"
+
 namespace quern::formula {
 namespace {
 
@@ -13,6 +15,7 @@ constexpr char16_t kAnyUnit = 0xFFFF;  // Unicode has no such character.
 
 // Folded unit by unit, so that places stay as they were.
 std::u16string Folded(std::string_view text) {
+  YieldAfter(1 + std::ssize(text) / 64);
   std::u16string units{std::u16string_view(icu::UnicodeString::fromUTF8(text))};
   for (char16_t& unit : units) unit = u_foldCase(unit, U_FOLD_CASE_DEFAULT);
   return units;
@@ -22,6 +25,7 @@ bool Fits(char16_t unit, char16_t wanted) { return wanted == kAnyUnit || unit ==
 
 std::optional<size_t> FindPiece(std::u16string_view text, std::u16string_view piece, size_t start) {
   if (start > text.size()) return std::nullopt;
+  YieldAfter(std::ssize(text) * std::ssize(piece) / 1024);
   const auto found = std::ranges::search(text.substr(start), piece, Fits);
   if (found.empty() && !piece.empty()) return std::nullopt;
   return found.begin() - text.begin();

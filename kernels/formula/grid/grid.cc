@@ -5,6 +5,15 @@
 #include "absl/strings/str_cat.h"
 
 namespace quern::formula {
+namespace {
+
+bool StartsWith(std::span<const std::string> texts, const TextPool& pool) {
+  return texts.size() >= pool.size() &&
+         std::ranges::all_of(std::views::iota(size_t{0}, pool.size()),
+                             [&](size_t id) { return texts[id] == pool.text(id); });
+}
+
+}  // namespace
 
 absl::Status GridColumn::Fetch() {
   if (is_fresh()) return Edit().status();
@@ -104,11 +113,21 @@ absl::Status Grid::Restore(ArchiveReader& archive) {
     std::shared_ptr<const ResidentData> cells;
   };
   const std::vector<std::string> saved_texts = TextPool::Load(archive);
+  const auto is_foreign = [] {
+    return absl::FailedPreconditionError("it is from another reading of the input");
+  };
+  RETURN_IF_ERROR(archive.status());
+  if (!StartsWith(saved_texts, *texts)) return is_foreign();
   std::vector<Omission> saved_omissions(archive.Get<uint64_t>());
   for (Omission& omission : saved_omissions) {
     archive.Get(omission.place.sheet, omission.place.column, omission.top, omission.bottom);
     omission.reason = archive.GetArray();
   }
+  const auto extends = [](const Omission& now, const Omission& later) {
+    return later.Extends(now);
+  };
+  if (std::ranges::mismatch(omissions, saved_omissions, extends).in1 != omissions.end())
+    return is_foreign();
   std::vector<Saved> saved;
   for (auto& [id, column] : columns) {
     if (column.groups.empty()) continue;

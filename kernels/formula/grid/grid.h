@@ -26,6 +26,11 @@ struct Group {
 
 // Cells of one column that keep their old values, and why.
 struct Omission {
+  // Whether it may have grown from `earlier`.
+  bool Extends(const Omission& earlier) const {
+    return place == earlier.place && top == earlier.top && bottom >= earlier.bottom;
+  }
+
   ColumnId place;
   int64_t top = 1, bottom = 1;
   std::string reason;
@@ -101,7 +106,9 @@ struct Grid {
   // Such as "B7", or "Sales!B7" in a workbook.
   std::string NameOf(ColumnId id, int64_t row) const;
 
-  // What formulas have done so far. A failure to restore changes nothing.
+  // What formulas have done so far. A failure to restore changes nothing. It fails unless the
+  // saved grid began with the same texts and omissions: another version may have read the file
+  // differently.
   absl::Status Save(ArchiveWriter& archive) const;
   absl::Status Restore(ArchiveReader& archive);
 

@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "base/work_context.h"
 #include "kernels/formula/grid/contents.h"
 
 namespace quern::formula {
@@ -19,6 +20,7 @@ class GroupSet {
 
   // Also narrows `rect` to the columns that are left to search.
   std::optional<size_t> FirstIn(Rect& rect) const {
+    YieldAfter();
     for (auto column = rows_.lower_bound(rect.column());
          column != rows_.end() && column->first <= ColumnId{rect.sheet, rect.right}; ++column) {
       if (const std::optional<int64_t> row = column->second.FirstIn(rect.top, rect.bottom)) {
@@ -30,6 +32,7 @@ class GroupSet {
   }
 
   bool Remove(size_t index) {
+    YieldAfter();
     const Group& group = grid_.groups[index];
     const auto column = rows_.find(group.formula.place);
     if (column == rows_.end() || !column->second.FirstIn(group.first_row(), group.last_row))

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "base/work_context.h"
 #include "kernels/formula/functions/lookup.h"
 
 namespace quern::formula {
@@ -26,6 +27,7 @@ struct Conditions::Query {
   Tally TallyOf(int64_t row) const { return tally_of(fold, cell_at(values, row), 0); }
 
   Tally AddIfPasses(const Tally& tally, int64_t row) const {
+    YieldAfter();
     const bool passes =
         std::ranges::all_of(tests, [&](const Test& test) { return test.Passes(row); });
     return passes ? merge_tallies(fold, tally, TallyOf(row)) : tally;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/work_context.h"
 #include "kernels/formula/functions/statistics.h"
 
 namespace quern::formula {
@@ -12,6 +13,7 @@ Tally OverElements(int fold, const Operand& shape, int64_t distinct_rows,
                    absl::FunctionRef<Tally(int64_t row, int64_t column)> element) {
   Tally tally = empty_tally(), last = empty_tally();
   for (int64_t row = 0, width = shape.width(); row < distinct_rows; ++row) {
+    YieldAfter(width);
     last = element(row, 0);
     for (int64_t column = 1; column < width; ++column)
       last = merge_tallies(fold, last, element(row, column));
@@ -39,6 +41,7 @@ Tally Folds::OverRows(int fold, const Rect& xs, const Rect& ys) {
   Cached& cached = cache_[{fold, xs.column(), ys.column()}];
   if (cached.offset != offset) {  // Perhaps in every row, and then nothing is worth keeping.
     cached = {offset};
+    YieldAfter(end - top);
     return tally_span(fold, empty_tally(), terms, nullptr, top, end);
   }
   return cached.pyramid.Run(fold, top, end,
@@ -99,8 +102,9 @@ double Folds::SumProduct(std::span<const Operand> factors) {
   std::vector<Elements> elements;
   int64_t rows = 1;
   for (const Operand& factor : factors) {
-    if (factor.value() && (is_error(*factor.value()) || is_text(*factor.value())))
-      return factor.Complaint();
+    if (factor.value() && is_error(*factor.value())) return *factor.value();
+    if (!factor.matrix() && factor.size() == 1 && is_text(reader_.FirstValue(factor)))
+      return error(ERROR_VALUE);
     if (!factor.HasShapeOf(factors.front())) return error(ERROR_VALUE);
     rows = std::max(rows, elements.emplace_back(reader_.ElementsOf(factor)).distinct_rows());
   }

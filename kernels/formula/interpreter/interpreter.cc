@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "base/work_context.h"
+#include "kernels/formula/functions/dates.h"
 #include "kernels/formula/functions/operators.h"
 #include "kernels/formula/functions/text.h"
 #include "kernels/formula/interpreter/references.h"
@@ -16,6 +18,12 @@ bool TakesValue(const Function& function, size_t argument) {
   const size_t added =
       function.role == Role::kConditional && function.fold == FOLD_ROWS;  // By the parser.
   return argument >= added && !function.ParameterFor(argument - added).takes_range();
+}
+
+// A date of a list, such as a holiday, as functions take it.
+double ListedDate(Texts texts, double cell) {
+  if (is_text(cell)) cell = to_number(texts, cell);
+  return is_number(cell) && texts->epoch() != 0 ? fn_from_epoch(cell, texts->epoch()) : cell;
 }
 
 // SUMPRODUCT((A:A=A2)*B:B) is the same wherever A2 is, so it is computed once for each value of A2.
@@ -86,6 +94,7 @@ Operand Interpreter::Recall(const Node& node, Memory& memory) {
 }
 
 Operand Interpreter::Compute(const Node& node) {
+  YieldAfter();
   if (node.kind == Kind::kLiteral) return node.literal.In(*reader_.texts());
   if (node.kind == Kind::kMatrix) {
     Matrix matrix{std::ssize(node.arguments) / node.width, node.width};
@@ -141,6 +150,7 @@ Operand Interpreter::Lift(const Function& function, const Arguments& arguments) 
   Arguments each = arguments;
   for (int64_t row = 0; row < rows; ++row) {
     for (int64_t column = 0; column < result.width; ++column) {
+      YieldAfter();
       for (const auto& [i, elements] : arrays) each[i] = elements.Broadcast(row, column);
       result.cells.push_back(reader_.FirstValue(Call(function, each)));
     }
@@ -191,15 +201,19 @@ double Interpreter::CallSeries(const Function& function, std::span<const Operand
   std::array<std::vector<double>, kMaxScalarArguments> flattened;
   for (size_t i = 0; i < arguments.size(); ++i) {
     const Operand& argument = arguments[i];
+    const bool are_dates = function.ParameterFor(i).is_date;
     if (!reader_.Require(argument)) return blank();
     if (TakesValue(function, i)) {
       series[i].number = *argument.value();
       if (is_error(series[i].number)) return series[i].number;
-    } else if (argument.rect() && argument.width() == 1) {
+    } else if (argument.rect() && argument.width() == 1 && !are_dates) {
       series[i].strip = strip_of(reader_.View(argument.rect()->column()), argument.rect()->top,
                                  argument.rect()->bottom);
     } else {
       flattened[i] = reader_.ElementsOf(argument).Flatten();
+      if (are_dates) {
+        for (double& cell : flattened[i]) cell = ListedDate(reader_.texts(), cell);
+      }
       series[i].strip = strip_of(view_of(flattened[i].data(), 0, std::ssize(flattened[i]), blank()),
                                  0, argument.size() - 1);
     }
@@ -226,6 +240,7 @@ double Interpreter::Join(std::span<const Operand> arguments) {
   for (const Operand& argument : arguments) {
     for (const double cell : reader_.ElementsOf(argument).Flatten()) {
       if (is_error(cell)) return cell;
+      YieldAfter();
       if (text.size() < kSurelyTooLong) text += Spell(*reader_.texts(), cell);
     }
   }

@@ -4,6 +4,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/functional/function_ref.h"
+#include "base/work_context.h"
 #include "kernels/formula/functions/tally.h"
 
 namespace quern::formula {
@@ -35,6 +36,7 @@ class LazyPyramid {
       return known->second;
     Tally tally = empty_tally();
     for (int64_t part = first; part < first + size; part += size / kFanOut) {
+      YieldAfter();
       tally = merge_tallies(fold, tally, Entry(fold, part, size / kFanOut, item));
     }
     return entries_[{first, size}] = tally;

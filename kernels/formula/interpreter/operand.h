@@ -48,6 +48,9 @@ class Operand {
     return height() == other.height() && width() == other.width();
   }
 
+  // The same cells, or the very same array.
+  bool IsSameAs(const Operand& other) const { return held_ == other.held_; }
+
   // What a function that needs a reference makes of anything else.
   double Complaint() const { return value() && is_error(*value()) ? *value() : error(ERROR_VALUE); }
 

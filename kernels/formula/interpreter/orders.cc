@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "kernels/formula/cells/yielding_less.h"
 #include "kernels/formula/functions/lookup.h"
 
 namespace quern::formula {
@@ -34,7 +35,7 @@ SortedNumbers::SortedNumbers(std::vector<double> cells) : numbers(std::move(cell
   if (const auto found = std::ranges::find_if(numbers, is_error); found != numbers.end())
     first_error = *found;
   std::erase_if(numbers, std::not_fn(is_number));
-  std::ranges::sort(numbers);
+  std::sort(numbers.begin(), numbers.end(), YieldingLess());
 }
 
 const RankIndex* Orders::IndexFor(const Rect& column, int64_t top, int64_t end) {
@@ -52,13 +53,16 @@ const RankIndex* Orders::IndexFor(const Rect& column, int64_t top, int64_t end) 
 
 double Orders::Statistic(int order, const Operand& values, double argument) {
   if (is_error(argument) || !reader_.Require(values)) return argument;
+  if (values.value())
+    return FromSorted(order, SortedNumbers({to_number(reader_.texts(), *values.value())}),
+                      argument);
   const auto sort = [&] { return SortedNumbers(reader_.ElementsOf(values).Flatten()); };
   const Rect* rect = values.rect();
-  if (rect == nullptr || values.size() <= kShortRange) return FromSorted(order, sort(), argument);
+  if (values.size() <= kShortRange) return FromSorted(order, sort(), argument);
   for (const auto& [known, sorted] : recent_) {
-    if (known == *rect) return FromSorted(order, sorted, argument);
+    if (known.IsSameAs(values)) return FromSorted(order, sorted, argument);
   }
-  if (rect->width() == 1) {
+  if (rect != nullptr && rect->width() == 1) {
     const GridColumn& column = reader_.grid().ColumnAt(rect->column());
     const int64_t top = std::max(rect->top, column.start() - 1),
                   end = std::min(rect->bottom + 1, column.end());
@@ -66,8 +70,10 @@ double Orders::Statistic(int order, const Operand& values, double argument) {
       return FromIndex(order, *index, top, end, argument);
     }
   }
+  // An array may be large and used only once, so just the latest is kept.
+  if (rect == nullptr) std::erase_if(recent_, [](const auto& each) { return each.first.matrix(); });
   if (recent_.size() == kRecentRanges) recent_.pop_front();
-  return FromSorted(order, recent_.emplace_back(*rect, sort()).second, argument);
+  return FromSorted(order, recent_.emplace_back(values, sort()).second, argument);
 }
 
 }  // namespace quern::formula

@@ -36,7 +36,7 @@ class Orders {
 
   Reader& reader_;
   std::map<ColumnId, Cached> indexes_;
-  std::deque<std::pair<Rect, SortedNumbers>> recent_;
+  std::deque<std::pair<Operand, SortedNumbers>> recent_;
 };
 
 }  // namespace quern::formula

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <bit>
 
+#include "base/work_context.h"
+#include "kernels/formula/cells/yielding_less.h"
 #include "kernels/formula/functions/lookup.h"
 
 namespace quern::formula {
@@ -10,17 +12,20 @@ namespace quern::formula {
 RankIndex::RankIndex(Strip strip) : top_(strip.top), end_(strip.top + strip.count) {
   std::vector<std::pair<double, int64_t>> sorted;
   for (int64_t i = 0; i < strip.count; ++i) {
+    YieldAfter();
     const double cell = item_at(strip, i);
     if (is_number(cell)) sorted.emplace_back(cell, i);
     if (is_error(cell)) errors_.emplace_back(top_ + i, cell);
   }
-  std::ranges::sort(sorted);
+  std::sort(sorted.begin(), sorted.end(), YieldingLess());
   std::vector<u64> ranks(strip.count, ~u64{0});
   for (const auto& [number, place] : sorted) {
+    YieldAfter();
     if (numbers_.empty() || numbers_.back() != number) numbers_.push_back(number);
     ranks[place] = numbers_.size() - 1;
   }
   for (u64 bit = std::bit_floor(numbers_.size()); bit != 0; bit /= 2) {
+    YieldAfter(strip.count);
     Level& level =
         levels_.emplace_back(Level{bit, 0, std::vector<Level::Word>(ranks.size() / 64 + 1)});
     for (size_t i = 0; i < ranks.size(); ++i)

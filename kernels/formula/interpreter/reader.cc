@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/work_context.h"
+
 namespace quern::formula {
 
 std::vector<double> Elements::Flatten() const {
@@ -16,6 +18,7 @@ std::vector<double> Elements::Flatten() const {
   std::vector<double> cells;
   cells.reserve(rows * columns);
   for (int64_t row = 0; row < rows; ++row) {
+    YieldAfter(columns);
     for (int64_t column = 0; column < columns; ++column) cells.push_back(at(row, column));
   }
   return cells;

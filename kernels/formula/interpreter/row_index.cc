@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <numeric>
 
+#include "base/work_context.h"
+#include "kernels/formula/cells/yielding_less.h"
+
 namespace quern::formula {
 
 RowIndex::RowIndex(int64_t top, int64_t end, absl::FunctionRef<Keys(int64_t row)> keys_of,
@@ -10,14 +13,16 @@ RowIndex::RowIndex(int64_t top, int64_t end, absl::FunctionRef<Keys(int64_t row)
     : top_(top), end_(end) {
   std::vector<std::pair<double, int64_t>> order;
   for (int64_t row = top; row < end; ++row) {
+    YieldAfter();
     if (const double number = number_of ? (*number_of)(row) : 0; is_number(number))
       order.emplace_back(number, row);
   }
-  if (number_of) std::ranges::sort(order);
+  if (number_of) std::sort(order.begin(), order.end(), YieldingLess());
 
   std::vector<size_t> bucket_of;
   bucket_of.reserve(order.size());
   for (const auto& [number, row] : order) {
+    YieldAfter();
     bucket_of.push_back(buckets_.try_emplace(keys_of(row), buckets_.size()).first->second);
   }
   starts_.resize(buckets_.size() + 1);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <ranges>
 
+#include "base/work_context.h"
 #include "kernels/formula/functions/lookup.h"
 #include "kernels/formula/functions/wildcards.h"
 
@@ -31,6 +32,7 @@ double Scan(Texts texts, const Search& search, Strip strip) {
   const int64_t count = std::min(strip.count, filled_count(strip) + 1);
   std::optional<int64_t> nearest;
   for (int64_t step = 0; step < count; ++step) {
+    YieldAfter();
     const int64_t i = search.order == FROM_FIRST ? step : count - 1 - step;
     const double cell = item_at(strip, i);
     if (pattern ? is_text(cell) && pattern->Matches(texts->text(content_of(cell)))
@@ -148,7 +150,10 @@ double Searches::Match(const Search& search, const Operand& keys) {
   if (is_error(search.wanted)) return search.wanted;
   if (keys.value() && is_error(*keys.value())) return *keys.value();
   const bool is_line = keys.height() == 1 || keys.width() == 1;
-  if (search.is_legacy && (!is_line || is_blank(search.wanted))) return error(ERROR_NA);
+  if (search.is_legacy && !is_line) return error(ERROR_NA);
+  // Only XMATCH finds blanks. The older functions seek 0 instead.
+  if (search.is_legacy && is_blank(search.wanted))
+    return Match({0, search.mode, search.order, search.is_legacy}, keys);
   const bool is_known =
       search.mode >= MATCH_OR_BELOW && search.mode <= MATCH_WILDCARDS &&
       (IsLinear(search) || (std::abs(search.order) == ASCENDING && search.mode != MATCH_WILDCARDS));

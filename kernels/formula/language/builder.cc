@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <ranges>
 
 #include "absl/hash/hash.h"
 #include "kernels/formula/functions/maths.h"
@@ -21,6 +22,7 @@ Shape ShapeOfCall(const Node& call, std::span<const Node> nodes) {
     case Role::kOffset:
     case Role::kReshape:
     case Role::kSpan:
+    case Role::kSheets:
       return Shape::kRange;
     case Role::kList:
     case Role::kRow:
@@ -34,9 +36,9 @@ Shape ShapeOfCall(const Node& call, std::span<const Node> nodes) {
 }  // namespace
 
 uint32_t Builder::Add(Node node) {
-  Arguments& alike = by_hash_[absl::HashOf(bits_of(node.literal.cell), node.literal.text,
-                                           node.function, node.arguments, node.area.left,
-                                           node.area.top.row, node.area.bottom.row)];
+  Arguments& alike = by_hash_[absl::HashOf(
+      bits_of(node.literal.cell), node.literal.text, node.function, node.arguments, node.area.sheet,
+      node.area.left, node.area.top.row, node.area.bottom.row)];
   for (const uint32_t index : alike) {
     if (nodes_[index] == node) return index;
   }
@@ -71,6 +73,10 @@ std::optional<double> Builder::Constant(uint32_t index) const {
   return node.literal.cell;
 }
 
+bool Builder::IsTextLiteral(uint32_t index) const {
+  return nodes_[index].kind == Kind::kLiteral && is_text(nodes_[index].literal.cell);
+}
+
 const Area* Builder::AreaOf(uint32_t index) const {
   return nodes_[index].kind == Kind::kArea ? &nodes_[index].area : nullptr;
 }
@@ -93,8 +99,35 @@ uint32_t Builder::AsValue(uint32_t index, bool lifts) {
   return Call("intersect", {index}, false);
 }
 
+uint32_t Builder::AsSingle(uint32_t index) {
+  index = AsValue(index, false);
+  return nodes_[index].shape == Shape::kArray ? Call("intersect", {index}, false) : index;
+}
+
+// SUM(Jan:Feb!A1) is SUM(Jan!A1,Feb!A1). Where a function cannot take that, the node stays.
+Builder::Arguments Builder::SpreadSheets(const Function& function, const Arguments& arguments) {
+  using enum Role;
+  const bool takes_lists = function.role == kFold || function.role == kSeries ||
+                           function.role == kJoin || function.role == kDefined;
+  Arguments spread;
+  for (size_t i = 0; i < arguments.size(); ++i) {
+    const Parameter& parameter = function.ParameterFor(i);
+    const bool is_span = nodes_[arguments[i]].Is(kSheets) && parameter.takes_range();
+    if (is_span && takes_lists && parameter.repeats) {
+      std::ranges::copy(nodes_[arguments[i]].arguments, std::back_inserter(spread));
+    } else if (is_span && function.role == kOrder) {
+      spread.push_back(Call("list", nodes_[arguments[i]].arguments, false));
+    } else {
+      spread.push_back(arguments[i]);
+    }
+  }
+  return spread;
+}
+
 Builder::Arguments Builder::Convert(const Function& function, Arguments arguments, bool lifts) {
   using enum Parameter::Kind;
+  if (std::ranges::any_of(arguments, [&](uint32_t each) { return nodes_[each].Is(Role::kSheets); }))
+    arguments = SpreadSheets(function, arguments);
   for (size_t i = 0; i < arguments.size(); ++i) {
     const Parameter& parameter = function.ParameterFor(i);
     if (parameter.takes_range()) continue;
@@ -122,9 +155,20 @@ uint32_t Builder::Call(std::string_view name, Arguments arguments, bool lifts) {
 }
 
 uint32_t Builder::Call(const Function& function, Arguments arguments, bool lifts) {
-  Node call{.kind = Kind::kCall,
-            .function = &function,
-            .arguments = Convert(function, std::move(arguments), lifts)};
+  arguments = Convert(function, std::move(arguments), lifts);
+  if (names_.epoch == 0) return AddCall(function, std::move(arguments), lifts);
+  // Lists of dates are left to the interpreter.
+  const uint32_t epoch = Literal({static_cast<double>(names_.epoch)});
+  for (size_t i = 0; i < std::min(arguments.size(), function.parameters.size()); ++i) {
+    if (function.parameters[i].is_date && !function.parameters[i].takes_range())
+      arguments[i] = Call("from_epoch", {arguments[i], epoch}, lifts);
+  }
+  const uint32_t result = AddCall(function, std::move(arguments), lifts);
+  return function.gives_date ? Call("to_epoch", {result, epoch}, lifts) : result;
+}
+
+uint32_t Builder::AddCall(const Function& function, Arguments arguments, bool lifts) {
+  Node call{.kind = Kind::kCall, .function = &function, .arguments = std::move(arguments)};
   if (const std::optional<uint32_t> simpler = Rewrite(function, call.arguments, lifts))
     return *simpler;
   const size_t skipped = function.role == Role::kConditional && function.fold == FOLD_ROWS;
@@ -177,10 +221,24 @@ std::optional<uint32_t> Builder::Rewrite(const Function& function, Arguments& ar
       const auto stream = static_cast<double>(scramble(scramble(names_.seed) + site) >> 11);
       return Call("random", {Literal({stream}), RowNumber({})}, lifts);
     }
+    case Role::kFold: {
+      if (takes_pairs(function.fold)) return std::nullopt;
+      Tally tally = empty_tally();
+      for (const uint32_t argument : arguments) {
+        const std::optional<double> cell = Constant(argument);
+        if (!cell) return std::nullopt;
+        tally = tally_argument(function.fold, tally, nullptr, *cell);
+      }
+      return Literal({function.finish(tally)});
+    }
     case Role::kSumProduct:
-      if (arguments.size() != 2 || !AreaOf(arguments[0]) || !AreaOf(arguments[1]))
-        return std::nullopt;
-      return Call("dot", arguments, lifts);
+      return RewriteSumProduct(arguments, lifts);
+    case Role::kMatch: {  // MATCH and VLOOKUP refuse a text in place of their table.
+      const Node& keys = nodes_[arguments[1]];
+      const uint32_t table = keys.Is(Role::kIndex) ? keys.arguments[0] : arguments[1];
+      if (function.is_public() || !IsTextLiteral(table)) return std::nullopt;
+      return Literal({error(ERROR_VALUE)});
+    }
     case Role::kConditional:  // What COUNTIFS counts are the rows of its first range.
       if (function.fold == FOLD_ROWS) arguments.insert(arguments.begin(), arguments.front());
       return std::nullopt;
@@ -213,6 +271,17 @@ std::optional<uint32_t> Builder::RewriteScalar(const Function& function,
     cells[i] = *cell;
   }
   return Literal({function.evaluate(nullptr, cells.data())});
+}
+
+std::optional<uint32_t> Builder::RewriteSumProduct(const Arguments& arguments, bool lifts) {
+  if (arguments.size() != 2 || !AreaOf(arguments[0]) || !AreaOf(arguments[1])) return std::nullopt;
+  uint32_t result = Call("dot", arguments, lifts);
+  for (const uint32_t factor : arguments) {  // Text counts as 0 only among several cells.
+    if (nodes_[factor].shape != Shape::kCell) continue;
+    result =
+        Choose({Call("ISTEXT", {factor}, lifts), Literal({error(ERROR_VALUE)})}, result, lifts);
+  }
+  return result;
 }
 
 // Narrows an area by a constant row or column.
@@ -268,9 +337,26 @@ std::optional<uint32_t> Builder::RewriteReshape(const Arguments& arguments) {
   return Reference(area);
 }
 
+uint32_t Builder::Round(uint32_t index, const Precision& precision) {
+  const uint32_t value = AsSingle(index);
+  const auto number = [&](double x) { return Literal({x}); };
+  uint32_t rounded = value;
+  for (const Precision::Rule& rule : std::views::reverse(precision.rules)) {
+    const uint32_t shown =
+        Call("displayed", {value, number(rule.style), number(rule.size), number(rule.step)}, false);
+    const format_code::Condition& condition = rule.condition;
+    if (condition.relation.empty() || shown == rounded) {
+      rounded = shown;
+    } else {
+      const uint32_t admits = Call(condition.relation, {value, number(condition.bound)}, false);
+      rounded = Call("IF", {admits, shown, rounded}, false);
+    }
+  }
+  return Call("IF", {Call("ISNUMBER", {value}, false), rounded, value}, false);
+}
+
 std::vector<Node> Builder::Finish(uint32_t result) {
-  result = AsValue(result, false);
-  if (nodes_[result].shape == Shape::kArray) result = Call("intersect", {result}, false);
+  result = AsSingle(result);
   std::vector<bool> is_needed(result + 1);
   is_needed[result] = true;
   for (uint32_t index = result; index > 0; --index) {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
+#include "kernels/formula/functions/precision.h"
 #include "kernels/formula/language/formula.h"
 #include "kernels/formula/language/names.h"
 
@@ -32,6 +33,9 @@ class Builder {
   // The arguments as the function's parameters want them.
   Arguments Convert(const Function& function, Arguments arguments, bool lifts);
 
+  // The one value of a node that a cell would hold, rounded as the cell displays it.
+  uint32_t Round(uint32_t index, const Precision& precision);
+
   const Node& operator[](uint32_t index) const { return nodes_[index]; }
   size_t size() const { return nodes_.size(); }
   // Of the longest chain of calls.
@@ -43,12 +47,17 @@ class Builder {
  private:
   uint32_t Add(Node node);
   uint32_t AsValue(uint32_t index, bool lifts);
+  uint32_t AsSingle(uint32_t index);
+  Arguments SpreadSheets(const Function& function, const Arguments& arguments);
+  uint32_t AddCall(const Function& function, Arguments arguments, bool lifts);
   uint32_t RowNumber(const RowReference& row);
   std::optional<double> Constant(uint32_t index) const;
+  bool IsTextLiteral(uint32_t index) const;
   const Area* AreaOf(uint32_t index) const;
 
   std::optional<uint32_t> Rewrite(const Function& function, Arguments& arguments, bool lifts);
   std::optional<uint32_t> RewriteScalar(const Function& function, const Arguments& arguments);
+  std::optional<uint32_t> RewriteSumProduct(const Arguments& arguments, bool lifts);
   std::optional<uint32_t> RewriteIndex(Arguments& arguments);
   std::optional<uint32_t> RewriteMeasure(Role role, const Arguments& arguments);
   std::optional<uint32_t> RewriteReshape(const Arguments& arguments);

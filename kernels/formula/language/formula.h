@@ -69,6 +69,7 @@ struct Formula {
   int64_t first_row = 1;
   // Each node follows its arguments, and no two are the same. The last is the result.
   std::vector<Node> nodes;
+  bool spans_sheets = false;  // Whether it was written with such as Jan:Mar!A1.
 };
 
 }  // namespace quern::formula

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -31,12 +32,13 @@ struct Names {
   static constexpr int kEverySheet = -1;
 
   std::map<std::string, int> sheets;
+  std::set<int> lost_sheets;  // Those whose cells are missing from the file.
   std::map<std::pair<int, std::string>, Definition> definitions;  // By the sheet that sees them.
   std::vector<NamedTable> tables;
 
   int64_t last_row = kSheetRows;  // Of a whole column.
   uint64_t seed = 0;              // For RAND.
-  bool counts_days_from_1900 = true;
+  int epoch = 0;                  // As in TextPool.
 };
 
 }  // namespace quern::formula

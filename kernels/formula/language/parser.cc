@@ -10,6 +10,7 @@
 #include "absl/strings/strip.h"
 #include "base/errors.h"
 #include "base/status_macros.h"
+#include "kernels/formula/functions/lookup.h"
 #include "kernels/formula/language/builder.h"
 #include "kernels/formula/language/references.h"
 
@@ -52,11 +53,18 @@ struct Context {
   ColumnNamed column_named;
   int nesting = 0;
   size_t values = 0;
+  bool spans_sheets = false;
 };
 
-bool NeedsTheCalendar(const Function& function) {
-  return function.family == "Dates" || function.family == "Securities" ||
-         function.name() == "TEXT" || function.name().starts_with("AMOR");
+// What a formula may say, but nothing computes.
+std::optional<std::string_view> FindUnsupported(std::span<const Node> nodes) {
+  for (const Node& node : nodes) {
+    if (node.Is(Role::kSheets))
+      return "only aggregates such as SUM take a reference over several sheets";
+    if (node.Is(Role::kMatch) && nodes[node.arguments[2]].literal.cell == +MATCH_REGEX)
+      return "lookups by regular expression are not supported";
+  }
+  return std::nullopt;
 }
 
 class Parser {
@@ -73,9 +81,13 @@ class Parser {
     if (in_.offset() + in_.rest().size() > kMaxFormulaBytes) {
       return in_.ErrorAt(0, absl::StrCat("a formula may have ", kMaxFormulaBytes, " bytes"));
     }
-    ASSIGN_OR_RETURN(const uint32_t result, Binary(1));
+    ASSIGN_OR_RETURN(uint32_t result, Binary(1));
     RETURN_IF_ERROR(CheckSize());
-    return Formula{from_.place, from_.own_row, builder_.Finish(result)};
+    if (context_.origin.precision) result = builder_.Round(result, *context_.origin.precision);
+    Formula formula{from_.place, from_.own_row, builder_.Finish(result), context_.spans_sheets};
+    if (const std::optional<std::string_view> problem = FindUnsupported(formula.nodes))
+      return in_.ErrorAt(0, *problem);
+    return formula;
   }
 
  private:
@@ -130,6 +142,12 @@ class Parser {
     ASSIGN_OR_RETURN(uint32_t node, Primary());
     while (in_.Consume(':')) {
       ASSIGN_OR_RETURN(const uint32_t other, Primary());
+      const Node &one_end = builder_[node], &other_end = builder_[other];
+      // Calc reads this as a reference over several sheets, and Excel as an error.
+      if (one_end.kind == Node::Kind::kArea && other_end.kind == Node::Kind::kArea &&
+          one_end.area.sheet != other_end.area.sheet) {
+        return in_.Error("the two ends of a range are on different sheets");
+      }
       node = builder_.Call(":", {node, other}, lifts_);
     }
     --context_.nesting;
@@ -151,21 +169,17 @@ class Parser {
       return builder_.Literal(Value::Text(std::move(text)));
     }
     if (const std::optional<uint32_t> named = TakeError()) return *named;
+    ASSIGN_OR_RETURN(const std::optional<SheetSpan> sheets, TakeSheets(in_, context_.names, from_));
+    if (sheets) return OnSheets(*sheets, start);
     if (const std::optional<Area> area = TakeReference(from_.place.sheet))
       return builder_.Reference(*area);
     if (const std::optional<double> number = in_.TakeNumber()) return builder_.Literal({*number});
-    if (in_.Peek() == '\'') {
-      ASSIGN_OR_RETURN(const std::string sheet, in_.TakeQuoted('\''));
-      if (!in_.Consume('!')) return in_.Expected("\"!\"");
-      return OnSheet(sheet, start);
-    }
     const std::string_view word = in_.TakeWhile(IsInName);
     if (in_.Peek() == '[') {
       ASSIGN_OR_RETURN(const Area area, TakeTablePart(in_, context_.names, from_, word));
       return builder_.Reference(area);
     }
     if (word.empty()) return in_.Expected("a value");
-    if (in_.Consume('!')) return OnSheet(word, start);
     return Next('(') ? Call(word, start) : Name(word, from_.place.sheet, start);
   }
 
@@ -192,14 +206,21 @@ class Parser {
                     : Area{0, *column, *column};
   }
 
-  absl::StatusOr<uint32_t> OnSheet(std::string_view name, size_t start) {
-    const auto sheet = context_.names.sheets.find(FoldCase(name));
-    if (sheet == context_.names.sheets.end())
-      return in_.ErrorAt(start, absl::StrCat(Quote(name), " is not a sheet"));
+  absl::StatusOr<uint32_t> OnSheets(SheetSpan sheets, size_t start) {
     if (const std::optional<uint32_t> named = TakeError()) return *named;
-    if (const std::optional<Area> area = TakeReference(sheet->second))
-      return builder_.Reference(*area);
-    return Name(in_.TakeWhile(IsInName), sheet->second, start);
+    std::optional<Area> area = TakeReference(sheets.first);
+    if (sheets.first == sheets.last) {
+      if (area) return builder_.Reference(*area);
+      return Name(in_.TakeWhile(IsInName), sheets.first, start);
+    }
+    if (!area) return in_.Expected("a cell or a range");
+    Builder::Arguments areas;
+    for (; area->sheet <= sheets.last; ++area->sheet) {
+      RETURN_IF_ERROR(CheckSize());
+      areas.push_back(builder_.Reference(*area));
+    }
+    context_.spans_sheets = true;
+    return builder_.Call("sheets", std::move(areas), lifts_);
   }
 
   absl::StatusOr<uint32_t> Matrix() {
@@ -242,8 +263,11 @@ class Parser {
     if (const NamedTable* table = word.empty() ? nullptr : FindTable(context_.names, from_, word)) {
       return builder_.Reference(Area::Fixed(table->data));
     }
-    const bool is_in_workbook = !context_.names.sheets.empty();
-    if (is_in_workbook && !word.empty()) return builder_.Literal({error(ERROR_NAME)});
+    // Excel's own words start with _xl, and a word before a colon may be meant as a sheet.
+    if (context_.origin.takes_undefined_names && !word.empty() && !name.starts_with("_xl") &&
+        in_.Peek() != ':') {
+      return builder_.Literal({error(ERROR_NAME)});
+    }
     return in_.ErrorAt(
         start, absl::StrCat(Quote(word), context_.column_named ? " is not an array"
                                                                : " is not a cell or a name"));
@@ -274,10 +298,6 @@ class Parser {
         FindFunction(is_definition_ ? word : absl::StripPrefix(upper, "_XLFN."));
     if (function == nullptr)
       return in_.ErrorAt(start, absl::StrCat(Quote(upper), " is not a supported function"));
-    if (!context_.names.counts_days_from_1900 && NeedsTheCalendar(*function)) {
-      return in_.ErrorAt(
-          start, absl::StrCat(upper, " is not supported where days do not count from 1900"));
-    }
     if (function->role == Role::kLet) return Let();
 
     Builder::Arguments arguments;

@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "absl/status/statusor.h"
+#include "kernels/formula/functions/precision.h"
 #include "kernels/formula/language/formula.h"
 #include "kernels/formula/language/names.h"
 
@@ -27,6 +28,9 @@ struct Origin {
     kInAggregates,
     kEverywhere
   } arrays = Arrays::kWhereNeeded;
+  // Whether a name that nothing defines is #NAME?, rather than a reason to refuse the formula.
+  bool takes_undefined_names = false;
+  const Precision* precision = nullptr;  // To which the result is rounded.
 };
 
 // Reads what follows a cell's "=".

@@ -1,5 +1,7 @@
 #include "kernels/formula/language/references.h"
 
+#include <array>
+
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "base/arithmetic.h"
@@ -25,6 +27,36 @@ RowReference RowOf(const Corner& corner, const Names& names, const Viewpoint& fr
   return {Wrap(from.own_row + offset - 1, names.last_row) + 1 - from.own_row, false};
 }
 
+// A sheet's name as a formula spells it.
+struct SheetName {
+  static absl::StatusOr<SheetName> Take(Scanner& in) {
+    const size_t start = in.offset();
+    if (in.Peek() != '\'') return SheetName{std::string(in.TakeWhile(IsInName)), start, false};
+    ASSIGN_OR_RETURN(std::string text, in.TakeQuoted('\''));
+    return SheetName{std::move(text), start, true};
+  }
+
+  bool IsIn(const Names& names) const { return names.sheets.contains(FoldCase(text)); }
+
+  bool LooksLikeCell() const {
+    Scanner in("formula", text);
+    const std::optional<Corner> corner = TakeCorner(in);
+    return corner && corner->column && corner->row;
+  }
+
+  absl::StatusOr<int> Find(const Scanner& in, const Names& names) const {
+    const auto sheet = names.sheets.find(FoldCase(text));
+    if (sheet != names.sheets.end()) return sheet->second;
+    return in.ErrorAt(start, text.find(']') != std::string::npos
+                                 ? "other workbooks are not read"
+                                 : absl::StrCat(Quote(text), " is not a sheet"));
+  }
+
+  std::string text;
+  size_t start;
+  bool is_quoted;
+};
+
 // Up to the closing bracket. An apostrophe makes the next character plain.
 absl::StatusOr<std::string> TakeHeader(Scanner& in) {
   std::string header;
@@ -37,11 +69,16 @@ absl::StatusOr<std::string> TakeHeader(Scanner& in) {
 }
 
 struct TablePart {
+  static constexpr std::array<std::string_view, 5> kKeywords = {"#all", "#data", "#headers",
+                                                                "#totals", "#this row"};
+
   absl::Status Take(Scanner& in, const NamedTable& table) {
     const size_t start = in.offset();
     const bool is_keyword = in.Peek() == '#';
     ASSIGN_OR_RETURN(const std::string item, TakeHeader(in));
     if (is_keyword) {
+      if (std::ranges::count(kKeywords, item) == 0)
+        return in.ErrorAt(start, absl::StrCat("the table has no ", Quote(item)));
       keywords.push_back(item);
     } else if (const auto count = std::ranges::count(table.headers, item); count == 1) {
       columns.push_back(
@@ -61,10 +98,45 @@ struct TablePart {
 
 }  // namespace
 
+absl::StatusOr<std::optional<SheetSpan>> TakeSheets(Scanner& in, const Names& names,
+                                                    const Viewpoint& from) {
+  Scanner ahead = in;
+  ASSIGN_OR_RETURN(SheetName first, SheetName::Take(ahead));
+  if (first.text.empty() && !first.is_quoted) return std::nullopt;
+  SheetName last = first;
+  const bool has_two = ahead.Consume(':');
+  if (has_two) {
+    ASSIGN_OR_RETURN(last, SheetName::Take(ahead));
+  }
+  if (!ahead.Consume('!')) {
+    if (first.is_quoted) return ahead.Expected("\"!\"");
+    return std::nullopt;
+  }
+  // In A1:Sales!B2 the colon is an operator. A sheet may be called Q1, though.
+  if (has_two && !first.is_quoted &&
+      (!first.IsIn(names) ||
+       (first.LooksLikeCell() && last.Find(in, names).value_or(-1) == from.place.sheet))) {
+    return std::nullopt;
+  }
+  if (const size_t colon = first.text.find(':');
+      !has_two && colon != std::string::npos && !first.IsIn(names)) {
+    last.text.erase(0, colon + 1);
+    first.text.resize(colon);
+  }
+  ASSIGN_OR_RETURN(const int one_end, first.Find(in, names));
+  ASSIGN_OR_RETURN(const int other_end, last.Find(in, names));
+  const SheetSpan span{std::min(one_end, other_end), std::max(one_end, other_end)};
+  if (names.lost_sheets.lower_bound(span.first) != names.lost_sheets.upper_bound(span.last))
+    return in.Error("it reads a sheet whose cells are missing from the file");
+  in = ahead;
+  return span;
+}
+
 std::optional<Area> TakeArea(Scanner& in, const Names& names, const Viewpoint& from, int sheet) {
   Scanner ahead = in;
   const std::optional<Corner> first = TakeCorner(ahead);
-  if (!first) return std::nullopt;
+  // In a workbook, such as TAX20240101 is a name.
+  if (!first || (!names.sheets.empty() && first->row > names.last_row)) return std::nullopt;
   Scanner further = ahead;
   std::optional<Corner> second = further.Consume(':') ? TakeCorner(further) : std::nullopt;
   if (second && second->row.has_value() == first->row.has_value() &&

@@ -17,6 +17,15 @@ struct Viewpoint {
   int64_t written_row = 1;
 };
 
+struct SheetSpan {
+  int first = 0, last = 0;
+};
+
+// Reads Sales!, 'Net sales'!, Jan:Mar!, 'Week 1:Week 9'! or 'Week 1':'Week 9'!. Does not move
+// unless one comes next.
+absl::StatusOr<std::optional<SheetSpan>> TakeSheets(Scanner& in, const Names& names,
+                                                    const Viewpoint& from);
+
 // Reads B2, $B$2, B2:D9, B:D or 2:9. Does not move unless one comes next.
 std::optional<Area> TakeArea(Scanner& in, const Names& names, const Viewpoint& from, int sheet);
 

@@ -10,6 +10,7 @@
 #include "absl/strings/str_replace.h"
 #include "base/errors.h"
 #include "base/status_macros.h"
+#include "base/work_context.h"
 #include "kernels/formula/cells/typed_text.h"
 #include "kernels/formula/language/address.h"
 
@@ -158,6 +159,7 @@ absl::Status ReadRecord(Scanner& in, char separator, std::vector<Field>& fields)
   do {
     if (fields.size() == kMaxColumns) return in.Error("a table may have 16384 columns");
     in.TakeWhile(is_padding);
+    YieldAfter();
     Field& field = fields.emplace_back(Field{.is_quoted = in.Peek() == '"', .offset = in.offset()});
     if (field.is_quoted) {
       ASSIGN_OR_RETURN(field.text, TakeQuotedField(in));

@@ -7,6 +7,7 @@
 #include "absl/strings/strip.h"
 #include "base/errors.h"
 #include "base/text.h"
+#include "base/work_context.h"
 #include "kernels/formula/table/csv.h"
 #include "kernels/formula/table/csv_dialect.h"
 
@@ -26,6 +27,7 @@ std::string FormatField(double number) {
 }
 
 void AppendField(double cell, std::string_view text, std::string& csv) {
+  YieldAfter(1 + std::ssize(text) / 256);
   if (is_number(cell)) {
     csv += FormatField(cell);
   } else if (is_text(cell)) {

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/work_context.h"
+
 namespace quern::formula {
 namespace {
 
@@ -34,8 +36,10 @@ Column Column::FromNumbers(HostBuffer numbers) {
 absl::StatusOr<Column> Column::FromValues(std::span<const Value> values) {
   auto texts = std::make_shared<TextPool>();
   ASSIGN_OR_RETURN(HostBuffer cells, HostBuffer::Allocate(values.size() * sizeof(double)));
-  std::ranges::transform(values, cells.As<double>().begin(),
-                         [&](const Value& value) { return value.In(*texts); });
+  std::ranges::transform(values, cells.As<double>().begin(), [&](const Value& value) {
+    YieldAfter();
+    return value.In(*texts);
+  });
   return FromCells(std::move(cells), std::move(texts));
 }
 

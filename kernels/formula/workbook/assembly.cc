@@ -5,10 +5,15 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "base/errors.h"
+#include "base/work_context.h"
 #include "kernels/formula/language/parser.h"
 
 namespace quern::formula {
 namespace {
+
+// The first release had other groups and wrong values for some workbooks. With this among their
+// texts, Grid::Restore declines its checkpoints of them, and the job starts again.
+constexpr std::string_view kCheckpointMark = "(with an epoch, a precision or a span of sheets)";
 
 class TextTranslator {
  public:
@@ -19,6 +24,7 @@ class TextTranslator {
   }
 
   absl::Status Translate(double& cell) const {
+    YieldAfter();
     if (!is_text(cell)) return absl::OkStatus();
     const u32 id = content_of(cell) & ~SheetDraft::kSharedText;
     const std::span<const double> cells = id == content_of(cell) ? own_ : shared_;
@@ -75,6 +81,45 @@ std::string ReasonFor(const absl::Status& refusal) {
   return std::string(end == std::string_view::npos ? message : message.substr(end + 2));
 }
 
+// Whether the file stores this value for each cell of a run.
+bool StoresOnly(const Value& value, const SheetDraft& sheet, int column, const SheetDraft::Run& run,
+                const TextPool& texts) {
+  using Position = std::pair<int64_t, int>;
+  const auto position = [](const StoredResult& cell) { return Position(cell.row, cell.column); };
+  for (int64_t row = run.top; row <= run.bottom; ++row) {
+    const Position wanted(row, column);
+    const auto cell = std::ranges::lower_bound(sheet.results, wanted, {}, position);
+    if (cell == sheet.results.end() || position(*cell) != wanted ||
+        Value::From(cell->value, texts) != value) {
+      return false;
+    }
+  }
+  return true;
+}
+
+// A stored result shows that its author knew every name, perhaps from an add-in. So an undefined
+// name is #NAME? only where that is sure to change no such result.
+absl::StatusOr<Formula> ParseRun(const WorkbookDraft& draft, ColumnId id,
+                                 const SheetDraft::Run& run, const TextPool& texts) {
+  const SheetDraft& sheet = draft.sheets[id.sheet];
+  const Spelling& spelling = sheet.spellings[run.spelling];
+  const auto parse = [&](bool takes_undefined_names) {
+    return ParseFormula(
+        absl::StripPrefix(spelling.text, "="), draft.names,
+        {id, run.top, spelling.column, spelling.row,
+         spelling.is_array ? Origin::Arrays::kEverywhere : Origin::Arrays::kWhereNeeded,
+         takes_undefined_names, run.precision});
+  };
+  absl::StatusOr<Formula> formula = parse(!run.holds_results);
+  if (formula.ok() || !run.holds_results) return formula;
+  absl::StatusOr<Formula> with_errors = parse(true);
+  if (with_errors.ok() && with_errors->nodes.back().kind == Node::Kind::kLiteral &&
+      StoresOnly(with_errors->nodes.back().literal, sheet, id.column, run, texts)) {
+    return with_errors;
+  }
+  return formula;
+}
+
 absl::Status AddGroups(const WorkbookDraft& draft, ThreadPool& threads, Reserve reserve,
                        Grid& grid) {
   constexpr size_t kBatch =
@@ -89,11 +134,7 @@ absl::Status AddGroups(const WorkbookDraft& draft, ThreadPool& threads, Reserve 
     std::vector<absl::StatusOr<Formula>> formulas(std::min(kBatch, runs.size() - first));
     RETURN_IF_ERROR(TryInParallel(threads, formulas.size(), [&](size_t i) {
       const auto& [id, run] = runs[first + i];
-      const Spelling& spelling = draft.sheets[id.sheet].spellings[run.spelling];
-      formulas[i] = ParseFormula(
-          absl::StripPrefix(spelling.text, "="), draft.names,
-          {id, run.top, spelling.column, spelling.row,
-           spelling.is_array ? Origin::Arrays::kEverywhere : Origin::Arrays::kWhereNeeded});
+      formulas[i] = ParseRun(draft, id, run, *grid.texts);
       return absl::OkStatus();
     }));
     double nodes = 0;
@@ -115,7 +156,7 @@ absl::Status AddGroups(const WorkbookDraft& draft, ThreadPool& threads, Reserve 
 
 absl::StatusOr<Grid> Assemble(WorkbookDraft& draft, ThreadPool& threads, Reserve reserve) {
   if (draft.sheets.empty()) return InvalidInput("workbook", "it has no sheets");
-  Grid grid;
+  Grid grid{.texts = std::make_shared<TextPool>(draft.names.epoch)};
   int64_t cells = 0;
   for (const SheetDraft& sheet : draft.sheets) {
     draft.names.sheets.emplace(FoldCase(sheet.name), grid.sheet_names.size());
@@ -142,6 +183,9 @@ absl::StatusOr<Grid> Assemble(WorkbookDraft& draft, ThreadPool& threads, Reserve
     }
   }
   RETURN_IF_ERROR(AddGroups(draft, threads, reserve, grid));
+  if (draft.names.epoch != 0 || !draft.precisions.empty() ||
+      std::ranges::any_of(grid.groups, [](const Group& each) { return each.formula.spans_sheets; }))
+    grid.texts->Add(kCheckpointMark);
 
   for (int index = 0; index < std::ssize(draft.sheets); ++index) {
     for (const auto& [rect, reason] : draft.sheets[index].omissions) {

@@ -4,14 +4,13 @@
 
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_format.h"
-#include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
-#include "absl/time/civil_time.h"
-#include "absl/time/time.h"
 #include "base/errors.h"
 #include "base/text.h"
 #include "kernels/formula/workbook/format.h"
+#include "kernels/formula/workbook/iso_8601.h"
+#include "kernels/formula/workbook/ods_styles.h"
+#include "kernels/formula/workbook/ods_writer.h"
 #include "kernels/formula/workbook/open_formula.h"
 #include "kernels/formula/workbook/xml.h"
 
@@ -19,37 +18,7 @@ namespace quern::formula {
 namespace {
 
 constexpr std::string_view kPart = "content.xml";
-constexpr absl::CivilDay kUsualEpoch(1899, 12, 30);
-constexpr double kDaySeconds = 86'400;
 constexpr int64_t kMaxCellBytes = 1 << 20;
-
-std::optional<double> ReadDay(std::string_view text, absl::CivilDay epoch) {
-  const size_t point = std::min(text.find('.'), text.size());
-  absl::CivilSecond time;
-  if (!absl::ParseLenientCivilTime(absl::StripSuffix(text.substr(0, point), "Z"), &time) ||
-      std::abs(time.year()) > 99'999)
-    return std::nullopt;
-  const double fraction = ParseNumber(absl::StripSuffix(text.substr(point), "Z")).value_or(0);
-  const absl::CivilDay day(time);
-  return static_cast<double>(day - epoch) +
-         (static_cast<double>(time - absl::CivilSecond(day)) + fraction) / kDaySeconds;
-}
-
-// Such as "PT13H05M00S", in days.
-std::optional<double> ReadDuration(std::string_view text) {
-  Scanner in("workbook", text);
-  const double sign = in.Consume('-') ? -1 : 1;
-  if (!in.Consume('P')) return std::nullopt;
-  double seconds = 0;
-  while (!in.AtEnd()) {
-    in.Consume('T');
-    const std::optional<double> amount = in.TakeNumber();
-    const size_t unit = std::string_view("DHMS").find(in.Take());
-    if (!amount || unit == std::string_view::npos) return std::nullopt;
-    seconds += *amount * std::array<double, 4>{kDaySeconds, 3600, 60, 1}[unit];
-  }
-  return checked(sign * seconds / kDaySeconds);
-}
 
 int64_t CountIn(XmlAttributes attributes, std::string_view name) {
   int64_t count = 0;
@@ -59,9 +28,9 @@ int64_t CountIn(XmlAttributes attributes, std::string_view name) {
 
 class ContentReader final : public XmlReader {
  public:
-  explicit ContentReader(WorkbookDraft& draft) : draft_(draft) {}
+  ContentReader(const Package& package, std::string_view xml, WorkbookDraft& draft)
+      : package_(package), xml_(xml), draft_(draft) {}
 
-  absl::CivilDay epoch() const { return epoch_; }
   bool knows_errors() const { return knows_errors_; }
 
  private:
@@ -76,6 +45,11 @@ class ContentReader final : public XmlReader {
       sheet_ = name == "table" ? &draft_.sheets.emplace_back() : nullptr;
       if (sheet_ != nullptr) sheet_->name = attributes["name"], sheet_->part = kPart;
       place_ = {.bottom = 0};
+      column_precisions_.clear();
+      if (name == "calculation-settings" && attributes.IsTrue("precision-as-shown") &&
+          !precisions_) {
+        ASSIGN_OR_RETURN(precisions_, OdsPrecisions::Read(package_, xml_, draft_));
+      }
     } else if (name == "shapes" || name == "forms") {
       skipped_depth_ = skipped_depth_ == 0 ? depth() : skipped_depth_;
     } else if (skipped_depth_ != 0) {
@@ -83,13 +57,43 @@ class ContentReader final : public XmlReader {
     } else if (sheet_ != nullptr && name == "table-row") {
       place_ = {0, 0, -1, place_.bottom + 1,
                 place_.bottom + CountIn(attributes, "number-rows-repeated")};
+      if (precisions_) row_style_ = attributes["default-cell-style-name"];
+    } else if (precisions_ && name == "table-column") {
+      const int64_t end =
+          std::ssize(column_precisions_) + CountIn(attributes, "number-columns-repeated");
+      column_precisions_.resize(std::min<int64_t>(end, kMaxColumns),
+                                precisions_->Of(attributes["default-cell-style-name"]));
     } else if (sheet_ != nullptr && (name == "table-cell" || name == "covered-table-cell")) {
       return OpenCell(attributes);
     } else if (name == "named-range" || name == "named-expression" || name == "database-range") {
       Define(attributes);
-    } else if (name == "null-date" &&
-               absl::ParseLenientCivilTime(attributes["date-value"], &epoch_)) {
-      draft_.names.counts_days_from_1900 = epoch_ == kUsualEpoch;
+    } else if (name == "null-date" && attributes.Find("date-value")) {
+      const std::optional<double> epoch = ReadIsoDate(attributes["date-value"]);
+      if (!epoch) {
+        return InvalidInput(
+            "workbook",
+            absl::StrCat("its null date, ", Quote(attributes["date-value"]), ", is not a date"));
+      }
+      draft_.names.epoch = static_cast<int>(std::floor(*epoch));
+    }
+    return absl::OkStatus();
+  }
+
+  // Of the current cell, in one of the columns over which it repeats.
+  const Precision* PrecisionIn(int column) const {
+    if (!precisions_) return nullptr;
+    const std::string& style = cell_style_.empty() ? row_style_ : cell_style_;
+    return style.empty() && column < std::ssize(column_precisions_) ? column_precisions_[column]
+                                                                    : precisions_->Of(style);
+  }
+
+  absl::Status AddConstants() {
+    if (!precisions_ || !is_number(cell_.value)) return sheet_->AddConstants(place_, cell_.value);
+    for (int column = place_.left; column <= place_.right; ++column) {
+      const Precision* precision = PrecisionIn(column);
+      RETURN_IF_ERROR(
+          sheet_->AddConstants({0, column, column, place_.top, place_.bottom},
+                               precision ? precision->Round(cell_.value) : cell_.value));
     }
     return absl::OkStatus();
   }
@@ -115,6 +119,7 @@ class ContentReader final : public XmlReader {
         kMaxColumns, place_.right + CountIn(attributes, "number-columns-repeated")));
     cell_.tag_start = tag_start();
     cell_.value_start = cell_.value_end = cell_.tag_end = tag_end();
+    if (precisions_) cell_style_ = attributes["style-name"];
     paragraphs_ = 0;
     shown_.clear();
     formula_.clear();
@@ -135,9 +140,9 @@ class ContentReader final : public XmlReader {
     const std::optional<double> value =
         is_shown_text_      ? blank()
         : type == "string"  ? sheet_->texts->Add(attributes["string-value"])
-        : type == "boolean" ? logical(attributes["boolean-value"] == "true")
-        : type == "date"    ? ReadDay(attributes["date-value"], epoch_)
-        : type == "time"    ? ReadDuration(attributes["time-value"])
+        : type == "boolean" ? logical(attributes.IsTrue("boolean-value"))
+        : type == "date"    ? ReadIsoDate(attributes["date-value"], draft_.names.epoch)
+        : type == "time"    ? ReadIsoTime(attributes["time-value"])
         : type == "void"    ? blank()
                             : ParseNumber(attributes["value"]);
     if (!value && !has_formula_)
@@ -175,10 +180,11 @@ class ContentReader final : public XmlReader {
       cell_.value_start = cell_.value_end = std::max<size_t>(tag_start(), cell_.tag_end);
     if (is_error_) {
       cell_.value = ErrorNamed(shown_).value_or(error(ERROR_VALUE));
-    } else if (is_shown_text_ && !shown_.empty()) {
+    } else if (is_shown_text_ && (!shown_.empty() || (has_formula_ && paragraphs_ > 0))) {
+      // Calc gives a result of "" no type, only an empty paragraph.
       cell_.value = sheet_->texts->Add(shown_);
     }
-    if (!has_formula_) return sheet_->AddConstants(place_, cell_.value);
+    if (!has_formula_) return AddConstants();
     if (spread_.width() > 1 || spread_.height() > 1) {
       return sheet_->Omit(spread_, is_array_
                                        ? kSpreadsOverCells
@@ -186,7 +192,7 @@ class ContentReader final : public XmlReader {
     }
     cell_.column = place_.left;
     cell_.row = static_cast<int32_t>(std::min(place_.top, kSheetRows + 1));
-    return sheet_->AddFormula(cell_, formula_, is_array_).status();
+    return sheet_->AddFormula(cell_, formula_, is_array_, PrecisionIn(cell_.column)).status();
   }
 
   absl::Status Refuse(std::string_view problem) const {
@@ -194,11 +200,17 @@ class ContentReader final : public XmlReader {
                                                  " of ", Quote(sheet_->name), " ", problem));
   }
 
+  const Package& package_;
+  std::string_view xml_;
   WorkbookDraft& draft_;
-  absl::CivilDay epoch_ = kUsualEpoch;
   bool knows_errors_ = false, is_spreadsheet_ = false;
   SheetDraft* sheet_ = nullptr;
   int skipped_depth_ = 0, cell_depth_ = 0;
+
+  // These are only for "precision as shown".
+  std::optional<OdsPrecisions> precisions_;
+  std::vector<const Precision*> column_precisions_;
+  std::string row_style_, cell_style_;
 
   Rect place_, spread_;
   StoredResult cell_{};
@@ -207,82 +219,15 @@ class ContentReader final : public XmlReader {
   std::string formula_, shown_;
 };
 
-struct CellWriter {
-  void operator()(std::string_view part, const StoredResult& cell, double value,
-                  const TextPool& texts, std::string& out) const {
-    const std::string_view tag = part.substr(cell.tag_start, cell.tag_end - cell.tag_start);
-    const std::string shown = is_error(value) ? std::string(ErrorName(value)) : Spell(texts, value);
-    const std::string_view type = is_number(value)    ? NumberType(tag, value)
-                                  : is_logical(value) ? "boolean"
-                                                      : "string";
-    AppendTagWithout(tag,
-                     {"office:value-type", "calcext:value-type", "office:value",
-                      "office:date-value", "office:time-value", "office:boolean-value",
-                      "office:string-value", type == "currency" ? "" : "office:currency"},
-                     out);
-    absl::StrAppend(&out, " office:value-type=\"", type, "\" office:");
-    if (type == "string") {
-      out += "string-value=\"";
-      AppendEscaped(is_error(value) && knows_errors ? "" : shown, out);
-    } else {
-      out += ValueAttribute(type, value);
-    }
-    if (knows_errors)
-      absl::StrAppend(&out, "\" calcext:value-type=\"", is_error(value) ? "error" : type);
-    absl::StrAppend(&out, "\">", part.substr(cell.tag_end, cell.value_start - cell.tag_end));
-    for (const std::string_view line : absl::StrSplit(shown, '\n')) {
-      out += "<text:p>";
-      AppendEscaped(line, out);
-      out += "</text:p>";
-    }
-    if (tag.ends_with("/>"))
-      absl::StrAppend(&out, "</", tag.substr(1, tag.find_first_of(" \t\r\n") - 1), ">");
-  }
-
-  // A number keeps the type that the cell had.
-  static std::string_view NumberType(std::string_view tag, double value) {
-    constexpr std::string_view kAttribute = "office:value-type=\"";
-    constexpr double kMaxDays = 2.9e6;
-    const size_t start = tag.find(kAttribute);
-    const std::string_view old =
-        start == std::string_view::npos ? "" : tag.substr(start + kAttribute.size());
-    for (const std::string_view type : {"percentage", "currency", "date", "time"}) {
-      if (old.starts_with(type) && (type.size() > 4 || (value >= 0 && value < kMaxDays)))
-        return type;
-    }
-    return "float";
-  }
-
-  // Without its prefix and its closing quote.
-  std::string ValueAttribute(std::string_view type, double value) const {
-    if (type == "boolean")
-      return absl::StrCat("boolean-value=\"", content_of(value) != 0 ? "true" : "false");
-    if (type != "date" && type != "time") return "value=\"" + FormatNumber(value);
-    const absl::Duration span = absl::Microseconds(std::llround(value * kDaySeconds * 1e6));
-    if (type == "time") {
-      return absl::StrCat(
-          "time-value=\"PT", span / absl::Hours(1),
-          absl::FormatTime("H%MM%E*SS", absl::UnixEpoch() + span, absl::UTCTimeZone()));
-    }
-    const char* format = value == std::floor(value) ? "date-value=\"%E4Y-%m-%d"
-                                                    : "date-value=\"%E4Y-%m-%dT%H:%M:%E*S";
-    return absl::FormatTime(format, absl::FromCivil(epoch, absl::UTCTimeZone()) + span,
-                            absl::UTCTimeZone());
-  }
-
-  absl::CivilDay epoch;
-  bool knows_errors;  // Whether the file declares Calc's extension that marks them.
-};
-
 }  // namespace
 
 absl::StatusOr<WorkbookDraft> ReadOds(const Package& package) {
   WorkbookDraft draft;
   HostBuffer& content = draft.parts[std::string(kPart)];
   ASSIGN_OR_RETURN(content, package.Read(kPart));
-  ContentReader reader(draft);
+  ContentReader reader(package, TextOf(content), draft);
   RETURN_IF_ERROR(reader.Read(kPart, TextOf(content)));
-  draft.write_cell = CellWriter{reader.epoch(), reader.knows_errors()};
+  draft.write_cell = OdsCellWriter{reader.knows_errors()};
   return draft;
 }
 

@@ -44,26 +44,30 @@ void AppendAddress(std::string_view address, std::string& out, bool is_absolute)
     return;
   }
   Scanner in("formula", address);
-  std::string_view last_sheet;
-  while (true) {
+  std::string sheets, cells, last_sheet;
+  do {
     const bool is_first = in.offset() == 0;
     in.Consume('$');
-    const std::string_view sheet = TakeUpTo(in, '.');
+    const std::string_view name = TakeUpTo(in, '.');
     in.Consume('.');
-    if (!sheet.empty() && sheet != last_sheet) {
-      const std::string_view quote = sheet.starts_with('\'') ? "" : "'";
-      // A range over several sheets must not be taken for one on the first.
-      absl::StrAppend(&out, is_first ? "" : "~", quote, sheet, quote, "!");
+    const std::string_view quote = name.starts_with('\'') ? "" : "'";
+    const std::string sheet = absl::StrCat(quote, name, quote);
+    if (!is_first) cells += ':';
+    if (!name.empty() && sheet != last_sheet) {
+      if (is_first || !sheets.empty()) {
+        absl::StrAppend(&sheets, is_first ? "" : ":", sheet);
+      } else {  // The range starts on the formula's own sheet, which has no name here.
+        absl::StrAppend(&cells, sheet, "!");
+      }
       last_sheet = sheet;
     }
     if (is_absolute && absl::ascii_isalpha(in.Peek())) {
-      absl::StrAppend(&out, "$", in.TakeWhile(absl::ascii_isalpha));
-      if (absl::ascii_isdigit(in.Peek())) out += '$';
+      absl::StrAppend(&cells, "$", in.TakeWhile(absl::ascii_isalpha));
+      if (absl::ascii_isdigit(in.Peek())) cells += '$';
     }
-    out += TakeUpTo(in, ':');
-    if (!in.Consume(':')) return;
-    out += ':';
-  }
+    cells += TakeUpTo(in, ':');
+  } while (in.Consume(':'));
+  absl::StrAppend(&out, sheets, sheets.empty() ? "" : "!", cells);
 }
 
 void AppendInExcelSyntax(std::string_view formula, std::string& out) {
@@ -73,6 +77,7 @@ void AppendInExcelSyntax(std::string_view formula, std::string& out) {
     } else if (const char c = in.Take(); c == '[') {
       AppendAddress(TakeUpTo(in, ']'), out);
       in.Take();
+      if (in.Consume('!')) out += ' ';  // An intersection, which must not pass for a sheet's mark.
     } else if (c == '"') {
       absl::StrAppend(&out, "\"", in.TakeWhile([](char inner) { return inner != '"'; }));
       if (in.Consume('"')) out += '"';

@@ -11,10 +11,12 @@
 #include <stdexcept>
 #include <thread>
 
+#include "absl/cleanup/cleanup.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "base/errors.h"
 #include "base/status_macros.h"
+#include "base/work_context.h"
 
 namespace quern::formula {
 namespace {
@@ -63,14 +65,15 @@ bool Inflate(zip_file_t* compressed, std::span<uint8_t> plain) {
   zng_stream stream{.next_out = plain.data(), .avail_out = static_cast<uint32_t>(plain.size())};
   std::vector<uint8_t> block(1 << 16);
   int state = zng_inflateInit2(&stream, kRawStream);
+  const absl::Cleanup end = [&] { zng_inflateEnd(&stream); };
   while (state == Z_OK) {
+    Yield();
     if (stream.avail_in == 0) {
       stream.next_in = block.data();
       stream.avail_in = std::max<int64_t>(0, zip_fread(compressed, block.data(), block.size()));
     }
     state = zng_inflate(&stream, Z_NO_FLUSH);
   }
-  zng_inflateEnd(&stream);
   return state == Z_STREAM_END && stream.avail_out == 0;
 }
 
@@ -140,11 +143,6 @@ Deflated Deflated::Of(std::string_view bytes, bool is_last) {
 }
 
 absl::StatusOr<Package> Package::Open(std::string_view bytes) {
-  if (bytes.starts_with("\xD0\xCF\x11\xE0")) {
-    return InvalidInput(
-        "workbook", "it has a password, or is an .xls file; save it as a plain .xlsx or .ods file");
-  }
-  if (!bytes.starts_with("PK")) return InvalidInput("workbook", "it is not an .xlsx or .ods file");
   ASSIGN_OR_RETURN(const Archive archive, OpenArchive(SourceOf(bytes)));
   const int64_t count = zip_get_num_entries(archive.get(), 0);
   if (count > kMaxParts)
@@ -156,7 +154,8 @@ absl::StatusOr<Package> Package::Open(std::string_view bytes) {
     if (zip_stat_index(archive.get(), index, 0, &stat) != 0)
       return Damaged("its zip archive", zip_strerror(archive.get()));
     const std::string name = absl::AsciiStrToLower(stat.name);
-    if (!name.ends_with(".xml") && !name.ends_with(".rels")) continue;
+    package.is_encrypted_ |= stat.encryption_method != ZIP_EM_NONE;
+    if (!name.ends_with(".xml") && !name.ends_with(".rels") && name != "mimetype") continue;
     package.entries_[name] = {stat.index, stat.size, stat.crc, stat.comp_method == ZIP_CM_DEFLATE};
     if (stat.size >= kMaxXmlBytes - package.xml_bytes_) {
       return InvalidInput("workbook",

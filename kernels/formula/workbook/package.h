@@ -30,6 +30,7 @@ class Package {
   // Names ignore letter case.
   bool Has(std::string_view name) const;
   uint64_t xml_bytes() const { return xml_bytes_; }
+  bool is_encrypted() const { return is_encrypted_; }
   absl::StatusOr<HostBuffer> Read(std::string_view name) const;
 
   // The same archive with other contents for some parts.
@@ -45,6 +46,7 @@ class Package {
   std::string_view bytes_;
   std::map<std::string, Entry> entries_;
   uint64_t xml_bytes_ = 0;
+  bool is_encrypted_ = false;
 };
 
 inline std::string_view TextOf(const HostBuffer& part) {

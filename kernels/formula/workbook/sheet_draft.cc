@@ -28,7 +28,12 @@ void Spelling::FindRowNumbers() {
     } else if (const std::optional<Corner> corner = TakeCorner(in)) {
       const bool is_reference =
           corner->column || in.Peek() == ':' || (start > 0 && text[start - 1] == ':');
-      if (!corner->row || corner->is_row_absolute || !is_reference) continue;
+      if (!corner->row || corner->is_row_absolute || !is_reference || *corner->row > kSheetRows)
+        continue;
+      if (Scanner ahead = in; ahead.Consume(':') && (start == 0 || text[start - 1] != '!')) {
+        ahead.TakeWhile(IsInName);
+        may_name_sheets_ |= ahead.Peek() == '!' || ahead.Peek() == '\'';
+      }
       const size_t digits = text.find_first_of("0123456789", start);
       relative_rows_->push_back(
           {static_cast<uint32_t>(digits), static_cast<uint32_t>(in.offset()), *corner->row});
@@ -40,6 +45,7 @@ void Spelling::FindRowNumbers() {
 
 bool Spelling::FillsDownTo(std::string_view other, int64_t other_row) {
   if (!relative_rows_) FindRowNumbers();
+  if (may_name_sheets_) return false;
   const std::string_view own = text;
   size_t matched = 0;
   for (const RowNumber& number : *relative_rows_) {
@@ -88,7 +94,7 @@ absl::Status SheetDraft::AddConstants(const Rect& cells, double value) {
 }
 
 absl::StatusOr<size_t> SheetDraft::AddFormula(const StoredResult& cell, std::string_view text,
-                                              bool is_array) {
+                                              bool is_array, const Precision* precision) {
   size_t spelling = spellings.size();
   if (cell.column < std::ssize(columns) && !columns[cell.column].runs.empty()) {
     const size_t above = columns[cell.column].runs.back().spelling;
@@ -99,17 +105,22 @@ absl::StatusOr<size_t> SheetDraft::AddFormula(const StoredResult& cell, std::str
   }
   if (spelling == spellings.size())
     spellings.emplace_back(std::string(text), cell.column, cell.row, is_array);
-  RETURN_IF_ERROR(AddCopy(cell, spelling));
+  RETURN_IF_ERROR(AddCopy(cell, spelling, precision));
   return spelling;
 }
 
-absl::Status SheetDraft::AddCopy(const StoredResult& cell, size_t spelling) {
+absl::Status SheetDraft::AddCopy(const StoredResult& cell, size_t spelling,
+                                 const Precision* precision) {
   RETURN_IF_ERROR(CheckPlace({0, cell.column, cell.column, cell.row, cell.row}));
   RETURN_IF_ERROR(Occupy(cell.column, cell.row, cell.row));
   std::vector<Run>& runs = columns[cell.column].runs;
-  if (runs.empty() || runs.back().spelling != spelling || runs.back().bottom + 1 != cell.row)
-    runs.push_back({cell.row, 0, spelling});
+  if (runs.empty() || runs.back().spelling != spelling || runs.back().bottom + 1 != cell.row ||
+      runs.back().precision != precision) {
+    runs.push_back({cell.row, 0, spelling, precision});
+  }
   runs.back().bottom = cell.row;
+  runs.back().holds_results |=
+      !is_blank(cell.value) && bits_of(cell.value) != bits_of(error(ERROR_NAME));
   results.push_back(cell);
   return absl::OkStatus();
 }

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "absl/status/status.h"
+#include "kernels/formula/functions/precision.h"
 #include "kernels/formula/grid/grid.h"
 
 namespace quern::formula {
@@ -38,6 +39,7 @@ class Spelling {
   void FindRowNumbers();
 
   std::optional<std::vector<RowNumber>> relative_rows_;
+  bool may_name_sheets_ = false;  // With what looks like a cell, as in Q1:Q4!B2.
 };
 
 // Where a formula's cell lies in its part, and the value that is stored there.
@@ -64,6 +66,8 @@ class SheetDraft {
   struct Run {
     int64_t top, bottom;
     size_t spelling;
+    const Precision* precision;
+    bool holds_results = false;  // Whether the file has a value other than #NAME? for any cell.
   };
 
   struct DraftColumn {
@@ -74,13 +78,15 @@ class SheetDraft {
 
   absl::Status AddConstants(const Rect& cells, double value);
   // Returns its spelling, which is that of the cell above if it continues that one's run.
-  absl::StatusOr<size_t> AddFormula(const StoredResult& cell, std::string_view text, bool is_array);
+  // `precision` is null unless results are rounded.
+  absl::StatusOr<size_t> AddFormula(const StoredResult& cell, std::string_view text, bool is_array,
+                                    const Precision* precision);
   // For a cell that shares the formula of another.
-  absl::Status AddCopy(const StoredResult& cell, size_t spelling);
+  absl::Status AddCopy(const StoredResult& cell, size_t spelling, const Precision* precision);
   absl::Status Omit(const Rect& cells, std::string_view reason);
 
   std::string name;
-  std::string part;
+  std::string part;  // Empty if it has none.
   std::vector<DraftColumn> columns;
   std::vector<Spelling> spellings;
   std::vector<StoredResult> results;  // In the part's order.

@@ -3,8 +3,12 @@
 #include <algorithm>
 #include <cmath>
 
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
 #include "base/errors.h"
+#include "base/work_context.h"
 #include "kernels/formula/workbook/assembly.h"
+#include "kernels/formula/workbook/file_kinds.h"
 
 namespace quern::formula {
 namespace {
@@ -22,6 +26,7 @@ absl::Status ForEachResult(const WorkbookDraft& draft, Grid& grid,
                            absl::FunctionRef<void(int sheet, const Edit&)> take) {
   for (int sheet = 0; sheet < std::ssize(draft.sheets); ++sheet) {
     for (const StoredResult& cell : draft.sheets[sheet].results) {
+      YieldAfter();
       GridColumn& column = grid.columns.at({sheet, cell.column});
       if (column.omitted.Has(cell.row)) continue;
       ASSIGN_OR_RETURN(const ColumnView view, column.OnHost());
@@ -57,27 +62,25 @@ void AddStretches(std::string_view part, std::span<const Edit> edits,
 
 }  // namespace
 
-absl::Status TryInParallel(ThreadPool& threads, size_t count,
-                           absl::FunctionRef<absl::Status(size_t index)> work) {
-  std::vector<absl::Status> statuses(count);
-  threads.ParallelFor(count, [&](size_t index, size_t /*worker*/) {
-    statuses[index] = CatchExceptions([&] { return work(index); });
-  });
-  for (const absl::Status& status : statuses) RETURN_IF_ERROR(status);
-  return absl::OkStatus();
-}
-
 absl::StatusOr<Workbook> Workbook::Read(std::string_view bytes, const Options& options,
+                                        ThreadPool& threads,
                                         absl::FunctionRef<absl::Status(double bytes)> reserve) {
+  if (!bytes.starts_with("PK\x03\x04") && !bytes.starts_with("PK\x05\x06"))
+    return RefuseOtherFile(bytes);
   ASSIGN_OR_RETURN(Package package, Package::Open(bytes));
   RETURN_IF_ERROR(reserve(kBytesPerXmlByte * static_cast<double>(package.xml_bytes())));
-  // Not the CPU device's threads, which other calls' slices would then wait for.
-  ThreadPool threads(options.threads);
+  ASSIGN_OR_RETURN(const std::string_view extension, ExtensionOf(package));
   ASSIGN_OR_RETURN(WorkbookDraft draft,
-                   package.Has("content.xml") ? ReadOds(package) : ReadXlsx(package, threads));
+                   IsOpenDocument(package) ? ReadOds(package) : ReadXlsx(package, threads));
+  if (!options.extension.empty() && !absl::EqualsIgnoreCase(options.extension, extension)) {
+    return InvalidInput(
+        "output",
+        absl::StrCat("a workbook keeps its format, so this one must be saved as .", extension,
+                     ", not as ", Quote(absl::StrCat(".", options.extension))));
+  }
   draft.names.seed = options.seed;
   ASSIGN_OR_RETURN(Grid grid, Assemble(draft, threads, reserve));
-  return Workbook(std::move(package), std::move(draft), std::move(grid), options.threads);
+  return Workbook(std::move(package), std::move(draft), std::move(grid), threads);
 }
 
 absl::Status Workbook::FindChanges(Grid& grid, double tolerance,
@@ -105,13 +108,13 @@ absl::StatusOr<std::string> Workbook::Write(Grid& grid) const {
   for (const auto& [name, list] : edits)
     AddStretches(TextOf(draft_.parts.at(name)), list, parts[name], stretches);
 
-  ThreadPool threads(threads_);
-  RETURN_IF_ERROR(TryInParallel(threads, stretches.size(), [&](size_t index) {
+  RETURN_IF_ERROR(TryInParallel(*threads_, stretches.size(), [&](size_t index) {
     const Stretch& stretch = stretches[index];
     std::string xml;
     xml.reserve(2 * kStretchBytes);
     size_t copied = stretch.start;
     for (const auto& [cell, value] : stretch.edits) {
+      YieldAfter();
       xml += stretch.part.substr(copied, cell->tag_start - copied);
       draft_.write_cell(stretch.part, *cell, value, *grid.texts, xml);
       copied = cell->value_end;
@@ -120,6 +123,14 @@ absl::StatusOr<std::string> Workbook::Write(Grid& grid) const {
     *stretch.result = Deflated::Of(xml, /*is_last=*/stretch.end == stretch.part.size());
     return absl::OkStatus();
   }));
+  if (const std::optional<Splice>& mark = draft_.recalculation_mark;
+      mark && !grid.omissions.empty()) {
+    ASSIGN_OR_RETURN(const HostBuffer part, package_.Read(mark->part));
+    const std::string_view xml = TextOf(part);
+    parts[mark->part] = {
+        Deflated::Of(absl::StrCat(xml.substr(0, mark->start), mark->text, xml.substr(mark->end)),
+                     /*is_last=*/true)};
+  }
   return package_.With(parts);
 }
 

@@ -4,12 +4,15 @@
 #include <set>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "base/errors.h"
+#include "kernels/formula/workbook/file_kinds.h"
 #include "kernels/formula/workbook/format.h"
 #include "kernels/formula/workbook/xlsx_cells.h"
 #include "kernels/formula/workbook/xlsx_sheets.h"
+#include "kernels/formula/workbook/xlsx_styles.h"
 #include "kernels/formula/workbook/xml.h"
 
 namespace quern::formula {
@@ -62,24 +65,28 @@ std::vector<std::string> PartsOfKind(const Relationships& relationships, std::st
 
 class IndexReader final : public XmlReader {
  public:
-  IndexReader(const Relationships& relationships, WorkbookDraft& draft)
-      : relationships_(relationships), draft_(draft) {}
+  IndexReader(const std::string& part, std::string_view xml, const Relationships& relationships,
+              WorkbookDraft& draft)
+      : part_(part), xml_(xml), relationships_(relationships), draft_(draft) {}
+
+  bool has_full_precision = true;
 
  private:
   absl::Status Open(std::string_view name, XmlAttributes attributes) override {
-    if (name == "workbookPr" && depth() == 2) {
-      draft_.names.counts_days_from_1900 =
-          attributes["date1904"] != "1" && attributes["date1904"] != "true";
+    constexpr int kEpoch1904 = 1462;
+    if (depth() == 1) {
+      if (name != "workbook") return NotAWorkbook("an Office document of another kind");
+      prefix_ = PrefixOf(tag());
+    } else if (name == "workbookPr" && depth() == 2) {
+      draft_.names.epoch = attributes.IsTrue("date1904") ? kEpoch1904 : 0;
+    } else if (name == "calcPr" && depth() == 2) {
+      has_full_precision = !attributes.IsFalse("fullPrecision");
+      has_settings_ = true;
+      Splice& mark = draft_.recalculation_mark.emplace(part_, tag_start(), tag_end());
+      AppendTagWithout(tag(), {"fullCalcOnLoad"}, mark.text);
+      absl::StrAppend(&mark.text, kRecalculateOnLoad, tag().ends_with("/>") ? "/>" : ">");
     } else if (name == "sheet" && depth() == 3) {
-      const auto found = relationships_.find(std::string(attributes["id"]));
-      if (found == relationships_.end() ||
-          !parts_.insert(absl::AsciiStrToLower(found->second.part)).second) {
-        return InvalidInput("workbook", absl::StrCat("the sheet ", Quote(attributes["name"]),
-                                                     " has no part of its own"));
-      }
-      SheetDraft& sheet = draft_.sheets.emplace_back();
-      sheet.name = Unescaped(attributes["name"]);
-      sheet.part = found->second.part;
+      return AddSheet(attributes);
     } else if (name == "definedName" && depth() == 3) {
       int scope = 0;
       if (!absl::SimpleAtoi(attributes["localSheetId"], &scope)) scope = Names::kEverySheet;
@@ -88,14 +95,50 @@ class IndexReader final : public XmlReader {
     return absl::OkStatus();
   }
 
-  absl::Status Close(std::string_view /*name*/) override {
+  absl::Status Close(std::string_view name) override {
     text_ = nullptr;
+    // The schema puts calcPr after these.
+    if (depth() == 2 && !has_settings_ &&
+        (name == "sheets" || name == "functionGroups" || name == "externalReferences" ||
+         name == "definedNames")) {
+      draft_.recalculation_mark = {part_, tag_end(), tag_end(),
+                                   absl::StrCat("<", prefix_, "calcPr", kRecalculateOnLoad, "/>")};
+    }
     return absl::OkStatus();
   }
 
+  // One without a part keeps its place, by which names and spans of sheets go.
+  absl::Status AddSheet(XmlAttributes attributes) {
+    SheetDraft& sheet = draft_.sheets.emplace_back();
+    sheet.name = Unescaped(attributes["name"]);
+    const std::string id(attributes["id"]), subject = absl::StrCat("the sheet ", Quote(sheet.name));
+    if (const auto found = relationships_.find(id); found != relationships_.end()) {
+      sheet.part = found->second.part;
+      if (!parts_.insert(absl::AsciiStrToLower(sheet.part)).second)
+        return InvalidInput("workbook", absl::StrCat(subject, " has the part of another"));
+    } else if (id.empty()) {  // Such as a module of macros.
+      draft_.warnings.push_back(absl::StrCat(subject, " has no part in the file, so it is empty"));
+    } else {
+      draft_.names.lost_sheets.insert(static_cast<int>(draft_.sheets.size()) - 1);
+      draft_.warnings.push_back(
+          absl::StrCat("the cells of ", subject, " are missing from the file"));
+    }
+    if (draft_.sheets.size() <= kMaxSheets) return absl::OkStatus();
+    return InvalidInput("workbook", absl::StrCat("it may have ", kMaxSheets, " sheets"));
+  }
+
+  std::string_view tag() const { return xml_.substr(tag_start(), tag_end() - tag_start()); }
+
+  static constexpr std::string_view kRecalculateOnLoad = " fullCalcOnLoad=\"1\"";
+  static constexpr size_t kMaxSheets = 20'000;
+
+  const std::string& part_;
+  std::string_view xml_;
   const Relationships& relationships_;
   WorkbookDraft& draft_;
   std::set<std::string> parts_;
+  std::string_view prefix_;
+  bool has_settings_ = false;
 };
 
 class TableReader final : public XmlReader {
@@ -122,6 +165,7 @@ class TableReader final : public XmlReader {
 absl::Status ReadTables(const Package& package, WorkbookDraft& draft) {
   std::set<std::string> seen;
   for (size_t sheet = 0; sheet < draft.sheets.size(); ++sheet) {
+    if (draft.sheets[sheet].part.empty()) continue;
     ASSIGN_OR_RETURN(const Relationships relationships,
                      RelationshipReader::Of(package, draft.sheets[sheet].part));
     for (const std::string& part : PartsOfKind(relationships, "table")) {
@@ -141,15 +185,23 @@ absl::Status ReadTables(const Package& package, WorkbookDraft& draft) {
 absl::StatusOr<WorkbookDraft> ReadXlsx(const Package& package, ThreadPool& threads) {
   ASSIGN_OR_RETURN(const Relationships top, RelationshipReader::Of(package, ""));
   const std::vector<std::string> documents = PartsOfKind(top, "officeDocument");
-  if (documents.empty() || !documents.front().ends_with(".xml")) {
-    return InvalidInput("workbook", "it is a zip archive, but not an .xlsx or .ods file");
-  }
+  if (documents.empty()) return NotAWorkbook("a zip archive of other files");
+  if (!absl::EndsWithIgnoreCase(documents.front(), ".xml"))
+    return NotAWorkbook("a binary workbook (.xlsb)");
   ASSIGN_OR_RETURN(const Relationships relationships,
                    RelationshipReader::Of(package, documents.front()));
   WorkbookDraft draft{.write_cell = WriteXlsxCell};
-  IndexReader index(relationships, draft);
-  RETURN_IF_ERROR(ReadPart(package, documents.front(), index));
+  ASSIGN_OR_RETURN(const HostBuffer index_xml, package.Read(documents.front()));
+  IndexReader index(documents.front(), TextOf(index_xml), relationships, draft);
+  RETURN_IF_ERROR(index.Read(documents.front(), TextOf(index_xml)));
   RETURN_IF_ERROR(ReadTables(package, draft));
+
+  XlsxSettings settings{draft.names.epoch};
+  const std::vector<std::string> styles = PartsOfKind(relationships, "styles");
+  if (!index.has_full_precision && !styles.empty()) {
+    ASSIGN_OR_RETURN(const HostBuffer xml, package.Read(styles.front()));
+    ASSIGN_OR_RETURN(settings.precisions, ReadXlsxPrecisions(styles.front(), TextOf(xml), draft));
+  }
 
   const std::vector<std::string> strings = PartsOfKind(relationships, "sharedStrings");
   for (const SheetDraft& sheet : draft.sheets) draft.parts.try_emplace(sheet.part);
@@ -161,10 +213,11 @@ absl::StatusOr<WorkbookDraft> ReadXlsx(const Package& package, ThreadPool& threa
           return absl::OkStatus();
         }
         const SheetDraft& sheet = draft.sheets[job];
+        if (sheet.part.empty()) return absl::OkStatus();
         ASSIGN_OR_RETURN(draft.parts.at(sheet.part), package.Read(sheet.part));
         return absl::OkStatus();
       }));
-  RETURN_IF_ERROR(ReadXlsxSheets(draft, threads));
+  RETURN_IF_ERROR(ReadXlsxSheets(draft, settings, threads));
   return draft;
 }
 

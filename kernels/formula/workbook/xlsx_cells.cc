@@ -8,7 +8,7 @@
 #include "absl/strings/str_format.h"
 #include "base/errors.h"
 #include "base/text.h"
-#include "kernels/formula/cells/typed_text.h"
+#include "kernels/formula/workbook/iso_8601.h"
 #include "kernels/formula/workbook/xml.h"
 
 namespace quern::formula {
@@ -28,15 +28,31 @@ std::optional<char16_t> EscapeAt(std::string_view text) {
 }
 
 void AppendText(std::string_view text, std::string& out) {
-  for (; !text.empty(); text.remove_prefix(1)) {
-    if ((static_cast<unsigned char>(text.front()) < ' ' && text.front() != '\n' &&
-         text.front() != '\t') ||
-        EscapeAt(text)) {
-      absl::StrAppendFormat(&out, "_x%04X_", text.front());
+  while (!text.empty()) {
+    const auto [character, size] = FirstCharacter(text);
+    if (character == '\r' || !IsXmlCharacter(character) || EscapeAt(text)) {
+      absl::StrAppendFormat(&out, "_x%04X_", character);
     } else {
-      AppendEscaped(text.substr(0, 1), out);
+      AppendEscaped(text.substr(0, size), out);
     }
+    text.remove_prefix(size);
   }
+}
+
+// The value of a cell of the type "d".
+std::optional<double> ReadDateCell(std::string_view text, int epoch) {
+  constexpr double kMarch1900 = 61;
+  if (epoch == 0 && text.starts_with("1900-02-29")) {
+    const std::optional<double> next_day = ReadIsoDate(absl::StrCat("1900-03-01", text.substr(10)));
+    return next_day ? std::optional(*next_day - 1) : std::nullopt;
+  }
+  if (const std::optional<double> days = ReadIsoDate(text, epoch)) {
+    // Excel's 29 February leaves the days before it one lower. Writers put bare times on both of
+    // the last two days of 1899.
+    return epoch == 0 && *days >= 1 && *days < kMarch1900 ? *days - 1 : *days;
+  }
+  const std::optional<double> time = ReadIsoTime(text);
+  return time ? time : ParseNumber(text);
 }
 
 // Collects the runs of a rich text, but not its phonetic hints.
@@ -78,8 +94,9 @@ class SharedStringReader final : public RichTextReader {
 class SheetReader final : public RichTextReader {
  public:
   // `shift` turns places in the document into places in the part.
-  SheetReader(std::string_view name, size_t shift, absl::FunctionRef<absl::Status(XlsxCell&)> take)
-      : name_(name), shift_(shift), take_(take) {}
+  SheetReader(std::string_view name, const XlsxSettings& settings, size_t shift,
+              absl::FunctionRef<absl::Status(XlsxCell&)> take)
+      : name_(name), settings_(settings), shift_(shift), take_(take) {}
 
  private:
   // The depths of worksheet/sheetData/row/c and of what it holds.
@@ -138,6 +155,12 @@ class SheetReader final : public RichTextReader {
     cell_.tag_start = tag_start() + shift_;
     cell_.tag_end = tag_end() + shift_;
     type_ = attributes["t"];
+    if (!settings_.precisions.empty()) {
+      size_t style = 0;
+      if (!absl::SimpleAtoi(attributes["s"], &style) || style >= settings_.precisions.size())
+        style = 0;
+      found_.precision = settings_.precisions[style];
+    }
     found_.kind = kConstant;
     found_.has_own_text = has_value_ = false;
     found_.formula.clear();
@@ -159,7 +182,7 @@ class SheetReader final : public RichTextReader {
       case 'e':
         return ErrorNamed(text).value_or(error(ERROR_VALUE));
       case 'd':
-        return NumberSpelt(text.ends_with('Z') ? text.substr(0, text.size() - 1) : text);
+        return ReadDateCell(text, settings_.epoch);
       case 's':
         if (int32_t index = 0; absl::SimpleAtoi(text, &index) && index >= 0)
           return make_cell(TYPE_TEXT, SheetDraft::kSharedText | index);
@@ -174,6 +197,8 @@ class SheetReader final : public RichTextReader {
     if (!value && found_.kind == kConstant)
       return Refuse(absl::StrCat(Quote(value_), " is not a value of its type"));
     cell_.value = value.value_or(blank());
+    if (found_.precision != nullptr && found_.kind == kConstant)
+      cell_.value = found_.precision->Round(cell_.value);
     if (found_.formula.find("_x") != std::string::npos) found_.formula = Unescaped(found_.formula);
     return take_(found_);
   }
@@ -185,6 +210,7 @@ class SheetReader final : public RichTextReader {
   }
 
   std::string_view name_;
+  const XlsxSettings& settings_;
   size_t shift_;
   absl::FunctionRef<absl::Status(XlsxCell&)> take_;
   bool is_in_data_ = false;
@@ -224,12 +250,14 @@ std::optional<Rect> ReadRect(std::string_view text) {
               std::min(*first->row, *last->row), std::max(*first->row, *last->row)};
 }
 
-absl::Status ScanXlsxCells(const SheetDraft& sheet, std::string_view xml, size_t start, size_t end,
+absl::Status ScanXlsxCells(const SheetDraft& sheet, const XlsxSettings& settings,
+                           std::string_view xml, size_t start, size_t end,
                            absl::FunctionRef<absl::Status(XlsxCell&)> take) {
-  if (end - start == xml.size()) return SheetReader(sheet.name, 0, take).Read(sheet.part, xml);
+  if (end - start == xml.size())
+    return SheetReader(sheet.name, settings, 0, take).Read(sheet.part, xml);
   const std::string_view before = start == 0 ? "" : "<worksheet><sheetData>";
   const std::string_view after = end == xml.size() ? "" : "</sheetData></worksheet>";
-  return SheetReader(sheet.name, start - before.size(), take)
+  return SheetReader(sheet.name, settings, start - before.size(), take)
       .Read(sheet.part, absl::StrCat(before, xml.substr(start, end - start), after));
 }
 

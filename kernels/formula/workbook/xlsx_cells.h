@@ -11,6 +11,12 @@
 // The parts of an .xlsx file that hold cells.
 namespace quern::formula {
 
+// What the workbook says about the cells of all its sheets.
+struct XlsxSettings {
+  int epoch = 0;
+  std::vector<const Precision*> precisions;  // By style; empty without "precision as displayed".
+};
+
 // A cell as the file has it.
 struct XlsxCell {
   enum class Kind : uint8_t { kConstant, kFormula, kShared, kArray, kDataTable };
@@ -19,13 +25,15 @@ struct XlsxCell {
   Kind kind = Kind::kConstant;
   bool has_own_text = false;  // Which is then in `text`, rather than in a pool.
   int32_t shared_index = 0;
+  const Precision* precision = nullptr;
   std::string text, formula;
   Rect spread;
 };
 
 // Reads a sheet's XML from `start` up to `end`, each of which is the start of a numbered row or an
 // end of the XML.
-absl::Status ScanXlsxCells(const SheetDraft& sheet, std::string_view xml, size_t start, size_t end,
+absl::Status ScanXlsxCells(const SheetDraft& sheet, const XlsxSettings& settings,
+                           std::string_view xml, size_t start, size_t end,
                            absl::FunctionRef<absl::Status(XlsxCell&)> take);
 absl::StatusOr<std::vector<std::string>> ReadSharedStrings(std::string_view part,
                                                            std::string_view xml);

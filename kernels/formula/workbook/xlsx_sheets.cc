@@ -7,7 +7,6 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/synchronization/mutex.h"
 #include "base/errors.h"
-#include "kernels/formula/workbook/xlsx_cells.h"
 
 namespace quern::formula {
 namespace {
@@ -31,11 +30,11 @@ class CellAdder {
       return sheet_.Omit(cell.spread, kSpreadsOverCells);
     if (cell.formula.empty()) {
       const auto master = cell.kind == kShared ? shared_.find(cell.shared_index) : shared_.end();
-      return master != shared_.end() ? sheet_.AddCopy(stored, master->second)
+      return master != shared_.end() ? sheet_.AddCopy(stored, master->second, cell.precision)
                                      : sheet_.Omit(own, "its formula is missing from the file");
     }
     ASSIGN_OR_RETURN(const size_t spelling,
-                     sheet_.AddFormula(stored, cell.formula, cell.kind == kArray));
+                     sheet_.AddFormula(stored, cell.formula, cell.kind == kArray, cell.precision));
     if (cell.kind == kShared) shared_[cell.shared_index] = spelling;
     return absl::OkStatus();
   }
@@ -67,7 +66,8 @@ struct Batch {
 
 class CutSheet {
  public:
-  CutSheet(SheetDraft& sheet, std::string_view xml) : sheet_(sheet), xml_(xml) {}
+  CutSheet(SheetDraft& sheet, const XlsxSettings& settings, std::string_view xml)
+      : sheet_(sheet), settings_(settings), xml_(xml) {}
 
   // Of the stretch that begins at `start`.
   size_t EndOf(size_t start) const {
@@ -115,11 +115,13 @@ class CutSheet {
 
   absl::Status Scan(size_t start, size_t end, auto& take) const {
     return CatchExceptions([&] {
-      return ScanXlsxCells(sheet_, xml_, start, end, [&](XlsxCell& cell) { return take(cell); });
+      return ScanXlsxCells(sheet_, settings_, xml_, start, end,
+                           [&](XlsxCell& cell) { return take(cell); });
     });
   }
 
   SheetDraft& sheet_;
+  const XlsxSettings& settings_;
   const std::string_view xml_;
   absl::Mutex mutex_;
   CellAdder add_ ABSL_GUARDED_BY(mutex_){sheet_};
@@ -131,7 +133,8 @@ class CutSheet {
 
 }  // namespace
 
-absl::Status ReadXlsxSheets(WorkbookDraft& draft, ThreadPool& threads) {
+absl::Status ReadXlsxSheets(WorkbookDraft& draft, const XlsxSettings& settings,
+                            ThreadPool& threads) {
   struct Stretch {
     CutSheet* sheet;
     size_t start, end;
@@ -139,7 +142,8 @@ absl::Status ReadXlsxSheets(WorkbookDraft& draft, ThreadPool& threads) {
   std::deque<CutSheet> sheets;
   std::vector<Stretch> stretches;
   for (SheetDraft& sheet : draft.sheets) {
-    CutSheet& cut = sheets.emplace_back(sheet, TextOf(draft.parts.at(sheet.part)));
+    if (sheet.part.empty()) continue;
+    CutSheet& cut = sheets.emplace_back(sheet, settings, TextOf(draft.parts.at(sheet.part)));
     size_t start = 0;
     do {
       start = stretches.emplace_back(&cut, start, cut.EndOf(start)).end;

@@ -1,6 +1,7 @@
 #include "kernels/formula/workbook/xml.h"
 
 #include <expat.h>
+#include <unicode/utf8.h>
 
 #include <algorithm>
 #include <memory>
@@ -8,6 +9,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "base/errors.h"
+#include "base/work_context.h"
 
 namespace quern::formula {
 namespace {
@@ -62,6 +64,7 @@ absl::Status XmlReader::Read(std::string_view part, std::string_view xml) {
       parser.get(), [](void* data, const char* name, const char** attributes) {
         XmlReader& self = *static_cast<XmlReader*>(data);
         self.Guard([&] {
+          YieldAfter();
           if (++self.depth_ <= kMaxXmlDepth)
             return self.Open(LocalName(name), XmlAttributes(attributes));
           return InvalidInput("workbook", absl::StrCat("its XML may nest ", kMaxXmlDepth, " deep"));
@@ -121,13 +124,28 @@ std::string_view PrefixOf(std::string_view tag) {
   return tag[end] == ':' ? tag.substr(1, end) : "";
 }
 
+std::pair<uint32_t, size_t> FirstCharacter(std::string_view text) {
+  size_t size = 0;
+  UChar32 character = 0;
+  // NOLINTNEXTLINE(bugprone-inc-dec-in-conditions): inside ICU's macro.
+  U8_NEXT_OR_FFFD(text.data(), size, text.size(), character);
+  return {character, size};
+}
+
+bool IsXmlCharacter(uint32_t character) {
+  if (character < ' ') return character == '\t' || character == '\n' || character == '\r';
+  return character != 0xFFFE && character != 0xFFFF;
+}
+
 void AppendEscaped(std::string_view text, std::string& out) {
-  for (const char c : text) {
-    if (std::string_view("<>&\"\t\r\n").find(c) != std::string_view::npos) {
-      absl::StrAppend(&out, "&#", int{c}, ";");
-    } else if (static_cast<unsigned char>(c) >= ' ') {
-      out += c;
+  while (!text.empty()) {
+    const auto [character, size] = FirstCharacter(text);
+    if (std::string_view("<>&\"\t\r\n").find(text.front()) != std::string_view::npos) {
+      absl::StrAppend(&out, "&#", character, ";");
+    } else if (IsXmlCharacter(character)) {
+      out += character == 0xFFFD ? "\uFFFD" : text.substr(0, size);
     }
+    text.remove_prefix(size);
   }
 }
 

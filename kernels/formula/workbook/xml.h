@@ -1,10 +1,12 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <initializer_list>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "absl/status/status.h"
 
@@ -20,6 +22,9 @@ class XmlAttributes {
   // A name with a prefix matches only that prefix.
   std::optional<std::string_view> Find(std::string_view name) const;
   std::string_view operator[](std::string_view name) const { return Find(name).value_or(""); }
+  // Of a boolean, which may be spelt as a word or as a digit.
+  bool IsTrue(std::string_view name) const { return Find(name) == "true" || Find(name) == "1"; }
+  bool IsFalse(std::string_view name) const { return Find(name) == "false" || Find(name) == "0"; }
 
  private:
   const char** pairs_;
@@ -60,6 +65,12 @@ void AppendTagWithout(std::string_view tag, std::initializer_list<std::string_vi
 
 // Such as "x:" for "<x:c r='A1'>".
 std::string_view PrefixOf(std::string_view tag);
+
+// The character that UTF-8 text starts with, and its bytes. A stray byte is U+FFFD.
+std::pair<uint32_t, size_t> FirstCharacter(std::string_view text);
+
+// XML cannot hold the others, not even as references.
+bool IsXmlCharacter(uint32_t character);
 
 // Safe both as content and between quotes. Drops the characters that XML cannot hold.
 void AppendEscaped(std::string_view text, std::string& out);

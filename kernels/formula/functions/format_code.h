@@ -1,0 +1,74 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+// Parses Excel's number format codes, for TEXT and for "precision as displayed".
+namespace quern::formula::format_code {
+
+// Besides these, a token's kind is its character: one of "0#?.,%/@", or of "ymdhs" for a run.
+inline constexpr char kLiteral = '"', kExponent = 'E', kGeneral = 'G', kHalfDay = 'A',
+                      kElapsed = '[';
+
+struct Token {
+  bool is_digit() const { return kind == '0' || kind == '#' || kind == '?'; }
+
+  char kind;
+  std::string text;  // What it shows, once that is known.
+};
+
+using Tokens = std::span<Token>;
+
+bool Has(std::span<const Token> tokens, std::string_view kinds);
+int CountDigits(Tokens tokens);
+
+// Such as [>=100].
+struct Condition {
+  // Nothing unless `text` starts with a comparison operator.
+  static std::optional<Condition> Read(std::string_view text);
+
+  bool Admits(double number) const;
+
+  auto operator<=>(const Condition&) const = default;
+
+  std::string relation;  // An operator of formulas. Empty admits every number.
+  double bound = 0;
+};
+
+// What lies between two semicolons.
+struct Section {
+  bool is_date() const { return Has(tokens, "ymdhsA["); }
+
+  std::vector<Token> tokens;
+  Condition condition;
+  bool shows_minus = true;
+};
+
+// These give nothing if the code is malformed.
+std::optional<std::vector<Section>> ReadSections(std::string_view code);
+// Only those for numbers, with the conditions that their order implies. The last admits any number.
+std::optional<std::vector<Section>> ReadNumberSections(std::string_view code);
+
+// The parts of such as #,##0.00, or of 0.0E+00.
+struct DecimalLayout {
+  static DecimalLayout Of(Tokens tokens);
+
+  Tokens whole, decimals, exponent;  // The last two start with their point and their E.
+  int scale = 0;                     // The power of ten by which % and commas multiply.
+  bool groups_thousands = false;
+};
+
+// The parts of such as # ?/?, in order.
+struct FractionLayout {
+  static std::optional<FractionLayout> Of(Tokens tokens);
+
+  int largest_denominator() const;
+
+  Tokens whole, gap, numerator, slash, denominator;
+  int fixed_denominator = 0;  // As in ?/16.
+};
+
+}  // namespace quern::formula::format_code
