@@ -27,7 +27,7 @@ RUN apt-get update && apt-get install --yes --no-install-recommends curl tini \
     && groupadd --gid 10001 quern \
     && useradd --uid 10001 --gid quern --home-dir /var/lib/quern --shell /usr/sbin/nologin \
         --no-log-init quern \
-    && install --directory --owner quern --group quern /var/lib/quern
+    && install --directory --mode 700 --owner quern --group quern /var/lib/quern
 COPY --from=archive / /opt/quern
 COPY docker/healthcheck.sh /usr/local/bin/quern-healthcheck
 

@@ -1,3 +1,4 @@
+load("@rules_cc//cc:defs.bzl", "cc_library")
 load("//tools/bazel:proto.bzl", "cc_proto", "upb_proto")
 
 package(default_visibility = [":users"])
@@ -9,6 +10,12 @@ package_group(
         "//service/...",
         "//tests/...",
     ],
+)
+
+cc_library(
+    name = "deferred_decoding",
+    hdrs = ["deferred_decoding.h"],
+    deps = ["@env//:grpc"],
 )
 
 cc_proto(

@@ -24,6 +24,25 @@ cc_library(
     deps = [
         "//base:archive",
         "//base:crypto",
+        "//service/scheduler:admission",
+    ],
+)
+
+cc_library(
+    name = "heap_hooks",
+    srcs = ["heap_hooks.cc"],
+    deps = ["//base:work_context"],
+    alwayslink = True,
+)
+
+cc_test(
+    name = "heap_hooks_test",
+    size = "small",
+    srcs = ["heap_hooks_test.cc"],
+    copts = UNOPTIMISED,
+    deps = [
+        ":heap_hooks",
+        "//base:testing",
     ],
 )
 
@@ -34,6 +53,17 @@ cc_library(
     deps = [
         "//service/scheduler:run",
         "@env//:prometheus",
+    ],
+)
+
+cc_library(
+    name = "metrics_server",
+    srcs = ["metrics_server.cc"],
+    hdrs = ["metrics_server.h"],
+    copts = LIGHTLY_OPTIMISED,
+    deps = [
+        "//base:status",
+        "//service/access:listener",
     ],
 )
 
@@ -65,8 +95,9 @@ cc_library(
     hdrs = ["server.h"],
     copts = UNOPTIMISED,
     deps = [
-        "//service/access:address",
+        "//base:grpc_polling",
         "//service/rpc",
+        "//service/rpc:reflection_limit",
         "@env//:grpc_reflection",
     ],
 )
@@ -85,11 +116,14 @@ cc_binary(
     copts = UNOPTIMISED,
     visibility = ["//visibility:public"],
     deps = [
+        ":heap_hooks",
+        ":metrics_server",
         ":server",
         "//backends:discovery",
         "//backends/cuda:nvml",
-        "//base:grpc_polling",
         "//base:version",
+        "//service/jobs:salvage",
+        "//service/jobs:state_folder",
         "@env//:cli11",
     ],
 )

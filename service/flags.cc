@@ -64,6 +64,12 @@ void DefineAccess(CLI::App& app, Flags& flags) {
       ->needs(certificate);
   app.add_flag("--allow-unauthenticated", flags.allow_unauthenticated,
                "Listen beyond loopback with neither tokens nor client certificates");
+  app.add_option("--admins", flags.admins,
+                 "Identities that may list and cancel anyone's jobs and see everyone's usage")
+      ->delimiter(',');
+  app.add_option("--high-priority-users", flags.high_priority_users,
+                 "Identities that may use high priority, besides administrators; * for everyone")
+      ->delimiter(',');
   app.add_flag("--shared-memory", flags.shared_memory,
                "Let clients on this host move arrays through POSIX shared memory");
 }
@@ -85,6 +91,9 @@ void DefineLimits(CLI::App& app, Flags& flags) {
       ->transform(size);
   app.add_option("--max-device-memory", flags.max_device_memory, "On each GPU; 0 for all of it")
       ->transform(size);
+  app.add_option("--memory-share", flags.memory_share,
+                 "The part of the host's and of each GPU's memory limit that one identity may hold")
+      ->check(CLI::Range(0.01, 1.0));
   app.add_option("--handle-idle-seconds", flags.handle_idle_seconds,
                  "How long unused resident data stays")
       ->check(CLI::PositiveNumber);
@@ -95,7 +104,8 @@ void DefineLimits(CLI::App& app, Flags& flags) {
       ->check(CLI::Range(1, 100));
   app.add_option("--max-jobs", flags.max_jobs, "Unfinished jobs of one identity")
       ->check(CLI::Range(1, 1'000'000));
-  app.add_option("--max-store-bytes", flags.max_store_bytes, "Size past which new jobs are refused")
+  app.add_option("--max-store-bytes", flags.max_store_bytes,
+                 "Size of the job store, of which each identity has a share")
       ->transform(size);
   app.add_option("--job-retention-seconds", flags.job_retention_seconds,
                  "How long a job stays once it is done")
@@ -103,6 +113,9 @@ void DefineLimits(CLI::App& app, Flags& flags) {
   app.add_option("--checkpoint-seconds", flags.checkpoint_seconds,
                  "Time between a job's checkpoints")
       ->check(CLI::PositiveNumber);
+  app.add_option("--max-job-seconds", flags.max_job_seconds,
+                 "How long a job may run before it fails; 0 for no limit")
+      ->check(CLI::NonNegativeNumber);
 }
 
 }  // namespace
@@ -122,6 +135,10 @@ std::optional<int> Flags::Parse(int argc, char** argv) {
     if (option == app.get_help_ptr() || option == app.get_version_ptr()) continue;
     option->envname(VariableFor(option->get_single_name()));
   }
+  // A command, so neither a variable nor the file can turn every start into one.
+  app.add_flag("--salvage", salvage, "Rebuild a damaged job store from what is readable, and exit")
+      ->configurable(false)
+      ->needs("--state-dir");
   try {
     app.parse(argc, argv);
     // CLI11 passes over a variable that fails its check.

@@ -22,12 +22,15 @@ struct Flags {
   std::string log_level = "info";
   double shutdown_grace_seconds = 10;
   bool stop_on_stdin_close = false;
+  bool salvage = false;
 
   std::string token_file;
   std::string tls_cert;
   std::string tls_key;
   std::string tls_client_ca;
   bool allow_unauthenticated = false;
+  std::set<std::string> admins;
+  std::set<std::string> high_priority_users = {"*"};
   bool shared_memory = false;
 
   std::set<std::string> backends = {"cpu", "cuda", "opencl"};
@@ -38,6 +41,7 @@ struct Flags {
   size_t max_queued_bytes = size_t{1} << 30;
   size_t max_host_memory = 0;
   size_t max_device_memory = 0;
+  double memory_share = 0.75;
   double handle_idle_seconds = 3600;
 
   size_t running_jobs = 4;
@@ -45,6 +49,7 @@ struct Flags {
   uint64_t max_store_bytes = uint64_t{64} << 30;
   double job_retention_seconds = 30 * 86'400;
   double checkpoint_seconds = 10;
+  double max_job_seconds = 0;
 };
 
 }  // namespace quern::service

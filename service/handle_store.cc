@@ -4,6 +4,8 @@
 
 #include "absl/strings/str_cat.h"
 #include "base/errors.h"
+#include "base/work_context.h"
+#include "service/scheduler/quota.h"
 
 namespace quern::service {
 
@@ -16,14 +18,17 @@ absl::Status HandleStore::Unknown(std::string_view handle) const {
 }
 
 absl::Status HandleStore::Add(const std::string& owner, const std::string& handle, AnyData data) {
+  const auto full = [](std::string_view holder, size_t limit) {
+    return WithReason(absl::ResourceExhaustedError(absl::StrCat(holder, " holds its limit of ",
+                                                                limit, " handles; delete some")),
+                      "STORE_FULL");
+  };
+  const Uninterruptible shared_by_all;
   const absl::MutexLock lock(mutex_);
-  if (entries_.size() >= options_.max_handles) {
-    return WithReason(
-        absl::ResourceExhaustedError(absl::StrCat("the daemon holds its limit of ",
-                                                  options_.max_handles, " handles; delete some")),
-        "STORE_FULL");
-  }
-  entries_[{owner, handle}] = {std::move(data), options_.now()};
+  if (entries_.size() >= options_.max_handles) return full("the daemon", options_.max_handles);
+  size_t& count = counts_[owner];
+  if (count >= ShareOf(owner, options_.max_handles)) return full(Quote(owner), count);
+  count += entries_.insert_or_assign({owner, handle}, {std::move(data), options_.now()}).second;
   return absl::OkStatus();
 }
 
@@ -40,7 +45,9 @@ absl::Status HandleStore::Delete(const std::string& owner, const std::string& ha
   decltype(entries_)::node_type removed;
   const absl::MutexLock lock(mutex_);
   removed = entries_.extract(std::pair(owner, handle));
-  return removed ? absl::OkStatus() : Unknown(handle);
+  if (!removed) return Unknown(handle);
+  --counts_[owner];
+  return absl::OkStatus();
 }
 
 void HandleStore::ExpireIdle() {
@@ -50,10 +57,16 @@ void HandleStore::ExpireIdle() {
   absl::erase_if(entries_, [&](auto& item) {
     Entry& entry = item.second;
     if (entry.data.use_count() > 1) entry.last_use = now;
-    const bool is_idle = now - entry.last_use >= options_.idle_timeout;
-    if (is_idle) expired.push_back(entry.data);
-    return is_idle;
+    if (now - entry.last_use < options_.idle_timeout) return false;
+    expired.push_back(entry.data);
+    --counts_[item.first.first];
+    return true;
   });
+}
+
+std::map<std::string, size_t> HandleStore::CountByOwner() const {
+  const absl::MutexLock lock(mutex_);
+  return counts_;
 }
 
 size_t HandleStore::size() const {

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <functional>
+#include <map>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -26,7 +27,7 @@ class HandleStore {
 
   explicit HandleStore(Options options) : options_(std::move(options)) {}
 
-  // RESOURCE_EXHAUSTED when the store is full.
+  // RESOURCE_EXHAUSTED when the store is full, or the owner has its share (see ShareOf).
   absl::Status Add(const std::string& owner, const std::string& handle, AnyData data);
 
   // Counts as a use. Another owner's handle is as unknown as one that never was.
@@ -38,6 +39,7 @@ class HandleStore {
   void ExpireIdle();
 
   size_t size() const;
+  std::map<std::string, size_t> CountByOwner() const;
 
  private:
   struct Entry {
@@ -50,6 +52,7 @@ class HandleStore {
   const Options options_;
   mutable absl::Mutex mutex_;
   absl::flat_hash_map<std::pair<std::string, std::string>, Entry> entries_ ABSL_GUARDED_BY(mutex_);
+  std::map<std::string, size_t> counts_ ABSL_GUARDED_BY(mutex_);  // By owner.
 };
 
 }  // namespace quern::service

@@ -56,5 +56,16 @@ TEST_F(HandleStoreTest, IdleHandlesExpireAndMakeRoom) {
   EXPECT_TRUE(Add("more").ok());
 }
 
+TEST(HandleStore, OneOwnerCannotTakeEveryHandle) {
+  HandleStore store({.max_handles = 4});
+  for (const char* handle : {"a", "b", "c"}) Unwrap(store.Add("ann", handle, nullptr));
+  EXPECT_THAT(store.Add("ann", "d", nullptr),
+              FailsWith(absl::StatusCode::kResourceExhausted, "limit of 3 handles"));
+  Unwrap(store.Add("bob", "a", nullptr));
+  Unwrap(store.Delete("ann", "a"));
+  Unwrap(store.Add("ann", "d", nullptr));
+  EXPECT_EQ(store.CountByOwner()["ann"], 3);
+}
+
 }  // namespace
 }  // namespace quern::service

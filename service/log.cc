@@ -3,6 +3,7 @@
 #include <poll.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <cstdio>
 #include <string>
 #include <vector>
@@ -22,6 +23,9 @@ namespace quern::service {
 namespace {
 
 constexpr size_t kMaxValueBytes = 1000;
+
+// Not Abseil's own level, which gRPC sets from GRPC_VERBOSITY as it starts.
+std::atomic<LogSeverity> least_severity = LogSeverity::kInfo;
 
 std::string JsonString(std::string_view text) {
   google::protobuf::StringValue value;
@@ -75,6 +79,7 @@ class LibrarySink final : public absl::LogSink {
 }  // namespace
 
 void StartLogging(LogSeverity least) {
+  least_severity = least;
   absl::InitializeLog();
   absl::SetMinLogLevel(static_cast<absl::LogSeverityAtLeast>(least));
   absl::SetStderrThreshold(absl::LogSeverityAtLeast::kFatal);
@@ -88,7 +93,7 @@ void Log(LogSeverity severity, std::string_view event, LogFields fields) {
 }
 
 void LogLater(LogSeverity severity, std::string_view event, LogFields fields) {
-  if (severity < absl::MinLogLevel()) return;
+  if (severity < least_severity) return;
   Entry entry{absl::Now(), severity, std::string(event), {fields.begin(), fields.end()}};
   Backlog& backlog = Backlog::Get();
   const absl::MutexLock lock(backlog.mutex);

@@ -2,6 +2,7 @@
 
 #include <malloc.h>
 #include <poll.h>
+#include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <unistd.h>
 
@@ -9,13 +10,15 @@
 #include <csignal>
 #include <iostream>
 #include <map>
+#include <optional>
 
-#include "absl/cleanup/cleanup.h"
 #include "absl/strings/str_join.h"
 #include "backends/gpu.h"
-#include "base/grpc_polling.h"
 #include "base/version.h"
+#include "service/jobs/salvage.h"
+#include "service/jobs/state_folder.h"
 #include "service/log.h"
+#include "service/metrics_server.h"
 #include "service/server.h"
 #include "service/startup.h"
 #include "service/state_metrics.h"
@@ -45,6 +48,15 @@ void BoundMallocsHoard() {
   mallopt(M_MMAP_THRESHOLD, 4 << 20);
 }
 
+// Each connection takes a descriptor, and the usual soft limit of 1,024 is soon reached.
+void RaiseDescriptorLimit() {
+  constexpr rlim_t kWanted = 65536;
+  rlimit limit{};
+  if (getrlimit(RLIMIT_NOFILE, &limit) != 0 || limit.rlim_cur >= kWanted) return;
+  limit.rlim_cur = std::min(kWanted, limit.rlim_max);
+  setrlimit(RLIMIT_NOFILE, &limit);
+}
+
 // Ends idle handles, and gives back memory that was being kept for work which is not coming.
 class Tidier {
  public:
@@ -68,6 +80,13 @@ class Tidier {
   std::map<const Station*, uint64_t> arrivals_;  // At the last tidying.
 };
 
+void ReloadTokens(Gatekeeper& gatekeeper) {
+  const absl::StatusOr<std::string> refusal = gatekeeper.ReloadTokens();
+  const std::string_view problem = refusal.ok() ? *refusal : refusal.status().message();
+  Log(problem.empty() ? LogSeverity::kInfo : LogSeverity::kError,
+      refusal.ok() ? "tokens reloaded" : "tokens not reloaded", {{"error", problem}});
+}
+
 void AwaitReasonToStop(const Flags& flags, int signals, Runtime& runtime, Gatekeeper& gatekeeper) {
   constexpr int kTickMilliseconds = 100;
   constexpr int kTicksPerTidying = 20;
@@ -83,9 +102,7 @@ void AwaitReasonToStop(const Flags& flags, int signals, Runtime& runtime, Gateke
     signalfd_siginfo signal{};
     if (events[0].revents == 0 || read(signals, &signal, sizeof signal) < 0) return;
     if (signal.ssi_signo != SIGHUP) return;
-    const absl::Status status = gatekeeper.ReloadTokens();
-    Log(status.ok() ? LogSeverity::kInfo : LogSeverity::kError,
-        status.ok() ? "tokens reloaded" : "tokens not reloaded", {{"error", status.message()}});
+    ReloadTokens(gatekeeper);
   }
 }
 
@@ -103,33 +120,46 @@ void ShutDown(const Flags& flags, Server& server, Daemon daemon) {
   if (!daemon.runtime.fleet().health().ok()) _exit(kDeviceLostStatus);
 }
 
-absl::Status Serve(const Flags& flags, int signals) {
+absl::Status Serve(const Flags& flags) {
+  const int signals = CatchSignals();
   ASSIGN_OR_RETURN(const std::unique_ptr<Gatekeeper> gatekeeper, MakeGatekeeper(flags));
-  ASSIGN_OR_RETURN(const std::vector<Address> addresses, CheckAddresses(flags));
-  RETURN_IF_ERROR(ClaimStateFolder(flags));
+  ASSIGN_OR_RETURN(Listeners listeners, Listen(flags));
+  if (!flags.state_dir.empty()) RETURN_IF_ERROR(ClaimStateFolder(flags.state_dir));
   ASSIGN_OR_RETURN(const std::unique_ptr<Runtime> runtime, MakeRuntime(flags));
   ASSIGN_OR_RETURN(const std::unique_ptr<JobQueue> jobs, OpenJobs(flags, *runtime));
-  const Daemon daemon{*runtime, *gatekeeper, jobs.get()};
+  CallCounts calls;
+  const Daemon daemon{*runtime, *gatekeeper, calls, jobs.get()};
 
-  const absl::Cleanup stop_metrics = [&] { runtime->metrics().StopListening(); };
-  if (flags.metrics_listen != "off") {
-    ASSIGN_OR_RETURN(const int port, runtime->metrics().Listen(flags.metrics_listen,
-                                                               StateMetrics(*runtime, jobs.get())));
-    std::cout << "metrics on " << Address(flags.metrics_listen).WithPort(port) << "\n";
+  std::optional<MetricsServer> metrics;
+  if (listeners.metrics != nullptr) {
+    std::cout << "metrics on " << listeners.metrics->address() << "\n";
+    metrics.emplace(std::move(listeners.metrics),
+                    [&runtime, state = StateMetrics(*runtime, jobs.get())] {
+                      return runtime->metrics().Scrape(state);
+                    });
   }
-  ASSIGN_OR_RETURN(const std::unique_ptr<Server> server,
-                   Server::Start(addresses, daemon, flags.max_calls, flags.max_queued_bytes));
+  std::vector<std::string> addresses(listeners.calls.size());
+  std::ranges::transform(listeners.calls, addresses.begin(), &Listener::address);
+  ASSIGN_OR_RETURN(
+      const std::unique_ptr<Server> server,
+      Server::Start(std::move(listeners.calls), daemon, flags.max_calls, flags.max_queued_bytes));
   Log(LogSeverity::kInfo, "serving",
-      {{"address", absl::StrJoin(server->addresses(), ",")}, {"version", kVersion}});
+      {{"address", absl::StrJoin(addresses, ",")}, {"version", kVersion}});
   // Programs that start the daemon wait for this.
-  for (const std::string& address : server->addresses()) {
-    std::cout << "listening on " << address << "\n";
-  }
+  for (const std::string& address : addresses) std::cout << "listening on " << address << "\n";
   std::cout.flush();
   if (jobs != nullptr) jobs->Start();
 
   AwaitReasonToStop(flags, signals, *runtime, *gatekeeper);
   ShutDown(flags, *server, daemon);
+  return absl::OkStatus();
+}
+
+absl::Status Salvage(const Flags& flags) {
+  std::signal(SIGXFSZ, SIG_IGN);
+  RETURN_IF_ERROR(LockStateFolder(flags.state_dir));
+  ASSIGN_OR_RETURN(const SalvageReport report, SalvageStore(flags.state_dir));
+  std::cout << report.ToString();
   return absl::OkStatus();
 }
 
@@ -141,13 +171,13 @@ int main(int argc, char** argv) {
   using absl::LogSeverity;
   service::Flags flags;
   if (const std::optional<int> exit_status = flags.Parse(argc, argv)) return *exit_status;
-  quern::PollOnCallingThreads();
+  service::PrepareGrpc();
+  service::RaiseDescriptorLimit();
   service::BoundMallocsHoard();
-  const int signals = service::CatchSignals();
   service::StartLogging(flags.log_level == "info"      ? LogSeverity::kInfo
                         : flags.log_level == "warning" ? LogSeverity::kWarning
                                                        : LogSeverity::kError);
-  const absl::Status status = service::Serve(flags, signals);
+  const absl::Status status = flags.salvage ? service::Salvage(flags) : service::Serve(flags);
   service::FlushLog();
   if (!status.ok()) std::cerr << "quernd: " << status.message() << "\n";
   return status.ok() ? 0 : 1;

@@ -1,16 +1,14 @@
 #include "service/metrics.h"
 
 #include <prometheus/counter.h>
-#include <prometheus/exposer.h>
 #include <prometheus/histogram.h>
 #include <prometheus/registry.h>
+#include <prometheus/text_serializer.h>
 
 #include <array>
 #include <deque>
-#include <optional>
 
 #include "absl/container/flat_hash_map.h"
-#include "absl/strings/str_cat.h"
 
 namespace quern::service {
 namespace {
@@ -46,21 +44,6 @@ class Family {
   absl::flat_hash_map<Values, Metric*> series_ ABSL_GUARDED_BY(mutex_);
 };
 
-class StateCollector final : public prometheus::Collectable {
- public:
-  explicit StateCollector(std::function<void(prometheus::Registry&)> read)
-      : read_(std::move(read)) {}
-
-  std::vector<prometheus::MetricFamily> Collect() const override {
-    prometheus::Registry now;
-    read_(now);
-    return now.Collect();
-  }
-
- private:
-  const std::function<void(prometheus::Registry&)> read_;
-};
-
 }  // namespace
 
 struct Metrics::State {
@@ -84,30 +67,18 @@ struct Metrics::State {
       {"workload", "device", "phase"}};
   const prometheus::Histogram::BucketBoundaries phase_buckets = {
       1e-4, 3e-4, 1e-3, 3e-3, 0.01, 0.03, 0.1, 0.3, 1, 3, 10, 60, 600, 3600};
-
-  std::shared_ptr<StateCollector> collector;
-  std::optional<prometheus::Exposer> exposer;
 };
 
 Metrics::Metrics() : state_(std::make_unique<State>()) {}
 
 Metrics::~Metrics() = default;
 
-absl::StatusOr<int> Metrics::Listen(const std::string& address,
-                                    std::function<void(prometheus::Registry&)> read_state) {
-  state_->collector = std::make_shared<StateCollector>(std::move(read_state));
-  try {
-    prometheus::Exposer& exposer = state_->exposer.emplace(address);
-    exposer.RegisterCollectable(state_->registry);
-    exposer.RegisterCollectable(state_->collector);
-    return exposer.GetListeningPorts().at(0);
-  } catch (const std::exception&) {
-    return absl::UnavailableError(
-        absl::StrCat("cannot serve metrics on ", address, "; is it a HOST:PORT that is free?"));
-  }
+std::string Metrics::Scrape(const std::function<void(prometheus::Registry&)>& read_state) const {
+  prometheus::Registry now;
+  read_state(now);
+  const prometheus::TextSerializer text;
+  return text.Serialize(state_->registry->Collect()) + text.Serialize(now.Collect());
 }
-
-void Metrics::StopListening() { state_->exposer.reset(); }
 
 void Metrics::CountCall(std::string_view method, absl::StatusCode code) {
   state_->calls.With({method, absl::StatusCodeToStringView(code)}).Increment();

@@ -20,11 +20,8 @@ class Metrics {
   Metrics();
   ~Metrics();
 
-  // Serves /metrics on HOST:PORT, where port 0 picks a free one, and returns the port. At each
-  // scrape, `read_state` adds what costs less to look up than to keep current.
-  absl::StatusOr<int> Listen(const std::string& address,
-                             std::function<void(prometheus::Registry&)> read_state);
-  void StopListening();
+  // In Prometheus's text format. `read_state` adds what costs less to look up than to keep current.
+  std::string Scrape(const std::function<void(prometheus::Registry&)>& read_state) const;
 
   void CountCall(std::string_view method, absl::StatusCode code);
   void CountJob(std::string_view workload, absl::StatusCode code);

@@ -44,6 +44,11 @@ google::rpc::Status ToProto(const absl::Status& status) {
   return proto;
 }
 
+bool IsDaemonsFault(const absl::Status& status) {
+  return absl::IsInternal(status) || absl::IsDataLoss(status) ||
+         (absl::IsUnavailable(status) && ReasonOf(status) == "DISK_FAILURE");
+}
+
 v1::Progress ProgressOf(const Run::Report& report) {
   v1::Progress progress;
   progress.set_fraction(report.fraction);

@@ -18,6 +18,10 @@ absl::Duration FromProto(const google::protobuf::Duration& duration);
 // With an ErrorInfo, and a RetryInfo if the status has a retry delay.
 google::rpc::Status ToProto(const absl::Status& status);
 
+// Whether the operator must look into a failure. Only then is its message logged, since others may
+// quote the caller's data.
+bool IsDaemonsFault(const absl::Status& status);
+
 v1::Progress ProgressOf(const Run::Report& report);
 
 // Sets the devices and adds to the times.

@@ -6,7 +6,6 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
 #include "base/errors.h"
-#include "base/memory_budget.h"
 #include "base/status_macros.h"
 #include "service/collection.h"
 
@@ -38,18 +37,11 @@ class Resources {
     return handle;
   }
 
-  MemoryBudget& host_memory() const { return host_memory_; }
-
- protected:
-  explicit Resources(MemoryBudget& host_memory) : host_memory_(host_memory) {}
-
  private:
   virtual absl::StatusOr<AnyData> Find(const AnyCollection& collection,
                                        const std::string& handle) = 0;
   virtual absl::Status Keep(const AnyCollection& collection, const std::string& handle,
                             AnyData data) = 0;
-
-  MemoryBudget& host_memory_;
 };
 
 }  // namespace quern::service

@@ -26,7 +26,6 @@ absl::StatusOr<Runtime::Order> Runtime::TakeOrder(const Message& request) const 
 absl::StatusOr<std::unique_ptr<Run>> Runtime::Admit(const Order& order, Work& work,
                                                     const Placement& placement,
                                                     Run::Options options) {
-  options.claim.weight = order.wishes.weight();
   options.count_work = [this, workload = order.workload.name, unit = work.outline().unit](
                            const Device& device, double units) {
     metrics_.CountWork(workload, unit, device.info().id, units);

@@ -1,23 +1,25 @@
 #include "service/server.h"
 
 #include <grpcpp/grpcpp.h>
+#include <grpcpp/server_posix.h>
 
 #include <algorithm>
+#include <cstdlib>
 
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_join.h"
+#include "base/grpc_polling.h"
+#include "service/rpc/reflection_limit.h"
 #include "service/rpc/services.h"
 
 namespace quern::service {
 namespace {
 
 constexpr size_t kMaxMessageBytes = size_t{64} << 20;
-// Calls have a thread each. These are for the calls being refused, and for health checks.
+// Calls have a thread each. These are for the calls being refused, health checks and reflection.
 constexpr size_t kSpareThreads = 512;
+constexpr size_t kMaxReflectionStreams = 128;
 
 void Configure(grpc::ServerBuilder& builder, size_t max_calls, size_t max_queued_bytes) {
-  // Otherwise a second daemon would silently share the port.
-  builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
   // A client that vanishes without closing its connection is noticed, and its calls are cancelled.
   builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIME_MS, 60'000);
   // Clients may likewise check on the daemon.
@@ -27,17 +29,28 @@ void Configure(grpc::ServerBuilder& builder, size_t max_calls, size_t max_queued
   builder.SetResourceQuota(grpc::ResourceQuota()
                                .SetMaxThreads(max_calls + kSpareThreads)
                                .Resize(std::max(max_queued_bytes, 4 * kMaxMessageBytes)));
+  std::vector<std::unique_ptr<grpc::experimental::ServerInterceptorFactoryInterface>> interceptors;
+  interceptors.push_back(MakeReflectionLimit(kMaxReflectionStreams));
+  builder.experimental().SetInterceptorCreators(std::move(interceptors));
 }
 
 }  // namespace
+
+void PrepareGrpc() {
+  PollOnCallingThreads();
+  // Whatever the user has set. With this experiment, a connection is not named by its descriptor.
+  const std::string setting =
+      absl::StrCat(std::getenv(kPollingVariable), ",-event_engine_for_all_other_endpoints");
+  setenv(kPollingVariable, setting.c_str(), /*overwrite=*/1);
+}
 
 Server::Server(Runtime& runtime) : runtime_(runtime) {}
 
 Server::~Server() = default;
 
-absl::StatusOr<std::unique_ptr<Server>> Server::Start(std::span<const Address> addresses,
-                                                      Daemon daemon, size_t max_calls,
-                                                      size_t max_queued_bytes) {
+absl::StatusOr<std::unique_ptr<Server>> Server::Start(
+    std::vector<std::unique_ptr<Listener>> listeners, Daemon daemon, size_t max_calls,
+    size_t max_queued_bytes) {
   std::unique_ptr<Server> server(new Server(daemon.runtime));
   grpc::ServerBuilder builder;
   Configure(builder, max_calls, max_queued_bytes);
@@ -47,20 +60,20 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Start(std::span<const Address> a
         MakeLikelihoodService, MakeLikelihoodSessionService, MakeOperationsService}) {
     builder.RegisterService(server->services_.emplace_back(make(daemon)).get());
   }
-  std::vector<int> ports(addresses.size());
-  for (size_t i = 0; i < addresses.size(); ++i) {
-    builder.AddListeningPort(addresses[i].text(), daemon.gatekeeper.credentials(), &ports[i]);
-    server->addresses_.push_back(addresses[i].text());
+  std::shared_ptr<grpc::experimental::ExternalConnectionAcceptor> tls;
+  if (const auto credentials = daemon.gatekeeper.tls_credentials()) {
+    tls = builder.experimental().AddExternalConnectionAcceptor(
+        grpc::ServerBuilder::experimental_type::ExternalConnectionType::FROM_FD, credentials);
   }
   server->server_ = builder.BuildAndStart();
-  if (server->server_ == nullptr) {
-    return absl::UnavailableError(absl::StrCat("cannot listen on ",
-                                               absl::StrJoin(server->addresses_, " and "),
-                                               "; is it a HOST:PORT or unix:PATH that is free?"));
-  }
-  for (size_t i = 0; i < addresses.size(); ++i) {
-    server->addresses_[i] = addresses[i].WithPort(ports[i]);
-  }
+  if (server->server_ == nullptr) return absl::InternalError("gRPC's server did not start");
+  const auto serve = [tls, plain = server->server_.get()](int listener, Descriptor connection) {
+    if (tls == nullptr) return grpc::AddInsecureChannelFromFd(plain, connection.Release());
+    grpc::experimental::ExternalConnectionAcceptor::NewConnectionParameters parameters{
+        .listener_fd = listener, .fd = connection.Release()};
+    tls->HandleNewConnection(&parameters);
+  };
+  server->acceptor_ = std::make_unique<Acceptor>(std::move(listeners), daemon.gatekeeper, serve);
   return server;
 }
 
@@ -71,6 +84,7 @@ void Server::Drain(absl::Time deadline) {
     absl::SleepFor(std::min(kTimeToCollect, deadline - absl::Now()));
   }
   runtime_.StopCalls();
+  acceptor_.reset();
   // Long enough for callers to be told why, and for responses to leave. Idle streams last until
   // then.
   server_->Shutdown(absl::ToChronoTime(absl::Now() + absl::Seconds(1)));

@@ -1,13 +1,11 @@
 #pragma once
 
 #include <memory>
-#include <span>
-#include <string>
 #include <vector>
 
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
-#include "service/access/address.h"
+#include "service/access/acceptor.h"
 #include "service/rpc/call.h"
 
 namespace grpc {
@@ -17,18 +15,18 @@ class Service;
 
 namespace quern::service {
 
+// Sets how gRPC polls, which also decides how it names connections. Must come before any use of it.
+void PrepareGrpc();
+
 // The gRPC server: every Quern service, with standard health and reflection.
 class Server {
  public:
-  // Port 0 picks a free one. What `daemon` refers to outlives the server. The server holds the
+  // What `daemon` refers to outlives the server. The server holds the
   // engines, so jobs must stop before it is destroyed.
-  static absl::StatusOr<std::unique_ptr<Server>> Start(std::span<const Address> addresses,
-                                                       Daemon daemon, size_t max_calls,
-                                                       size_t max_queued_bytes);
+  static absl::StatusOr<std::unique_ptr<Server>> Start(
+      std::vector<std::unique_ptr<Listener>> listeners, Daemon daemon, size_t max_calls,
+      size_t max_queued_bytes);
   ~Server();
-
-  // With the ports that were picked.
-  const std::vector<std::string>& addresses() const { return addresses_; }
 
   // For a runtime that is draining. Returns when every call has ended, and stops those that are not
   // done by `deadline`.
@@ -39,8 +37,8 @@ class Server {
 
   Runtime& runtime_;
   std::vector<std::unique_ptr<grpc::Service>> services_;
-  std::vector<std::string> addresses_;
   std::unique_ptr<grpc::Server> server_;
+  std::unique_ptr<Acceptor> acceptor_;
 };
 
 }  // namespace quern::service

@@ -1,8 +1,5 @@
 #include "service/startup.h"
 
-#include <fcntl.h>
-#include <sys/file.h>
-
 #include "backends/discovery.h"
 #include "kernels/probe/known_answers.h"
 #include "service/log.h"
@@ -11,7 +8,13 @@ namespace quern::service {
 namespace {
 
 Gatekeeper::Options AccessOf(const Flags& flags) {
-  return {flags.token_file, flags.tls_cert, flags.tls_key, flags.tls_client_ca};
+  return {.token_file = flags.token_file,
+          .certificate = flags.tls_cert,
+          .key = flags.tls_key,
+          .client_ca = flags.tls_client_ca,
+          .serves_anonymous = flags.allow_unauthenticated,
+          .admins = flags.admins,
+          .high_priority_users = flags.high_priority_users};
 }
 
 absl::Status CheckExposure(const Flags& flags, const Address& address) {
@@ -24,46 +27,55 @@ absl::Status CheckExposure(const Flags& flags, const Address& address) {
                    "call; give --token-file, --tls-client-ca or --allow-unauthenticated"));
 }
 
+absl::Status CheckIdentifiable(const Flags& flags, const Address& address) {
+  const Gatekeeper::Options access = AccessOf(flags);
+  if (!address.is_unix() || !access.uses_tls() || access.authenticates() ||
+      access.serves_anonymous) {
+    return absl::OkStatus();
+  }
+  return absl::FailedPreconditionError(
+      absl::StrCat("TLS hides which user calls on ", address.text(),
+                   "; leave it out, or give --token-file, --tls-client-ca or "
+                   "--allow-unauthenticated"));
+}
+
+absl::StatusOr<std::unique_ptr<Listener>> Open(std::string_view purpose, const Address& address) {
+  absl::StatusOr<std::unique_ptr<Listener>> listener = Listener::Open(address);
+  if (listener.ok()) return listener;
+  return absl::UnavailableError(
+      absl::StrCat("cannot ", purpose, " on ", address.text(), ": ", listener.status().message()));
+}
+
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Gatekeeper>> MakeGatekeeper(const Flags& flags) {
   return Gatekeeper::Create(AccessOf(flags));
 }
 
-absl::StatusOr<std::vector<Address>> CheckAddresses(const Flags& flags) {
-  if (flags.metrics_listen != "off") {
-    RETURN_IF_ERROR(CheckExposure(flags, Address(flags.metrics_listen)));
-  }
-  std::vector<Address> addresses(flags.listen.begin(), flags.listen.end());
+absl::StatusOr<Listeners> Listen(const Flags& flags) {
+  const std::vector<Address> addresses(flags.listen.begin(), flags.listen.end());
+  const Address metrics(flags.metrics_listen);
+  if (metrics.text() != "off") RETURN_IF_ERROR(CheckExposure(flags, metrics));
+  Listeners listeners;
   for (const Address& address : addresses) {
     RETURN_IF_ERROR(CheckExposure(flags, address));
-    if (address.IsTaken()) {
-      return absl::UnavailableError(
-          absl::StrCat("cannot listen on ", address.text(), ": another program is using it"));
-    }
+    RETURN_IF_ERROR(CheckIdentifiable(flags, address));
+    ASSIGN_OR_RETURN(listeners.calls.emplace_back(), Open("listen", address));
     if (!flags.token_file.empty() && flags.tls_cert.empty() && !address.IsLocal()) {
       Log(LogSeverity::kWarning, "tokens travel without TLS", {{"address", address.text()}});
     }
   }
-  return addresses;
-}
-
-absl::Status ClaimStateFolder(const Flags& flags) {
-  if (flags.state_dir.empty()) return absl::OkStatus();
-  const std::string folder = flags.state_dir;
-  std::error_code error;
-  std::filesystem::create_directories(folder, error);
-  if (error) return absl::ErrnoToStatus(error.value(), "cannot create " + folder);
-  const int lock = open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-  if (lock >= 0 && flock(lock, LOCK_EX | LOCK_NB) == 0) return absl::OkStatus();
-  if (errno != EWOULDBLOCK) return absl::ErrnoToStatus(errno, "cannot lock " + folder);
-  return absl::FailedPreconditionError("another quernd is using the state folder " + folder);
+  if (metrics.text() != "off") {
+    ASSIGN_OR_RETURN(listeners.metrics, Open("serve metrics", metrics));
+  }
+  return listeners;
 }
 
 absl::StatusOr<std::unique_ptr<Runtime>> MakeRuntime(const Flags& flags) {
   const std::filesystem::path cache =
       flags.state_dir.empty() ? UserProgramFolder() : flags.state_dir / "programs";
-  if (flags.max_host_memory > 0) HostMemory().SetLimit(flags.max_host_memory);
+  HostMemory().SetLimit(flags.max_host_memory > 0 ? flags.max_host_memory : HostMemory().limit(),
+                        flags.memory_share);
   DeviceInventory inventory = DiscoverDevices({
       .use_cuda = flags.backends.contains("cuda"),
       .use_opencl = flags.backends.contains("opencl"),
@@ -76,6 +88,7 @@ absl::StatusOr<std::unique_ptr<Runtime>> MakeRuntime(const Flags& flags) {
           std::move(inventory),
           {.queue_capacity = flags.queue_capacity,
            .max_device_bytes = flags.max_device_memory > 0 ? flags.max_device_memory : SIZE_MAX,
+           .memory_share = flags.memory_share,
            .check = probe::CheckKnownAnswers,
            .find_speeds = [cache](Device& device) { return probe::FindSpeeds(device, cache); }}));
   for (const Station& station : fleet->stations()) {
@@ -97,12 +110,15 @@ absl::StatusOr<std::unique_ptr<Runtime>> MakeRuntime(const Flags& flags) {
 
 absl::StatusOr<std::unique_ptr<JobQueue>> OpenJobs(const Flags& flags, Runtime& runtime) {
   if (flags.state_dir.empty()) return nullptr;
-  return JobQueue::Open(runtime, {.folder = flags.state_dir,
-                                  .running_per_lane = flags.running_jobs,
-                                  .max_unfinished = flags.max_jobs,
-                                  .max_store_bytes = flags.max_store_bytes,
-                                  .retention = absl::Seconds(flags.job_retention_seconds),
-                                  .checkpoint_interval = absl::Seconds(flags.checkpoint_seconds)});
+  return JobQueue::Open(
+      runtime, {.folder = flags.state_dir,
+                .running_per_lane = flags.running_jobs,
+                .max_unfinished = flags.max_jobs,
+                .max_store_bytes = flags.max_store_bytes,
+                .retention = absl::Seconds(flags.job_retention_seconds),
+                .checkpoint_interval = absl::Seconds(flags.checkpoint_seconds),
+                .time_limit = flags.max_job_seconds > 0 ? absl::Seconds(flags.max_job_seconds)
+                                                        : absl::InfiniteDuration()});
 }
 
 }  // namespace quern::service

@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "service/access/address.h"
 #include "service/access/gatekeeper.h"
+#include "service/access/listener.h"
 #include "service/flags.h"
 #include "service/jobs/job_queue.h"
 #include "service/runtime.h"
@@ -15,11 +15,13 @@ namespace quern::service {
 
 absl::StatusOr<std::unique_ptr<Gatekeeper>> MakeGatekeeper(const Flags& flags);
 
-// Fails if one is taken, or is open to other machines without the operator's say-so.
-absl::StatusOr<std::vector<Address>> CheckAddresses(const Flags& flags);
+struct Listeners {
+  std::vector<std::unique_ptr<Listener>> calls;
+  std::unique_ptr<Listener> metrics;  // Null if they are off.
+};
 
-// Creates the state folder, if there is one, and locks it until the process ends.
-absl::Status ClaimStateFolder(const Flags& flags);
+// Fails if an address is taken, or is open to other machines without the operator's say-so.
+absl::StatusOr<Listeners> Listen(const Flags& flags);
 
 absl::StatusOr<std::unique_ptr<Runtime>> MakeRuntime(const Flags& flags);
 

@@ -29,6 +29,9 @@ void Availability(Registry& registry, const std::string& id, bool serves) {
 void ReadCard(Registry& registry, const Labels& device, const Card& card) {
   Gauge(registry, "quern_queue_length",
         "Calls and jobs running on the device or waiting for a turn.", device, card.queue.length());
+  Gauge(registry, "quern_oldest_slice_age_seconds",
+        "How long the oldest slice in progress has run without giving way.", device,
+        absl::ToDoubleSeconds(card.queue.OldestTurnAge()));
   Gauge(registry, "quern_device_memory_used_bytes", "Memory that work, handles and tables hold.",
         device, card.memory.allocated());
   Gauge(registry, "quern_device_memory_reserved_bytes",

@@ -82,6 +82,8 @@ cc_binary(
         "progress_bar.h",
         "recalc_command.cc",
         "relay_command.cc",
+        "usage_command.cc",
+        "usage_command.h",
     ],
     # It only moves bytes, and CLI11 is slow to optimise.
     copts = UNOPTIMISED,

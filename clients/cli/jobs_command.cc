@@ -2,13 +2,16 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
 #include "absl/strings/strip.h"
 #include "absl/time/time.h"
 #include "base/errors.h"
 #include "base/status_macros.h"
 #include "clients/cli/commands.h"
 #include "clients/cli/file_formats.h"
+#include "clients/cli/option_checks.h"
 #include "clients/cli/progress_bar.h"
+#include "clients/cli/usage_command.h"
 
 namespace quern::cli {
 namespace {
@@ -19,6 +22,7 @@ using client::Operation;
 struct Arguments {
   std::string name;
   std::string state;
+  std::string owner;
   int limit = 0;
   std::string output;
 };
@@ -42,7 +46,10 @@ std::string LocalTime(const google::protobuf::Timestamp& time) {
 absl::Status List(const Invocation& invocation, const Client& client, const Arguments& arguments) {
   google::longrunning::ListOperationsRequest request;
   google::longrunning::ListOperationsResponse all;
-  if (!arguments.state.empty()) request.set_filter("state = " + arguments.state);
+  std::vector<std::string> terms;
+  if (!arguments.state.empty()) terms.push_back("state = " + arguments.state);
+  if (!arguments.owner.empty()) terms.push_back("owner = " + arguments.owner);
+  request.set_filter(absl::StrJoin(terms, " AND "));
   const int limit = arguments.limit > 0 ? arguments.limit : INT_MAX;
   do {
     request.set_page_size(limit - all.operations_size());
@@ -53,12 +60,16 @@ absl::Status List(const Invocation& invocation, const Client& client, const Argu
   all.set_next_page_token(request.page_token());
   if (invocation.json) return PrintJson(all);
 
-  constexpr std::string_view kRow = "%-45s%-12s%-11s%-21s%s\n";
-  absl::PrintF(kRow, "NAME", "WORKLOAD", "STATE", "SUBMITTED", "PROGRESS");
+  constexpr std::string_view kRow = "%-45s%s%-12s%-11s%-21s%s\n";
+  const auto owner_column = [&](std::string_view owner) {
+    return arguments.owner.empty() ? "" : absl::StrFormat("%-15s ", owner.empty() ? "-" : owner);
+  };
+  absl::PrintF(kRow, "NAME", owner_column("OWNER"), "WORKLOAD", "STATE", "SUBMITTED", "PROGRESS");
   for (const Operation& job : all.operations()) {
     const v1::JobMetadata metadata = MetadataOf(job);
-    absl::PrintF(kRow, job.name(), metadata.workload(), LastWord(JobState_Name(metadata.state())),
-                 LocalTime(metadata.create_time()), DescribeProgress(metadata.progress()));
+    absl::PrintF(kRow, job.name(), owner_column(metadata.owner()), metadata.workload(),
+                 LastWord(JobState_Name(metadata.state())), LocalTime(metadata.create_time()),
+                 DescribeProgress(metadata.progress()));
   }
   return absl::OkStatus();
 }
@@ -68,6 +79,7 @@ absl::Status Show(const Invocation& invocation, const Client& client, const Argu
   if (invocation.json) return PrintJson(job);
   const v1::JobMetadata metadata = MetadataOf(job);
   PrintField("name", job.name());
+  if (!metadata.owner().empty()) PrintField("owner", metadata.owner());
   PrintField("workload", metadata.workload());
   PrintField("state", LastWord(JobState_Name(metadata.state())));
   if (!metadata.waiting_for().empty()) PrintField("waiting", metadata.waiting_for());
@@ -141,7 +153,14 @@ std::vector<Command> AddJobsCommands(CLI::App& app) {
   list->add_option("--state", arguments->state, "Only those in this state")
       ->check(CLI::IsMember({"queued", "running", "succeeded", "failed", "cancelled"},
                             CLI::ignore_case));
-  list->add_option("--limit", arguments->limit, "At most this many")->check(CLI::PositiveNumber);
+  CLI::Option* owner = list->add_option("--owner", arguments->owner,
+                                        "This identity's instead, for an administrator");
+  list->add_flag_callback(
+          "--all", [arguments] { arguments->owner = "*"; }, "Everyone's, for an administrator")
+      ->excludes(owner);
+  list->add_option("--limit", arguments->limit, "At most this many")
+      ->transform(AsCount())
+      ->check(CLI::PositiveNumber);
   CLI::App* wait =
       add("wait", "Wait for a job and print its result; Ctrl-C leaves it running", Wait);
   wait->add_option("-o,--output", arguments->output, "Write the result's pattern or table here");
@@ -152,6 +171,7 @@ std::vector<Command> AddJobsCommands(CLI::App& app) {
         ->required()
         ->transform(WithPrefix);
   }
+  commands.push_back(AddUsageCommand(app));
   return commands;
 }
 

@@ -226,6 +226,7 @@ class Options : public testing::Test {
 
   static std::string FileOf(std::string_view contents) {
     std::string path = testing::TempDir() + "secret";
+    AllowOverwriting(path);
     Unwrap(WriteFile(path, contents));
     return path;
   }

@@ -50,6 +50,7 @@ absl::StatusOr<std::unique_ptr<LocalDaemon>> LocalDaemon::Start(const Options& o
                                     "--metrics-listen=off",
                                     "--log-level=error",
                                     "--shutdown-grace-seconds=0",
+                                    "--memory-share=1",
                                     "--stop-on-stdin-close"};
   words.insert(words.end(), options.flags.begin(), options.flags.end());
   std::vector<char*> arguments(words.size() + 1);

@@ -85,6 +85,17 @@ groups:
           summary: "{{ $labels.instance }} is refusing {{ $value | humanizePercentage }} of calls."
           description: The reason in the log's "call failed" lines says which limit was reached.
 
+      - alert: QuernSliceStuck
+        expr: quern_oldest_slice_age_seconds > 5
+        for: 1m
+        labels:
+          severity: critical
+        annotations:
+          summary: >-
+            A slice has held {{ $labels.device }} on {{ $labels.instance }} for
+            {{ $value | humanizeDuration }}.
+          description: Other work there is waiting. A driver may have hung; restart the daemon.
+
       - alert: QuernMemoryNearlyFull
         expr: quern_device_memory_used_bytes / quern_device_memory_limit_bytes > 0.9
         for: 30m

@@ -4,10 +4,46 @@ load("//tools/bazel:copts.bzl", "LIGHTLY_OPTIMISED", "UNOPTIMISED")
 package(default_visibility = ["//service:__subpackages__"])
 
 cc_library(
-    name = "address",
-    srcs = ["address.cc"],
-    hdrs = ["address.h"],
-    deps = ["@env//:absl"],
+    name = "caller",
+    hdrs = ["caller.h"],
+)
+
+cc_library(
+    name = "descriptor",
+    hdrs = ["descriptor.h"],
+)
+
+cc_library(
+    name = "listener",
+    srcs = [
+        "address.cc",
+        "listener.cc",
+    ],
+    hdrs = [
+        "address.h",
+        "listener.h",
+    ],
+    copts = LIGHTLY_OPTIMISED,
+    deps = [
+        ":descriptor",
+        "@env//:absl",
+    ],
+)
+
+cc_library(
+    name = "local_users",
+    srcs = [
+        "connection_table.cc",
+        "peer_user.cc",
+        "socket_table.cc",
+    ],
+    hdrs = [
+        "connection_table.h",
+        "peer_user.h",
+        "socket_table.h",
+    ],
+    copts = LIGHTLY_OPTIMISED,
+    deps = [":listener"],
 )
 
 cc_library(
@@ -19,6 +55,7 @@ cc_library(
         "//tests/fuzz:__pkg__",
     ],
     deps = [
+        ":caller",
         "//base:crypto",
         "//base:text",
     ],
@@ -26,10 +63,17 @@ cc_library(
 
 cc_library(
     name = "gatekeeper",
-    srcs = ["gatekeeper.cc"],
-    hdrs = ["gatekeeper.h"],
+    srcs = [
+        "acceptor.cc",
+        "gatekeeper.cc",
+    ],
+    hdrs = [
+        "acceptor.h",
+        "gatekeeper.h",
+    ],
     copts = LIGHTLY_OPTIMISED,
     deps = [
+        ":local_users",
         ":tokens",
         "//base:files",
         "@env//:grpc",
@@ -40,10 +84,13 @@ cc_library(
 cc_test(
     name = "access_test",
     size = "small",
-    srcs = ["access_test.cc"],
+    srcs = [
+        "access_test.cc",
+        "local_users_test.cc",
+    ],
     copts = UNOPTIMISED,
     deps = [
-        ":address",
+        ":local_users",
         ":tokens",
         "//base:testing",
     ],

@@ -15,18 +15,29 @@ struct sqlite3_stmt;
 
 namespace quern::service {
 
-// An SQLite connection. A full disk gives RESOURCE_EXHAUSTED. Not thread-safe.
+// JOB_STORE_FULL, with a retry delay.
+absl::Status StoreFull(std::string_view problem);
+
+// For an errno: JOB_STORE_FULL if there is no room, and otherwise DISK_FAILURE.
+absl::Status DiskError(int error);
+
+uint32_t Crc32c(std::string_view bytes);
+
+// An SQLite connection, whose SQL also has the function checksum(VALUE, ...). Damage gives
+// DATA_LOSS, and a disk's failures are as DiskError has them. Not thread-safe.
 class Database {
  public:
   struct Blob {
     std::string_view bytes;
   };
 
-  using Value = std::variant<int64_t, std::string_view, Blob>;
+  using Null = std::monostate;
+  using Value = std::variant<int64_t, std::string_view, Blob, Null>;
 
   class Row {
    public:
     explicit Row(sqlite3_stmt* statement) : statement_(statement) {}
+    int size() const;
     int64_t Integer(int column) const;
     std::string_view Bytes(int column) const;
 
@@ -51,9 +62,16 @@ class Database {
   // a power cut; the others only survive the death of the process.
   absl::Status Transact(bool is_durable, absl::FunctionRef<absl::Status()> changes);
 
+  // Moves the write-ahead log into the database and cuts it to nothing, unless that must wait.
+  bool EmptyLog();
+
+  // Without that, a connection that only reads changes neither the database nor its log.
+  void SetCheckpointsOnClose(bool checkpoints);
+
  private:
   explicit Database(sqlite3* connection);
-  absl::Status Check(int result) const;
+  // Makes one call of SQLite's.
+  absl::Status Check(absl::FunctionRef<int()> call) const;
 
   std::unique_ptr<sqlite3, int (*)(sqlite3*)> connection_;
 };

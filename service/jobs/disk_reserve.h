@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <filesystem>
 
 #include "absl/status/status.h"
@@ -23,5 +24,12 @@ class DiskReserve {
  private:
   const std::filesystem::path file_;
 };
+
+// How large this process may make a file, as by `ulimit -f`. It can change while the daemon runs.
+int64_t FileSizeLimit();
+
+// JOB_STORE_FULL unless a store of this size leaves room under that limit to end and delete jobs.
+// An old job's small items may come closer to it than the rest.
+absl::Status CheckFileSizeLimit(int64_t store_bytes, bool is_small_item);
 
 }  // namespace quern::service

@@ -4,10 +4,12 @@
 
 #include "absl/cleanup/cleanup.h"
 #include "absl/time/clock.h"
+#include "base/work_context.h"
 #include "service/jobs/crash_record.h"
 #include "service/jobs/job_items.h"
 #include "service/log.h"
 #include "service/protos.h"
+#include "service/scheduler/time_slicer.h"
 
 namespace quern::service {
 namespace {
@@ -23,7 +25,7 @@ bool MayPass(const absl::Status& failure) {
   const std::string reason = ReasonOf(failure);
   // The device was there when the job was accepted.
   return RetryDelayOf(failure) || reason == "DEVICE_UNAVAILABLE" || reason == "UNKNOWN_DEVICE" ||
-         reason == "DEVICE_LOST" || reason == "SHUTTING_DOWN";
+         reason == "DEVICE_LOST" || reason == "SHUTTING_DOWN" || reason == "DISK_FAILURE";
 }
 
 void Halt(v1::Progress& progress) {
@@ -40,13 +42,14 @@ class Job::StoredCheckpoints final : public Checkpoints {
   absl::Duration interval() const override { return job_.context_.checkpoint_interval; }
 
   void Restore(size_t part, Task& task) override {
+    if (!store_.Has(job_.id_, CheckpointKey(part)).value_or(true)) return;
     const absl::Status status = store_.Read(
         job_.id_, CheckpointKey(part), [&](ArchiveReader& from) { return task.Restore(from); });
-    if (!absl::IsNotFound(status)) Report("checkpoint not read", status);
+    if (!job_.done()) Report("checkpoint not read", status);
   }
 
   void Save(size_t part, const Task& task) override {
-    JobStore::Draft draft(store_);
+    JobStore::Draft draft(store_, job_.Snapshot().owner, JobStore::Draft::Kind::kCheckpoint);
     absl::Status status = draft.Write(
         CheckpointKey(part), [&](ArchiveWriter& to) { return task.Save(to); },
         [&] { return job_.StopIfDone(); });
@@ -70,8 +73,7 @@ class Job::StoredCheckpoints final : public Checkpoints {
 
 class Job::StoredResources final : public Resources {
  public:
-  explicit StoredResources(Job& job)
-      : Resources(job.context_.runtime.fleet().host_memory()), job_(job) {}
+  explicit StoredResources(Job& job) : job_(job) {}
 
   absl::Status WriteOutputs(JobStore::Draft& draft, StopCheck should_stop) const {
     for (const auto& [collection, handle, data] : outputs_) {
@@ -110,6 +112,7 @@ JobRecord Job::Snapshot() const {
   }
   *record.metadata.mutable_progress() = ProgressOf(report);
   AddExecution(report, *record.metadata.mutable_execution() = earlier_execution_);
+  *record.metadata.mutable_run_duration() = ToProto(absl::Now() - clock_start_);
   return record;
 }
 
@@ -173,14 +176,29 @@ absl::Status Job::Attempt() {
   });
   Commit([](JobRecord&) {}).IgnoreError();
 
+  MemoryMeter memory(Snapshot().owner);
+  const WorkScope charged({&memory});
   v1::Work work;
-  RETURN_IF_ERROR(ReadMessage(context_.store, id_, RequestKey(), work));
+  RETURN_IF_ERROR(OnHost([&] { return ReadMessage(context_.store, id_, RequestKey(), work); }));
   ASSIGN_OR_RETURN(const Runtime::Order order, runtime.TakeOrder(work));
   StoredResources resources(*this);
-  ASSIGN_OR_RETURN(const std::unique_ptr<Computation> computation,
-                   order.workload.read(order.request, resources));
+  std::unique_ptr<Computation> computation;
+  RETURN_IF_ERROR(OnHost([&]() -> absl::Status {
+    ASSIGN_OR_RETURN(computation, order.workload.read(order.request, resources));
+    return absl::OkStatus();
+  }));
   RETURN_IF_ERROR(Compute(order, *computation));
   return Deliver(order, *computation, resources);
+}
+
+Claim Job::claim() const {
+  const JobRecord record = Snapshot();
+  return {record.owner, Wishes{.priority = record.metadata.priority()}.weight()};
+}
+
+absl::Status Job::OnHost(absl::FunctionRef<absl::Status()> work) const {
+  return RunOnHost(
+      context_.runtime.fleet().cpu_queue(), claim(), [&] { return ShouldStop(); }, work);
 }
 
 absl::StatusOr<Placement> Job::Place(const Runtime::Order& order, const Work& work) const {
@@ -202,11 +220,12 @@ absl::Status Job::Compute(const Runtime::Order& order, Work& work) {
   ASSIGN_OR_RETURN(const Placement placement, Place(order, work));
   ASSIGN_OR_RETURN(const std::unique_ptr<Run> run,
                    context_.runtime.Admit(order, work, placement,
-                                          {.claim = {before.owner}, .checkpoints = &checkpoints}));
+                                          {.claim = claim(), .checkpoints = &checkpoints}));
   Edit([&](v1::JobMetadata& metadata) {
     metadata.set_part_count(placement.part_count);
     metadata.clear_waiting_for();
     earlier_execution_ = metadata.execution();
+    clock_start_ = absl::Now() - FromProto(metadata.run_duration());
     run_ = run.get();
   });
   const absl::Cleanup keep_last_report = [&] {
@@ -214,13 +233,17 @@ absl::Status Job::Compute(const Runtime::Order& order, Work& work) {
     Edit([&](v1::JobMetadata& metadata) {
       *metadata.mutable_progress() = last.progress();
       *metadata.mutable_execution() = last.execution();
+      *metadata.mutable_run_duration() = last.run_duration();
     });
     const absl::MutexLock lock(mutex_);
     run_ = nullptr;
   };
   Log(LogSeverity::kInfo, "job running",
       {{"job", before.name}, {"device", Snapshot().metadata.execution().device()}});
-  const absl::Status status = run->Execute([&] { return ShouldStop(); });
+  const absl::Status status = run->Execute([&] {
+    RETURN_IF_ERROR(ShouldStop());
+    return StopIfOutOfTime();
+  });
   // Work that keeps outgrowing its estimate, as an unbounded pattern can, is in its own way.
   if (ReasonOf(status) == "MEMORY_BUSY" && ++times_outgrown_ >= kMaxTimesOutgrown) {
     return WithReason(absl::ResourceExhaustedError(status.message()), "OUT_OF_MEMORY");
@@ -233,28 +256,28 @@ absl::Status Job::Compute(const Runtime::Order& order, Work& work) {
 absl::Status Job::Deliver(const Runtime::Order& order, Computation& computation,
                           StoredResources& resources) {
   const std::unique_ptr<Message> response(order.workload.empty_response->New());
-  RETURN_IF_ERROR(computation.Respond(resources, *response));
+  RETURN_IF_ERROR(OnHost([&] { return computation.Respond(resources, *response); }));
   ExecutionOf(*response) = Snapshot().metadata.execution();
   google::protobuf::Any packed;
   packed.PackFrom(*response);
 
   const auto store = [&] {
     const auto should_stop = [&] { return StopIfDone(); };
-    JobStore::Draft results(context_.store);
+    JobStore::Draft results(context_.store, Snapshot().owner, JobStore::Draft::Kind::kResults);
     RETURN_IF_ERROR(resources.WriteOutputs(results, should_stop));
     RETURN_IF_ERROR(WriteMessage(results, ResponseKey(), packed, should_stop));
     return End(absl::OkStatus(), &results);
   };
-  // The result stays in memory until the disk has room for it.
+  // The result stays in memory until the store can take it.
   for (absl::Duration delay = kFirstPause;; delay = std::min(2 * delay, kLongestPause)) {
     absl::Status status = store();
-    if (!RetryDelayOf(status)) return status;
+    if (!RetryDelayOf(status) && ReasonOf(status) != "DISK_FAILURE") return status;
     Pause(status, delay);
     RETURN_IF_ERROR(ShouldStop());
   }
 }
 
-absl::Status Job::Cancel() { return End(absl::CancelledError("the job was cancelled")); }
+absl::Status Job::Cancel(std::string_view message) { return End(absl::CancelledError(message)); }
 
 void Job::Suspend() {
   const absl::MutexLock lock(mutex_);
@@ -283,10 +306,12 @@ absl::Status Job::End(const absl::Status& outcome, JobStore::Draft* results) {
   RETURN_IF_ERROR(Commit(end, results));
   if (!ended) return absl::OkStatus();
   context_.runtime.metrics().CountJob(ended->metadata.workload(), outcome.code());
-  Log(LogSeverity::kInfo, "job ended",
+  const bool is_our_fault = IsDaemonsFault(outcome);
+  Log(is_our_fault ? LogSeverity::kError : LogSeverity::kInfo, "job ended",
       {{"job", ended->name},
        {"code", absl::StatusCodeToString(outcome.code())},
-       {"error", outcome.message()}});
+       {"reason", outcome.ok() ? "" : ReasonOf(outcome)},
+       {"error", is_our_fault ? outcome.message() : ""}});
   return absl::OkStatus();
 }
 
@@ -320,6 +345,15 @@ void Job::Pause(const absl::Status& obstacle, absl::Duration delay) {
 
 absl::Status Job::StopIfDone() const {
   return done() ? absl::CancelledError("the job was cancelled") : absl::OkStatus();
+}
+
+absl::Status Job::StopIfOutOfTime() const {
+  const absl::MutexLock lock(mutex_);
+  if (absl::Now() - clock_start_ <= context_.time_limit) return absl::OkStatus();
+  return WithReason(
+      absl::DeadlineExceededError(absl::StrCat("the job has run for the daemon's limit of ",
+                                               absl::FormatDuration(context_.time_limit))),
+      "JOB_TIME_LIMIT");
 }
 
 absl::Status Job::ShouldStop() const {

@@ -24,6 +24,7 @@ class Job {
     Runtime& runtime;
     JobStore& store;
     absl::Duration checkpoint_interval;
+    absl::Duration time_limit;  // On its time running, summed over restarts.
   };
 
   Job(Context context, JobRecord record)
@@ -41,7 +42,7 @@ class Job {
   void Drive();
 
   // Ends the job, unless it is done already. Fails if that cannot be stored.
-  absl::Status Cancel();
+  absl::Status Cancel(std::string_view message);
 
   // Makes Drive save a checkpoint and return, and leaves the job to the next daemon.
   void Suspend();
@@ -54,6 +55,8 @@ class Job {
   class StoredResources;
 
   absl::Status Attempt();
+  Claim claim() const;
+  absl::Status OnHost(absl::FunctionRef<absl::Status()> work) const;
   absl::StatusOr<Placement> Place(const Runtime::Order& order, const Work& work) const;
   absl::Status Compute(const Runtime::Order& order, Work& work);
   absl::Status Deliver(const Runtime::Order& order, Computation& computation,
@@ -65,6 +68,7 @@ class Job {
   void Pause(const absl::Status& obstacle, absl::Duration delay);
   absl::Status ShouldStop() const;
   absl::Status StopIfDone() const;
+  absl::Status StopIfOutOfTime() const;
 
   const Context context_;
   const int64_t id_;
@@ -76,6 +80,7 @@ class Job {
   // While it runs: the run, and the times of the runs before.
   const Run* run_ ABSL_GUARDED_BY(mutex_) = nullptr;
   v1::Execution earlier_execution_ ABSL_GUARDED_BY(mutex_);
+  absl::Time clock_start_ ABSL_GUARDED_BY(mutex_);  // As if it had run without a break.
 };
 
 }  // namespace quern::service

@@ -1,28 +1,25 @@
 #pragma once
 
 #include <cstddef>
-#include <deque>
 #include <filesystem>
 #include <list>
 #include <map>
 #include <memory>
 #include <string>
 #include <thread>
-#include <tuple>
 #include <vector>
 
 #include "absl/status/statusor.h"
 #include "absl/synchronization/mutex.h"
+#include "service/access/caller.h"
 #include "service/jobs/crash_record.h"
 #include "service/jobs/job.h"
+#include "service/jobs/job_lanes.h"
 
 namespace quern::service {
 
-// The jobs of one state folder, and the threads that drive them.
-//
-// Jobs wait in lanes, one for each owner, priority and requested device. Every lane runs its oldest
-// few, which then share the devices as calls do. So nobody waits behind another's endless jobs, and
-// an urgent job never waits behind ordinary ones. Thread-safe.
+// The jobs of one state folder, and the threads that drive them. JobLanes decides which run, and
+// those share the devices as calls do. Thread-safe.
 class JobQueue {
  public:
   struct Options {
@@ -32,6 +29,7 @@ class JobQueue {
     uint64_t max_store_bytes = uint64_t{64} << 30;
     absl::Duration retention = absl::Hours(24 * 30);
     absl::Duration checkpoint_interval = absl::Seconds(10);
+    absl::Duration time_limit = absl::InfiniteDuration();
   };
 
   struct Counts {
@@ -53,35 +51,38 @@ class JobQueue {
   // id.
   absl::StatusOr<JobRecord> Add(JobRecord record, JobStore::Draft& draft);
 
-  // For these, another owner's job is as unknown as one that never was. Get waits for the job to be
-  // done, but not past `deadline` or Stop.
-  absl::StatusOr<JobRecord> Get(const std::string& owner, const std::string& name,
+  // For these, another owner's job is as unknown as one that never was, except that an
+  // administrator may get and cancel it. Get waits for the job to be done, but not past `deadline`
+  // or Stop.
+  absl::StatusOr<JobRecord> Get(const Caller& caller, const std::string& name,
                                 absl::Time deadline = absl::InfinitePast());
-  absl::Status Cancel(const std::string& owner, const std::string& name);
-  absl::Status Delete(const std::string& owner, const std::string& name);
-  absl::StatusOr<std::vector<JobRecord>> List(const std::string& owner, JobStore::Filter filter,
-                                              size_t limit);
+  absl::Status Cancel(const Caller& caller, const std::string& name);
+  absl::Status Delete(const Caller& caller, const std::string& name);
+
+  absl::StatusOr<std::vector<JobRecord>> List(const JobStore::Filter& filter, size_t limit);
+
+  // Keeps a job's output among its owner's handles if there is room, so that the next use is quick.
+  // It goes when the job does.
+  void CacheOutput(const JobRecord& job, const std::string& handle, AnyData data);
 
   Counts counts() const;
+  std::map<std::string, Counts> counts_by_owner() const;
 
  private:
-  struct Lane {
-    std::deque<std::shared_ptr<Job>> waiting;
-    size_t drivers = 0;
-  };
-
-  using LaneKey = std::tuple<std::string, v1::Priority, std::string>;
-  using JobsByName = std::map<std::string, std::shared_ptr<Job>>;
+  using Drivers = std::list<std::jthread>;
 
   JobQueue(Runtime& runtime, Options options, std::unique_ptr<JobStore> store,
            std::unique_ptr<CrashRecord> crash_record);
 
   std::shared_ptr<Job> MakeJob(JobRecord record);
-  std::shared_ptr<Job> FindUnfinished(const std::string& owner, const std::string& name) const;
+  JobLanes::Lane LaneOf(const JobRecord& record) const;
+  std::shared_ptr<Job> FindUnfinished(const std::string& name) const;
+  absl::StatusOr<std::optional<JobRecord>> Find(const std::string& name);
   void Enqueue(std::shared_ptr<Job> job);
   void Forget(const Job& job);
-  void AddDrivers(const LaneKey& key, Lane& lane) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
-  std::shared_ptr<Job> NextJob(const LaneKey& key, std::list<std::jthread>::iterator driver);
+  void StartJobs() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  void Drive(Job& job, const JobLanes::Lane& lane, Drivers::iterator driver);
+  void NoteDeleted(std::string_view event, const std::vector<JobStore::DeletedJob>& jobs);
   void KeepHouse();
 
   Runtime& runtime_;
@@ -93,10 +94,12 @@ class JobQueue {
   absl::Mutex adding_;
   mutable absl::Mutex mutex_;
   bool is_running_ ABSL_GUARDED_BY(mutex_) = false;
-  std::map<std::string, JobsByName> unfinished_ ABSL_GUARDED_BY(mutex_);  // By owner.
-  std::map<LaneKey, Lane> lanes_ ABSL_GUARDED_BY(mutex_);
-  std::list<std::jthread> drivers_ ABSL_GUARDED_BY(mutex_);
-  std::list<std::jthread> retired_drivers_ ABSL_GUARDED_BY(mutex_);
+  bool has_garbage_ ABSL_GUARDED_BY(mutex_) = false;
+  std::map<std::string, std::shared_ptr<Job>> unfinished_ ABSL_GUARDED_BY(mutex_);  // By name.
+  std::map<std::string, size_t> unfinished_counts_ ABSL_GUARDED_BY(mutex_);         // By owner.
+  JobLanes lanes_ ABSL_GUARDED_BY(mutex_);
+  Drivers drivers_ ABSL_GUARDED_BY(mutex_);
+  Drivers retired_drivers_ ABSL_GUARDED_BY(mutex_);
   std::jthread housekeeper_;
 };
 

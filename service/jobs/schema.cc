@@ -8,8 +8,6 @@
 namespace quern::service {
 namespace {
 
-constexpr int64_t kApplicationId = 0x5155524E;  // "QURN"
-
 // Entry i takes a store from version i to i + 1. A released one never changes; add another.
 constexpr std::array kMigrations = {R"sql(
   CREATE TABLE jobs (
@@ -42,29 +40,40 @@ constexpr std::array kMigrations = {R"sql(
     bytes BLOB NOT NULL,
     PRIMARY KEY (item, position)
   );
+)sql",
+                                    R"sql(
+  ALTER TABLE jobs ADD COLUMN work_digest BLOB NOT NULL DEFAULT x'';
+  ALTER TABLE jobs ADD COLUMN crc32c INTEGER NOT NULL DEFAULT 0;
+  UPDATE jobs SET crc32c =
+    checksum(id, name, owner, request_id, state, end_time, metadata, error, work_digest);
+
+  ALTER TABLE items ADD COLUMN size INTEGER NOT NULL DEFAULT 0;
+  ALTER TABLE items ADD COLUMN crc32c INTEGER NOT NULL DEFAULT 0;
+  UPDATE items SET size = (SELECT ifnull(sum(length(bytes)), 0) FROM chunks WHERE item = items.id);
+  UPDATE items SET crc32c = checksum(id, job, key, size);
 )sql"};
+static_assert(kMigrations.size() == kSchemaVersion);
 
 }  // namespace
 
-absl::Status PrepareSchema(Database& database) {
-  constexpr int64_t kNewest = kMigrations.size();
-  ASSIGN_OR_RETURN(const int64_t application, database.Integer("PRAGMA application_id"));
-  ASSIGN_OR_RETURN(const int64_t tables, database.Integer("SELECT count(*) FROM sqlite_schema"));
-  ASSIGN_OR_RETURN(int64_t version, database.Integer("PRAGMA user_version"));
-  if (application != kApplicationId && tables > 0) {
-    return absl::FailedPreconditionError("this database is not a job store of Quern's");
-  }
-  if (version > kNewest) {
-    return absl::FailedPreconditionError(
-        absl::StrCat("the job store has schema version ", version,
-                     ", from a newer release; this one reads up to ", kNewest));
-  }
+absl::Status CheckSchemaVersion(int64_t version) {
+  if (version <= kSchemaVersion) return absl::OkStatus();
+  return absl::FailedPreconditionError(absl::StrCat("the job store has schema version ", version,
+                                                    ", from a newer release; this one reads up to ",
+                                                    kSchemaVersion));
+}
 
-  if (version == 0) RETURN_IF_ERROR(database.Run("PRAGMA auto_vacuum = INCREMENTAL"));
+absl::Status Migrate(Database& database) {
+  ASSIGN_OR_RETURN(int64_t version, database.Integer("PRAGMA user_version"));
+  if (version == 0) {
+    RETURN_IF_ERROR(database.Run(absl::StrCat("PRAGMA page_size = ", kPageBytes)));
+    RETURN_IF_ERROR(database.Run("PRAGMA auto_vacuum = INCREMENTAL"));
+  }
   // A short log bounds the free space that the store needs in order to work.
-  RETURN_IF_ERROR(database.RunScript(
-      "PRAGMA journal_mode = WAL; PRAGMA wal_autocheckpoint = 256; PRAGMA foreign_keys = ON;"));
-  for (; version < kNewest; ++version) {
+  RETURN_IF_ERROR(database.RunScript(R"sql(
+      PRAGMA journal_mode = WAL; PRAGMA wal_autocheckpoint = 256;
+      PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON; PRAGMA cell_size_check = ON;)sql"));
+  for (; version < kSchemaVersion; ++version) {
     const std::string script =
         absl::StrCat(kMigrations[version], "PRAGMA application_id = ", kApplicationId,
                      "; PRAGMA user_version = ", version + 1);

@@ -27,7 +27,8 @@ class BatchStream {
     Work();
     // The stream has ended, so no more are added.
     for (std::jthread& helper : helpers_) helper.join();
-    return call_.ShouldStop();
+    const absl::MutexLock lock(reading_);
+    return unreadable_.ok() ? call_.ShouldStop() : unreadable_;
   }
 
  private:
@@ -53,7 +54,11 @@ class BatchStream {
   // The batch's place in the stream, or nothing at its end.
   std::optional<size_t> Read(Request& request) {
     const absl::MutexLock lock(reading_);
-    has_ended_ = has_ended_ || !call_.ShouldStop().ok() || !stream_.Read(&request);
+    if (has_ended_) return std::nullopt;
+    const absl::StatusOr<bool> has_request =
+        call_.ShouldStop().ok() ? call_.Read(stream_, request) : false;
+    unreadable_ = has_request.status();
+    has_ended_ = !has_request.value_or(false);
     if (has_ended_) return std::nullopt;
     if (const size_t threads = helpers_.size() + 1; ++busy_ == threads && threads < kMaxThreads) {
       helpers_.emplace_back([this] { Work(); });
@@ -72,6 +77,7 @@ class BatchStream {
 
   absl::Mutex reading_;
   bool has_ended_ ABSL_GUARDED_BY(reading_) = false;
+  absl::Status unreadable_ ABSL_GUARDED_BY(reading_);
   size_t read_ ABSL_GUARDED_BY(reading_) = 0;
   std::vector<std::jthread> helpers_;  // Grows under `reading_`.
 

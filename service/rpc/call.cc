@@ -3,9 +3,11 @@
 #include <random>
 
 #include "absl/strings/ascii.h"
+#include "base/work_context.h"
 #include "service/jobs/job_items.h"
 #include "service/log.h"
 #include "service/protos.h"
+#include "service/scheduler/time_slicer.h"
 
 namespace quern::service {
 namespace {
@@ -39,41 +41,50 @@ grpc::Status ToGrpc(const absl::Status& status, grpc::ServerContext& context) {
 }  // namespace
 
 Call::Call(Daemon daemon, grpc::ServerContext& context)
-    : Resources(daemon.runtime.fleet().host_memory()),
-      daemon_(daemon),
+    : daemon_(daemon),
       context_(context),
       request_id_(RequestIdOf(context)),
       next_cancellation_check_(absl::ToUnixNanos(start_ + kCancellationInterval)) {}
 
 grpc::Status Call::Serve(Daemon daemon, grpc::ServerContext* context, std::string_view method,
-                         const Message* request, absl::FunctionRef<absl::Status(Call&)> handler) {
-  const CrashRecord::Scope scope(CrashRecord::Scope::kNoJob);
+                         absl::FunctionRef<absl::Status(Call&)> handler) {
+  return Call(daemon, *context).Serve(method, handler);
+}
+
+grpc::Status Call::ServeWhileDraining(Daemon daemon, grpc::ServerContext* context,
+                                      std::string_view method,
+                                      absl::FunctionRef<absl::Status(Call&)> handler) {
   Call call(daemon, *context);
-  absl::Status status = daemon.runtime.fleet().Diagnose(
-      CatchExceptions([&] { return call.AdmitAndHandle(request, handler); }));
+  call.outlasts_draining_ = true;
+  return call.Serve(method, handler);
+}
+
+grpc::Status Call::Serve(std::string_view method, absl::FunctionRef<absl::Status(Call&)> handler) {
+  const CrashRecord::Scope scope(CrashRecord::Scope::kNoJob);
+  absl::Status status =
+      runtime().fleet().Diagnose(CatchExceptions([&] { return AdmitAndHandle(handler); }));
   // Nobody would learn the handles of a call that has been given up.
-  if (status.ok() && !call.outputs_.empty() && context->IsCancelled()) {
+  if (status.ok() && !outputs_.empty() && context_.IsCancelled()) {
     status = absl::CancelledError("the caller went away");
   }
   if (!status.ok()) {
-    for (const std::string& handle : call.outputs_) call.Delete(handle).IgnoreError();
+    for (const std::string& handle : outputs_) Delete(handle).IgnoreError();
   }
-  call.Record(method, status);
-  context->AddTrailingMetadata(kRequestIdKey, call.request_id_);
-  return ToGrpc(status, *context);
+  Record(method, status);
+  context_.AddTrailingMetadata(kRequestIdKey, request_id_);
+  return ToGrpc(status, context_);
 }
 
 grpc::Status Call::ServeWorkload(Daemon daemon, grpc::ServerContext* context,
                                  std::string_view method, const Message& request,
                                  Message& response) {
-  return Serve(daemon, context, method, &request,
-               [&](Call& call) { return call.ComputeFor(call, request, response); });
+  return Serve(daemon, context, method,
+               [&](Call& call) { return call.ComputeFor(request, response); });
 }
 
-absl::Status Call::ComputeFor(Call& caller, const Message& request, Message& response) {
+absl::Status Call::ComputeFor(const Message& request, Message& response) {
   ASSIGN_OR_RETURN(const Runtime::Order order, runtime().TakeOrder(request));
-  return Compute(order, response,
-                 [&](Run& run) { return run.Execute([&] { return caller.ShouldStop(); }); });
+  return Compute(order, response);
 }
 
 absl::Status Call::ComputeBatch(const Message& request, Message& response) {
@@ -81,18 +92,33 @@ absl::Status Call::ComputeBatch(const Message& request, Message& response) {
   return runtime().fleet().Diagnose(CatchExceptions([&]() -> absl::Status {
     ASSIGN_OR_RETURN(const Lease bytes, Hold(request.ByteSizeLong()));
     Call batch(daemon_, context_);
-    batch.identity_ = identity_;
-    return batch.ComputeFor(*this, request, response);
+    batch.caller_ = caller_;
+    batch.anonymous_peer_ = anonymous_peer_;
+    batch.stream_ = this;
+    const WorkScope charged({&batch.memory_.emplace(identity())});
+    return batch.ComputeFor(request, response);
   }));
 }
 
-absl::Status Call::AdmitAndHandle(const Message* request,
-                                  absl::FunctionRef<absl::Status(Call&)> handler) {
-  ASSIGN_OR_RETURN(identity_, daemon_.gatekeeper.Identify(context_));
-  ASSIGN_OR_RETURN(const Lease place, runtime().calls().Take(identity_));
-  if (request == nullptr) return handler(*this);
-  ASSIGN_OR_RETURN(const Lease bytes, Hold(request->ByteSizeLong()));
+absl::Status Call::AdmitAndHandle(absl::FunctionRef<absl::Status(Call&)> handler) {
+  ReceivedRequest request;
+  ASSIGN_OR_RETURN(caller_, daemon_.gatekeeper.Identify(context_));
+  const Lease counted = daemon_.calls.Start(identity());
+  ASSIGN_OR_RETURN(const Lease place, runtime().calls().Take(identity()));
+  if (identity().empty()) anonymous_peer_ = context_.peer();
+  const WorkScope charged({&memory_.emplace(identity())});
+  if (!request.exists()) return handler(*this);  // A stream counts its own messages.
+  ASSIGN_OR_RETURN(const Lease bytes, Hold(request.size()));
+  RETURN_IF_ERROR(OnHost([&] { return request.Decode(); }));
   return handler(*this);
+}
+
+Claim Call::ClaimOf(double weight) const { return {identity(), weight, anonymous_peer_}; }
+
+absl::Status Call::OnHost(absl::FunctionRef<absl::Status()> work, double weight) {
+  const WorkScope charged({memory_ ? &*memory_ : nullptr});
+  return RunOnHost(
+      runtime().fleet().cpu_queue(), ClaimOf(weight), [&] { return ShouldStop(); }, work);
 }
 
 void Call::Record(std::string_view method, const absl::Status& status) const {
@@ -101,15 +127,14 @@ void Call::Record(std::string_view method, const absl::Status& status) const {
   runtime().metrics().CountCall(method, status.code());
   const absl::Time now = absl::Now();
   if (!(status.ok() ? successes : failures).Admits(now)) return;
-  const bool is_our_fault = absl::IsInternal(status) || absl::IsDataLoss(status);
+  const bool is_our_fault = IsDaemonsFault(status);
   LogLater(is_our_fault ? LogSeverity::kError : LogSeverity::kInfo,
            status.ok() ? "call" : "call failed",
            {{"request_id", request_id_},
             {"method", method},
-            {"identity", identity_},
+            {"identity", identity()},
             {"code", absl::StatusCodeToStringView(status.code())},
             {"duration", absl::FormatDuration(absl::Trunc(now - start_, absl::Microseconds(1)))},
-            // Other messages may quote the caller's data or handles.
             {"reason", status.ok() ? "" : ReasonOf(status)},
             {"error", is_our_fault ? status.message() : ""}});
 }
@@ -122,12 +147,14 @@ absl::StatusOr<JobQueue*> Call::jobs() const {
 }
 
 absl::Status Call::ShouldStop() {
+  if (stream_ != nullptr) return stream_->ShouldStop();
   if (runtime().calls_must_stop()) return ShuttingDown();
   const absl::Time now = absl::Now();
   if (now >= deadline()) return absl::DeadlineExceededError("the deadline passed");
   int64_t due = next_cancellation_check_;
   if (absl::ToUnixNanos(now) >= due && next_cancellation_check_.compare_exchange_strong(
                                            due, absl::ToUnixNanos(now + kCancellationInterval))) {
+    const Uninterruptible in_grpc;
     is_cancelled_ = context_.IsCancelled();
   }
   return is_cancelled_ ? absl::CancelledError("the caller went away") : absl::OkStatus();
@@ -135,48 +162,68 @@ absl::Status Call::ShouldStop() {
 
 absl::StatusOr<Lease> Call::Hold(size_t bytes) {
   ASSIGN_OR_RETURN(Lease lease,
-                   runtime().queued_bytes().Take(identity_, std::max<size_t>(bytes, 1)));
-  if (runtime().is_draining()) return ShuttingDown();
+                   runtime().queued_bytes().Take(identity(), std::max<size_t>(bytes, 1)));
+  if (runtime().is_draining() && !outlasts_draining_) return ShuttingDown();
   return lease;
+}
+
+absl::Status Call::CheckPriority(v1::Priority priority) const {
+  if (priority != v1::PRIORITY_HIGH || caller_.may_use_high_priority) return absl::OkStatus();
+  return WithReason(absl::PermissionDeniedError(
+                        "only administrators and --high-priority-users may use high priority"),
+                    "PRIORITY_NOT_ALLOWED");
+}
+
+absl::Status Call::Compute(const Runtime::Order& order, Message& response) {
+  return Compute(order, response,
+                 [&](Run& run) { return run.Execute([&] { return ShouldStop(); }); });
 }
 
 absl::Status Call::Compute(const Runtime::Order& order, Message& response,
                            absl::FunctionRef<absl::Status(Run&)> execute) {
+  RETURN_IF_ERROR(CheckPriority(order.wishes.priority));
   ASSIGN_OR_RETURN(const auto candidates, runtime().fleet().Select(order.wishes.device));
-  ASSIGN_OR_RETURN(const std::unique_ptr<Computation> computation,
-                   order.workload.read(order.request, *this));
-  ASSIGN_OR_RETURN(const Placement placement, Place(*computation, candidates));
-  // Without identities, each connection is a client.
-  const std::string client = identity_.empty() ? context_.peer() : identity_;
-  ASSIGN_OR_RETURN(
-      const std::unique_ptr<Run> run,
-      runtime().Admit(order, *computation, placement, {.claim = {client}, .caller = identity_}));
+  const double weight = order.wishes.weight();
+  std::unique_ptr<Computation> computation;
+  Placement placement;
+  const auto read = [&]() -> absl::Status {
+    ASSIGN_OR_RETURN(computation, order.workload.read(order.request, *this));
+    ASSIGN_OR_RETURN(placement, Place(*computation, candidates));
+    return absl::OkStatus();
+  };
+  RETURN_IF_ERROR(OnHost(read, weight));
+  ASSIGN_OR_RETURN(const std::unique_ptr<Run> run,
+                   runtime().Admit(order, *computation, placement,
+                                   {.claim = ClaimOf(weight), .caller = identity()}));
   RETURN_IF_ERROR(execute(*run));
   const Run::Report report = run->report();
   runtime().metrics().ObserveRun(order.workload.name, report);
-  RETURN_IF_ERROR(computation->Respond(*this, response));
+  RETURN_IF_ERROR(OnHost([&] { return computation->Respond(*this, response); }, weight));
   AddExecution(report, ExecutionOf(response));
   return absl::OkStatus();
 }
 
-absl::StatusOr<int64_t> Call::JobWithOutput(const std::string& handle) const {
-  if (daemon_.jobs == nullptr || OutputKey(handle) == ResponseKey()) return 0;
-  return daemon_.jobs->store().FindByItem(identity_, OutputKey(handle));
+absl::StatusOr<std::optional<JobRecord>> Call::JobWithOutput(const std::string& handle) const {
+  if (daemon_.jobs == nullptr || OutputKey(handle) == ResponseKey()) return std::nullopt;
+  ASSIGN_OR_RETURN(std::optional<JobRecord> job,
+                   daemon_.jobs->store().FindByItem(OutputKey(handle)));
+  if (!job || !caller_.Owns(job->owner)) return std::nullopt;
+  if (job->is_damaged) return DamagedRecord();
+  return job;
 }
 
 absl::Status Call::Delete(const std::string& handle) {
-  absl::Status status = runtime().handles().Delete(identity_, handle);
-  return !status.ok() && JobWithOutput(handle).value_or(0) != 0 ? absl::OkStatus() : status;
+  absl::Status status = runtime().handles().Delete(identity(), handle);
+  return !status.ok() && JobWithOutput(handle).value_or(std::nullopt) ? absl::OkStatus() : status;
 }
 
 absl::StatusOr<AnyData> Call::Find(const AnyCollection& collection, const std::string& handle) {
-  absl::StatusOr<AnyData> data = runtime().handles().Get(identity_, handle);
+  absl::StatusOr<AnyData> data = runtime().handles().Get(identity(), handle);
   if (!data.ok()) {
-    ASSIGN_OR_RETURN(const int64_t job, JobWithOutput(handle));
-    if (job == 0) return data;
-    ASSIGN_OR_RETURN(data, ReadData(daemon_.jobs->store(), job, OutputKey(handle), collection));
-    // Only so that the next use is quick.
-    runtime().handles().Add(identity_, handle, *data).IgnoreError();
+    ASSIGN_OR_RETURN(const std::optional<JobRecord> job, JobWithOutput(handle));
+    if (!job) return data;
+    ASSIGN_OR_RETURN(data, ReadData(daemon_.jobs->store(), job->id, OutputKey(handle), collection));
+    if (job->owner == identity()) daemon_.jobs->CacheOutput(*job, handle, *data);
   }
   inputs_[handle] = {&collection, *data};
   return data;
@@ -185,7 +232,7 @@ absl::StatusOr<AnyData> Call::Find(const AnyCollection& collection, const std::s
 absl::Status Call::Keep(const AnyCollection& /*collection*/, const std::string& handle,
                         AnyData data) {
   outputs_.push_back(handle);
-  return runtime().handles().Add(identity_, handle, std::move(data));
+  return runtime().handles().Add(identity(), handle, std::move(data));
 }
 
 }  // namespace quern::service

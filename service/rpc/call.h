@@ -5,20 +5,25 @@
 
 #include <atomic>
 #include <map>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "absl/functional/function_ref.h"
+#include "base/memory_budget.h"
 #include "service/access/gatekeeper.h"
 #include "service/jobs/job_queue.h"
+#include "service/rpc/call_counts.h"
+#include "service/rpc/received_request.h"
 #include "service/runtime.h"
 
 namespace quern::service {
 
 struct Daemon {
   Runtime& runtime;
-  const Gatekeeper& gatekeeper;
+  Gatekeeper& gatekeeper;
+  CallCounts& calls;
   JobQueue* jobs;  // Null without a state folder.
 };
 
@@ -30,10 +35,15 @@ class Call final : public Resources {
     AnyData data;
   };
 
-  // Identifies the caller, admits the call and runs `handler`. Then counts and logs the call, and
-  // gives its status the standard details. `request` is null if the handler counts its own bytes.
+  // Identifies the caller, admits the call, decodes its request and runs `handler`. Then counts and
+  // logs the call, and gives its status the standard details. Until `handler` runs, the request is
+  // empty.
   static grpc::Status Serve(Daemon daemon, grpc::ServerContext* context, std::string_view method,
-                            const Message* request, absl::FunctionRef<absl::Status(Call&)> handler);
+                            absl::FunctionRef<absl::Status(Call&)> handler);
+  // The same, but also while the daemon drains, for collecting the results of earlier calls.
+  static grpc::Status ServeWhileDraining(Daemon daemon, grpc::ServerContext* context,
+                                         std::string_view method,
+                                         absl::FunctionRef<absl::Status(Call&)> handler);
 
   // The whole handler of a registered workload's method.
   static grpc::Status ServeWorkload(Daemon daemon, grpc::ServerContext* context,
@@ -43,7 +53,8 @@ class Call final : public Resources {
   Runtime& runtime() const { return daemon_.runtime; }
   // NO_JOB_STORE if the daemon has none.
   absl::StatusOr<JobQueue*> jobs() const;
-  const std::string& identity() const { return identity_; }
+  const Caller& caller() const { return caller_; }
+  const std::string& identity() const { return caller_.identity; }
   const std::string& request_id() const { return request_id_; }
   absl::Time deadline() const { return absl::FromChrono(context_.deadline()); }
 
@@ -54,7 +65,24 @@ class Call final : public Resources {
   // and waits for the leases that it has given.
   absl::StatusOr<Lease> Hold(size_t bytes);
 
-  // Reads, places and runs an order. `execute` takes the run to its end.
+  // Runs parsing, writing or the like as the caller's host work; see RunOnHost. Thread-safe.
+  absl::Status OnHost(absl::FunctionRef<absl::Status()> work, double weight = 1);
+
+  // Reads and decodes the next message of a stream. False at its end.
+  template <typename Stream, typename Request>
+  absl::StatusOr<bool> Read(Stream& stream, Request& request) {
+    if (!stream.Read(&request)) return false;
+    ReceivedRequest received;
+    RETURN_IF_ERROR(OnHost([&] { return received.Decode(); }));
+    return true;
+  }
+
+  // PRIORITY_NOT_ALLOWED if the caller may not use it.
+  absl::Status CheckPriority(v1::Priority priority) const;
+
+  // Reads, places and runs an order.
+  absl::Status Compute(const Runtime::Order& order, Message& response);
+  // The same, where `execute` takes the run to its end.
   absl::Status Compute(const Runtime::Order& order, Message& response,
                        absl::FunctionRef<absl::Status(Run&)> execute);
 
@@ -70,13 +98,13 @@ class Call final : public Resources {
  private:
   Call(Daemon daemon, grpc::ServerContext& context);
 
-  absl::Status AdmitAndHandle(const Message* request,
-                              absl::FunctionRef<absl::Status(Call&)> handler);
+  grpc::Status Serve(std::string_view method, absl::FunctionRef<absl::Status(Call&)> handler);
+  absl::Status AdmitAndHandle(absl::FunctionRef<absl::Status(Call&)> handler);
+  Claim ClaimOf(double weight) const;
   void Record(std::string_view method, const absl::Status& status) const;
-  // Runs a registered workload's request for as long as `caller` lets it.
-  absl::Status ComputeFor(Call& caller, const Message& request, Message& response);
-  // The job whose response has this handle, or 0.
-  absl::StatusOr<int64_t> JobWithOutput(const std::string& handle) const;
+  absl::Status ComputeFor(const Message& request, Message& response);
+  // The caller's job whose response has this handle.
+  absl::StatusOr<std::optional<JobRecord>> JobWithOutput(const std::string& handle) const;
 
   absl::StatusOr<AnyData> Find(const AnyCollection& collection, const std::string& handle) override;
   absl::Status Keep(const AnyCollection& collection, const std::string& handle,
@@ -86,7 +114,11 @@ class Call final : public Resources {
   grpc::ServerContext& context_;
   const absl::Time start_ = absl::Now();
   const std::string request_id_;
-  std::string identity_;
+  Caller caller_;
+  std::string anonymous_peer_;
+  std::optional<MemoryMeter> memory_;  // Once the caller is known.
+  Call* stream_ = nullptr;             // The call of which this is one message.
+  bool outlasts_draining_ = false;
   std::map<std::string, Input> inputs_;
   std::vector<std::string> outputs_;
   std::atomic<int64_t> next_cancellation_check_;  // In Unix nanoseconds.

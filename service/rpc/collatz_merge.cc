@@ -6,6 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "base/big_integer.h"
 #include "base/errors.h"
+#include "base/work_context.h"
 #include "service/rpc/collatz_messages.h"
 
 namespace quern::service {
@@ -129,6 +130,7 @@ absl::Status MergeAll(const google::protobuf::RepeatedPtrField<Response>& respon
                       Response& merged) {
   std::vector<typename decltype(ReadResponse(merged))::value_type> parts;
   for (const Response& response : responses) {
+    Yield();
     auto part = ReadResponse(response);
     if (!part.ok()) return WithContext(part.status(), absl::StrCat("result ", parts.size() + 1));
     parts.push_back(*std::move(part));
@@ -136,6 +138,7 @@ absl::Status MergeAll(const google::protobuf::RepeatedPtrField<Response>& respon
   std::ranges::sort(parts, {}, [](const auto& part) { return part.request.range.first; });
   auto& whole = parts.front();
   for (const auto& part : std::span(parts).subspan(1)) {
+    Yield();
     RETURN_IF_ERROR(CheckAdjacent(whole.request.range, part.request.range));
     RETURN_IF_ERROR(Join(whole, part));
     whole.request.range.last = part.request.range.last;

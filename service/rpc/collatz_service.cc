@@ -97,9 +97,7 @@ absl::Status StreamRecordsTo(grpc::ServerWriter<v1::StreamRecordsResponse>& writ
   do {
     v1::StreamRecordsResponse message;
     if (!search.done()) {
-      RETURN_IF_ERROR(call.Compute({legs, request, wishes}, message, [&](Run& run) {
-        return run.Execute([&] { return call.ShouldStop(); });
-      }));
+      RETURN_IF_ERROR(call.Compute({legs, request, wishes}, message));
       const bool was_quick = message.execution().compute_duration().seconds() == 0;
       for (const collatz::Record& record : search.Advance(found, was_quick)) {
         Describe(record, *message.add_records());
@@ -139,8 +137,7 @@ absl::Status Answer(Call& /*call*/, const v1::ExplainRequest& request,
 absl::Status Answer(Call& call, const v1::TraceTrajectoryRequest& request,
                     v1::TraceTrajectoryResponse& response) {
   ASSIGN_OR_RETURN(const mpz_class n, collatz::ParseStart(request.n()));
-  ASSIGN_OR_RETURN(const collatz::Trajectory path,
-                   collatz::Trace(n, [&] { return call.ShouldStop(); }));
+  ASSIGN_OR_RETURN(const collatz::Trajectory path, collatz::Trace(n));
   response.set_n(n.get_str());
   response.set_delay(path.delay);
   response.set_odd_steps(path.odd_steps);
@@ -196,7 +193,7 @@ class CollatzService final : public v1::CollatzService::Service {
 
   grpc::Status StreamRecords(grpc::ServerContext* context, const v1::StreamRecordsRequest* request,
                              grpc::ServerWriter<v1::StreamRecordsResponse>* writer) override {
-    return Call::Serve(daemon_, context, "CollatzService/StreamRecords", request, [&](Call& call) {
+    return Call::Serve(daemon_, context, "CollatzService/StreamRecords", [&](Call& call) {
       return StreamRecordsTo(*writer, call, engines_, *request);
     });
   }
@@ -224,12 +221,13 @@ class CollatzService final : public v1::CollatzService::Service {
   }
 
  private:
-  // For work that needs no device, and ends within seconds on the call's own thread.
+  // For work that needs no device.
   template <typename Request, typename Response>
   grpc::Status ServeOnHost(grpc::ServerContext* context, std::string_view method,
                            const Request& request, Response& response) {
-    return Call::Serve(daemon_, context, method, &request,
-                       [&](Call& call) { return Answer(call, request, response); });
+    return Call::Serve(daemon_, context, method, [&](Call& call) {
+      return call.OnHost([&] { return Answer(call, request, response); });
+    });
   }
 
   Daemon daemon_;

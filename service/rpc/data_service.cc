@@ -16,40 +16,34 @@ class DataService final : public v1::DataService::Service {
 
   grpc::Status Upload(grpc::ServerContext* context, grpc::ServerReader<v1::UploadRequest>* reader,
                       v1::UploadResponse* response) override {
-    return Call::Serve(
-        daemon_, context, "DataService/Upload", /*request=*/nullptr,
-        [&](Call& call) { return Put(Receive(call, *reader), response->mutable_handle()); });
+    return Call::Serve(daemon_, context, "DataService/Upload", [&](Call& call) {
+      return Put(Receive(call, *reader), response->mutable_handle());
+    });
   }
 
   grpc::Status StartUpload(grpc::ServerContext* context, const v1::StartUploadRequest* request,
                            v1::StartUploadResponse* response) override {
-    return Call::Serve(daemon_, context, "DataService/StartUpload", request, [&](Call& call) {
+    return Call::Serve(daemon_, context, "DataService/StartUpload", [&](Call& call) {
       return Put(StartReceiving(call, *request), response->mutable_upload());
     });
   }
 
   grpc::Status FinishUpload(grpc::ServerContext* context, const v1::FinishUploadRequest* request,
                             v1::FinishUploadResponse* response) override {
-    return Call::Serve(daemon_, context, "DataService/FinishUpload", request, [&](Call& call) {
+    return Call::Serve(daemon_, context, "DataService/FinishUpload", [&](Call& call) {
       return Put(FinishReceiving(call, request->upload()), response->mutable_handle());
     });
   }
 
   grpc::Status Download(grpc::ServerContext* context, const v1::DownloadRequest* request,
                         grpc::ServerWriter<v1::DownloadResponse>* writer) override {
-    return Call::Serve(daemon_, context, "DataService/Download", /*request=*/nullptr,
-                       [&](Call& call) -> absl::Status {
-                         // A daemon that is draining allows this, since it is how a call's large
-                         // result is collected.
-                         ASSIGN_OR_RETURN(const Lease in_progress,
-                                          call.runtime().queued_bytes().Take(call.identity()));
-                         return Send(call, *request, *writer);
-                       });
+    return Call::ServeWhileDraining(daemon_, context, "DataService/Download",
+                                    [&](Call& call) { return Send(call, *request, *writer); });
   }
 
   grpc::Status Delete(grpc::ServerContext* context, const v1::DeleteRequest* request,
                       v1::DeleteResponse* /*response*/) override {
-    return Call::Serve(daemon_, context, "DataService/Delete", request,
+    return Call::Serve(daemon_, context, "DataService/Delete",
                        [&](Call& call) { return call.Delete(request->handle()); });
   }
 

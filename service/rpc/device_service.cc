@@ -1,6 +1,7 @@
 #include "base/version.h"
 #include "quern/v1/devices.grpc.pb.h"
 #include "service/rpc/services.h"
+#include "service/rpc/usage.h"
 
 namespace quern::service {
 namespace {
@@ -31,34 +32,43 @@ using PingStream = grpc::ServerReaderWriter<v1::StreamPingsResponse, v1::StreamP
 
 absl::Status AnswerPings(Call& call, PingStream& stream) {
   v1::StreamPingsResponse response;
-  for (v1::StreamPingsRequest request; stream.Read(&request); stream.Write(response)) {
+  for (v1::StreamPingsRequest request; true; stream.Write(response)) {
+    ASSIGN_OR_RETURN(const bool has_request, call.Read(stream, request));
+    if (!has_request) return absl::OkStatus();
     ASSIGN_OR_RETURN(const Lease bytes, call.Hold(request.payload().size()));
     response.mutable_payload()->swap(*request.mutable_payload());
   }
-  return absl::OkStatus();
 }
 
 class DeviceService final : public v1::DeviceService::Service {
  public:
   explicit DeviceService(Daemon daemon) : daemon_(daemon) {}
 
-  grpc::Status ListDevices(grpc::ServerContext* context, const v1::ListDevicesRequest* request,
+  grpc::Status ListDevices(grpc::ServerContext* context, const v1::ListDevicesRequest* /*request*/,
                            v1::ListDevicesResponse* response) override {
-    return Call::Serve(daemon_, context, "DeviceService/ListDevices", request, [&](Call& call) {
+    return Call::Serve(daemon_, context, "DeviceService/ListDevices", [&](Call& call) {
       return service::ListDevices(call.runtime().fleet(), *response);
+    });
+  }
+
+  grpc::Status ListUsage(grpc::ServerContext* context, const v1::ListUsageRequest* /*request*/,
+                         v1::ListUsageResponse* response) override {
+    return Call::Serve(daemon_, context, "DeviceService/ListUsage", [&](Call& call) {
+      service::ListUsage(daemon_, call.caller(), *response);
+      return absl::OkStatus();
     });
   }
 
   grpc::Status Ping(grpc::ServerContext* context, const v1::PingRequest* request,
                     v1::PingResponse* response) override {
-    return Call::Serve(daemon_, context, "DeviceService/Ping", request, [&](Call&) {
+    return Call::Serve(daemon_, context, "DeviceService/Ping", [&](Call&) {
       response->set_payload(request->payload());
       return absl::OkStatus();
     });
   }
 
   grpc::Status StreamPings(grpc::ServerContext* context, PingStream* stream) override {
-    return Call::Serve(daemon_, context, "DeviceService/StreamPings", /*request=*/nullptr,
+    return Call::Serve(daemon_, context, "DeviceService/StreamPings",
                        [&](Call& call) { return AnswerPings(call, *stream); });
   }
 

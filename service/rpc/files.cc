@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/gzip.h"
+#include "base/memory_budget.h"
 
 namespace quern::service {
 namespace {
@@ -11,11 +12,11 @@ namespace {
 constexpr double kParsingBytesPerByte = 6;
 
 // A gzip file does not reliably say how much it holds, so a first pass counts and keeps nothing.
-absl::Status Decompress(std::string_view subject, FileContents& contents, MemoryBudget& memory) {
+absl::Status Decompress(std::string_view subject, FileContents& contents) {
   size_t size = 0;
   RETURN_IF_ERROR(Gunzip(subject, contents.bytes, [&](std::string_view piece) {
     size += piece.size();
-    if (size <= kMaxFileBytes) return memory.CheckFits(kParsingBytesPerByte * size);
+    if (size <= kMaxFileBytes) return HostMemory().CheckFits(kParsingBytesPerByte * size);
     return InvalidInput(subject,
                         absl::StrCat("it expands to more than ", FormatBytes(kMaxFileBytes)));
   }));
@@ -49,10 +50,9 @@ absl::StatusOr<FileContents> OpenBytes(Resources& resources, const v1::File& fil
 absl::StatusOr<FileContents> OpenFile(Resources& resources, const v1::File& file,
                                       std::string_view subject, std::string_view field) {
   ASSIGN_OR_RETURN(FileContents contents, OpenBytes(resources, file, field));
-  if (IsGzip(contents.bytes))
-    RETURN_IF_ERROR(Decompress(subject, contents, resources.host_memory()));
+  if (IsGzip(contents.bytes)) RETURN_IF_ERROR(Decompress(subject, contents));
   ASSIGN_OR_RETURN(contents.parsing_memory,
-                   resources.host_memory().Reserve(kParsingBytesPerByte * contents.bytes.size()));
+                   HostMemory().Reserve(kParsingBytesPerByte * contents.bytes.size()));
   return contents;
 }
 

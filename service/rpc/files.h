@@ -6,6 +6,7 @@
 
 #include "absl/status/statusor.h"
 #include "backends/resident_data.h"
+#include "base/lease.h"
 #include "quern/v1/common.pb.h"
 #include "service/resources.h"
 

@@ -246,13 +246,13 @@ class FormulaService final : public v1::FormulaService::Service {
     return Call::ServeWorkload(daemon_, context, "FormulaService/Recalculate", *request, *response);
   }
 
-  grpc::Status ListFunctions(grpc::ServerContext* context, const v1::ListFunctionsRequest* request,
+  grpc::Status ListFunctions(grpc::ServerContext* context,
+                             const v1::ListFunctionsRequest* /*request*/,
                              v1::ListFunctionsResponse* response) override {
-    return Call::Serve(daemon_, context, "FormulaService/ListFunctions", request,
-                       [&](Call& /*call*/) {
-                         DescribeFunctions(*response);
-                         return absl::OkStatus();
-                       });
+    return Call::Serve(daemon_, context, "FormulaService/ListFunctions", [&](Call& /*call*/) {
+      DescribeFunctions(*response);
+      return absl::OkStatus();
+    });
   }
 
   grpc::Status Evaluate(grpc::ServerContext* context, const v1::EvaluateRequest* request,

@@ -11,12 +11,18 @@ namespace {
 namespace health = grpc::health::v1;
 using Answer = health::HealthCheckResponse;
 
+grpc::Status Refusal(const absl::Status& status) {
+  return {static_cast<grpc::StatusCode>(status.code()), std::string(status.message())};
+}
+
 class HealthService final : public health::Health::Service {
  public:
   explicit HealthService(Runtime& runtime) : runtime_(runtime) {}
 
   grpc::Status Check(grpc::ServerContext* /*context*/, const health::HealthCheckRequest* request,
                      Answer* response) override {
+    if (const absl::Status status = ReceivedRequest().DecodeSmall(); !status.ok())
+      return Refusal(status);
     response->set_status(StatusOf(request->service()));
     if (response->status() != Answer::SERVICE_UNKNOWN) return grpc::Status::OK;
     return {grpc::StatusCode::NOT_FOUND, "there is no such service"};
@@ -24,10 +30,10 @@ class HealthService final : public health::Health::Service {
 
   grpc::Status Watch(grpc::ServerContext* context, const health::HealthCheckRequest* request,
                      grpc::ServerWriter<Answer>* writer) override {
+    if (const absl::Status status = ReceivedRequest().DecodeSmall(); !status.ok())
+      return Refusal(status);
     const absl::StatusOr<Lease> place = watchers_.Take("");
-    if (!place.ok()) {
-      return {grpc::StatusCode::RESOURCE_EXHAUSTED, std::string(place.status().message())};
-    }
+    if (!place.ok()) return Refusal(place.status());
     for (Answer answer; !context->IsCancelled(); absl::SleepFor(absl::Milliseconds(50))) {
       const bool is_last = runtime_.calls_must_stop();
       if (const auto status = StatusOf(request->service()); status != answer.status()) {

@@ -112,11 +112,14 @@ absl::Status Stream(Call& call, LifeEngines& engines, const v1::StepRequest& req
   constexpr uint32_t kMaxIntervals = 1024;
   Journey journey;
   std::vector<std::string> warnings;
-  ASSIGN_OR_RETURN(journey.start, ReadStart(request, call, warnings));
+  RETURN_IF_ERROR(call.OnHost([&]() -> absl::Status {
+    ASSIGN_OR_RETURN(journey.start, ReadStart(request, call, warnings));
+    ASSIGN_OR_RETURN(journey.rest, ReadPlan(request, journey.start, /*is_stream=*/true));
+    return absl::OkStatus();
+  }));
   const life::Rule rule = journey.start.board.rule;
   std::vector<std::string> unsent = warnings;
   bool has_told_of_inversion = false;
-  ASSIGN_OR_RETURN(journey.rest, ReadPlan(request, journey.start, /*is_stream=*/true));
   uint32_t intervals = 0;
   const Workload legs{"life", &v1::StepResponse::default_instance(),
                       [&](const Message&, Resources&) {
@@ -127,14 +130,13 @@ absl::Status Stream(Call& call, LifeEngines& engines, const v1::StepRequest& req
   v1::StepResponse& end = *last.mutable_end();
   do {
     const absl::Time began = absl::Now();
-    RETURN_IF_ERROR(call.Compute({legs, request, wishes}, end, [&](Run& run) {
-      return run.Execute([&] { return call.ShouldStop(); });
-    }));
+    RETURN_IF_ERROR(call.Compute({legs, request, wishes}, end));
     wishes.device = end.execution().device();
     for (const life::Sample& sample : std::exchange(journey.outcome.samples, {})) {
       v1::StreamStepsResponse message;
       v1::LifeSample& described = *message.mutable_sample();
-      RETURN_IF_ERROR(Describe(sample, rule, request, journey.rest, call, described));
+      RETURN_IF_ERROR(call.OnHost(
+          [&] { return Describe(sample, rule, request, journey.rest, call, described); }));
       if (described.inverted() && !std::exchange(has_told_of_inversion, true)) {
         unsent.push_back(InversionWarning(rule));
       }
@@ -146,7 +148,8 @@ absl::Status Stream(Call& call, LifeEngines& engines, const v1::StepRequest& req
   } while (journey.rest.generations > 0);
   end.mutable_warnings()->Add(warnings.begin(), warnings.end());
   journey.outcome.board = std::move(journey.start.board);
-  RETURN_IF_ERROR(Describe(std::move(journey.outcome), request, journey.rest, call, end));
+  RETURN_IF_ERROR(call.OnHost(
+      [&] { return Describe(std::move(journey.outcome), request, journey.rest, call, end); }));
   writer.Write(last);
   return absl::OkStatus();
 }
@@ -209,7 +212,7 @@ class LifeService final : public v1::LifeService::Service {
 
   grpc::Status StreamSteps(grpc::ServerContext* context, const v1::StreamStepsRequest* request,
                            grpc::ServerWriter<v1::StreamStepsResponse>* writer) override {
-    return Call::Serve(daemon_, context, "LifeService/StreamSteps", request, [&](Call& call) {
+    return Call::Serve(daemon_, context, "LifeService/StreamSteps", [&](Call& call) {
       return Stream(call, engines_, request->step(), *writer);
     });
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "base/work_context.h"
 #include "kernels/likelihood/formats/trees.h"
 
 namespace quern::service {
@@ -56,6 +57,7 @@ void Describe(const likelihood::ModelSpec& spec, v1::SiteModel& model) {
 
 void Describe(const likelihood::Partition& partition, v1::Partition& message) {
   message.set_name(partition.name);
+  message.set_model_name(partition.model_name);
   message.set_site_count(partition.group->site_count());
   message.set_pattern_count(partition.group->pattern_count);
   for (const std::string& state : partition.patterns->alphabet.names()) message.add_states(state);
@@ -92,6 +94,7 @@ void AddAncestors(const Scheme& scheme, std::span<const Site> sites, const Resul
   const size_t nodes =
       result.partitions[0].ancestors.size() / first.group->site_count() / first.model->states();
   for (size_t node = 0; node < nodes; ++node) {
+    YieldAfter(std::ssize(sites));
     v1::Ancestor& ancestor = *tree.add_ancestors();
     ancestor.set_name(likelihood::InnerNodeName(node));
     for (const Site& site : sites) {
@@ -128,13 +131,20 @@ void Report(const likelihood::Request& request, std::span<const Result> results,
   for (const Site& site : sites) {
     response.add_site_columns(site.column + 1);
     response.add_site_partitions(site.partition);
+    const likelihood::Patterns::Group& group = *scheme.partitions[site.partition].group;
+    if (!group.weight_of_site.empty()) response.add_site_weights(group.WeightOf(site.index));
   }
+  response.set_branch_linkage(scheme.linkage == Linkage::kShared ? v1::BRANCH_LINKAGE_SHARED
+                              : scheme.linkage == Linkage::kSeparate
+                                  ? v1::BRANCH_LINKAGE_SEPARATE
+                                  : v1::BRANCH_LINKAGE_PROPORTIONAL);
 
   const bool is_fitted = request.fits_anything();
-  const bool lists_partitions = is_fitted || !scheme.partitions[0].name.empty() ||
-                                scheme.partitions.size() > 1 ||
-                                scheme.linkage == Linkage::kSeparate;
+  const bool lists_partitions =
+      is_fitted || !scheme.partitions[0].name.empty() || scheme.partitions.size() > 1 ||
+      scheme.linkage == Linkage::kSeparate || scheme.partitions[0].rate != 1;
   for (const Result& result : results) {
+    YieldAfter(1 + std::ssize(sites));
     v1::TreeLikelihood& tree = *response.add_results();
     tree.set_log_likelihood(result.log_likelihood);
     if (lists_partitions) AddPartitions(scheme, result, tree);

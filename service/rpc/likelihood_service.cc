@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "kernels/likelihood/engine.h"
 #include "kernels/likelihood/formats/trees.h"
 #include "quern/v1/likelihood.grpc.pb.h"
@@ -45,11 +47,11 @@ absl::StatusOr<std::shared_ptr<const Scheme>> ReadScheme(
                        ? resources.Get(kAlignments, request.alignment_handle())
                        : ReadAlignment(resources, request.alignment()));
   Scheme::Options options{.model = request.model(),
-                          .genetic_code = request.genetic_code() == 0 ? 1 : request.genetic_code(),
-                          .linkage = linkage == v1::BRANCH_LINKAGE_SEPARATE ? Linkage::kSeparate
-                                     : linkage == v1::BRANCH_LINKAGE_PROPORTIONAL
-                                         ? Linkage::kProportional
-                                         : Linkage::kShared};
+                          .genetic_code = request.genetic_code(),
+                          .refits_rates = request.branch_lengths() != v1::BRANCH_LENGTHS_FIXED};
+  if (linkage == v1::BRANCH_LINKAGE_SHARED) options.linkage = Linkage::kShared;
+  if (linkage == v1::BRANCH_LINKAGE_PROPORTIONAL) options.linkage = Linkage::kProportional;
+  if (linkage == v1::BRANCH_LINKAGE_SEPARATE) options.linkage = Linkage::kSeparate;
   ASSIGN_OR_RETURN(options.matrices, ReadMatrices(resources, request));
   if (!request.has_partitions()) return Scheme::Create(alignment, options);
   ASSIGN_OR_RETURN(const FileContents partitions,
@@ -74,20 +76,25 @@ class ComputingLikelihoods final : public Computation {
     }
     ASSIGN_OR_RETURN(request_.scheme, ReadScheme(resources, request));
     const Scheme& scheme = *request_.scheme;
-    request_.fits_lengths =
-        lengths == v1::BRANCH_LENGTHS_UNSPECIFIED
-            ? scheme.has_free_parameters() || scheme.linkage == Linkage::kSeparate
-            : lengths == v1::BRANCH_LENGTHS_FITTED;
+    const bool lacks_values =
+        scheme.has_starting_rates
+            ? std::ranges::any_of(scheme.partitions, &likelihood::Partition::free_count)
+            : scheme.has_free_parameters();
+    request_.fits_lengths = lengths == v1::BRANCH_LENGTHS_UNSPECIFIED
+                                ? lacks_values || scheme.linkage == Linkage::kSeparate
+                                : lengths == v1::BRANCH_LENGTHS_FITTED;
     request_.details = {.sites = request.include_sites(),
                         .gradient = request.include_gradient(),
                         .ancestors = request.include_ancestors(),
                         .site_rates = request.include_site_rates()};
     ASSIGN_OR_RETURN(const FileContents trees,
                      OpenFile(resources, request.trees(), "tree", "trees"));
-    ASSIGN_OR_RETURN(request_.trees,
-                     likelihood::ReadTrees(
-                         trees.bytes, scheme.alignment->taxa(),
-                         request_.fits_lengths ? std::optional(kLengthToStartFrom) : std::nullopt));
+    warnings_ = scheme.warnings;
+    ASSIGN_OR_RETURN(
+        request_.trees,
+        likelihood::ReadTrees(
+            trees.bytes, scheme.alignment->taxa(),
+            request_.fits_lengths ? std::optional(kLengthToStartFrom) : std::nullopt, &warnings_));
     results_.resize(request_.result_count());
     return request_.Check();
   }
@@ -118,7 +125,9 @@ class ComputingLikelihoods final : public Computation {
   }
 
   absl::Status Respond(Resources& /*resources*/, Message& message) override {
-    Report(request_, results_, static_cast<Response&>(message));
+    auto& response = static_cast<Response&>(message);
+    Report(request_, results_, response);
+    response.mutable_warnings()->Assign(warnings_.begin(), warnings_.end());
     return absl::OkStatus();
   }
 
@@ -128,6 +137,7 @@ class ComputingLikelihoods final : public Computation {
   Engines<likelihood::Engine>& engines_;
   likelihood::Request request_;
   std::vector<likelihood::Result> results_;
+  std::vector<std::string> warnings_;
 };
 
 class LikelihoodService final : public v1::LikelihoodService::Service {
@@ -139,14 +149,16 @@ class LikelihoodService final : public v1::LikelihoodService::Service {
   grpc::Status CreateAlignment(grpc::ServerContext* context,
                                const v1::CreateAlignmentRequest* request,
                                v1::CreateAlignmentResponse* response) override {
-    return Call::Serve(
-        daemon_, context, "LikelihoodService/CreateAlignment", request,
-        [&](Call& call) -> absl::Status {
-          ASSIGN_OR_RETURN(const auto alignment, ReadAlignment(call, request->alignment()));
-          Summarise(*alignment, *response->mutable_alignment());
-          ASSIGN_OR_RETURN(*response->mutable_handle(), call.Add(kAlignments, alignment));
-          return absl::OkStatus();
-        });
+    return Call::Serve(daemon_, context, "LikelihoodService/CreateAlignment", [&](Call& call) {
+      return call.OnHost([&]() -> absl::Status {
+        ASSIGN_OR_RETURN(const auto alignment, ReadAlignment(call, request->alignment()));
+        Summarise(*alignment, *response->mutable_alignment());
+        const std::vector<std::string>& warnings = alignment->assumptions().warnings;
+        response->mutable_warnings()->Assign(warnings.begin(), warnings.end());
+        ASSIGN_OR_RETURN(*response->mutable_handle(), call.Add(kAlignments, alignment));
+        return absl::OkStatus();
+      });
+    });
   }
 
   grpc::Status ComputeLikelihood(grpc::ServerContext* context,
@@ -160,7 +172,7 @@ class LikelihoodService final : public v1::LikelihoodService::Service {
       grpc::ServerContext* context,
       grpc::ServerReaderWriter<v1::StreamLikelihoodsResponse, v1::StreamLikelihoodsRequest>* stream)
       override {
-    return Call::Serve(daemon_, context, "LikelihoodService/StreamLikelihoods", /*request=*/nullptr,
+    return Call::Serve(daemon_, context, "LikelihoodService/StreamLikelihoods",
                        [&](Call& call) { return BatchStream(call, *stream).Serve(); });
   }
 

@@ -66,10 +66,11 @@ class SessionHandler {
   absl::Status Serve(SessionStream& stream) {
     for (v1::RunSessionRequest request; stream.Read(&request);) {
       v1::RunSessionResponse response;
+      ReceivedRequest received;
       Lease bytes;
       RETURN_IF_ERROR(Patiently([&]() -> absl::Status {
-        ASSIGN_OR_RETURN(bytes, call_.Hold(request.ByteSizeLong()));
-        return absl::OkStatus();
+        ASSIGN_OR_RETURN(bytes, call_.Hold(received.size()));
+        return call_.OnHost([&] { return received.Decode(); });
       }));
       RETURN_IF_ERROR(Answer(request, response));
       stream.Write(response);
@@ -105,8 +106,7 @@ class SessionHandler {
   }
 
   absl::Status Compute(const Message& request, Message& response) {
-    return call_.Compute({workload_, request, state_.wishes}, response,
-                         [&](Run& run) { return run.Execute([&] { return call_.ShouldStop(); }); });
+    return call_.Compute({workload_, request, state_.wishes}, response);
   }
 
   // An open session may hold days of its program's work, so it waits for room and is not refused.
@@ -135,7 +135,6 @@ class LikelihoodSessionService final : public v1::LikelihoodSessionService::Serv
 
   grpc::Status RunSession(grpc::ServerContext* context, SessionStream* stream) override {
     return Call::Serve(daemon_, context, "LikelihoodSessionService/RunSession",
-                       /*request=*/nullptr,
                        [&](Call& call) { return SessionHandler(call).Serve(*stream); });
   }
 

@@ -1,8 +1,10 @@
 #include <algorithm>
+#include <optional>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_replace.h"
+#include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "google/longrunning/operations.grpc.pb.h"
 #include "service/protos.h"
@@ -15,20 +17,56 @@ namespace {
 namespace longrunning = google::longrunning;
 using google::protobuf::Empty;
 
-absl::StatusOr<JobStore::Filter> ParseFilter(std::string_view text) {
+bool ReadStates(std::string_view term, JobStore::Filter& filter) {
   const std::string plain = absl::StrReplaceAll(
-      absl::AsciiStrToUpper(text), {{" ", ""}, {"\"", ""}, {"METADATA.", ""}, {"JOB_STATE_", ""}});
-  if (plain.empty()) return JobStore::Filter();
-  if (plain == "DONE=TRUE") return JobStore::Filter{.least_state = v1::JOB_STATE_SUCCEEDED};
-  if (plain == "DONE=FALSE") return JobStore::Filter{.greatest_state = v1::JOB_STATE_RUNNING};
-  std::string_view name = plain;
-  if (v1::JobState state{}; absl::ConsumePrefix(&name, "STATE=") &&
-                            v1::JobState_Parse(absl::StrCat("JOB_STATE_", name), &state)) {
-    return JobStore::Filter{state, state};
+      absl::AsciiStrToUpper(term), {{" ", ""}, {"\"", ""}, {"METADATA.", ""}, {"JOB_STATE_", ""}});
+  v1::JobState least = v1::JobState_MIN;
+  v1::JobState greatest = v1::JobState_MAX;
+  if (std::string_view name = plain; absl::ConsumePrefix(&name, "STATE=")) {
+    if (!v1::JobState_Parse(absl::StrCat("JOB_STATE_", name), &least)) return false;
+    greatest = least;
+  } else if (plain == "DONE=TRUE") {
+    least = v1::JOB_STATE_SUCCEEDED;
+  } else if (plain == "DONE=FALSE") {
+    greatest = v1::JOB_STATE_RUNNING;
+  } else if (!plain.empty()) {
+    return false;
   }
-  return InvalidInput("filter", absl::StrCat(Quote(text),
-                                             " is not \"done = true\", \"done = false\" "
-                                             "or such as \"state = RUNNING\""));
+  filter.least_state = std::max(filter.least_state, least);
+  filter.greatest_state = std::min(filter.greatest_state, greatest);
+  return true;
+}
+
+// The name may be in double quotes.
+std::optional<std::string_view> ReadOwner(std::string_view term) {
+  const std::pair<std::string_view, std::string_view> sides =
+      absl::StrSplit(term, absl::MaxSplits('=', 1));
+  const std::string field = absl::AsciiStrToLower(absl::StripAsciiWhitespace(sides.first));
+  const std::string_view name = absl::StripAsciiWhitespace(sides.second);
+  if (absl::StripPrefix(field, "metadata.") != "owner" || name.empty()) return std::nullopt;
+  return absl::StripSuffix(absl::StripPrefix(name, "\""), "\"");
+}
+
+absl::StatusOr<JobStore::Filter> ParseFilter(const Caller& caller, std::string_view text) {
+  JobStore::Filter filter{.owners = {caller.identity}};
+  if (caller.owns_unowned_jobs && !caller.identity.empty()) filter.owners.emplace_back();
+  std::optional<std::string_view> owner;
+  for (const std::string_view term : absl::StrSplit(text, " AND ")) {
+    if (ReadStates(term, filter)) continue;
+    const bool has_owner = std::exchange(owner, ReadOwner(term)).has_value();
+    if (owner && !has_owner) continue;
+    return InvalidInput("filter",
+                        absl::StrCat(Quote(term),
+                                     " is not \"done = true\", \"done = false\" or such as "
+                                     "\"state = RUNNING\" or \"owner = NAME\""));
+  }
+  if (!owner) return filter;
+  if (!caller.is_admin && (*owner == "*" || !caller.Owns(*owner))) {
+    return WithReason(absl::PermissionDeniedError("only an administrator may list others' jobs"),
+                      "NOT_ADMINISTRATOR");
+  }
+  filter.owners.assign(*owner == "*" ? 0 : 1, std::string(*owner));
+  return filter;
 }
 
 absl::Status List(Call& call, JobQueue& jobs, const longrunning::ListOperationsRequest& request,
@@ -39,19 +77,19 @@ absl::Status List(Call& call, JobQueue& jobs, const longrunning::ListOperationsR
     return InvalidInput("request", "its name must be empty or \"operations\"");
   }
   if (request.page_size() < 0) return InvalidInput("request", "its page_size is negative");
-  ASSIGN_OR_RETURN(JobStore::Filter filter, ParseFilter(request.filter()));
+  ASSIGN_OR_RETURN(JobStore::Filter filter, ParseFilter(call.caller(), request.filter()));
   // The token is the id of the last job sent, so that jobs which come and go shift no page.
   if (!request.page_token().empty() && !absl::SimpleAtoi(request.page_token(), &filter.below_id)) {
     return InvalidInput("page token", "it is not from an earlier page");
   }
   const size_t page_size =
       request.page_size() == 0 ? kDefaultPageSize : std::min(request.page_size(), kMaxPageSize);
-  ASSIGN_OR_RETURN(std::vector<JobRecord> page, jobs.List(call.identity(), filter, page_size + 1));
+  ASSIGN_OR_RETURN(std::vector<JobRecord> page, jobs.List(filter, page_size + 1));
   if (page.size() > page_size) {
     page.pop_back();
     response.set_next_page_token(absl::StrCat(page.back().id));
   }
-  for (const JobRecord& job : page) *response.add_operations() = Summarise(job);
+  for (const JobRecord& job : page) *response.add_operations() = Summarise(call.caller(), job);
   return absl::OkStatus();
 }
 
@@ -61,9 +99,9 @@ absl::Status Wait(Call& call, JobQueue& jobs, const std::string& name, absl::Dur
   const absl::Time end = std::min(absl::Now() + timeout, call.deadline() - kStep);
   while (true) {
     ASSIGN_OR_RETURN(const JobRecord job,
-                     jobs.Get(call.identity(), name, std::min(end, absl::Now() + kStep)));
+                     jobs.Get(call.caller(), name, std::min(end, absl::Now() + kStep)));
     if (job.done() || absl::Now() >= end || call.runtime().is_draining()) {
-      return Describe(jobs.store(), job, operation);
+      return Describe(call.caller(), jobs.store(), job, operation);
     }
     RETURN_IF_ERROR(call.ShouldStop());
   }
@@ -76,14 +114,14 @@ class OperationsService final : public longrunning::Operations::Service {
   grpc::Status ListOperations(grpc::ServerContext* context,
                               const longrunning::ListOperationsRequest* request,
                               longrunning::ListOperationsResponse* response) override {
-    return Serve(context, "Operations/ListOperations", request,
+    return Serve(context, "Operations/ListOperations",
                  [&](Call& call, JobQueue& jobs) { return List(call, jobs, *request, *response); });
   }
 
   grpc::Status GetOperation(grpc::ServerContext* context,
                             const longrunning::GetOperationRequest* request,
                             Operation* response) override {
-    return Serve(context, "Operations/GetOperation", request, [&](Call& call, JobQueue& jobs) {
+    return Serve(context, "Operations/GetOperation", [&](Call& call, JobQueue& jobs) {
       return Wait(call, jobs, request->name(), -absl::InfiniteDuration(), *response);
     });
   }
@@ -91,9 +129,9 @@ class OperationsService final : public longrunning::Operations::Service {
   grpc::Status WaitOperation(grpc::ServerContext* context,
                              const longrunning::WaitOperationRequest* request,
                              Operation* response) override {
-    const absl::Duration timeout =
-        request->has_timeout() ? FromProto(request->timeout()) : absl::InfiniteDuration();
-    return Serve(context, "Operations/WaitOperation", request, [&](Call& call, JobQueue& jobs) {
+    return Serve(context, "Operations/WaitOperation", [&](Call& call, JobQueue& jobs) {
+      const absl::Duration timeout =
+          request->has_timeout() ? FromProto(request->timeout()) : absl::InfiniteDuration();
       return Wait(call, jobs, request->name(), timeout, *response);
     });
   }
@@ -101,23 +139,23 @@ class OperationsService final : public longrunning::Operations::Service {
   grpc::Status CancelOperation(grpc::ServerContext* context,
                                const longrunning::CancelOperationRequest* request,
                                Empty* /*response*/) override {
-    return Serve(context, "Operations/CancelOperation", request, [&](Call& call, JobQueue& jobs) {
-      return jobs.Cancel(call.identity(), request->name());
+    return Serve(context, "Operations/CancelOperation", [&](Call& call, JobQueue& jobs) {
+      return jobs.Cancel(call.caller(), request->name());
     });
   }
 
   grpc::Status DeleteOperation(grpc::ServerContext* context,
                                const longrunning::DeleteOperationRequest* request,
                                Empty* /*response*/) override {
-    return Serve(context, "Operations/DeleteOperation", request, [&](Call& call, JobQueue& jobs) {
-      return jobs.Delete(call.identity(), request->name());
+    return Serve(context, "Operations/DeleteOperation", [&](Call& call, JobQueue& jobs) {
+      return jobs.Delete(call.caller(), request->name());
     });
   }
 
  private:
-  grpc::Status Serve(grpc::ServerContext* context, std::string_view method, const Message* request,
+  grpc::Status Serve(grpc::ServerContext* context, std::string_view method,
                      absl::FunctionRef<absl::Status(Call&, JobQueue&)> handler) {
-    return Call::Serve(daemon_, context, method, request, [&](Call& call) -> absl::Status {
+    return Call::Serve(daemon_, context, method, [&](Call& call) -> absl::Status {
       ASSIGN_OR_RETURN(JobQueue * jobs, call.jobs());
       return handler(call, *jobs);
     });

@@ -7,6 +7,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_cat.h"
 #include "base/errors.h"
+#include "base/work_context.h"
 #include "service/rpc/cells.h"
 #include "service/rpc/files.h"
 
@@ -27,6 +28,7 @@ absl::StatusOr<formula::Column> Unpack(Resources& resources, const v1::PackedCel
   }
   ASSIGN_OR_RETURN(HostBuffer cells, HostBuffer::CopyOf(file.bytes));
   for (double& cell : cells.As<double>()) {
+    YieldAfter();
     if (formula::is_number(cell)) continue;
     const auto index = static_cast<uint32_t>(std::bit_cast<uint64_t>(cell));
     if (std::isnan(cell) && index >= others.size()) {
@@ -46,6 +48,7 @@ absl::Status Pack(Resources& resources, const formula::Column& column, v1::Packe
   std::string doubles(cells.size_bytes(), '\0');
   absl::flat_hash_map<uint64_t, uint32_t> indices;
   for (size_t row = 0; row < cells.size(); ++row) {
+    YieldAfter();
     const double cell = cells[row];
     auto bits = std::bit_cast<uint64_t>(cell);
     if (!formula::is_number(cell)) {

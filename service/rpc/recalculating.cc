@@ -78,6 +78,13 @@ void ListOmissions(const Grid& grid, int limit, v1::RecalculateResponse& respons
   }
 }
 
+void ListWarnings(std::span<const std::string> warnings, v1::RecalculateResponse& response) {
+  const size_t listed = std::min<size_t>(warnings.size(), kDefaultListed);
+  for (const std::string& warning : warnings.first(listed)) response.add_warnings(warning);
+  if (warnings.size() > listed)
+    response.add_warnings(absl::StrCat("and ", warnings.size() - listed, " more"));
+}
+
 }  // namespace
 
 absl::Status Recalculating::Read(const Request& request, Resources& resources) {
@@ -88,15 +95,14 @@ absl::Status Recalculating::Read(const Request& request, Resources& resources) {
   }
   request_ = &request;
   ASSIGN_OR_RETURN(file_, OpenFile(resources, request.workbook(), "workbook", "workbook"));
-  double reserved = 0;
   const auto reserve = [&](double bytes) -> absl::Status {
-    RETURN_IF_ERROR(resources.host_memory().CheckFits(reserved += bytes));
-    ASSIGN_OR_RETURN(memory_.emplace_back(), resources.host_memory().Reserve(bytes));
+    ASSIGN_OR_RETURN(memory_.emplace_back(), HostMemory().Reserve(bytes));
     return absl::OkStatus();
   };
-  ASSIGN_OR_RETURN(formula::Workbook workbook,
-                   formula::Workbook::Read(
-                       file_.bytes, {engines_.host().threads().size(), request.seed()}, reserve));
+  ASSIGN_OR_RETURN(
+      formula::Workbook workbook,
+      formula::Workbook::Read(file_.bytes, {request.seed(), request.output_extension()},
+                              engines_.host().threads(), reserve));
   workbook_ = std::make_unique<formula::Workbook>(std::move(workbook));
   formula_cells_ = OmittedCells(workbook_->grid());
   for (const formula::Group& group : workbook_->grid().groups) formula_cells_ += group.rows();
@@ -122,6 +128,7 @@ absl::Status Recalculating::Respond(Resources& resources, Message& message) {
   response.set_formula_count(formula_cells_);
   ListGroups(result_, limit, response);
   ListOmissions(grid, limit, response);
+  ListWarnings(workbook_->warnings(), response);
 
   List changes(*response.mutable_changes(), limit);
   const auto add_change = [&](const formula::Workbook::Change& change) {
@@ -136,6 +143,11 @@ absl::Status Recalculating::Respond(Resources& resources, Message& message) {
   RETURN_IF_ERROR(workbook_->FindChanges(
       grid, request_->has_tolerance() ? request_->tolerance() : kDefaultTolerance, add_change));
   if (request_->check_only()) return absl::OkStatus();
+  if (!grid.omissions.empty() && !workbook_->can_ask_for_recalculation()) {
+    response.add_warnings(
+        "an .ods file cannot ask to be recalculated on opening, so the cells that kept their old "
+        "values need a hard recalculation in the spreadsheet");
+  }
   ASSIGN_OR_RETURN(std::string bytes, workbook_->Write(grid));
   return ReturnData(resources, std::move(bytes), *response.mutable_workbook());
 }

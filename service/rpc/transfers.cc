@@ -7,8 +7,9 @@
 #include "absl/strings/str_cat.h"
 #include "backends/arriving_data.h"
 #include "backends/cpu/cpu.h"
+#include "backends/cpu/try_in_parallel.h"
+#include "base/arithmetic.h"
 #include "base/errors.h"
-#include "base/lanes.h"
 #include "base/shared_memory.h"
 #include "service/rpc/arrays.h"
 #include "service/rpc/files.h"
@@ -47,8 +48,7 @@ absl::StatusOr<Upload> Begin(Call& call, const auto& request) {
   // Files are parsed on the host.
   ASSIGN_OR_RETURN(const Station* station,
                    DestinationOf(call, upload.type ? request.device() : ""));
-  // Once it is allocated, the budget sees it without a reservation.
-  RETURN_IF_ERROR(station->card.memory.Reserve(size).status());
+  ASSIGN_OR_RETURN(const Lease room, station->card.memory.Reserve(size));
   ASSIGN_OR_RETURN(upload.data, ArrivingData::Create(station->device.AsGpu(), size));
   return upload;
 }
@@ -68,7 +68,7 @@ absl::StatusOr<std::string> Finish(Call& call, const Upload& upload) {
 // A chunk still lies in the buffers that gRPC read it into, and is copied once from there.
 absl::Status ReceiveChunks(Call& call, grpc::ServerReader<v1::UploadRequest>& reader,
                            v1::UploadRequest& message, size_t offset, ArrivingData& data) {
-  do {
+  for (bool has_message = true; has_message;) {
     const absl::Cord& chunk = message.chunk();
     absl::Cord::CharIterator next = chunk.char_begin();
     RETURN_IF_ERROR(call.runtime().fleet().Diagnose(
@@ -82,7 +82,8 @@ absl::Status ReceiveChunks(Call& call, grpc::ServerReader<v1::UploadRequest>& re
           return absl::OkStatus();
         })));
     offset += chunk.size();
-  } while (reader.Read(&message));
+    ASSIGN_OR_RETURN(has_message, call.Read(reader, message));
+  }
   return absl::OkStatus();
 }
 
@@ -96,11 +97,24 @@ absl::StatusOr<ForeignSegment> OpenSegment(Call& call, const v1::SharedMemory& p
   return ForeignSegment::Open(place.secret(), place.offset_bytes(), size, for_writing);
 }
 
+// Copies between memories on every processor, as the caller's host work.
+absl::Status CopyInPieces(Call& call, size_t bytes,
+                          absl::FunctionRef<absl::Status(size_t offset, size_t size)> copy) {
+  constexpr size_t kPieceBytes = size_t{4} << 20;
+  const auto copy_piece = [&](size_t piece) {
+    const size_t offset = piece * kPieceBytes;
+    return copy(offset, std::min(kPieceBytes, bytes - offset));
+  };
+  return call.OnHost([&] {
+    return TryInParallel(call.runtime().fleet().cpu().threads(),
+                         DivideRoundingUp(bytes, kPieceBytes), copy_piece);
+  });
+}
+
 absl::Status ReceiveShared(Call& call, const v1::SharedMemory& place, ArrivingData& data) {
   ASSIGN_OR_RETURN(const ForeignSegment segment, OpenSegment(call, place, data.size(), false));
-  return InLanes(data.size(), [&](size_t /*lane*/, size_t offset, size_t size) {
-    return data.Write(offset, size, [&](std::span<std::byte> to) -> absl::Status {
-      RETURN_IF_ERROR(call.ShouldStop());
+  return CopyInPieces(call, data.size(), [&](size_t offset, size_t size) {
+    return data.Write(offset, size, [&](std::span<std::byte> to) {
       return segment.Read(std::exchange(offset, offset + to.size()), to);
     });
   });
@@ -109,9 +123,8 @@ absl::Status ReceiveShared(Call& call, const v1::SharedMemory& place, ArrivingDa
 absl::Status SendShared(Call& call, const v1::SharedMemory& place, const ResidentData& data,
                         size_t first, size_t total) {
   ASSIGN_OR_RETURN(const ForeignSegment segment, OpenSegment(call, place, total, true));
-  return InLanes(total, [&](size_t /*lane*/, size_t offset, size_t size) {
-    return data.Read(first + offset, size, [&](std::span<const std::byte> from) -> absl::Status {
-      RETURN_IF_ERROR(call.ShouldStop());
+  return CopyInPieces(call, total, [&](size_t offset, size_t size) {
+    return data.Read(first + offset, size, [&](std::span<const std::byte> from) {
       return segment.Write(std::exchange(offset, offset + from.size()), from);
     });
   });
@@ -134,7 +147,8 @@ absl::StatusOr<absl::Cord> ChunkOf(const std::shared_ptr<const ResidentData>& da
 
 absl::StatusOr<std::string> Receive(Call& call, grpc::ServerReader<v1::UploadRequest>& reader) {
   v1::UploadRequest message;
-  if (!reader.Read(&message)) return InvalidInput("upload", "it has no messages");
+  ASSIGN_OR_RETURN(const bool has_message, call.Read(reader, message));
+  if (!has_message) return InvalidInput("upload", "it has no messages");
   ASSIGN_OR_RETURN(const Lease in_progress, call.Hold(message.chunk().size()));
   if (message.has_shared_memory() && (!message.upload().empty() || !message.chunk().empty())) {
     return InvalidInput("upload", "one through shared memory has neither parts nor chunks");

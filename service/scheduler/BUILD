@@ -16,6 +16,16 @@ cc_library(
 )
 
 cc_library(
+    name = "time_slicer",
+    srcs = ["time_slicer.cc"],
+    hdrs = ["time_slicer.h"],
+    deps = [
+        ":device_queue",
+        "//backends/cpu:thread_pool",
+    ],
+)
+
+cc_library(
     name = "admission",
     srcs = ["quota.cc"],
     hdrs = ["quota.h"],
@@ -48,6 +58,7 @@ cc_library(
     ],
     deps = [
         ":fleet",
+        ":time_slicer",
         "//kernels:demand",
     ],
 )
@@ -61,6 +72,7 @@ cc_test(
         "fakes.h",
         "placement_test.cc",
         "run_test.cc",
+        "time_slicer_test.cc",
     ],
     copts = [
         "-O0",

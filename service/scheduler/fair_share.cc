@@ -4,10 +4,11 @@
 
 namespace quern::service {
 
-FairShare::Member* FairShare::Group::Earliest() const {
+FairShare::Member* FairShare::Group::Earliest(Filter is_eligible) const {
   Member* earliest = nullptr;
   for (Member* member : members) {
-    if (member->wants_turn_ && (earliest == nullptr || member->clock_ < earliest->clock_)) {
+    if (member->wants_turn_ && (earliest == nullptr || member->clock_ < earliest->clock_) &&
+        is_eligible(*member)) {
       earliest = member;
     }
   }
@@ -49,11 +50,11 @@ void FairShare::Charge(Member& member, double seconds) {
   group.fair_time = std::max(group.fair_time + seconds / sharers, group.Earliest()->clock_);
 }
 
-FairShare::Member* FairShare::Next() const {
+FairShare::Member* FairShare::Next(Filter is_eligible) const {
   Member* next = nullptr;
   for (const Group& group : groups_) {
     if (next != nullptr && next->group_->clock <= group.clock) continue;
-    if (Member* earliest = group.Earliest()) next = earliest;
+    if (Member* earliest = group.Earliest(is_eligible)) next = earliest;
   }
   return next;
 }

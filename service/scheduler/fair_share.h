@@ -5,12 +5,15 @@
 #include <map>
 #include <string>
 
+#include "absl/functional/function_ref.h"
+
 namespace quern::service {
 
 // Whose work it is. Tasks with equal claims divide one share of a device between them.
 struct Claim {
-  std::string client;
+  std::string identity;
   double weight = 1;
+  std::string connection;  // What tells callers apart if they have no identity.
 
   auto operator<=>(const Claim&) const = default;
 };
@@ -32,6 +35,9 @@ class FairShare {
     bool wants_turn_ = false;
   };
 
+  using Filter = absl::FunctionRef<bool(const Member&)>;
+  static bool Anyone(const Member& /*member*/) { return true; }
+
   // A member stays in one place from Add to Remove.
   void Add(Member& member, const Claim& claim);
   void Remove(Member& member);
@@ -40,8 +46,8 @@ class FairShare {
   void SetWantsTurn(Member& member, bool wants_turn);
   void Charge(Member& member, double seconds);
 
-  // Null if nobody wants a turn.
-  Member* Next() const;
+  // Null if nobody who is eligible wants a turn.
+  Member* Next(Filter is_eligible = Anyone) const;
 
  private:
   struct Group {
@@ -50,7 +56,7 @@ class FairShare {
     double fair_time = 0;  // Of its members.
     std::list<Member*> members;
 
-    Member* Earliest() const;
+    Member* Earliest(Filter is_eligible = Anyone) const;
   };
 
   std::list<Group> groups_;

@@ -26,6 +26,7 @@ bool IsSameCard(const DeviceInfo& a, const DeviceInfo& b) {
 
 Card::Card(Device& first, size_t queue_capacity)
     : calls(queue_capacity, "calls on " + first.info().id),
+      queue(first.AsCpu() ? first.info().compute_units : 1),
       memory(first.AsGpu() ? first.AsGpu()->memory() : HostMemory()) {}
 
 absl::StatusOr<std::unique_ptr<Fleet>> Fleet::Create(DeviceInventory inventory, Options options) {
@@ -51,7 +52,8 @@ absl::Status Fleet::Enlist(Device& device) {
   if (card == cards_.end()) {
     card = cards_.emplace(card, device, options_.queue_capacity);
     if (gpu != nullptr) {
-      gpu->memory().SetLimit(std::min(options_.max_device_bytes, gpu->info().memory_bytes));
+      gpu->memory().SetLimit(std::min(options_.max_device_bytes, gpu->info().memory_bytes),
+                             options_.memory_share);
     }
   } else {
     gpu->ShareMemoryOf(*card->devices.front()->AsGpu());

@@ -45,6 +45,7 @@ class Fleet {
   struct Options {
     size_t queue_capacity = 64;
     size_t max_device_bytes = SIZE_MAX;
+    double memory_share = 1;  // Of a GPU's, for one identity.
     // Fails for a device that must not serve.
     std::function<absl::Status(Device&)> check;
     std::function<absl::StatusOr<probe::Speeds>(Device&)> find_speeds;
@@ -56,7 +57,7 @@ class Fleet {
   std::span<const Station> stations() const { return stations_; }
   std::span<const UnavailableDevice> unavailable() const { return inventory_.unavailable; }
   Cpu& cpu() const { return *stations_.front().device.AsCpu(); }
-  MemoryBudget& host_memory() const { return stations_.front().card.memory; }
+  DeviceQueue& cpu_queue() const { return stations_.front().card.queue; }
 
   // The devices that a request's `device` allows, with no card twice.
   absl::StatusOr<std::vector<const Station*>> Select(std::string_view devices) const;

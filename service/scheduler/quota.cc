@@ -7,7 +7,7 @@ namespace quern::service {
 
 absl::StatusOr<Lease> Quota::Take(const std::string& identity, size_t amount) {
   constexpr absl::Duration kRetryDelay = absl::Milliseconds(100);
-  const size_t share = identity.empty() ? limit_ : limit_ - limit_ / 4;
+  const size_t share = ShareOf(identity, limit_);
   if (amount > share) {
     return absl::ResourceExhaustedError(
         absl::StrCat("this needs ", amount, " ", things_, ", and the limit is ", share));

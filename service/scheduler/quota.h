@@ -10,9 +10,14 @@
 
 namespace quern::service {
 
-// A bound on what all callers hold at once, such as calls or their bytes. One identity may take
-// three quarters of it, so that it cannot lock the others out; callers without one share it all.
-// Must outlive its leases. Thread-safe.
+// How much of a limit one identity may take: three quarters, so that it cannot lock the others out.
+// Callers without an identity share it all.
+inline size_t ShareOf(const std::string& identity, size_t limit) {
+  return identity.empty() ? limit : limit - limit / 4;
+}
+
+// A bound on what all callers hold at once, such as calls or their bytes, of which each identity
+// has its share. Must outlive its leases. Thread-safe.
 class Quota {
  public:
   // `things` completes "the limit of 64 ...".

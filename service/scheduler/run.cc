@@ -1,11 +1,12 @@
 #include "service/scheduler/run.h"
 
 #include <algorithm>
-#include <chrono>
 #include <thread>
 
 #include "absl/strings/str_format.h"
 #include "base/errors.h"
+#include "base/work_context.h"
+#include "service/scheduler/time_slicer.h"
 
 namespace quern::service {
 namespace {
@@ -13,11 +14,8 @@ namespace {
 // A checkpoint comes after at least this many times its own duration of work.
 constexpr int kWorkPerCheckpoint = 50;
 constexpr double kLikelyStoredBytesPerSecond = 100e6;
-
-// Unlike absl::Now, it is never set back.
-absl::Time SteadyNow() {
-  return absl::UnixEpoch() + absl::FromChrono(std::chrono::steady_clock::now().time_since_epoch());
-}
+// At shutdown, a long slice gets this much time to end, since only then can it be saved.
+constexpr absl::Duration kTimeToEndSlice = absl::Seconds(1);
 
 }  // namespace
 
@@ -34,6 +32,7 @@ Run::Run(Fleet& fleet, Work& work, size_t part_count, Options options)
       outline_(work.outline()),
       part_count_(part_count),
       options_(std::move(options)),
+      memory_(CurrentWork().memory),
       meter_(part_count) {}
 
 absl::StatusOr<std::unique_ptr<Run>> Run::Admit(Fleet& fleet, Work& work,
@@ -53,7 +52,7 @@ absl::Status Run::AddWorker(const Placement::Seat& seat) {
     ASSIGN_OR_RETURN(leases[0], card.calls.Take(*options_.caller));
   }
   ASSIGN_OR_RETURN(leases[1], card.memory.Reserve(seat.demand.device_bytes));
-  ASSIGN_OR_RETURN(leases[2], fleet_.host_memory().Reserve(seat.demand.host_bytes));
+  ASSIGN_OR_RETURN(leases[2], HostMemory().Reserve(seat.demand.host_bytes));
   const double checkpoint_bytes = seat.demand.checkpoint_bytes / part_count_;
   workers_.push_back({*seat.station, std::move(leases),
                       absl::Seconds(checkpoint_bytes / kLikelyStoredBytesPerSecond)});
@@ -76,6 +75,7 @@ absl::Status Run::Execute(StopCheck should_stop) {
 }
 
 void Run::TakeParts(Worker& worker, StopCheck should_stop) {
+  const WorkScope scope({.memory = memory_});
   // The ticket outlasts the diagnosis, so that a task that breaks the device is the first to know.
   DeviceQueue::Ticket ticket(worker.station.card.queue, options_.claim);
   const absl::Status status = fleet_.Diagnose(CatchExceptions([&] {
@@ -90,18 +90,23 @@ void Run::TakeParts(Worker& worker, StopCheck should_stop) {
 
 absl::Status Run::RunPart(Worker& worker, DeviceQueue::Ticket& ticket, Part part,
                           StopCheck should_stop) {
-  ASSIGN_OR_RETURN(const std::unique_ptr<Task> task, work_.Start(worker.station.device, part));
-  if (options_.checkpoints != nullptr) options_.checkpoints->Restore(part.index, *task);
-  const absl::Time start = SteadyNow();
-  if (!task->done()) RETURN_IF_ERROR(task->Prepare(should_stop));
-  {
+  const auto on_host = [&](absl::FunctionRef<absl::Status()> work) {
+    return RunOnHost(fleet_.cpu_queue(), options_.claim, should_stop, work);
+  };
+  std::unique_ptr<Task> task;
+  RETURN_IF_ERROR(on_host([&]() -> absl::Status {
+    ASSIGN_OR_RETURN(task, work_.Start(worker.station.device, part));
+    if (options_.checkpoints != nullptr) options_.checkpoints->Restore(part.index, *task);
+    const absl::Time start = SteadyNow();
+    if (!task->done()) RETURN_IF_ERROR(task->Prepare(should_stop));
     const absl::MutexLock lock(mutex_);
     worker.timing.compiling += SteadyNow() - start;
     meter_.Restore(part.index, task->progress());
-  }
+    return absl::OkStatus();
+  }));
   RETURN_IF_ERROR(RunSlices(worker, ticket, part, *task, should_stop));
   const absl::MutexLock lock(collecting_);
-  return work_.Collect(*task, part);
+  return on_host([&] { return work_.Collect(*task, part); });
 }
 
 absl::Status Run::RunSlices(Worker& worker, DeviceQueue::Ticket& ticket, Part part, Task& task,
@@ -110,6 +115,9 @@ absl::Status Run::RunSlices(Worker& worker, DeviceQueue::Ticket& ticket, Part pa
   absl::Time idle_since = SteadyNow();
   absl::Time next_save = idle_since + CheckpointInterval(worker);
   bool has_unsaved_work = false;
+  const auto with_progress = [&](const absl::Status& stop) {
+    return WithContext(stop, absl::StrFormat("%.3g%% done", 100 * report().fraction));
+  };
 
   while (!task.done()) {
     if (const absl::Status stop = ticket.AwaitTurn(should_stop); !stop.ok()) {
@@ -117,19 +125,22 @@ absl::Status Run::RunSlices(Worker& worker, DeviceQueue::Ticket& ticket, Part pa
           fleet_.health().ok()) {
         checkpoints->Save(part.index, task);
       }
-      return WithContext(stop, absl::StrFormat("%.3g%% done", 100 * report().fraction));
+      return with_progress(stop);
     }
     const absl::Time start = SteadyNow();
-    RETURN_IF_ERROR(task.RunSlice());
+    absl::Duration paused;
+    if (const absl::Status status = RunSlice(ticket, task, should_stop, paused); !status.ok()) {
+      return status == should_stop() ? with_progress(status) : status;
+    }
     const absl::Time end = SteadyNow();
     // A finished part is saved too, unless it is the whole.
     const bool saves = task.done() ? checkpoints != nullptr && part.count > 1 : end >= next_save;
-    ticket.EndTurn(end - start, /*wants_another=*/!task.done() && !saves);
+    ticket.EndTurn(/*wants_another=*/!task.done() && !saves);
 
     double share = 0;
     {
       const absl::MutexLock lock(mutex_);
-      worker.timing += {.queued = start - idle_since, .computing = end - start};
+      worker.timing += {.queued = start - idle_since + paused, .computing = end - start - paused};
       share = meter_.Advance(part.index, task.progress(), start, end);
     }
     if (options_.count_work) options_.count_work(worker.station.device, share * outline_.amount);
@@ -143,6 +154,20 @@ absl::Status Run::RunSlices(Worker& worker, DeviceQueue::Ticket& ticket, Part pa
     }
   }
   return absl::OkStatus();
+}
+
+absl::Status Run::RunSlice(DeviceQueue::Ticket& ticket, Task& task, StopCheck should_stop,
+                           absl::Duration& paused) const {
+  absl::Time last_chance = absl::InfiniteFuture();
+  const auto must_stop_now = [&] {
+    absl::Status stop = should_stop();
+    if (stop.ok() || options_.checkpoints == nullptr || ReasonOf(stop) != "SHUTTING_DOWN") {
+      return stop;
+    }
+    last_chance = std::min(last_chance, SteadyNow() + kTimeToEndSlice);
+    return SteadyNow() < last_chance ? absl::OkStatus() : stop;
+  };
+  return RunInTurn(ticket, must_stop_now, task, paused);
 }
 
 absl::Duration Run::CheckpointInterval(const Worker& worker) const {

@@ -60,12 +60,13 @@ class Run {
   };
 
   // Takes room in the queues and reserves memory, or fails at once with a retry delay. Devices
-  // after the first are left out if they have no room. The fleet and the work outlive the run.
+  // after the first are left out if they have no room. The fleet, the work and the calling thread's
+  // memory meter outlive the run.
   static absl::StatusOr<std::unique_ptr<Run>> Admit(Fleet& fleet, Work& work,
                                                     const Placement& placement, Options options);
 
-  // Called once. `should_stop` is asked, from any of the threads, before each slice and every few
-  // milliseconds of waiting. If it answers SHUTTING_DOWN, the parts are saved first.
+  // Called once. `should_stop` is asked, from any of the threads, every few milliseconds. If it
+  // answers SHUTTING_DOWN, the parts are saved first.
   absl::Status Execute(StopCheck should_stop);
 
   // Thread-safe.
@@ -87,6 +88,8 @@ class Run {
                        StopCheck should_stop);
   absl::Status RunSlices(Worker& worker, DeviceQueue::Ticket& ticket, Part part, Task& task,
                          StopCheck should_stop);
+  absl::Status RunSlice(DeviceQueue::Ticket& ticket, Task& task, StopCheck should_stop,
+                        absl::Duration& paused) const;
   absl::Duration CheckpointInterval(const Worker& worker) const;
   absl::Status failure() const;
 
@@ -95,6 +98,7 @@ class Run {
   const Work::Outline outline_;
   const size_t part_count_;
   const Options options_;
+  MemoryMeter* const memory_;
   std::atomic<size_t> next_part_ = 0;
   absl::Mutex collecting_;
 

@@ -28,6 +28,7 @@ tests:
       - {series: 'quern_jobs{job="quern", instance="bad", state="queued"}', values: 3x60}
       - {series: 'quern_jobs{job="quern", instance="bad", state="running"}', values: 0x60}
       - {series: 'quern_job_store_bytes{job="quern", instance="bad"}', values: 60e9x60}
+      - {series: 'quern_oldest_slice_age_seconds{job="quern", instance="bad"}', values: 0x45 30+60x15}
 
       - {series: 'up{job="quern", instance="good"}', values: 1x60}
       - {series: 'quern_device_available{job="quern", instance="good", device="cpu"}', values: 1x60}
@@ -41,6 +42,7 @@ tests:
       - {series: 'quern_jobs{job="quern", instance="good", state="queued"}', values: 3x60}
       - {series: 'quern_jobs{job="quern", instance="good", state="running"}', values: 1x60}
       - {series: 'quern_job_store_bytes{job="quern", instance="good"}', values: 1e9x60}
+      - {series: 'quern_oldest_slice_age_seconds{job="quern", instance="good"}', values: 0.004x49 9 0x10}
     promql_expr_test:
       - expr: *firing
         eval_time: 50m
@@ -50,6 +52,7 @@ tests:
           - {labels: '{alertname="QuernCallsFailing", instance="bad"}', value: 1}
           - {labels: '{alertname="QuernJobsFailing", instance="bad"}', value: 1}
           - {labels: '{alertname="QuernOverloaded", instance="bad"}', value: 1}
+          - {labels: '{alertname="QuernSliceStuck", instance="bad"}', value: 1}
           - {labels: '{alertname="QuernMemoryNearlyFull", instance="bad"}', value: 1}
           - {labels: '{alertname="QuernJobsStalled", instance="bad"}', value: 1}
           - {labels: '{alertname="QuernJobStoreNearlyFull", instance="bad"}', value: 1}

@@ -1,12 +1,14 @@
 """Freezes job stores of today's formats, which test_frozen_stores.py makes every later build open.
 
-    ./run exec python tests/end_to_end/freeze_stores.py tests/end_to_end/stores/NUMBER.tar.xz
+    ./run exec python tests/end_to_end/freeze_stores.py tests/end_to_end/stores/NAME.tar.xz [JOB]...
 
-Run it when a stored format gets a new version, and leave the older archives as they are.
+Run it when a stored format gets a new version, and leave the older archives as they are. Name
+the jobs of `long_works` that hold that format, or none for all.
 """
 
 import base64
 import json
+import os
 import random
 import sqlite3
 import sys
@@ -33,7 +35,25 @@ DENSE, SPARSE, HASHLIFE = 1, 2, 3
 GUN = {"text": (EXAMPLES / "gun.rle").read_text()}
 TABLE = {"columns": [{"header": "é", "cells": [{"number": 2}, {"text": "b"}, {"logical": True}]}]}
 ROWS = 3000
+MIXED_PARTITIONS = "HKY{2}+G32{0.5}, dna = 1-1500\nMK, standard = 1501-1503"
 SLOW_FORMULA = f"MOD(SUMPRODUCT(MOD(A$2:A${ROWS}*A{{row}},7)),1009)"
+
+
+class FrozenDaemon(Daemon):
+    """It is called with one token, so that frozen jobs are not those of whoever froze them."""
+
+    TOKEN = "frozen-0123456789abcdef"
+
+    def __init__(self, folder, *flags):
+        tokens = folder.with_suffix(".tokens")
+        tokens.write_text(f"frozen {self.TOKEN}\n")
+        super().__init__(folder, "--token-file", tokens, "--admins=frozen", *flags)
+
+    def quern(self, *arguments):
+        return super().quern(*arguments, env=os.environ | {"QUERN_TOKEN": self.TOKEN})
+
+    def grpcurl(self, method, request):
+        return super().grpcurl(method, request, "-H", f"authorization: Bearer {self.TOKEN}")
 
 
 def call(daemon, kind, request):
@@ -44,14 +64,27 @@ def submit(daemon, kind, request):
     return daemon.call("quern.v1.JobService/SubmitJob", {"work": {kind: request}})["name"]
 
 
-def likelihoods(daemon, taxon_count, tree_count, **fields):
+def with_assumptions(rows):
+    """NEXUS with each kind of statement that a stored alignment keeps."""
+    return f"""#NEXUS
+begin data; dimensions ntax={len(rows)} nchar=1503;
+format datatype=mixed(dna:1-1500,standard:1501-1503) symbols="012"; eliminate 7;
+matrix {" ".join(f"{name} {row}{i % 3}{{01}}2" for i, (name, row) in enumerate(rows.items()))};
+end;
+begin assumptions; wtset * w = 2.5: 1-90, 3: 1502; codeset * c = mtDNA.mam: all;
+codonposset * p = 1: 1-.\\3; end;
+begin mrbayes; exclude 100-199; delete t3; lset nst=2; partition p = 1: all; end;
+"""
+
+
+def likelihoods(daemon, taxon_count, tree_count, write=None, **fields):
     rng = random.Random(1)
     taxa = [f"t{i}" for i in range(taxon_count)]
     root = rng.choices("ACGT", k=1500)
-    text = "".join(
-        f">{name}\n{''.join(rng.choice([base] * 20 + list('ACGT-')) for base in root)}\n"
-        for name in taxa
-    )
+    rows = {
+        name: "".join(rng.choice([base] * 20 + list("ACGT-")) for base in root) for name in taxa
+    }
+    text = write(rows) if write else "".join(f">{name}\n{row}\n" for name, row in rows.items())
     create = "quern.v1.LikelihoodService/CreateAlignment"
     nodes = list(taxa)
     while len(nodes) > 3:
@@ -81,6 +114,10 @@ def long_works(daemon, scratch):
     soup = {"random": {"seed": 7, "width": 200, "height": 200}, "rule": "B34/S34"}
     return {
         "trees": ("compute_likelihood", likelihoods(daemon, 60, 600, model="HKY{2}+G32{0.5}")),
+        "assumptions": (
+            "compute_likelihood",
+            likelihoods(daemon, 60, 600, with_assumptions, partitions={"text": MIXED_PARTITIONS}),
+        ),
         "fit": (
             "compute_likelihood",
             likelihoods(daemon, 200, 4, model="GTR+G4", branch_lengths="BRANCH_LENGTHS_FITTED"),
@@ -131,7 +168,7 @@ def only_log_likelihoods(response):
 
 
 def freeze_interrupted(name, folder):
-    with Daemon(folder, "--backends=cpu", "--checkpoint-seconds=1000") as daemon:
+    with FrozenDaemon(folder, "--backends=cpu", "--checkpoint-seconds=1000") as daemon:
         kind, request = long_works(daemon, folder.parent)[name]
         job = submit(daemon, kind, request)
         wait_until(lambda: daemon.fraction(job) > 0.4)
@@ -149,7 +186,7 @@ def freeze_interrupted(name, folder):
 def freeze_ended(folder):
     """Jobs that ended in each way, and calls that use each kind of handle in their responses."""
     calls = []
-    with Daemon(folder, "--backends=cpu") as daemon:
+    with FrozenDaemon(folder, "--backends=cpu") as daemon:
 
         def record(method, request):
             calls.append([method, request, daemon.call(method, request)])
@@ -183,15 +220,20 @@ def freeze_ended(folder):
         record("quern.v1.DataService/Download", file | {"offset_bytes": 1900, "limit_bytes": 200})
         finish("verify", {"start": "1", "end": "1e6", "step_limit": 1})
         daemon.json("jobs", "cancel", submit(daemon, "verify", {"start": "1", "end": "2^60"}))
+        # The digest of a request's work is stored too.
+        repeated = {"request_id": "again", "work": {"step": {"board_handle": board}}}
+        name = daemon.call("quern.v1.JobService/SubmitJob", repeated)["name"]
+        daemon.json("jobs", "wait", name)
+        record("quern.v1.JobService/SubmitJob", repeated)
         record(f"{OPERATIONS}/ListOperations", {})
     return {"calls": calls}
 
 
-def main(archive_path):
+def main(archive_path, *names):
     with tempfile.TemporaryDirectory() as scratch, Daemon(None, "--backends=cpu") as daemon:
         scratch = Path(scratch)
         frozen = {"ended": freeze_ended(scratch / "ended")}
-        for name in long_works(daemon, scratch):
+        for name in names or long_works(daemon, scratch):
             frozen[name] = freeze_interrupted(name, scratch / name)
         with tarfile.open(archive_path, "x:xz") as archive:
             for name, expected in frozen.items():
@@ -201,4 +243,4 @@ def main(archive_path):
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    main(*sys.argv[1:])

@@ -52,6 +52,17 @@ def wait_until(condition):
     return value
 
 
+def refusal_to_start(*flags, **options):
+    result = run("quernd", "--backends=cpu", "--stop-on-stdin-close", *flags, input="", **options)
+    assert result.returncode != 0
+    return result.stderr
+
+
+def system_faults(file):
+    """Variables that give a daemon the faults of faulty_system.cc that the file names."""
+    return {"LD_PRELOAD": str(FAKE_DRIVERS / "libfaulty_system.so"), "QUERN_FAULT_FILE": str(file)}
+
+
 def answer_of(response):
     """What must be the same whenever and wherever the work is done."""
     incidental = ("execution", "engine", "removed", "@type")
@@ -111,8 +122,12 @@ class Daemon:
     def log(self):
         return Path(self.log_file.name).read_text()
 
-    def quern(self, *arguments, **options):
-        return run("quern", "--server", self.address, *arguments, **options)
+    def events(self, name):
+        lines = map(json.loads, self.log().splitlines())
+        return [line for line in lines if line["event"] == name]
+
+    def quern(self, *arguments, wrapper=(), **options):
+        return run(*wrapper, "quern", "--server", self.address, *arguments, **options)
 
     def json(self, *arguments, **options):
         return json.loads(output_of(self.quern("--json", *arguments, **options)))
@@ -122,8 +137,8 @@ class Daemon:
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
         return subprocess.Popen(command, text=True, **pipes | options)
 
-    def grpcurl(self, method, request, *flags):
-        command = ["grpcurl", "-plaintext", *flags, "-d", "@", self.address, method]
+    def grpcurl(self, method, request, *flags, wrapper=()):
+        command = [*wrapper, "grpcurl", "-plaintext", *flags, "-d", "@", self.address, method]
         return run(*command, input=request if isinstance(request, str) else json.dumps(request))
 
     def call(self, method, request, *flags):

@@ -5,9 +5,10 @@ import os
 import signal
 
 import pytest
-from harness import ENDLESS, OPERATIONS, SMALL, Daemon, output_of, run, wait_until
+from harness import ENDLESS, OPERATIONS, SMALL, Daemon, output_of, refusal_to_start, run, wait_until
 
 TOKENS = {"ann": "ann-secret-0123456789", "bob": "bob-secret-0123456789"}
+QUIET = ["--listen=127.0.0.1:0", "--metrics-listen=off"]
 
 
 def as_user(name):
@@ -34,7 +35,7 @@ def guarded(tmp_path, token_file):
 @pytest.fixture(scope="module")
 def keys(tmp_path_factory):
     folder = tmp_path_factory.mktemp("keys")
-    for name in ("ca", "server", "ann", "bob", "stranger"):
+    for name in ("ca", "server", "ann", "bob", "stranger", "uid:0"):
         command = ["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "group:P-256", "-noenc"]
         command += ["-subj", f"/CN={name}", "-addext", "subjectAltName=IP:127.0.0.1"]
         command += ["-keyout", f"{name}.key", "-out", f"{name}.pem"]
@@ -115,6 +116,119 @@ def test_sighup_revokes_tokens_and_a_bad_file_changes_nothing(guarded, token_fil
     assert guarded.json("--token-file", tmp_path / "mine", *SMALL)
 
 
+def test_a_name_left_without_its_token_is_no_token_and_the_last_can_be_revoked(guarded, token_file):
+    def reload(text):
+        count = len(guarded.events("tokens reloaded"))
+        token_file.write_text(text)
+        guarded.process.send_signal(signal.SIGHUP)
+        return wait_until(lambda: guarded.events("tokens reloaded")[count:])[0]
+
+    def is_refused(token):
+        return "UNAUTHENTICATED" in guarded.quern("devices", **as_user(token)).stderr
+
+    assert "line 2" in reload(f"ann {TOKENS['ann']}\nbob\n")["error"]
+    assert [is_refused(token) for token in ("ann", "bob")] == [False, True]
+    assert (
+        "UNAUTHENTICATED"
+        in guarded.quern("devices", env=os.environ | {"QUERN_TOKEN": "bob"}).stderr
+    )
+    assert "line 2" in refusal_to_start(*QUIET, "--token-file", token_file)
+    assert "no tokens" in reload(f"# ann {TOKENS['ann']}\n")["error"]
+    assert is_refused("ann")
+    assert "error" not in reload(f"ann {TOKENS['ann']}\n")
+    assert not is_refused("ann")
+
+
+def test_an_administrator_lists_and_cancels_any_job_but_reads_none(tmp_path, token_file):
+    ann, boss = as_user("ann"), as_user("bob")
+    with Daemon(tmp_path, "--backends=cpu", "--token-file", token_file, "--admins=bob") as daemon:
+        done = daemon.submit("--request-id", "private", *SMALL, **ann)
+        failed = daemon.submit("collatz", "verify", "1", "1e6", "--step-limit", "1", **ann)
+        endless = daemon.submit(*ENDLESS, **ann)
+        for name in (done, failed):
+            daemon.quern("jobs", "wait", name, **ann)
+
+        def listed(*flags, **user):
+            return [
+                job["name"] for job in daemon.json("jobs", "list", *flags, **user)["operations"]
+            ]
+
+        assert listed(**boss) == listed("--owner", "cy", **boss) == []
+        assert listed("--all", **boss) == listed("--owner=ann", **ann) == [endless, failed, done]
+        assert listed("--owner", "ann", "--state", "failed", **boss) == [failed]
+        assert f"{done}  ann " in output_of(daemon.quern("jobs", "list", "--all", **boss))
+        for flag in ("--all", "--owner=bob"):
+            assert "only an administrator" in daemon.quern("jobs", "list", flag, **ann).stderr
+
+        seen = daemon.json("jobs", "show", done, **boss)
+        assert (seen["metadata"]["owner"], seen["metadata"]["request_id"]) == ("ann", "")
+        assert "response" not in seen
+        assert (
+            daemon.json("jobs", "show", failed, **boss)["error"]["message"] == "INVALID_STEP_LIMIT"
+        )
+        for action in ("wait", "delete"):
+            assert "PERMISSION_DENIED" in daemon.quern("jobs", action, done, **boss).stderr
+
+        wait_until(lambda: daemon.metric('quern_jobs{state="running"}') == 1)
+        usage = daemon.json("usage", **boss)
+        assert (usage["identity"], usage["administrator"]) == ("bob", True)
+        anns, bobs = (each for each in usage["usage"] if each["identity"])
+        assert (anns["identity"], anns["running_job_count"], anns["done_job_count"]) == (
+            "ann",
+            1,
+            2,
+        )
+        assert int(anns["stored_bytes"]) > int(bobs["stored_bytes"]) == 0
+        assert (anns["active_call_count"], anns["finished_call_count"]) == (0, "8")
+        assert [each["identity"] for each in daemon.json("usage", **ann)["usage"]] == ["ann"]
+        assert "You are bob, an administrator." in output_of(daemon.quern("usage", **boss))
+
+        daemon.json("jobs", "cancel", endless, **boss)
+        assert 'by the administrator "bob"' in daemon.quern("jobs", "wait", endless, **ann).stderr
+        assert daemon.events("job cancelled by administrator")[0]["identity"] == "bob"
+
+
+def test_high_priority_can_be_kept_for_some(tmp_path, token_file):
+    flags = ["--backends=cpu", "--token-file", token_file, "--high-priority-users=ann,cy"]
+    with Daemon(tmp_path, *flags) as daemon:
+        for detach in ([], ["--detach"]):
+            assert daemon.json("--priority=high", *detach, *SMALL, **as_user("ann"))
+            assert daemon.json("--priority=normal", *detach, *SMALL, **as_user("bob"))
+            result = daemon.quern("--priority=high", *detach, *SMALL, **as_user("bob"))
+            assert "PERMISSION_DENIED" in result.stderr
+
+
+def test_one_identitys_huge_results_leave_the_store_to_others(tmp_path, token_file):
+    ann, bob = as_user("ann"), as_user("bob")
+    flags = ["--backends=cpu", "--token-file", token_file, "--max-store-bytes=4MiB"]
+
+    def submit_board(side):
+        work = {"step": {"random": {}, "rule": f"B3/S23:T{side}", "keep_board": True}}
+        return daemon.call("quern.v1.JobService/SubmitJob", {"work": work}, *header("ann"))["name"]
+
+    with Daemon(tmp_path, *flags) as daemon:
+        never = daemon.quern("jobs", "wait", submit_board(8192), **ann).stderr
+        assert "RESOURCE_EXHAUSTED: the result is larger than 3 MiB" in never
+        first = submit_board(4096)
+        daemon.json("jobs", "wait", first, **ann)
+        second = submit_board(4096)
+        show = ["jobs", "show", second]
+        assert "your share" in wait_until(
+            lambda: daemon.json(*show, **ann)["metadata"]["waiting_for"]
+        )
+        assert daemon.json("jobs", "wait", daemon.submit(*SMALL, **bob), **bob)["generation"] == "1"
+        daemon.json("jobs", "delete", first, **ann)
+        assert daemon.json("jobs", "wait", second, **ann)["board_handle"]
+
+
+def test_tls_alone_still_tells_local_users_apart(keys, tmp_path):
+    flags = ["--backends=cpu", *certificate(keys, "server")]
+    with Daemon(None, *flags) as daemon:
+        assert daemon.json("--tls-ca", keys / "ca.pem", "usage")["identity"] == f"uid:{os.getuid()}"
+    socket = ["--metrics-listen=off", f"--listen=unix:{tmp_path}/s"]
+    assert "TLS hides which user" in refusal_to_start(*socket, *certificate(keys, "server"))
+
+
 def test_tls_with_tokens(keys, token_file):
     flags = ["--backends=cpu", *certificate(keys, "server"), "--token-file", token_file]
     with Daemon(None, *flags) as daemon:
@@ -135,23 +249,18 @@ def test_mutual_tls_names_the_caller(tmp_path, keys):
         assert "NOT_FOUND" in result.stderr
         for outsider in ([], certificate(keys, "stranger")):
             assert "UNAVAILABLE" in daemon.quern(*trust, *outsider, *SMALL).stderr
-
-
-def refusal(*flags):
-    result = run("quernd", "--backends=cpu", "--stop-on-stdin-close", *flags, input="")
-    assert result.returncode != 0
-    return result.stderr
+        result = daemon.quern(*trust, *certificate(keys, "uid:0"), *SMALL)
+        assert "UNAUTHENTICATED: a certificate's name may not" in result.stderr
 
 
 def test_bad_tls_files_stop_the_start(keys):
-    quiet = ["--listen=127.0.0.1:0", "--metrics-listen=off"]
-    assert "cannot read" in refusal(*quiet, *certificate(keys, "nobody"))
-    assert "TLS files" in refusal(
-        *quiet, "--tls-cert", keys / "ca.key", "--tls-key", keys / "ca.key"
+    assert "cannot read" in refusal_to_start(*QUIET, *certificate(keys, "nobody"))
+    assert "TLS files" in refusal_to_start(
+        *QUIET, "--tls-cert", keys / "ca.key", "--tls-key", keys / "ca.key"
     )
-    assert "--tls-key" in refusal(*quiet, "--tls-cert", keys / "server.pem")
+    assert "--tls-key" in refusal_to_start(*QUIET, "--tls-cert", keys / "server.pem")
     mismatched = ["--tls-cert", keys / "server.pem", "--tls-key", keys / "ann.key"]
-    assert "TLS files" in refusal(*quiet, *mismatched)
+    assert "TLS files" in refusal_to_start(*QUIET, *mismatched)
 
 
 @pytest.mark.parametrize("flag", ["--listen", "--metrics-listen"])
@@ -159,7 +268,7 @@ def test_listening_beyond_loopback_needs_authentication_or_a_flag(flag, keys, to
     # This address is for documentation, so no machine has it and nothing is ever exposed.
     addresses = {"--listen": "127.0.0.1:0", "--metrics-listen": "off", flag: "192.0.2.1:0"}
     exposed = [f"{name}={value}" for name, value in addresses.items()]
-    assert "--allow-unauthenticated" in refusal(*exposed)
-    assert "--allow-unauthenticated" in refusal(*exposed, *certificate(keys, "server"))
+    assert "--allow-unauthenticated" in refusal_to_start(*exposed)
+    assert "--allow-unauthenticated" in refusal_to_start(*exposed, *certificate(keys, "server"))
     for consent in (["--allow-unauthenticated"], ["--token-file", token_file]):
-        assert "on 192.0.2.1:0" in refusal(*exposed, *consent)
+        assert "on 192.0.2.1:0" in refusal_to_start(*exposed, *consent)

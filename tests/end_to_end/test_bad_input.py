@@ -35,7 +35,7 @@ def error_of(daemon, method, request):
         (STEP, BLOCK | {"rule": "B3/S29"}, "RULE", "column 6: a cell has at most 8"),
         (STEP, BLOCK | {"generations": "-1"}, "GENERATIONS", "not from 0 to"),
         (STEP, {"rule": "B3/S23:T8", "random": {"density": "NaN"}}, "DENSITY", "not from 0 to 1"),
-        (STEP, {"pattern": {"data": base64.b64encode(b"o\xff").decode()}}, "PATTERN", "UTF-8"),
+        (STEP, {"pattern": {"data": base64.b64encode(b"o\xff").decode()}}, "PATTERN", "column 2"),
         (VERIFY, {"start": "2^71", "end": "9"}, "RANGE", 'end "9" is not above start "2^71"'),
         (VERIFY, {"start": "1", "end": "é" * 9000}, "END", "column 1: expected a digit"),
         (EVALUATE, TABLE | {"formulas": ["B2=A2+*3"]}, "FORMULA", "column 7: expected a value"),

@@ -39,7 +39,7 @@ def test_the_server_may_come_from_the_environment(daemon, monkeypatch):
         (["life", "step", "absent.rle", "-n", "1"], 1, "cannot read absent.rle"),
         (["life", "step", EXAMPLES, "-n", "1"], 1, "Is a directory"),
         (["life", "step", EXAMPLES / "gun.rle", "-n", "1", "-o", "/dev/full"], 1, "cannot write"),
-        (["life", "step", EXAMPLES / "gun.rle", "-n", "1", "-o", "x.doc"], 2, "name a .rle, "),
+        (["life", "step", EXAMPLES / "gun.rle", "-n", "1", "-o", "x.doc"], 2, "name a .rle or "),
         (["--server", "unix:absent", "devices"], 1, "UNAVAILABLE"),
         (["collatz", "verify", "1"], 2, "END is required"),
     ],

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 from harness import ENDLESS, FAKE_DRIVERS, ROOT, SMALL, Daemon, output_of, run, wait_until
+from raw_grpc import RawClient, connect
 
 
 def test_reflection_describes_every_service(daemon):
@@ -29,6 +30,22 @@ def test_reflection_describes_every_service(daemon):
 def test_health(daemon):
     response = output_of(daemon.grpcurl("grpc.health.v1.Health/Check", {}))
     assert json.loads(response) == {"status": "SERVING"}
+
+
+@pytest.mark.sanitize
+def test_idle_reflection_streams_leave_threads_for_calls_health_and_reflection():
+    with (
+        Daemon(None, "--backends=cpu", "--max-calls=4") as daemon,
+        connect(daemon.address) as socket,
+    ):
+        client = RawClient(socket)
+        # More than the daemon has threads. Each waits for its answer, so it has one.
+        for index in range(600):
+            version = ("v1", "v1alpha")[index % 2]
+            method = f"grpc.reflection.{version}.ServerReflection/ServerReflectionInfo"
+            assert client.receive(client.send(method, b"\x3a\0", is_last=False))
+        assert daemon.json(*SMALL)["generation"] == "1"
+        assert daemon.call("grpc.health.v1.Health/Check", {}) == {"status": "SERVING"}
 
 
 def test_a_long_call_shares_the_device_and_ends_with_its_caller(daemon, device):

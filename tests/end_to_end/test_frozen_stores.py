@@ -6,7 +6,8 @@ import tarfile
 from pathlib import Path
 
 import pytest
-from harness import OPERATIONS, Daemon
+from freeze_stores import FrozenDaemon
+from harness import OPERATIONS
 
 ARCHIVES = sorted((Path(__file__).parent / "stores").glob("*.tar.xz"))
 assert ARCHIVES
@@ -43,7 +44,7 @@ def assert_holds(actual, expected, tolerance=0):
 @pytest.mark.parametrize("archive", ARCHIVES, ids=lambda path: path.name)
 def test_jobs_that_ended_keep_their_outcomes_and_handles(tmp_path, archive):
     calls = thaw(archive, "ended", tmp_path)["calls"]
-    with Daemon(tmp_path, *FLAGS) as daemon:
+    with FrozenDaemon(tmp_path, *FLAGS) as daemon:
         for method, request, response in calls:
             assert_holds(daemon.call(method, request), response)
 
@@ -51,7 +52,7 @@ def test_jobs_that_ended_keep_their_outcomes_and_handles(tmp_path, archive):
 @pytest.mark.parametrize(("archive", "name"), list(interrupted_jobs()))
 def test_an_interrupted_job_resumes_and_gives_the_unbroken_answer(tmp_path, archive, name):
     expected = thaw(archive, name, tmp_path)
-    with Daemon(tmp_path, *FLAGS) as daemon:
+    with FrozenDaemon(tmp_path, *FLAGS) as daemon:
         job = daemon.call(f"{OPERATIONS}/WaitOperation", {"name": expected["job"]})
         assert "error" not in job
         assert_holds(job["response"], expected["response"], expected["tolerance"])

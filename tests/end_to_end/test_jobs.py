@@ -89,6 +89,89 @@ def test_a_repeated_request_id_gives_the_same_job_even_at_once(fresh):
     assert [job["name"] for job in fresh.json("jobs", "list")["operations"]] == [name]
 
 
+def test_a_request_id_is_refused_for_other_work_but_not_for_another_device(fresh):
+    name = fresh.submit("--request-id", "1", *SMALL)
+    fresh.json("jobs", "wait", name)
+    assert fresh.submit("--request-id", "1", "--device=cpu", "--priority=low", *SMALL) == name
+    for other in ([*SMALL[:-1], "2"], ["collatz", "verify", "1", "9"]):
+        refusal = fresh.quern("--detach", "--request-id", "1", *other).stderr
+        assert "ALREADY_EXISTS" in refusal
+        assert name in refusal
+    fresh.json("jobs", "delete", name)
+    assert fresh.submit("--request-id", "1", *SMALL[:-1], "2") != name
+
+
+def test_a_repeated_request_is_known_by_the_data_behind_its_handles(fresh):
+    def board(seed):
+        soup = {"random": {"seed": seed}, "rule": "B3/S23:T64", "keep_board": True}
+        return fresh.call("quern.v1.LifeService/Step", soup)["board_handle"]
+
+    def request(handle):
+        return {"request_id": "1", "work": {"step": {"board_handle": handle}}}
+
+    first = board(1)
+    name = fresh.call(SUBMIT, request(first))["name"]
+    fresh.stop(signal.SIGKILL)
+    fresh.restart()
+    for handle in (first, board(1)):
+        assert fresh.call(SUBMIT, request(handle))["name"] == name
+    assert "REQUEST_ID_REUSED" in fresh.grpcurl(SUBMIT, request(board(2)), "-format-error").stderr
+
+
+def test_no_spelling_of_a_device_runs_more_jobs(fresh):
+    spellings = ["cpu", "cpu,cpu", " CPU", "auto", "cpu,auto"]
+    names = [fresh.submit("--device", device, *ENDLESS) for device in spellings]
+    for name in names[:2]:
+        wait_until(lambda name=name: fresh.fraction(name))
+        running = fresh.json("jobs", "list", "--state", "running")["operations"]
+        assert [job["name"] for job in running] == [name]
+        fresh.json("jobs", "cancel", name)
+
+
+def test_the_time_limit_counts_running_across_restarts_and_not_waiting(tmp_path):
+    def seconds(name):
+        return float(daemon.job(name).get("run_duration", "0s")[:-1])
+
+    flags = ["--backends=cpu", "--running-jobs=1"]
+    with Daemon(tmp_path, *flags) as daemon:
+        endless, queued = daemon.submit(*ENDLESS), daemon.submit(*ENDLESS)
+        before = wait_until(lambda: (so_far := seconds(endless)) > 0.6 and so_far)
+    with Daemon(tmp_path, *flags, "--max-job-seconds=0.5") as daemon:
+        for name in (endless, queued):
+            assert "DEADLINE_EXCEEDED: the job has run" in daemon.quern("jobs", "wait", name).stderr
+        assert seconds(endless) >= before
+        assert seconds(queued) >= 0.5
+        assert daemon.fraction(queued) > 0
+    assert {line["reason"] for line in daemon.events("job ended")} == {"JOB_TIME_LIMIT"}
+
+
+@pytest.mark.parametrize("event", ["job deleted", "job expired"])
+def test_a_job_that_goes_takes_its_output_from_handles_and_the_disk(tmp_path, event):
+    def is_on_disk():
+        return any(b"private words" in file.read_bytes() for file in tmp_path.glob("jobs.sqlite*"))
+
+    evaluate = "quern.v1.FormulaService/Evaluate"
+    table = {"columns": [{"cells": [{"text": "private"}]}]}
+    work = {
+        "table": table,
+        "formulas": ['B2=A2&" words"'],
+        "output_format": "COLUMN_FORMAT_RESIDENT",
+    }
+    retention = 3 if event == "job expired" else 1000
+    with Daemon(tmp_path, "--backends=cpu", f"--job-retention-seconds={retention}") as daemon:
+        name = daemon.call(SUBMIT, {"work": {"evaluate": work}})["name"]
+        column = {"array_handle": daemon.json("jobs", "wait", name)["results"][0]["array_handle"]}
+        use = {"table": {"columns": [column]}, "formulas": ["B2=A2"]}
+        assert "private words" in daemon.grpcurl(evaluate, use).stdout
+        assert is_on_disk()
+        if event == "job deleted":
+            daemon.json("jobs", "delete", name)
+        assert wait_until(lambda: daemon.events(event))[0]["job"] == name
+        assert "NotFound" in daemon.grpcurl(evaluate, use).stderr
+        assert daemon.metric("quern_handles") == 0
+        wait_until(lambda: not is_on_disk())
+
+
 def test_pages_hold_each_job_once_while_jobs_come_and_go(fresh):
     names = [fresh.submit(*ENDLESS) for _ in range(5)]
     first = fresh.call(f"{OPERATIONS}/ListOperations", {"page_size": 3})

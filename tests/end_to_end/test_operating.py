@@ -4,9 +4,11 @@ import json
 import re
 import shutil
 import subprocess
+from contextlib import ExitStack
 
 import pytest
 from harness import ENDLESS, ROOT, SMALL, Daemon, output_of, run
+from raw_grpc import connect
 
 MANUAL = (ROOT / "docs/operations.md").read_text()
 
@@ -63,6 +65,39 @@ def test_logs_are_json_with_request_ids_and_without_callers_data(tmp_path):
     events = {line["event"] for line in lines if line.get("job") == job}
     assert events == {"job submitted", "job running", "job ended"}
     assert "private" not in daemon.log()
+
+
+def test_a_failed_job_logs_its_reason_and_not_its_message(tmp_path):
+    with Daemon(tmp_path, "--backends=cpu") as daemon:
+        job = daemon.submit("collatz", "verify", "1", "1e6", "--step-limit", "1")
+        message = daemon.quern("jobs", "wait", job).stderr.strip().rpartition(": ")[2]
+    assert daemon.events("job ended")[0]["reason"] == "INVALID_STEP_LIMIT"
+    assert message not in daemon.log()
+
+
+@pytest.mark.parametrize("verbosity", ["ERROR", "NONE", "DEBUG"])
+def test_grpcs_verbosity_does_not_set_the_daemons(verbosity):
+    for level, count in (("info", 1), ("error", 0)):
+        flags = ["--backends=cpu", f"--log-level={level}"]
+        with Daemon(None, *flags, env={"GRPC_VERBOSITY": verbosity}) as daemon:
+            daemon.json(*SMALL)
+        assert daemon.log().count('"method":"LifeService/Step"') == count
+
+
+def test_idle_connections_do_not_stall_metrics():
+    with Daemon(None, "--backends=cpu") as daemon, ExitStack() as stack:
+
+        def send(request):
+            connection = stack.enter_context(connect(daemon.metrics_address))
+            connection.sendall(request)
+            return connection.makefile("rb")
+
+        for index in range(300):
+            send(b"GET /met" * (index % 2))
+        assert b"\nquern_build_info" in send(b"GET /metrics?x HTTP/1.1\r\nHost: a\r\n\r\n").read()
+        assert send(b"HEAD /metrics HTTP/1.0\r\n\r\n").read().endswith(b"\r\n\r\n")
+        assert b" 404 " in send(b"GET /other HTTP/1.1\r\n\r\n").readline()
+        assert b" 501 " in send(b"\xff\0\n\n").readline()
 
 
 def test_a_log_that_nobody_reads_stops_nothing(tmp_path):

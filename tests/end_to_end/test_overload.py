@@ -56,7 +56,7 @@ def test_a_refusal_carries_retry_advice():
 @pytest.mark.sanitize
 def test_memory_is_checked_before_it_is_allocated_and_jobs_wait_for_it(tmp_path, device):
     limit = "--max-host-memory" if device == "cpu" else "--max-device-memory"
-    with Daemon(tmp_path, limit, "10MiB") as daemon:
+    with Daemon(tmp_path, limit, "10MiB", "--memory-share=1") as daemon:
         assert "cannot allocate 24 MiB" in daemon.quern("--device", device, *board(8192)).stderr
         holder = daemon.submit("--device", device, *board(4096, "2^60"))
         wait_until(lambda: daemon.fraction(holder))
@@ -98,11 +98,11 @@ def test_failed_requests_leave_memory_at_its_baseline(tmp_path, device):
             for arguments in failures:
                 assert daemon.quern("--device", device, *arguments).returncode == 1
             wait_until(lambda: daemon.metric("quern_calls_in_progress") == 0)
-            for gauge in ("used", "reserved"):
-                for name in ("cpu", device):
-                    assert (
-                        daemon.metric(f'quern_device_memory_{gauge}_bytes{{device="{name}"}}') == 0
-                    )
+            for name in ("cpu", device):
+                assert daemon.metric(f'quern_device_memory_reserved_bytes{{device="{name}"}}') == 0
+                # On the host, what the first call left in caches counts too.
+                used = daemon.metric(f'quern_device_memory_used_bytes{{device="{name}"}}')
+                assert used <= (128 << 10 if name == "cpu" else 0)
             assert daemon.metric("quern_queued_bytes") == daemon.metric("quern_handles") == 0
 
         daemon.json("--device", device, *board(64, "9"))  # Compilers keep what they load.

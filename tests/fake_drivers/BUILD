@@ -22,3 +22,11 @@ cc_binary(
     linkopts = ["-ldl"],
     linkshared = True,
 )
+
+cc_binary(
+    name = "libfaulty_system.so",
+    testonly = True,
+    srcs = ["faulty_system.cc"],
+    linkopts = ["-ldl"],
+    linkshared = True,
+)

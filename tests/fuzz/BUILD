@@ -29,6 +29,7 @@ cc_library(
         "//kernels/likelihood/formats:trees",
         "//kernels/likelihood/model:spec",
         "//service/access:tokens",
+        "//service/jobs:page_scan",
         "@env//:zip",
     ],
 )

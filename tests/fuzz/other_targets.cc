@@ -1,8 +1,11 @@
+#include <sstream>
+
 #include "base/big_integer.h"
 #include "base/status_macros.h"
 #include "kernels/life/formats/patterns.h"
 #include "kernels/life/rules/rule.h"
 #include "service/access/tokens.h"
+#include "service/jobs/page_scan.h"
 #include "tests/fuzz/target.h"
 
 namespace quern::fuzz {
@@ -32,7 +35,25 @@ absl::Status Integer(std::string_view text) {
   return absl::OkStatus();
 }
 
-absl::Status Tokens(std::string_view file) { return service::Tokens::Parse(file).status(); }
+absl::Status Tokens(std::string_view file) {
+  ASSIGN_OR_RETURN(const service::Tokens tokens, service::Tokens::Parse(file));
+  return tokens.refusal();
+}
+
+// The bytes are both the database and its log.
+absl::Status StorePages(std::string_view file) {
+  std::istringstream database{std::string(file)};
+  std::istringstream log{std::string(file)};
+  return service::ScanRows(database, log, [](int64_t, auto) { return absl::OkStatus(); }).status();
+}
+
+// A first page that is a leaf with the one row (7, 'ab').
+std::string StorePageSeed() {
+  using std::string_literals::operator""s;
+  std::string page = "SQLite format 3";
+  page.resize(100);
+  return page + "\x0D\0\0\0\x01\0\x6E\0\0\x6E\x06\x01\x03\x01\x11\x07"s + "ab";
+}
 
 }  // namespace
 
@@ -53,7 +74,10 @@ std::vector<Target> OtherTargets() {
        {"B3/S23:T64+3,32", "B2-a3ik/S12:K10*,20", "345/2/4:P8,8", "B2/S34H:S9", "B013/S01V:C5,6",
         "b3s23:T0,7", "R2,C0,M1,S2..3,B3..3,NM", "LifeHistory"}},
       {"integer", Integer, {"3*2^60-1+1e6", "1.5e3", "-12", "63,728,127", "10**6"}},
-      {"tokens", Tokens, {"# A comment\r\nanalyst 0123456789abcdef\r\n\r\nfedcba9876543210\r\n"}},
+      {"tokens",
+       Tokens,
+       {"# A comment\r\nanalyst 0123456789abcdef\r\n\r\nfedcba9876543210fedcba9876543210\r\n"}},
+      {"store_pages", StorePages, {StorePageSeed()}},
   };
 }
 

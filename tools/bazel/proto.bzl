@@ -5,8 +5,16 @@ load(":copts.bzl", "LIGHTLY_OPTIMISED")
 
 _COPTS = LIGHTLY_OPTIMISED + ["-w"]
 
+# The target's suffix, the folder, the plugin's options and what the code depends on.
+_STUBS = [
+    ("_grpc", "", "", "@env//:grpc"),
+    ("_daemon_grpc", "daemon/", "additional_header_includes=proto/deferred_decoding.h", "//proto:deferred_decoding"),
+]
+
 def cc_proto(name, src, deps = [], has_service = False):
-    """Defines `name` with the messages of `src`, and `name_grpc` with its service if it has one.
+    """Defines `name` with the messages of `src`, and the stubs of its service if it has one.
+
+    Those are `name_grpc` for clients, and `name_daemon_grpc`, which leaves requests undecoded.
 
     Args:
       name: The library of messages.
@@ -16,10 +24,12 @@ def cc_proto(name, src, deps = [], has_service = False):
     """
     stem = src.removesuffix(".proto")
     outs = [stem + ".pb.cc", stem + ".pb.h"]
-    command = "$(location @env//:bin/protoc) -Iproto --cpp_out=$(RULEDIR) $(location %s)" % src
-    if has_service:
-        outs += [stem + ".grpc.pb.cc", stem + ".grpc.pb.h"]
-        command += " --grpc_out=$(RULEDIR)"
+    protoc = "$(location @env//:bin/protoc) -Iproto $(location %s)" % src
+    command = protoc + " --cpp_out=$(RULEDIR)"
+    stubs = _STUBS if has_service else []
+    for _, folder, options, _ in stubs:
+        outs += [folder + stem + ".grpc.pb.cc", folder + stem + ".grpc.pb.h"]
+        command += " && %s --grpc_out=%s:$(RULEDIR)/%s" % (protoc, options, folder)
         command += " --plugin=protoc-gen-grpc=$(location @env//:bin/grpc_cpp_plugin)"
 
     native.filegroup(name = name + "_sources", srcs = [src] + [dep + "_sources" for dep in deps])
@@ -40,13 +50,14 @@ def cc_proto(name, src, deps = [], has_service = False):
         # Reflection serves a file only if its descriptor is linked in.
         alwayslink = True,
     )
-    if has_service:
+    for suffix, folder, _, dep in stubs:
         cc_library(
-            name = name + "_grpc",
-            srcs = [stem + ".grpc.pb.cc"],
-            hdrs = [stem + ".grpc.pb.h"],
+            name = name + suffix,
+            srcs = [folder + stem + ".grpc.pb.cc"],
+            hdrs = [folder + stem + ".grpc.pb.h"],
             copts = _COPTS,
-            deps = [name, "@env//:grpc"],
+            includes = [folder.rstrip("/")] if folder else [],
+            deps = [name, dep],
         )
 
 def upb_proto(name, srcs, well_known):

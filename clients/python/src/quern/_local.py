@@ -14,6 +14,7 @@ from quern.client import Client, Options
 _FLAGS = [
     "--metrics-listen=off",
     "--log-level=error",
+    "--memory-share=1",
     "--shared-memory",
     "--shutdown-grace-seconds=0",
     "--stop-on-stdin-close",

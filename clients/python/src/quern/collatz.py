@@ -57,6 +57,7 @@ class Verification(Result[pb.VerifyResponse], of=pb.VerifyResponse):
     long_walks: LongWalks
     checksum: str
     removed: SieveCounts
+    warnings: list[str]
 
 
 class Scan(Result[pb.ScanResponse], of=pb.ScanResponse):
@@ -68,12 +69,14 @@ class Scan(Result[pb.ScanResponse], of=pb.ScanResponse):
     glide_peak: Record | None
     delay_sum: int | None
     glide_sum: int | None
+    warnings: list[str]
 
 
 class Checksum(Result[pb.ComputeChecksumResponse], of=pb.ComputeChecksumResponse):
     checksum_alpha: int
     overflow_count: int
     overflows: list[int]
+    warnings: list[str]
 
 
 class Explanation(View[pb.ExplainResponse]):
@@ -86,6 +89,7 @@ class Explanation(View[pb.ExplainResponse]):
     smaller_steps: int
     peak: int
     walk: list[int]
+    warnings: list[str]
 
 
 class Trajectory(View[pb.TraceTrajectoryResponse]):
@@ -99,6 +103,7 @@ class Trajectory(View[pb.TraceTrajectoryResponse]):
     value_sum: int
     values: str | None
     plot: str | None
+    warnings: list[str]
 
     def _repr_svg_(self) -> str | None:
         return self.plot
@@ -107,6 +112,7 @@ class Trajectory(View[pb.TraceTrajectoryResponse]):
 class Survivors(View[pb.CountSurvivorsResponse]):
     survivors: int
     residue_sum: int | None
+    warnings: list[str]
 
 
 RangeResult = TypeVar("RangeResult", Verification, Scan)

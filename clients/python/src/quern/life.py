@@ -65,6 +65,7 @@ class _Snapshot(View[M]):
     pattern: bytes | None
     view: PictureView | None
     inverted: bool
+    warnings: list[str]
 
     def _repr_mimebundle_(self, **_: object) -> dict[str, bytes]:
         if not (self.pattern and self.view):
@@ -102,6 +103,7 @@ class Batch(Result[pb.StepBatchResponse], of=pb.StepBatchResponse):
     populations: Integers
     periods: Integers
     inverted: bool
+    warnings: list[str]
 
 
 class StepOptions(TypedDict, total=False):

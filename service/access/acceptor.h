@@ -1,0 +1,34 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <stop_token>
+#include <thread>
+#include <vector>
+
+#include "service/access/gatekeeper.h"
+#include "service/access/listener.h"
+
+namespace quern::service {
+
+// A thread that accepts connections, shows each to the gatekeeper and passes it on. It listens for
+// as long as this lives.
+class Acceptor {
+ public:
+  // The connection does not block.
+  using Handler = std::function<void(int listening_socket, Descriptor connection)>;
+
+  Acceptor(std::vector<std::unique_ptr<Listener>> listeners, Gatekeeper& gatekeeper,
+           Handler handler);
+
+ private:
+  void Run(const std::stop_token& stop);
+  void Accept(int listening_socket);
+
+  const std::vector<std::unique_ptr<Listener>> listeners_;
+  Gatekeeper& gatekeeper_;
+  const Handler handler_;
+  std::jthread thread_;
+};
+
+}  // namespace quern::service

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <optional>
+
+namespace quern::service {
+
+// The user at the far end of an accepted Unix or loopback TCP connection. None for any other, and
+// whenever there is doubt.
+std::optional<uid_t> FindPeerUser(int socket);
+
+}  // namespace quern::service

@@ -1,0 +1,123 @@
+#include "service/scheduler/time_slicer.h"
+
+#include <atomic>
+#include <chrono>
+#include <optional>
+
+#include "absl/synchronization/mutex.h"
+#include "backends/cpu/thread_pool.h"
+#include "base/errors.h"
+#include "base/work_context.h"
+
+namespace quern::service {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+using Use = DeviceQueue::Use;
+
+constexpr Clock::duration kHostTurn = std::chrono::milliseconds(5);
+// Twice what tasks aim for, so that most slices end by themselves, where they can be saved.
+constexpr Clock::duration kLongestSlice = std::chrono::milliseconds(10);
+
+// The first of the work's threads to find the time up awaits the next turn. The others wait for
+// that one at their own next yields.
+class TimeSlicer : public Yielder {
+ public:
+  explicit TimeSlicer(Clock::duration turn) : turn_(turn) {}
+
+  absl::Status Run(absl::FunctionRef<absl::Status()> work) {
+    const WorkScope scope({CurrentWork().memory, this});
+    return CatchExceptions(work);
+  }
+
+  absl::Status Yield() final {
+    if (Clock::now() < turn_end_.load()) return absl::OkStatus();
+    const Uninterruptible in_scheduler;
+    const absl::MutexLock lock(mutex_);
+    const Clock::time_point start = Clock::now();
+    if (!stop_.ok() || start < turn_end_.load()) return stop_;
+    stop_ = AwaitNextTurn();
+    const Clock::time_point end = Clock::now();
+    paused_ = paused_.load() + (end - start);
+    if (stop_.ok()) turn_end_ = end + turn_;
+    return stop_;
+  }
+
+  std::chrono::nanoseconds paused() const final { return paused_; }
+
+ protected:
+  virtual absl::Status AwaitNextTurn() = 0;
+
+  absl::Mutex mutex_;
+
+ private:
+  const Clock::duration turn_;
+  std::atomic<Clock::time_point> turn_end_ = Clock::now() + turn_;
+  std::atomic<Clock::duration> paused_{};
+  absl::Status stop_ ABSL_GUARDED_BY(mutex_);
+};
+
+class HostSlicer final : public TimeSlicer {
+ public:
+  HostSlicer(DeviceQueue& queue, const Claim& claim, StopCheck should_stop)
+      : TimeSlicer(kHostTurn), queue_(queue), claim_(claim), should_stop_(should_stop) {}
+
+  absl::Status YieldWhileWaiting() override {
+    const Uninterruptible in_scheduler;
+    const absl::MutexLock lock(mutex_);
+    ticket_.reset();
+    return should_stop_();
+  }
+
+ private:
+  absl::Status AwaitNextTurn() override {
+    const Use use = ThreadPool::IsInParallelLoop() ? Use::kParallelHost : Use::kSerialHost;
+    if (!ticket_) ticket_.emplace(queue_, claim_, use);
+    ticket_->EndTurn(/*wants_another=*/true, use);
+    return ticket_->AwaitTurn(should_stop_);
+  }
+
+  DeviceQueue& queue_;
+  const Claim& claim_;
+  const StopCheck should_stop_;
+  std::optional<DeviceQueue::Ticket> ticket_;
+};
+
+class TaskSlicer final : public TimeSlicer {
+ public:
+  TaskSlicer(DeviceQueue::Ticket& ticket, StopCheck should_stop)
+      : TimeSlicer(kLongestSlice), ticket_(ticket), should_stop_(should_stop) {}
+
+  // It keeps its turn, since a task may ask for a program while it uses what tasks share.
+  absl::Status YieldWhileWaiting() override {
+    const Uninterruptible in_scheduler;
+    const absl::MutexLock lock(mutex_);
+    return should_stop_();
+  }
+
+ private:
+  absl::Status AwaitNextTurn() override {
+    ticket_.EndTurn(/*wants_another=*/true);
+    return ticket_.AwaitTurn(should_stop_);
+  }
+
+  DeviceQueue::Ticket& ticket_;
+  const StopCheck should_stop_;
+};
+
+}  // namespace
+
+absl::Status RunOnHost(DeviceQueue& cpu_queue, const Claim& claim, StopCheck should_stop,
+                       absl::FunctionRef<absl::Status()> work) {
+  return HostSlicer(cpu_queue, claim, should_stop).Run(work);
+}
+
+absl::Status RunInTurn(DeviceQueue::Ticket& ticket, StopCheck should_stop, Task& task,
+                       absl::Duration& paused) {
+  TaskSlicer slicer(ticket, should_stop);
+  absl::Status status = slicer.Run([&] { return task.RunSlice(); });
+  paused += absl::FromChrono(slicer.paused());
+  return status;
+}
+
+}  // namespace quern::service
