@@ -1,5 +1,7 @@
 #include "service/startup.h"
 
+#include <algorithm>
+
 #include "backends/discovery.h"
 #include "kernels/probe/known_answers.h"
 #include "service/log.h"
@@ -74,8 +76,12 @@ absl::StatusOr<Listeners> Listen(const Flags& flags) {
 absl::StatusOr<std::unique_ptr<Runtime>> MakeRuntime(const Flags& flags) {
   const std::filesystem::path cache =
       flags.state_dir.empty() ? UserProgramFolder() : flags.state_dir / "programs";
-  HostMemory().SetLimit(flags.max_host_memory > 0 ? flags.max_host_memory : HostMemory().limit(),
-                        flags.memory_share);
+  // Stacks, the store's cache and malloc's gaps are charged to nobody, so a limit that was asked
+  // for keeps room for them. The default leaves a quarter of the memory free as it is.
+  const uint64_t uncharged = std::min<uint64_t>(flags.max_host_memory / 8, 64 << 20);
+  HostMemory().SetLimit(
+      flags.max_host_memory > 0 ? flags.max_host_memory - uncharged : HostMemory().limit(),
+      flags.memory_share);
   DeviceInventory inventory = DiscoverDevices({
       .use_cuda = flags.backends.contains("cuda"),
       .use_opencl = flags.backends.contains("opencl"),

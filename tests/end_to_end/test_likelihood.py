@@ -82,7 +82,7 @@ def test_work_that_cannot_fit_is_refused_with_the_memory_needed(files):
     )
     with Daemon(None, "--backends=cpu", "--max-host-memory=256MiB") as small:
         refusal = small.quern("likelihood", alignment, tree, "-m", "GY{1,1}+FQ+G{1}").stderr
-        assert re.search(r"cannot allocate \d{3}.\d MiB; there is room for 192 MiB", refusal), (
+        assert re.search(r"cannot allocate \d{3}.\d MiB; there is room for 168 MiB", refusal), (
             refusal
         )
         assert small.json("likelihood", alignment, tree, "-m", "JC")["results"]

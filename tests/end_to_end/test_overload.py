@@ -55,8 +55,8 @@ def test_a_refusal_carries_retry_advice():
 
 @pytest.mark.sanitize
 def test_memory_is_checked_before_it_is_allocated_and_jobs_wait_for_it(tmp_path, device):
-    limit = "--max-host-memory" if device == "cpu" else "--max-device-memory"
-    with Daemon(tmp_path, limit, "10MiB", "--memory-share=1") as daemon:
+    limit = "--max-host-memory=12MiB" if device == "cpu" else "--max-device-memory=10MiB"
+    with Daemon(tmp_path, limit, "--memory-share=1") as daemon:
         assert "cannot allocate 24 MiB" in daemon.quern("--device", device, *board(8192)).stderr
         holder = daemon.submit("--device", device, *board(4096, "2^60"))
         wait_until(lambda: daemon.fraction(holder))
@@ -80,7 +80,7 @@ def test_a_job_that_outgrows_memory_fails_in_the_end(tmp_path):
 
 def test_failed_requests_leave_memory_at_its_baseline(tmp_path, device):
     table = tmp_path / "table.csv"
-    table.write_text("a,b\n" + "1,text\n" * 500_000)
+    table.write_text("a,b\n" + "1,text that is too long to be kept inline\n" * 500_000)
     (tmp_path / "bad.rle").write_text("x = 20000, y = 20000\n" + "20000o$" * 19_000 + "?")
     failures = [
         ["formula", table, "-f", "C2=D2", "-f", "D2=C2"],

@@ -122,14 +122,14 @@ def test_an_upload_that_sends_nothing_leaves_room_for_others(tmp_path):
             return daemon.grpcurl("quern.v1.DataService/StartUpload", request, *header(name))
 
         assert "OUT_OF_MEMORY" in start_upload("ann", 128).stderr
-        output_of(start_upload("ann", 95))
+        output_of(start_upload("ann", 83))  # Three quarters of 112 MiB, less one.
         assert "one identity's share" in start_upload("ann", 8).stderr
         usage = daemon.json("usage", **as_user("ann"))["usage"][0]
-        assert (int(usage["host_memory_bytes"]) // MIB, usage["handle_count"]) == (95, 1)
+        assert (int(usage["host_memory_bytes"]) // MIB, usage["handle_count"]) == (83, 1)
         board = ["life", "step", "--random", "1", "--rule", "B3/S23:T4096", "-n", "1"]
         assert daemon.json(*board, **as_user("bob"))["generation"] == "1"
 
 
 def test_a_daemon_for_one_person_can_give_them_all_its_memory():
     with Daemon(None, "--backends=cpu", "--max-host-memory=128MiB", "--memory-share=1") as daemon:
-        assert daemon.call("quern.v1.DataService/StartUpload", {"size_bytes": 127 * MIB})["upload"]
+        assert daemon.call("quern.v1.DataService/StartUpload", {"size_bytes": 111 * MIB})["upload"]
