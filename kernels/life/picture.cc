@@ -41,7 +41,12 @@ Tallies TallySquares(const Tree& tree, const View& view) {
     return mpz_class((first + (mpz_class(index) << level) - edge) >> view.scale).get_ui();
   };
   const size_t across = view.across();
-  Tallies tallies(across * view.down());
+  Tallies tallies;
+  tallies.reserve(across * view.down());
+  for (uint32_t y = 0; y < view.down(); ++y) {  // Row by row, since fresh pages are slow to clear.
+    YieldAfter(across);
+    tallies.resize(tallies.size() + across);
+  }
   tree.ForEachRow(level, [&](int64_t y, std::span<const Tree::Placed> squares) {
     double* const row = &tallies[dot(corner.y, y, view.area.top) * across];
     for (const auto [x, id] : squares) row[dot(corner.x, x, view.area.left)] += populations[id];
@@ -59,7 +64,13 @@ absl::StatusOr<Tallies> Tally(const Board& board, const View& view, const Raster
   }
   ASSIGN_OR_RETURN(const Raster raster, board.AsRaster());
   ASSIGN_OR_RETURN(const std::vector<u64> tallies, rasters.Tally(raster, view.area, view.scale));
-  return Tallies(tallies.begin(), tallies.end());
+  Tallies converted;
+  converted.reserve(tallies.size());
+  for (const u64 tally : tallies) {
+    YieldAfter();
+    converted.push_back(static_cast<double>(tally));
+  }
+  return converted;
 }
 
 }  // namespace
@@ -83,7 +94,11 @@ absl::StatusOr<Picture> Paint(const Board& board, const View& view, const Raster
   picture.shades.resize(size_t{picture.width} * picture.height);
   if (board.Population() == 0) return picture;
   ASSIGN_OR_RETURN(const Tallies tallies, Tally(board, view, rasters));
-  const double most = std::ranges::max(tallies);
+  double most = 0;
+  for (const double tally : tallies) {
+    YieldAfter();
+    most = std::max(most, tally);
+  }
   const int states = board.rule.transition.states;
   std::ranges::transform(tallies, picture.shades.begin(), [&](double tally) -> uint8_t {
     YieldAfter();

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "backends/cpu/cpu.h"
+#include "base/work_context.h"
 #include "kernels/life/dense/rasters_source.h"
 
 namespace quern::life {
@@ -126,7 +127,12 @@ absl::StatusOr<std::vector<u64>> Rasters::Tally(const Raster& raster, const Box&
   const i64 top = Offset(area.top, raster.frame.top);
   const u32 across = area.width.get_ui() >> scale;
   const u32 down = area.height.get_ui() >> scale;
-  std::vector<u64> tallies(size_t{across} * down);
+  std::vector<u64> tallies;
+  tallies.reserve(size_t{across} * down);
+  for (uint32_t y = 0; y < down; ++y) {  // Row by row, since fresh pages are slow to clear.
+    YieldAfter(across);
+    tallies.resize(tallies.size() + across);
+  }
   if (Gpu* gpu = device_->AsGpu()) {
     ASSIGN_OR_RETURN(const Buffer* words, raster.words->On(*gpu));
     ASSIGN_OR_RETURN(const Buffer result, gpu->Allocate(std::span(tallies).size_bytes()));
