@@ -27,7 +27,8 @@ type BranchLengths int32
 
 const (
 	// Fitted if anything else is: a model has free parameters, partition rates are not given, or the
-	// linkage is separate. IQ-TREE does the same on a fixed topology.
+	// linkage is separate. IQ-TREE does the same on a fixed topology. If only rates in braces are
+	// left to fit, all lengths are scaled by one factor.
 	BranchLengths_BRANCH_LENGTHS_UNSPECIFIED BranchLengths = 0
 	// As written in the trees.
 	BranchLengths_BRANCH_LENGTHS_FIXED BranchLengths = 1
@@ -84,7 +85,8 @@ const (
 	BranchLinkage_BRANCH_LINKAGE_UNSPECIFIED BranchLinkage = 0
 	BranchLinkage_BRANCH_LINKAGE_SHARED      BranchLinkage = 1
 	// Each partition multiplies them by its own rate. Rates have a mean of 1 over all sites, and are
-	// fitted unless the partition file gives them.
+	// fitted unless the partition file gives them with +BU. Those in braces only start a fit, unless
+	// the lengths are fixed.
 	BranchLinkage_BRANCH_LINKAGE_PROPORTIONAL BranchLinkage = 2
 	// Each partition has its own. With BRANCH_LENGTHS_FIXED, `trees` holds a tree for each partition
 	// in turn, and each such group gives one result.
@@ -323,7 +325,7 @@ type ComputeLikelihoodRequest struct {
 	// Rate matrices, under the names that models call them by. Each is in PAML's format, or is a whole
 	// matrix with its negative diagonal, which need not be reversible.
 	Matrices map[string]*File `protobuf:"bytes,11,rep,name=matrices,proto3" json:"matrices,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
-	// The number of NCBI's table, for codon models. Unset for 1, the standard code.
+	// The number of NCBI's table, for codon models. Unset for the NEXUS file's, or else 1.
 	GeneticCode int32 `protobuf:"varint,12,opt,name=genetic_code,json=geneticCode,proto3" json:"genetic_code,omitempty"`
 	// Whether results have `branch_gradient`.
 	IncludeGradient bool `protobuf:"varint,13,opt,name=include_gradient,json=includeGradient,proto3" json:"include_gradient,omitempty"`
@@ -796,8 +798,8 @@ type TreeLikelihood struct {
 	SiteLogLikelihoods []float64 `protobuf:"fixed64,2,rep,packed,name=site_log_likelihoods,json=siteLogLikelihoods,proto3" json:"site_log_likelihoods,omitempty"`
 	// One for each partition, if there is a partition file or anything was fitted.
 	Partitions []*PartitionLikelihood `protobuf:"bytes,3,rep,name=partitions,proto3" json:"partitions,omitempty"`
-	// Newick, if lengths were fitted or `ancestors` were asked for. Under separate linkage, each
-	// partition has it instead.
+	// Newick, if lengths were fitted or scaled, or `ancestors` were asked for. Under separate
+	// linkage, each partition has it instead.
 	Tree string `protobuf:"bytes,4,opt,name=tree,proto3" json:"tree,omitempty"`
 	// The derivative of `log_likelihood` by each branch's length. Under separate linkage, each
 	// partition has it instead.

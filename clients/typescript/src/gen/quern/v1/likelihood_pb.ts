@@ -183,7 +183,7 @@ export type ComputeLikelihoodRequest = Message<"quern.v1.ComputeLikelihoodReques
   matrices: { [key: string]: File };
 
   /**
-   * The number of NCBI's table, for codon models. Unset for 1, the standard code.
+   * The number of NCBI's table, for codon models. Unset for the NEXUS file's, or else 1.
    *
    * @generated from field: int32 genetic_code = 12;
    */
@@ -485,8 +485,8 @@ export type TreeLikelihood = Message<"quern.v1.TreeLikelihood"> & {
   partitions: PartitionLikelihood[];
 
   /**
-   * Newick, if lengths were fitted or `ancestors` were asked for. Under separate linkage, each
-   * partition has it instead.
+   * Newick, if lengths were fitted or scaled, or `ancestors` were asked for. Under separate
+   * linkage, each partition has it instead.
    *
    * @generated from field: string tree = 4;
    */
@@ -706,7 +706,8 @@ export const StreamLikelihoodsResponseSchema: GenMessage<StreamLikelihoodsRespon
 export enum BranchLengths {
   /**
    * Fitted if anything else is: a model has free parameters, partition rates are not given, or the
-   * linkage is separate. IQ-TREE does the same on a fixed topology.
+   * linkage is separate. IQ-TREE does the same on a fixed topology. If only rates in braces are
+   * left to fit, all lengths are scaled by one factor.
    *
    * @generated from enum value: BRANCH_LENGTHS_UNSPECIFIED = 0;
    */
@@ -753,7 +754,8 @@ export enum BranchLinkage {
 
   /**
    * Each partition multiplies them by its own rate. Rates have a mean of 1 over all sites, and are
-   * fitted unless the partition file gives them.
+   * fitted unless the partition file gives them with +BU. Those in braces only start a fit, unless
+   * the lengths are fixed.
    *
    * @generated from enum value: BRANCH_LINKAGE_PROPORTIONAL = 2;
    */
