@@ -28,7 +28,7 @@ SMALL_CALL = {"random": {}, "rule": "B3/S23:T256", "generations": "16"}
 STOP_TRIALS = 15
 # Heavy work is watched for at most this long, and cancelled at these shares of that time.
 WATCH_SECONDS = 2.0
-CANCEL_AT = (0.15, 0.4, 0.65, 0.85)
+CANCEL_AT = (0.4, 0.85)
 SHARE_SECONDS = 4.0
 HOG_CALLS = 16
 
@@ -78,7 +78,6 @@ class Benchmark:
             is_over.set()
             for thread in threads:
                 thread.join()
-            self.await_no_calls()
 
     def cancel_after(self, work: list[str], delay: float) -> tuple[float, float]:
         """Returns how long the command ran, and then how long the daemon took to let go."""
@@ -93,6 +92,7 @@ class Benchmark:
     def phases(self) -> None:
         print("| Work | A cancellation, ms | A small call beside it: p99, ms | Longest |")
         for label, work in heavy_commands(self.folder).items():
+            self.await_no_calls()
             length, first = self.cancel_after(work, WATCH_SECONDS)
             stop = max(first, *(self.cancel_after(work, at * length)[1] for at in CANCEL_AT))
             with self.repeating(self.ann, work, 1, 2 * WATCH_SECONDS):
@@ -131,9 +131,8 @@ class Benchmark:
             self.repeating(self.ann, workbook, HOG_CALLS, limit=60),
             self.repeating(self.cat, heavy["One costly cell"], 1, limit=60),
         ):
-            print(
-                f"The workbooks, and a third's costly cell: {self.rate_of(self.bob, job) / alone:.0%}"
-            )
+            share = self.rate_of(self.bob, job) / alone
+            print(f"The workbooks, and a third's costly cell: {share:.0%}")
         self.bob.run("jobs", "cancel", job)
 
     def long_jobs(self) -> None:

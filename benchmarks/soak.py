@@ -10,10 +10,13 @@ import sys
 import tempfile
 import threading
 import time
+from base64 import b64decode
 from collections import Counter
 from dataclasses import dataclass
+from io import BytesIO
 from pathlib import Path
 from typing import Any
+from zipfile import ZipFile
 
 from heavy_work import random_fasta, random_tree
 from shared_daemon import IDENTITIES, Daemon, User
@@ -61,7 +64,11 @@ def oversized_work(folder: Path) -> list[list[str]]:
 
 
 def answer_of(response: Any) -> Any:
-    return {key: value for key, value in response.items() if key not in INCIDENTAL}
+    answer = {key: value for key, value in response.items() if key not in INCIDENTAL}
+    if "workbook" in answer:  # The archive also says when each part was written.
+        with ZipFile(BytesIO(b64decode(answer["workbook"]["data"]))) as archive:
+            answer["workbook"] = {name: archive.read(name) for name in archive.namelist()}
+    return answer
 
 
 class Worker(threading.Thread):
