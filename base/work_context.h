@@ -72,7 +72,8 @@ extern constinit thread_local int64_t steps_until_yield;
 
 // For inner loops: yields once in about a thousand steps, each of up to a few microseconds.
 inline void YieldAfter(int64_t steps = 1) {
-  if ((internal::steps_until_yield -= steps) < 0) Yield();
+  internal::steps_until_yield -= steps;
+  if (internal::steps_until_yield < 0) Yield();
 }
 
 // For a replacement of operator new and delete. ChargeHeap returns the number of the account that

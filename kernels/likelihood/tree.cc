@@ -59,15 +59,15 @@ absl::StatusOr<Taxa> Taxa::Create(std::vector<std::string> names,
     if (!taxa.by_name_.emplace(name, taxon).second) {
       return InvalidInput("alignment", absl::StrCat("taxon ", Quote(name), " appears twice"));
     }
-    const auto add = [&](Index& index, std::string key) {
-      uint32_t& owner = index.try_emplace(std::move(key), taxon).first->second;
+    const auto add = [&](Index& index, const std::string& key) {
+      uint32_t& owner = index.try_emplace(key, taxon).first->second;
       if (owner != taxon) owner = kAmbiguous;
     };
     size_t end = name.find_first_of(" \t");
     for (const std::string_view alias : {name, name.substr(0, end)})
       add(taxa.by_alias_, Alias(alias));
-    if (std::string whole = AsIqTreeRewrites(std::string(name)); whole != name) {
-      add(taxa.by_rewriting_, std::move(whole));
+    if (const std::string whole = AsIqTreeRewrites(std::string(name)); whole != name) {
+      add(taxa.by_rewriting_, whole);
     }
     for (int words = 1; words <= kMaxKeptWords && end != std::string_view::npos; ++words) {
       add(taxa.by_rewriting_, AsIqTreeRewrites(std::string(name.substr(0, end))));

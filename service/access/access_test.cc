@@ -1,3 +1,4 @@
+#include "absl/strings/str_cat.h"
 #include "base/testing.h"
 #include "service/access/address.h"
 #include "service/access/tokens.h"
@@ -5,14 +6,14 @@
 namespace quern::service {
 namespace {
 
-const std::string kFirst = "first-0123456789";
-const std::string kSecond = "second-0123456789";
-const std::string kAlone = "00112233445566778899aabbccddeeff";
+constexpr char kFirst[] = "first-0123456789";
+constexpr char kSecond[] = "second-0123456789";
+constexpr char kAlone[] = "00112233445566778899aabbccddeeff";
 
 TEST(Tokens, ReadsAFileAsPeopleSaveIt) {
   const Tokens tokens =
-      Unwrap(Tokens::Parse("\xEF\xBB\xBF# name token\r\n\r\n ann\t" + kFirst + " \r\nann " +
-                           kSecond + "\rzoë third-0123456789\n" + kAlone));
+      Unwrap(Tokens::Parse(absl::StrCat("\xEF\xBB\xBF# name token\r\n\r\n ann\t", kFirst,
+                                        " \r\nann ", kSecond, "\rzoë third-0123456789\n", kAlone)));
   Unwrap(tokens.refusal());
   EXPECT_EQ(tokens.Identify(kFirst), "ann");
   EXPECT_EQ(tokens.Identify(kSecond), "ann");
@@ -37,7 +38,7 @@ TEST(Tokens, ALineWithNoSecretIsLeftOutAndTheRestHold) {
        {"bob", "zoë", "bob short", "bob 0123456789abcde", "bob #0123456789abcdef", "bob # left us",
         "ci-runner-node-0042", "nightly-benchmarks-on-the-large-node",
         "robert.smith2@biology.example.org"}) {
-    const Tokens tokens = Unwrap(Tokens::Parse("ann " + kFirst + "\n" + line));
+    const Tokens tokens = Unwrap(Tokens::Parse(absl::StrCat("ann ", kFirst, "\n", line)));
     EXPECT_THAT(tokens.refusal(), IsInvalid("line 2")) << line;
     EXPECT_FALSE(tokens.Identify(line.substr(line.rfind(' ') + 1))) << line;
     EXPECT_EQ(tokens.Identify(kFirst), "ann");

@@ -285,8 +285,8 @@ SAME_TREE = [
         "begin trees; tree t = " + TREE.translate(str.maketrans("edcba", "12345")),
         dict(reversed(ROWS.items())),
     ),
-    "#NEXUS begin taxa; title x; taxlabels a b c d e; end; begin taxa; title y; taxlabels e d c b a;"
-    "end; begin trees; link taxa = x; tree t = " + NUMBERED,
+    "#NEXUS begin taxa; title x; taxlabels a b c d e; end; begin taxa; title y;"
+    " taxlabels e d c b a;end; begin trees; link taxa = x; tree t = " + NUMBERED,
     "[\xe9t\xe9\0]" + TREE,
 ]
 

@@ -122,7 +122,7 @@ TEST_F(NewickTest, WritesWhatItReads) {
             "(a:7,'b c':2,'d''s sample 1':7);");
 }
 
-const std::string kTaxa[] = {"a", "b"};
+std::vector<std::string> TwoTaxa() { return {"a", "b"}; }
 
 TEST(ReadPartitions, ReadsEveryLayoutAlike) {
   for (const char* file : {
@@ -136,7 +136,7 @@ TEST(ReadPartitions, ReadsEveryLayoutAlike) {
            "partition a=1:one; partition b=2:one,two; set autoclose=yes partition=b; end;",
        }) {
     EXPECT_THAT(
-        Unwrap(ReadPartitions(file, 20, kTaxa)).partitions,
+        Unwrap(ReadPartitions(file, 20, TwoTaxa())).partitions,
         ElementsAre(FieldsAre("one", Columns{{0, 8, 3}, {10, 10}}, testing::_, "", std::nullopt),
                     FieldsAre("two", Columns{{11, 19}}, testing::_, "", std::nullopt)))
         << file;
@@ -144,7 +144,7 @@ TEST(ReadPartitions, ReadsEveryLayoutAlike) {
 }
 
 TEST(ReadPartitions, NamesWhatIsWrongAndWhere) {
-  const auto read = [](std::string_view text) { return ReadPartitions(text, 20, kTaxa); };
+  const auto read = [](std::string_view text) { return ReadPartitions(text, 20, TwoTaxa()); };
   EXPECT_THAT(read("DNA, a = 1-9\nDNA, b = 9-20"),
               IsInvalid("column 9 is in \"a\", and again in \"b\""));
   EXPECT_THAT(read("DNA, a = 1-21"), IsInvalid("column 12: the alignment has columns 1 to 20"));

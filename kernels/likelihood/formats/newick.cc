@@ -74,7 +74,7 @@ absl::StatusOr<uint32_t> NewickReader::ReadTaxon(const Translation& translation)
     has_read_marks_ = true;
     if (absl::StatusOr<uint32_t> marked = FindTaxon(label, translation); marked.ok()) return marked;
   }
-  const absl::Status error = in_.ErrorAt(start, taxon.status().message());
+  absl::Status error = in_.ErrorAt(start, taxon.status().message());
   if (!IndexOfNumber(label, taxa_.size()) || !translation.empty()) return error;
   return WithContext(error, "numbers stand for taxa only in NEXUS, or after PAML's header");
 }

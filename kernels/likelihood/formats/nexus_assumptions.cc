@@ -271,7 +271,7 @@ class AssumptionsReader {
   absl::Status ReadCodonPositions(Scanner& in) {
     std::vector<uint8_t>& positions = result_.codon_positions;
     positions.resize(column_count_);
-    const absl::Status status =
+    absl::Status status =
         ForEachGroup(in, sets_, [&](Scanner at, const std::string& name, const Columns& columns) {
           const std::optional<uint32_t> index = IndexOfNumber(name, 3);
           return Fill(at, columns, static_cast<uint8_t>(index ? *index + 1 : 0), positions);
