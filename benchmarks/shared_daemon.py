@@ -7,6 +7,7 @@ import secrets
 import subprocess
 import time
 import urllib.request
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -14,12 +15,14 @@ IDENTITIES = ("ann", "bob", "cat")
 
 
 class Daemon:
-    def __init__(self, folder: Path, *flags: str) -> None:
+    def __init__(self, folder: Path, *flags: str, processors: Sequence[int] = ()) -> None:
         self.tokens = {name: secrets.token_hex(16) for name in IDENTITIES}
         (folder / "tokens").write_text("".join(f"{n} {t}\n" for n, t in self.tokens.items()))
         self.command = ["quernd", "--metrics-listen=127.0.0.1:0", "--stop-on-stdin-close"]
         self.command += [f"--state-dir={folder / 'state'}", f"--token-file={folder / 'tokens'}"]
         self.command += ["--log-level=error", "--high-priority-users=*", *flags]
+        if processors:
+            self.command[:0] = ["taskset", "--cpu-list", ",".join(map(str, processors))]
         self.address = "127.0.0.1:0"
         self.start()
 

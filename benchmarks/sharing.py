@@ -4,6 +4,7 @@ It starts its own quernd, which must be on PATH with quern. docs/performance.md 
 """
 
 import json
+import os
 import sys
 import tempfile
 import threading
@@ -200,7 +201,14 @@ PARTS: dict[str, Callable[[Benchmark], None]] = {
 
 def main(device: str, *parts: str) -> None:
     backends = f"--backends=cpu,{device.partition(':')[0]}"
-    with tempfile.TemporaryDirectory() as folder, Daemon(Path(folder), backends) as daemon:
+    # The clients keep off the daemon's processors, where their time would count against it.
+    processors = sorted(os.sched_getaffinity(0))
+    half = len(processors) // 2
+    os.sched_setaffinity(0, processors[half:])
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        Daemon(Path(folder), backends, processors=processors[:half]) as daemon,
+    ):
         benchmark = Benchmark(daemon, device, Path(folder))
         for part in parts or PARTS:
             PARTS[part](benchmark)
