@@ -128,6 +128,19 @@ cc_proto(
 )
 
 cc_proto(
+    name = "reflection",
+    src = "grpc/reflection/v1/reflection.proto",
+    has_service = True,
+)
+
+cc_proto(
+    name = "reflection_v1alpha",
+    src = "grpc/reflection/v1alpha/reflection.proto",
+    has_service = True,
+    deps = [":reflection"],
+)
+
+cc_proto(
     name = "common",
     src = "quern/v1/common.proto",
 )

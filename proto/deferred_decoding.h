@@ -2,7 +2,7 @@
 //
 // gRPC decodes a request before its handler runs, and a few MiB can decode to gigabytes. With these
 // traits it only sets the bytes aside and leaves the message empty. The handler decodes them once
-// it knows who is calling; see service/rpc/received_request.h.
+// it knows who is calling; see service/rpc/common/received_request.h.
 
 #pragma once
 

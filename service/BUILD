@@ -1,5 +1,5 @@
 load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_library", "cc_test")
-load("//tools/bazel:copts.bzl", "LIGHTLY_OPTIMISED", "UNOPTIMISED")
+load("//tools/bazel:copts.bzl", "UNOPTIMISED")
 
 package(default_visibility = ["//service:__subpackages__"])
 
@@ -7,24 +7,19 @@ cc_library(
     name = "log",
     srcs = ["log.cc"],
     hdrs = ["log.h"],
-    copts = LIGHTLY_OPTIMISED,
     deps = [
         "//base:status",
         "@env//:protobuf",
     ],
 )
 
+cc_library(name = "resources", hdrs = ["collection.h", "resources.h"], deps = ["//base:archive", "//base:crypto"])
+
 cc_library(
-    name = "handle_store",
+ name = "handle_store",
     srcs = ["handle_store.cc"],
-    hdrs = [
-        "collection.h",
-        "handle_store.h",
-    ],
-    deps = [
-        "//base:archive",
-        "//base:crypto",
-        "//service/scheduler:admission",
+    hdrs = ["handle_store.h"], deps = [":resources",
+        "//service/scheduler:quota",
     ],
 )
 
@@ -60,45 +55,35 @@ cc_library(
     name = "metrics_server",
     srcs = ["metrics_server.cc"],
     hdrs = ["metrics_server.h"],
-    copts = LIGHTLY_OPTIMISED,
     deps = [
         "//base:status",
         "//service/access:listener",
     ],
 )
 
-cc_library(
-    name = "runtime",
-    srcs = [
-        "protos.cc",
-        "runtime.cc",
-        "workload.cc",
-    ],
-    hdrs = [
-        "protos.h",
-        "resources.h",
-        "runtime.h",
-        "workload.h",
-    ],
-    copts = LIGHTLY_OPTIMISED,
-    deps = [
-        ":handle_store",
-        ":metrics",
-        "//proto:error_details",
-        "//proto:jobs",
-    ],
-)
+cc_library(name = "common_messages", srcs = ["common_messages.cc"], hdrs = ["common_messages.h"], deps = ["//proto:error_details", "//proto:jobs", "//service/scheduler:run"])
+
+cc_library(name = "runtime", srcs = ["computation.cc", "runtime.cc"], hdrs = ["computation.h", "runtime.h"], deps = [":common_messages", ":handle_store", ":metrics"])
 
 cc_library(
-    name = "server",
+ name = "server",
     srcs = ["server.cc"],
     hdrs = ["server.h"],
-    copts = UNOPTIMISED,
     deps = [
         "//base:grpc_polling",
-        "//service/rpc",
-        "//service/rpc:reflection_limit",
-        "@env//:grpc_reflection",
+        "//service/rpc/arrays:service",
+"//service/rpc/collatz:service",
+"//service/rpc/data:service",
+"//service/rpc/devices:service",
+"//service/rpc/formula:service",
+"//service/rpc/health:service",
+"//service/rpc/jobs:service",
+"//service/rpc/life:service",
+"//service/rpc/likelihood:service",
+"//service/rpc/likelihood_session:service",
+"//service/rpc/operations:service",
+"//service/rpc/reflection:service",
+
     ],
 )
 
@@ -113,7 +98,6 @@ cc_binary(
         "state_metrics.cc",
         "state_metrics.h",
     ],
-    copts = UNOPTIMISED,
     visibility = ["//visibility:public"],
     deps = [
         ":heap_hooks",

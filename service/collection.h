@@ -1,3 +1,6 @@
+// The kinds of resident data, such as alignments and boards: how their handles are named, and how a
+// job stores them.
+
 #pragma once
 
 #include <memory>
@@ -13,7 +16,7 @@ namespace quern::service {
 
 using AnyData = std::shared_ptr<const void>;
 
-// A kind of resident data, whose handles start with its name, and how jobs store it.
+// A kind with its C++ type erased. Its handles start with its name.
 struct AnyCollection {
   std::string_view name;
   absl::Status (*save)(const void* data, ArchiveWriter& archive);

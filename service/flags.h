@@ -1,3 +1,5 @@
+// The settings of quernd. docs/operations.md describes each.
+
 #pragma once
 
 #include <cstddef>
@@ -10,7 +12,6 @@
 
 namespace quern::service {
 
-// How quernd is configured. docs/operations.md describes each setting.
 struct Flags {
   // From the command line, or else QUERND_ variables, or else the file that --config names. If the
   // program should end, such as after --help, returns its exit status.

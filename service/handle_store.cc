@@ -24,7 +24,7 @@ absl::Status HandleStore::Add(const std::string& owner, const std::string& handl
                       "STORE_FULL");
   };
   const Uninterruptible shared_by_all;
-  const absl::MutexLock lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   if (entries_.size() >= options_.max_handles) return full("the daemon", options_.max_handles);
   size_t& count = counts_[owner];
   if (count >= ShareOf(owner, options_.max_handles)) return full(Quote(owner), count);
@@ -33,7 +33,7 @@ absl::Status HandleStore::Add(const std::string& owner, const std::string& handl
 }
 
 absl::StatusOr<AnyData> HandleStore::Get(const std::string& owner, const std::string& handle) {
-  const absl::MutexLock lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   const auto found = entries_.find(std::pair(owner, handle));
   if (found == entries_.end()) return Unknown(handle);
   found->second.last_use = options_.now();
@@ -43,7 +43,7 @@ absl::StatusOr<AnyData> HandleStore::Get(const std::string& owner, const std::st
 // Freeing can wait for a device, so in both of these the data outlives the lock.
 absl::Status HandleStore::Delete(const std::string& owner, const std::string& handle) {
   decltype(entries_)::node_type removed;
-  const absl::MutexLock lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   removed = entries_.extract(std::pair(owner, handle));
   if (!removed) return Unknown(handle);
   --counts_[owner];
@@ -53,7 +53,7 @@ absl::Status HandleStore::Delete(const std::string& owner, const std::string& ha
 void HandleStore::ExpireIdle() {
   std::vector<AnyData> expired;
   const absl::Time now = options_.now();
-  const absl::MutexLock lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   absl::erase_if(entries_, [&](auto& item) {
     Entry& entry = item.second;
     if (entry.data.use_count() > 1) entry.last_use = now;
@@ -65,12 +65,12 @@ void HandleStore::ExpireIdle() {
 }
 
 std::map<std::string, size_t> HandleStore::CountByOwner() const {
-  const absl::MutexLock lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   return counts_;
 }
 
 size_t HandleStore::size() const {
-  const absl::MutexLock lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   return entries_.size();
 }
 

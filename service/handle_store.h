@@ -1,22 +1,25 @@
+// The table of resident data, by owner and handle.
+
 #pragma once
 
 #include <cstddef>
 #include <functional>
 #include <map>
+#include <mutex>
 #include <string>
 #include <string_view>
 #include <utility>
 
+#include "absl/base/thread_annotations.h"
 #include "absl/container/flat_hash_map.h"
 #include "absl/status/statusor.h"
-#include "absl/synchronization/mutex.h"
 #include "absl/time/clock.h"
 #include "service/collection.h"
 
 namespace quern::service {
 
-// Resident data by owner and handle. Ending a handle only drops the store's reference, so a call
-// that has the data keeps it. Thread-safe.
+// Ending a handle only drops the store's reference, so a call that has the data keeps it.
+// Thread-safe.
 class HandleStore {
  public:
   struct Options {
@@ -50,7 +53,7 @@ class HandleStore {
   absl::Status Unknown(std::string_view handle) const;
 
   const Options options_;
-  mutable absl::Mutex mutex_;
+  mutable std::mutex mutex_;
   absl::flat_hash_map<std::pair<std::string, std::string>, Entry> entries_ ABSL_GUARDED_BY(mutex_);
   std::map<std::string, size_t> counts_ ABSL_GUARDED_BY(mutex_);  // By owner.
 };

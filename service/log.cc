@@ -5,6 +5,7 @@
 
 #include <atomic>
 #include <cstdio>
+#include <mutex>
 #include <string>
 #include <vector>
 
@@ -59,8 +60,8 @@ struct Backlog {
     return *backlog;
   }
 
-  absl::Mutex writing;
-  absl::Mutex mutex;
+  std::mutex writing;
+  std::mutex mutex;
   std::vector<Entry> entries ABSL_GUARDED_BY(mutex);
 };
 
@@ -96,16 +97,16 @@ void LogLater(LogSeverity severity, std::string_view event, LogFields fields) {
   if (severity < least_severity) return;
   Entry entry{absl::Now(), severity, std::string(event), {fields.begin(), fields.end()}};
   Backlog& backlog = Backlog::Get();
-  const absl::MutexLock lock(backlog.mutex);
+  const std::scoped_lock lock(backlog.mutex);
   backlog.entries.push_back(std::move(entry));
 }
 
 void FlushLog() {
   Backlog& backlog = Backlog::Get();
-  const absl::MutexLock in_order(backlog.writing);
+  const std::scoped_lock in_order(backlog.writing);
   std::vector<Entry> entries;
   {
-    const absl::MutexLock lock(backlog.mutex);
+    const std::scoped_lock lock(backlog.mutex);
     entries.swap(backlog.entries);
   }
   for (const Entry& entry : entries) {
@@ -115,7 +116,7 @@ void FlushLog() {
 }
 
 bool LogThrottle::Admits(absl::Time now) {
-  const absl::MutexLock lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   if (absl::AbsDuration(now - second_start_) >= absl::Seconds(1)) {
     if (count_ > kLinesPerSecond) {
       LogLater(LogSeverity::kInfo, "lines left out",

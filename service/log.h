@@ -1,15 +1,17 @@
+// The daemon's log: a JSON object on each line of standard error. A line that would have to wait
+// for its reader is dropped, since a stuck log must not stop the daemon. Thread-safe.
+
 #pragma once
 
 #include <initializer_list>
+#include <mutex>
 #include <string_view>
 #include <utility>
 
 #include "absl/base/log_severity.h"
-#include "absl/synchronization/mutex.h"
+#include "absl/base/thread_annotations.h"
 #include "absl/time/time.h"
 
-// The daemon's log: a JSON object on each line of standard error. A line that would have to wait
-// for its reader is dropped, since a stuck log must not stop the daemon. Thread-safe.
 namespace quern::service {
 
 using absl::LogSeverity;
@@ -38,7 +40,7 @@ class LogThrottle {
 
  private:
   const std::string_view event_;
-  absl::Mutex mutex_;
+  std::mutex mutex_;
   absl::Time second_start_ ABSL_GUARDED_BY(mutex_);
   int count_ ABSL_GUARDED_BY(mutex_) = 0;
 };

@@ -28,7 +28,7 @@ namespace {
 
 constexpr int kDeviceLostStatus = 3;
 // On top of the grace period, for checkpoints. After that, a driver has probably hung.
-constexpr double kShutdownPatienceSeconds = 120;
+constexpr double kShutdownTimeoutSeconds = 120;
 
 // Must come before any thread starts, since threads inherit the mask.
 int CatchSignals() {
@@ -42,7 +42,7 @@ int CatchSignals() {
 }
 
 // Left to itself, malloc keeps up to 64 MiB of freed memory in each of eight arenas a processor.
-void BoundMallocsHoard() {
+void LimitMallocCache() {
   mallopt(M_ARENA_MAX, 8);
   mallopt(M_TRIM_THRESHOLD, 2 << 20);
   mallopt(M_MMAP_THRESHOLD, 4 << 20);
@@ -58,18 +58,18 @@ void RaiseDescriptorLimit() {
 }
 
 // Ends idle handles, and gives back memory that was being kept for work which is not coming.
-class Tidier {
+class IdleCleaner {
  public:
-  explicit Tidier(Runtime& runtime) : runtime_(runtime) {}
+  explicit IdleCleaner(Runtime& runtime) : runtime_(runtime) {}
 
-  void Tidy() {
+  void Clean() {
     runtime_.handles().ExpireIdle();
     bool all_idle = runtime_.queued_bytes().used() == 0;
-    for (const Station& station : runtime_.fleet().stations()) {
-      const uint64_t arrivals = station.card.queue.arrivals();
-      const bool is_idle = std::exchange(arrivals_[&station], arrivals) == arrivals &&
-                           station.card.queue.length() == 0;
-      if (Gpu* gpu = station.device.AsGpu(); gpu != nullptr && is_idle) gpu->FreeIdleMemory();
+    for (const ScheduledDevice& scheduled : runtime_.device_pool().devices()) {
+      const uint64_t arrivals = scheduled.physical.queue.arrivals();
+      const bool is_idle = std::exchange(arrivals_[&scheduled], arrivals) == arrivals &&
+                           scheduled.physical.queue.length() == 0;
+      if (Gpu* gpu = scheduled.device.AsGpu(); gpu != nullptr && is_idle) gpu->FreeIdleMemory();
       all_idle &= is_idle;
     }
     if (all_idle) malloc_trim(0);
@@ -77,58 +77,59 @@ class Tidier {
 
  private:
   Runtime& runtime_;
-  std::map<const Station*, uint64_t> arrivals_;  // At the last tidying.
+  std::map<const ScheduledDevice*, uint64_t> arrivals_;  // At the last cleaning.
 };
 
-void ReloadTokens(Gatekeeper& gatekeeper) {
-  const absl::StatusOr<std::string> refusal = gatekeeper.ReloadTokens();
+void ReloadTokens(Authenticator& authenticator) {
+  const absl::StatusOr<std::string> refusal = authenticator.ReloadTokens();
   const std::string_view problem = refusal.ok() ? *refusal : refusal.status().message();
   Log(problem.empty() ? LogSeverity::kInfo : LogSeverity::kError,
       refusal.ok() ? "tokens reloaded" : "tokens not reloaded", {{"error", problem}});
 }
 
-void AwaitReasonToStop(const Flags& flags, int signals, Runtime& runtime, Gatekeeper& gatekeeper) {
+void AwaitReasonToStop(const Flags& flags, int signals, Runtime& runtime,
+                       Authenticator& authenticator) {
   constexpr int kTickMilliseconds = 100;
-  constexpr int kTicksPerTidying = 20;
+  constexpr int kTicksPerCleaning = 20;
   std::array<pollfd, 2> events = {{
       {.fd = signals, .events = POLLIN},
       {.fd = flags.stop_on_stdin_close ? STDIN_FILENO : -1, .events = POLLRDHUP},
   }};
-  Tidier tidier(runtime);
-  for (uint64_t tick = 1; runtime.fleet().health().ok(); ++tick) {
+  IdleCleaner cleaner(runtime);
+  for (uint64_t tick = 1; runtime.device_pool().health().ok(); ++tick) {
     FlushLog();
-    if (tick % kTicksPerTidying == 0) tidier.Tidy();
+    if (tick % kTicksPerCleaning == 0) cleaner.Clean();
     if (poll(events.data(), events.size(), kTickMilliseconds) <= 0) continue;
     signalfd_siginfo signal{};
     if (events[0].revents == 0 || read(signals, &signal, sizeof signal) < 0) return;
     if (signal.ssi_signo != SIGHUP) return;
-    ReloadTokens(gatekeeper);
+    ReloadTokens(authenticator);
   }
 }
 
 void ShutDown(const Flags& flags, Server& server, Daemon daemon) {
   daemon.runtime.StartDraining();
-  const absl::Status health = daemon.runtime.fleet().health();
+  const absl::Status health = daemon.runtime.device_pool().health();
   Log(health.ok() ? LogSeverity::kInfo : LogSeverity::kError, "shutting down",
       {{"error", health.message()}});
-  alarm(flags.shutdown_grace_seconds + kShutdownPatienceSeconds);
+  alarm(flags.shutdown_grace_seconds + kShutdownTimeoutSeconds);
   const absl::Time deadline = absl::Now() + absl::Seconds(flags.shutdown_grace_seconds);
   if (daemon.jobs != nullptr) daemon.jobs->Stop();
   server.Drain(deadline);
   FlushLog();
   // A broken driver may hang or crash when its objects are released.
-  if (!daemon.runtime.fleet().health().ok()) _exit(kDeviceLostStatus);
+  if (!daemon.runtime.device_pool().health().ok()) _exit(kDeviceLostStatus);
 }
 
 absl::Status Serve(const Flags& flags) {
   const int signals = CatchSignals();
-  ASSIGN_OR_RETURN(const std::unique_ptr<Gatekeeper> gatekeeper, MakeGatekeeper(flags));
+  ASSIGN_OR_RETURN(const std::unique_ptr<Authenticator> authenticator, MakeAuthenticator(flags));
   ASSIGN_OR_RETURN(Listeners listeners, Listen(flags));
-  if (!flags.state_dir.empty()) RETURN_IF_ERROR(ClaimStateFolder(flags.state_dir));
+  if (!flags.state_dir.empty()) RETURN_IF_ERROR(CreateAndLockStateFolder(flags.state_dir));
   ASSIGN_OR_RETURN(const std::unique_ptr<Runtime> runtime, MakeRuntime(flags));
   ASSIGN_OR_RETURN(const std::unique_ptr<JobQueue> jobs, OpenJobs(flags, *runtime));
   CallCounts calls;
-  const Daemon daemon{*runtime, *gatekeeper, calls, jobs.get()};
+  const Daemon daemon{*runtime, *authenticator, calls, jobs.get()};
 
   std::optional<MetricsServer> metrics;
   if (listeners.metrics != nullptr) {
@@ -150,7 +151,7 @@ absl::Status Serve(const Flags& flags) {
   std::cout.flush();
   if (jobs != nullptr) jobs->Start();
 
-  AwaitReasonToStop(flags, signals, *runtime, *gatekeeper);
+  AwaitReasonToStop(flags, signals, *runtime, *authenticator);
   ShutDown(flags, *server, daemon);
   return absl::OkStatus();
 }
@@ -173,7 +174,7 @@ int main(int argc, char** argv) {
   if (const std::optional<int> exit_status = flags.Parse(argc, argv)) return *exit_status;
   service::PrepareGrpc();
   service::RaiseDescriptorLimit();
-  service::BoundMallocsHoard();
+  service::LimitMallocCache();
   service::StartLogging(flags.log_level == "info"      ? LogSeverity::kInfo
                         : flags.log_level == "warning" ? LogSeverity::kWarning
                                                        : LogSeverity::kError);

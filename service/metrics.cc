@@ -7,6 +7,7 @@
 
 #include <array>
 #include <deque>
+#include <mutex>
 
 #include "absl/container/flat_hash_map.h"
 
@@ -25,7 +26,7 @@ class Family {
 
   template <typename... Arguments>
   Metric& With(const Values& values, const Arguments&... arguments) {
-    const absl::MutexLock lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     if (const auto found = series_.find(values); found != series_.end()) return *found->second;
     prometheus::Labels labels;
     Values kept;
@@ -39,7 +40,7 @@ class Family {
  private:
   prometheus::Family<Metric>& family_;
   const Values labels_;
-  absl::Mutex mutex_;
+  std::mutex mutex_;
   std::deque<std::string> texts_ ABSL_GUARDED_BY(mutex_);  // What the keys below point to.
   absl::flat_hash_map<Values, Metric*> series_ ABSL_GUARDED_BY(mutex_);
 };

@@ -1,3 +1,5 @@
+// The Prometheus counters and histograms that calls and jobs add to.
+
 #pragma once
 
 #include <functional>
@@ -14,7 +16,7 @@ class Registry;
 
 namespace quern::service {
 
-// Prometheus metrics. No label ever holds a user's text. Thread-safe.
+// No label ever holds a user's text. Thread-safe.
 class Metrics {
  public:
   Metrics();

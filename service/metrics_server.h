@@ -1,3 +1,5 @@
+// The HTTP server for /metrics.
+
 #pragma once
 
 #include <functional>
@@ -10,7 +12,7 @@
 
 namespace quern::service {
 
-// Answers HTTP requests for /metrics, for as long as it lives.
+// Serves for as long as it lives.
 //
 // prometheus-cpp's own server gives each connection a thread, so a few that send nothing stall it.
 // Here one thread waits on all of them, and the oldest makes way when there are too many.

@@ -1,3 +1,5 @@
+// How a handler gets the data behind a handle, and makes new handles.
+
 #pragma once
 
 #include <memory>
@@ -11,8 +13,8 @@
 
 namespace quern::service {
 
-// What a handler may use besides its request. The handles of a call are in memory and those of a
-// job are in the job store, and the handler need not know which it serves.
+// A call's handles are in memory and a job's are in the job store. The handler need not know which
+// it serves.
 class Resources {
  public:
   virtual ~Resources() = default;

@@ -1,3 +1,6 @@
+// What calls and jobs share: the devices, the handles, the metrics, the quotas and the methods that
+// compute.
+
 #pragma once
 
 #include <atomic>
@@ -8,14 +11,14 @@
 
 #include "absl/status/statusor.h"
 #include "quern/v1/jobs.pb.h"
+#include "service/computation.h"
 #include "service/handle_store.h"
 #include "service/metrics.h"
 #include "service/scheduler/run.h"
-#include "service/workload.h"
 
 namespace quern::service {
 
-// What calls and jobs share. Thread-safe once the workloads are registered.
+// Thread-safe once every method is registered.
 class Runtime {
  public:
   struct Options {
@@ -25,32 +28,29 @@ class Runtime {
     bool allows_shared_memory = false;
   };
 
-  // A request and the workload that takes it.
-  struct Order {
-    const Workload& workload;
-    const Message& request;
-    Wishes wishes;
-  };
+  Runtime(std::unique_ptr<DevicePool> device_pool, const Options& options);
 
-  Runtime(std::unique_ptr<Fleet> fleet, const Options& options);
-
-  Fleet& fleet() const { return *fleet_; }
+  DevicePool& device_pool() const { return *device_pool_; }
   HandleStore& handles() { return handles_; }
   Metrics& metrics() { return metrics_; }
   Quota& calls() { return calls_; }
   Quota& queued_bytes() { return queued_bytes_; }
   bool allows_shared_memory() const { return allows_shared_memory_; }
 
-  template <typename Reader, typename Engines>
-  void Register(std::string_view name, Engines& engines) {
-    workloads_.emplace(Reader::Request::descriptor(), Workload::Of<Reader>(name, engines));
+  // Makes `T` (see ComputeMethod::Of) the computation for requests of its type.
+  template <typename T, typename Engines>
+  void Register(std::string_view workload, Engines& engines) {
+    methods_.emplace(T::Request::descriptor(), ComputeMethod::Of<T>(workload, engines));
   }
 
-  // The request is that of a registered workload, or a v1::Work that holds one.
-  absl::StatusOr<Order> TakeOrder(const Message& request) const;
+  // The fields of v1::Work declare what can be a job. Fails if one of them is not registered.
+  absl::Status CheckJobMethods() const;
+
+  // `message` is the request of a registered method, or a v1::Work that holds one.
+  absl::StatusOr<WorkRequest> Resolve(const Message& message) const;
 
   // As Run::Admit, with the work counted in the metrics.
-  absl::StatusOr<std::unique_ptr<Run>> Admit(const Order& order, Work& work,
+  absl::StatusOr<std::unique_ptr<Run>> Admit(const WorkRequest& request, Work& work,
                                              const Placement& placement, Run::Options options);
 
   // The daemon stops in two steps: it turns unready and takes no new calls, then ends those it has.
@@ -60,13 +60,14 @@ class Runtime {
   bool calls_must_stop() const { return calls_must_stop_; }
 
  private:
-  const std::unique_ptr<Fleet> fleet_;  // First, so that it outlives the buffers behind handles.
+  const std::unique_ptr<DevicePool>
+      device_pool_;  // First, so that it outlives the buffers behind handles.
   HandleStore handles_;
   Metrics metrics_;
   Quota calls_;
   Quota queued_bytes_;
   const bool allows_shared_memory_;
-  std::map<const google::protobuf::Descriptor*, Workload> workloads_;
+  std::map<const google::protobuf::Descriptor*, ComputeMethod> methods_;
   std::atomic<bool> is_draining_ = false;
   std::atomic<bool> calls_must_stop_ = false;
 };
@@ -76,9 +77,10 @@ template <typename Engine>
 class Engines {
  public:
   template <typename... Arguments>
-  explicit Engines(const Fleet& fleet, Arguments&... arguments) : host_(fleet.cpu()) {
-    for (const Station& station : fleet.stations()) {
-      engines_.try_emplace(&station.device, station.device, arguments...);
+  explicit Engines(const DevicePool& device_pool, Arguments&... arguments)
+      : host_(device_pool.cpu()) {
+    for (const ScheduledDevice& scheduled : device_pool.devices()) {
+      engines_.try_emplace(&scheduled.device, scheduled.device, arguments...);
     }
   }
 

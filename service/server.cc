@@ -8,8 +8,18 @@
 
 #include "absl/strings/str_cat.h"
 #include "base/grpc_polling.h"
-#include "service/rpc/reflection_limit.h"
-#include "service/rpc/services.h"
+#include "service/rpc/arrays/array_service.h"
+#include "service/rpc/collatz/collatz_service.h"
+#include "service/rpc/data/data_service.h"
+#include "service/rpc/devices/device_service.h"
+#include "service/rpc/formula/formula_service.h"
+#include "service/rpc/health/health_service.h"
+#include "service/rpc/jobs/job_service.h"
+#include "service/rpc/life/life_service.h"
+#include "service/rpc/likelihood/likelihood_service.h"
+#include "service/rpc/likelihood_session/likelihood_session_service.h"
+#include "service/rpc/operations/operations_service.h"
+#include "service/rpc/reflection/reflection_service.h"
 
 namespace quern::service {
 namespace {
@@ -17,7 +27,6 @@ namespace {
 constexpr size_t kMaxMessageBytes = size_t{64} << 20;
 // Calls have a thread each. These are for the calls being refused, health checks and reflection.
 constexpr size_t kSpareThreads = 512;
-constexpr size_t kMaxReflectionStreams = 128;
 
 void Configure(grpc::ServerBuilder& builder, size_t max_calls, size_t max_queued_bytes) {
   // A client that vanishes without closing its connection is noticed, and its calls are cancelled.
@@ -29,9 +38,19 @@ void Configure(grpc::ServerBuilder& builder, size_t max_calls, size_t max_queued
   builder.SetResourceQuota(grpc::ResourceQuota()
                                .SetMaxThreads(max_calls + kSpareThreads)
                                .Resize(std::max(max_queued_bytes, 4 * kMaxMessageBytes)));
-  std::vector<std::unique_ptr<grpc::experimental::ServerInterceptorFactoryInterface>> interceptors;
-  interceptors.push_back(MakeReflectionLimit(kMaxReflectionStreams));
-  builder.experimental().SetInterceptorCreators(std::move(interceptors));
+}
+
+std::vector<NamedService> MakeServices(Daemon daemon) {
+  std::vector<NamedService> services;
+  std::vector<std::string> names;
+  for (const auto make :
+       {MakeArrayService, MakeCollatzService, MakeDataService, MakeDeviceService,
+        MakeFormulaService, MakeHealthService, MakeJobService, MakeLifeService,
+        MakeLikelihoodService, MakeLikelihoodSessionService, MakeOperationsService}) {
+    names.push_back(services.emplace_back(make(daemon)).name);
+  }
+  std::ranges::move(MakeReflectionServices(std::move(names)), std::back_inserter(services));
+  return services;
 }
 
 }  // namespace
@@ -54,14 +73,12 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Start(
   std::unique_ptr<Server> server(new Server(daemon.runtime));
   grpc::ServerBuilder builder;
   Configure(builder, max_calls, max_queued_bytes);
-  for (const ServiceFactory make :
-       {MakeArrayService, MakeCollatzService, MakeDataService, MakeDeviceService,
-        MakeFormulaService, MakeHealthService, MakeJobService, MakeLifeService,
-        MakeLikelihoodService, MakeLikelihoodSessionService, MakeOperationsService}) {
-    builder.RegisterService(server->services_.emplace_back(make(daemon)).get());
-  }
+  server->services_ = MakeServices(daemon);
+  RETURN_IF_ERROR(daemon.runtime.CheckJobMethods());
+  for (const NamedService& service : server->services_)
+    builder.RegisterService(service.handlers.get());
   std::shared_ptr<grpc::experimental::ExternalConnectionAcceptor> tls;
-  if (const auto credentials = daemon.gatekeeper.tls_credentials()) {
+  if (const auto credentials = daemon.authenticator.tls_credentials()) {
     tls = builder.experimental().AddExternalConnectionAcceptor(
         grpc::ServerBuilder::experimental_type::ExternalConnectionType::FROM_FD, credentials);
   }
@@ -73,7 +90,7 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Start(
         .listener_fd = listener, .fd = connection.Release()};
     tls->HandleNewConnection(&parameters);
   };
-  server->acceptor_ = std::make_unique<Acceptor>(std::move(listeners), daemon.gatekeeper, serve);
+  server->acceptor_ = std::make_unique<Acceptor>(std::move(listeners), daemon.authenticator, serve);
   return server;
 }
 

@@ -1,3 +1,5 @@
+// The gRPC server: every Quern service, with standard health and reflection.
+
 #pragma once
 
 #include <memory>
@@ -6,11 +8,11 @@
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
 #include "service/access/acceptor.h"
-#include "service/rpc/call.h"
+#include "service/rpc/common/call.h"
+#include "service/rpc/common/named_service.h"
 
 namespace grpc {
 class Server;
-class Service;
 }  // namespace grpc
 
 namespace quern::service {
@@ -18,7 +20,6 @@ namespace quern::service {
 // Sets how gRPC polls, which also decides how it names connections. Must come before any use of it.
 void PrepareGrpc();
 
-// The gRPC server: every Quern service, with standard health and reflection.
 class Server {
  public:
   // What `daemon` refers to outlives the server. The server holds the
@@ -36,7 +37,7 @@ class Server {
   explicit Server(Runtime& runtime);
 
   Runtime& runtime_;
-  std::vector<std::unique_ptr<grpc::Service>> services_;
+  std::vector<NamedService> services_;
   std::unique_ptr<grpc::Server> server_;
   std::unique_ptr<Acceptor> acceptor_;
 };

@@ -9,7 +9,7 @@
 namespace quern::service {
 namespace {
 
-Gatekeeper::Options AccessOf(const Flags& flags) {
+Authenticator::Options AccessOf(const Flags& flags) {
   return {.token_file = flags.token_file,
           .certificate = flags.tls_cert,
           .key = flags.tls_key,
@@ -30,7 +30,7 @@ absl::Status CheckExposure(const Flags& flags, const Address& address) {
 }
 
 absl::Status CheckIdentifiable(const Flags& flags, const Address& address) {
-  const Gatekeeper::Options access = AccessOf(flags);
+  const Authenticator::Options access = AccessOf(flags);
   if (!address.is_unix() || !access.uses_tls() || access.authenticates() ||
       access.serves_anonymous) {
     return absl::OkStatus();
@@ -50,8 +50,8 @@ absl::StatusOr<std::unique_ptr<Listener>> Open(std::string_view purpose, const A
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<Gatekeeper>> MakeGatekeeper(const Flags& flags) {
-  return Gatekeeper::Create(AccessOf(flags));
+absl::StatusOr<std::unique_ptr<Authenticator>> MakeAuthenticator(const Flags& flags) {
+  return Authenticator::Create(AccessOf(flags));
 }
 
 absl::StatusOr<Listeners> Listen(const Flags& flags) {
@@ -89,25 +89,25 @@ absl::StatusOr<std::unique_ptr<Runtime>> MakeRuntime(const Flags& flags) {
       .program_folder = cache,
   });
   ASSIGN_OR_RETURN(
-      std::unique_ptr<Fleet> fleet,
-      Fleet::Create(
+      std::unique_ptr<DevicePool> device_pool,
+      DevicePool::Create(
           std::move(inventory),
           {.queue_capacity = flags.queue_capacity,
            .max_device_bytes = flags.max_device_memory > 0 ? flags.max_device_memory : SIZE_MAX,
            .memory_share = flags.memory_share,
            .check = probe::CheckKnownAnswers,
            .find_speeds = [cache](Device& device) { return probe::FindSpeeds(device, cache); }}));
-  for (const Station& station : fleet->stations()) {
-    const DeviceInfo& info = station.device.info();
+  for (const ScheduledDevice& scheduled : device_pool->devices()) {
+    const DeviceInfo& info = scheduled.device.info();
     Log(LogSeverity::kInfo, "device serves",
         {{"device", info.id}, {"name", info.name}, {"runtime", info.runtime}});
   }
-  for (const UnavailableDevice& absent : fleet->unavailable()) {
+  for (const UnavailableDevice& absent : device_pool->unavailable()) {
     Log(LogSeverity::kInfo, "device unavailable",
         {{"device", absent.id}, {"error", absent.reason}});
   }
   return std::make_unique<Runtime>(
-      std::move(fleet),
+      std::move(device_pool),
       Runtime::Options{.max_calls = flags.max_calls,
                        .max_queued_bytes = flags.max_queued_bytes,
                        .handles = {.idle_timeout = absl::Seconds(flags.handle_idle_seconds)},
@@ -118,7 +118,7 @@ absl::StatusOr<std::unique_ptr<JobQueue>> OpenJobs(const Flags& flags, Runtime& 
   if (flags.state_dir.empty()) return nullptr;
   return JobQueue::Open(
       runtime, {.folder = flags.state_dir,
-                .running_per_lane = flags.running_jobs,
+                .running_per_device = flags.running_jobs,
                 .max_unfinished = flags.max_jobs,
                 .max_store_bytes = flags.max_store_bytes,
                 .retention = absl::Seconds(flags.job_retention_seconds),

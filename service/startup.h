@@ -1,19 +1,20 @@
+// Makes the daemon's parts from its flags. main calls these in the order given.
+
 #pragma once
 
 #include <memory>
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "service/access/gatekeeper.h"
+#include "service/access/authenticator.h"
 #include "service/access/listener.h"
 #include "service/flags.h"
 #include "service/jobs/job_queue.h"
 #include "service/runtime.h"
 
-// From flags to the daemon's parts, in the order in which they are needed.
 namespace quern::service {
 
-absl::StatusOr<std::unique_ptr<Gatekeeper>> MakeGatekeeper(const Flags& flags);
+absl::StatusOr<std::unique_ptr<Authenticator>> MakeAuthenticator(const Flags& flags);
 
 struct Listeners {
   std::vector<std::unique_ptr<Listener>> calls;

@@ -26,18 +26,19 @@ void Availability(Registry& registry, const std::string& id, bool serves) {
         {{"device", id}}, serves);
 }
 
-void ReadCard(Registry& registry, const Labels& device, const Card& card) {
+void ReadPhysicalDevice(Registry& registry, const Labels& device, const PhysicalDevice& physical) {
   Gauge(registry, "quern_queue_length",
-        "Calls and jobs running on the device or waiting for a turn.", device, card.queue.length());
+        "Calls and jobs running on the device or waiting for a turn.", device,
+        physical.queue.length());
   Gauge(registry, "quern_oldest_slice_age_seconds",
         "How long the oldest slice in progress has run without giving way.", device,
-        absl::ToDoubleSeconds(card.queue.OldestTurnAge()));
+        absl::ToDoubleSeconds(physical.queue.OldestTurnAge()));
   Gauge(registry, "quern_device_memory_used_bytes", "Memory that work, handles and tables hold.",
-        device, card.memory.allocated());
+        device, physical.memory.allocated());
   Gauge(registry, "quern_device_memory_reserved_bytes",
-        "Memory that admitted work expects to need.", device, card.memory.reserved());
+        "Memory that admitted work expects to need.", device, physical.memory.reserved());
   Gauge(registry, "quern_device_memory_limit_bytes", "Memory that the daemon may use.", device,
-        card.memory.limit());
+        physical.memory.limit());
 }
 
 void ReadPrograms(Registry& registry, Gpu& gpu) {
@@ -76,8 +77,10 @@ void ReadJobs(Registry& registry, JobQueue& jobs) {
 }  // namespace
 
 StateMetrics::StateMetrics(Runtime& runtime, JobQueue* jobs) : runtime_(runtime), jobs_(jobs) {
-  const auto has_uuid = [](const Station& station) { return !station.device.info().uuid.empty(); };
-  if (std::ranges::none_of(runtime.fleet().stations(), has_uuid)) return;
+  const auto has_uuid = [](const ScheduledDevice& scheduled) {
+    return !scheduled.device.info().uuid.empty();
+  };
+  if (std::ranges::none_of(runtime.device_pool().devices(), has_uuid)) return;
   if (const absl::StatusOr<cuda::Nvml> nvml = cuda::Nvml::Load(); nvml.ok()) nvml_ = *nvml;
 }
 
@@ -91,16 +94,16 @@ void StateMetrics::operator()(Registry& registry) const {
         runtime_.queued_bytes().used());
   if (jobs_ != nullptr) ReadJobs(registry, *jobs_);
 
-  for (const UnavailableDevice& absent : runtime_.fleet().unavailable()) {
+  for (const UnavailableDevice& absent : runtime_.device_pool().unavailable()) {
     Availability(registry, absent.id, false);
   }
-  for (const Station& station : runtime_.fleet().stations()) {
-    Availability(registry, station.id(), true);
-    if (Gpu* gpu = station.device.AsGpu()) ReadPrograms(registry, *gpu);
-    if (station.is_second_view()) continue;
-    const Labels device = {{"device", station.id()}};
-    ReadCard(registry, device, station.card);
-    const std::string& uuid = station.device.info().uuid;
+  for (const ScheduledDevice& scheduled : runtime_.device_pool().devices()) {
+    Availability(registry, scheduled.id(), true);
+    if (Gpu* gpu = scheduled.device.AsGpu()) ReadPrograms(registry, *gpu);
+    if (scheduled.is_alias()) continue;
+    const Labels device = {{"device", scheduled.id()}};
+    ReadPhysicalDevice(registry, device, scheduled.physical);
+    const std::string& uuid = scheduled.device.info().uuid;
     if (nvml_ && !uuid.empty()) ReadSensors(registry, device, nvml_->Read(uuid));
   }
 }

@@ -1,3 +1,6 @@
+// The metrics that are looked up at each scrape, such as queue lengths and memory, so that calls
+// pay nothing to keep them current.
+
 #pragma once
 
 #include <optional>
@@ -8,7 +11,6 @@
 
 namespace quern::service {
 
-// The metrics that are looked up at each scrape, so that calls pay nothing to keep them current.
 class StateMetrics {
  public:
   // `jobs` may be null. Both outlive this.

@@ -1,5 +1,5 @@
 load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
-load("//tools/bazel:copts.bzl", "LIGHTLY_OPTIMISED", "UNOPTIMISED")
+load("//tools/bazel:copts.bzl", "UNOPTIMISED")
 
 package(default_visibility = ["//service:__subpackages__"])
 
@@ -23,7 +23,6 @@ cc_library(
         "address.h",
         "listener.h",
     ],
-    copts = LIGHTLY_OPTIMISED,
     deps = [
         ":descriptor",
         "@env//:absl",
@@ -42,7 +41,6 @@ cc_library(
         "peer_user.h",
         "socket_table.h",
     ],
-    copts = LIGHTLY_OPTIMISED,
     deps = [":listener"],
 )
 
@@ -62,16 +60,15 @@ cc_library(
 )
 
 cc_library(
-    name = "gatekeeper",
+    name = "authenticator",
     srcs = [
         "acceptor.cc",
-        "gatekeeper.cc",
+        "authenticator.cc",
     ],
     hdrs = [
         "acceptor.h",
-        "gatekeeper.h",
+        "authenticator.h",
     ],
-    copts = LIGHTLY_OPTIMISED,
     deps = [
         ":local_users",
         ":tokens",

@@ -12,10 +12,10 @@
 
 namespace quern::service {
 
-Acceptor::Acceptor(std::vector<std::unique_ptr<Listener>> listeners, Gatekeeper& gatekeeper,
+Acceptor::Acceptor(std::vector<std::unique_ptr<Listener>> listeners, Authenticator& authenticator,
                    Handler handler)
     : listeners_(std::move(listeners)),
-      gatekeeper_(gatekeeper),
+      authenticator_(authenticator),
       handler_(std::move(handler)),
       thread_([this](const std::stop_token& stop) { Run(stop); }) {}
 
@@ -32,7 +32,7 @@ void Acceptor::Run(const std::stop_token& stop) {
   }
   for (Clock::time_point last_sweep = Clock::now(); !stop.stop_requested();) {
     if (Clock::now() - last_sweep >= kSweepInterval) {
-      gatekeeper_.SweepConnections();
+      authenticator_.SweepConnections();
       last_sweep = Clock::now();
     }
     if (poll(events.data(), events.size(), kSweepInterval.count()) <= 0) continue;
@@ -59,7 +59,7 @@ void Acceptor::Accept(int listening_socket) {
   setsockopt(connection.get(), IPPROTO_TCP, TCP_NODELAY, &yes, sizeof yes);
   setsockopt(connection.get(), IPPROTO_TCP, TCP_USER_TIMEOUT, &unacknowledged_milliseconds,
              sizeof unacknowledged_milliseconds);
-  connection = gatekeeper_.Admit(std::move(connection));
+  connection = authenticator_.Admit(std::move(connection));
   if (connection.is_open()) handler_(listening_socket, std::move(connection));
 }
 

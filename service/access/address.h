@@ -1,3 +1,5 @@
+// Network addresses: those that flags name, and those that sockets have.
+
 #pragma once
 
 #include <netinet/in.h>

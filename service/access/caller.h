@@ -1,3 +1,5 @@
+// Who made a call, and what they may do.
+
 #pragma once
 
 #include <string>
@@ -5,7 +7,6 @@
 
 namespace quern::service {
 
-// Who made a call, and what they may do.
 struct Caller {
   // A token's or a certificate's name, or "uid:N" for a user of this host. Empty for a caller whom
   // the daemon cannot identify and serves all the same.

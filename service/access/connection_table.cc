@@ -29,7 +29,7 @@ Descriptor ConnectionTable::AddByDescriptor(Descriptor connection, User user) {
     connection = Descriptor(fcntl(connection.get(), F_DUPFD_CLOEXEC, least));
     least = connection.get() + 1;
   }
-  if (!connection.is_open() || !Claim(PeerName(connection.get()), user, connection.get()))
+  if (!connection.is_open() || !TryAssign(PeerName(connection.get()), user, connection.get()))
     return {};
   return connection;
 }
@@ -37,18 +37,19 @@ Descriptor ConnectionTable::AddByDescriptor(Descriptor connection, User user) {
 Descriptor ConnectionTable::AddByAddress(Descriptor connection, User user) {
   if (!Endpoint::LocalOf(connection.get())) return connection;  // A Unix socket has no such name.
   const std::optional<Endpoint> peer = Endpoint::PeerOf(connection.get());
-  if (!peer || (peer->is_loopback() && !Claim(PeerName(*peer), user, connection.get()))) return {};
+  if (!peer || (peer->is_loopback() && !TryAssign(PeerName(*peer), user, connection.get())))
+    return {};
   return connection;
 }
 
 ConnectionTable::User ConnectionTable::Find(std::string_view peer) const {
-  const absl::ReaderMutexLock lock(mutex_);
+  const std::shared_lock lock(mutex_);
   const auto found = entries_.find(peer);
   return found == entries_.end() ? std::nullopt : found->second.user;
 }
 
 void ConnectionTable::Sweep() {
-  const absl::MutexLock lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   absl::erase_if(entries_, [&](auto& item) {
     Entry& entry = item.second;
     if (InodeOf(entry.descriptor) == entry.inode) return false;
@@ -59,14 +60,14 @@ void ConnectionTable::Sweep() {
 }
 
 bool ConnectionTable::IsFreeFor(const std::string& name, User user) const {
-  const absl::ReaderMutexLock lock(mutex_);
+  const std::shared_lock lock(mutex_);
   const auto found = entries_.find(name);
   return found == entries_.end() || found->second.user == user;
 }
 
-bool ConnectionTable::Claim(const std::string& name, User user, int descriptor) {
+bool ConnectionTable::TryAssign(const std::string& name, User user, int descriptor) {
   const Entry entry{user, descriptor, InodeOf(descriptor)};
-  const absl::MutexLock lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   if (const auto found = entries_.find(name); found != entries_.end()) {
     // One port can connect to several addresses at once, and an entry follows only one connection.
     const Entry& earlier = found->second;

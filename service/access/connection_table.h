@@ -1,21 +1,23 @@
+// Remembers the local user of each connection, so that identifying a call is only a look-up.
+
 #pragma once
 
 #include <sys/types.h>
 
 #include <cstddef>
 #include <map>
+#include <mutex>
 #include <optional>
+#include <shared_mutex>
 #include <string>
 #include <string_view>
 
+#include "absl/base/thread_annotations.h"
 #include "absl/container/flat_hash_map.h"
-#include "absl/synchronization/mutex.h"
 #include "service/access/descriptor.h"
 
 namespace quern::service {
 
-// Remembers the user of each connection, so that a call needs only a look-up.
-//
 // All that gRPC tells of a call's connection is the name of its peer: "fd:N" for a descriptor that
 // it was given, or with TLS the peer's address. It does not tell when a connection closes, and a
 // call may reach its handler after that. So a name stays with its user until its last connection
@@ -50,10 +52,10 @@ class ConnectionTable {
   };
 
   bool IsFreeFor(const std::string& name, User user) const;
-  bool Claim(const std::string& name, User user, int descriptor);
+  bool TryAssign(const std::string& name, User user, int descriptor);
 
   const size_t max_names_per_user_;
-  mutable absl::Mutex mutex_;
+  mutable std::shared_mutex mutex_;
   absl::flat_hash_map<std::string, Entry> entries_ ABSL_GUARDED_BY(mutex_);
   std::map<User, size_t> name_counts_ ABSL_GUARDED_BY(mutex_);
 };

@@ -1,3 +1,5 @@
+// A file descriptor that closes itself.
+
 #pragma once
 
 #include <unistd.h>

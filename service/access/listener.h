@@ -1,3 +1,5 @@
+// Opens the sockets on which the daemon listens.
+
 #pragma once
 
 #include <memory>

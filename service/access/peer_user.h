@@ -1,3 +1,5 @@
+// Asks the kernel which local user is at the other end of a connection.
+
 #pragma once
 
 #include <sys/types.h>

@@ -1,3 +1,8 @@
+// Finds the user who owns a TCP socket in the kernel's table of this network namespace.
+//
+// Only a socket that is established and that a process still holds counts. One that is closing
+// stays in the table for a while, where it seems to be root's.
+
 #pragma once
 
 #include <sys/types.h>
@@ -7,10 +12,6 @@
 
 #include "service/access/address.h"
 
-// Finds the user who owns a TCP socket in the kernel's table of this network namespace.
-//
-// Only a socket that is established and that a process still holds counts. One that is closing
-// stays in the table for a while, where it seems to be root's.
 namespace quern::service {
 
 // `local` and `remote` are as that socket sees them. This asks by sock_diag, which takes

@@ -1,3 +1,5 @@
+// Parses the token file, and finds the identity that a bearer token stands for.
+
 #pragma once
 
 #include <optional>
@@ -9,7 +11,7 @@
 
 namespace quern::service {
 
-// Bearer tokens and the identities that they stand for. Errors never show a token.
+// Errors never show a token.
 class Tokens {
  public:
   // Each line is "NAME TOKEN", or a token alone, which is then an identity of its own. Blank lines

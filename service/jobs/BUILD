@@ -1,5 +1,5 @@
 load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
-load("//tools/bazel:copts.bzl", "LIGHTLY_OPTIMISED", "UNOPTIMISED")
+load("//tools/bazel:copts.bzl", "UNOPTIMISED")
 
 package(default_visibility = ["//service:__subpackages__"])
 
@@ -14,7 +14,6 @@ cc_library(
     name = "state_folder",
     srcs = ["state_folder.cc"],
     hdrs = ["state_folder.h"],
-    copts = UNOPTIMISED,
     deps = [
         "//base:status",
         "//service/access:descriptor",
@@ -33,7 +32,6 @@ cc_library(
         "schema.h",
         "store_file.h",
     ],
-    copts = LIGHTLY_OPTIMISED,
     deps = [
         "//base:status",
         "//service/access:descriptor",
@@ -56,7 +54,6 @@ cc_library(
         "job_store.h",
         "store_shares.h",
     ],
-    copts = LIGHTLY_OPTIMISED,
     deps = [
         ":store_file",
         "//base:text",
@@ -70,7 +67,6 @@ cc_library(
     name = "page_scan",
     srcs = ["page_scan.cc"],
     hdrs = ["page_scan.h"],
-    copts = LIGHTLY_OPTIMISED,
     visibility = ["//tests/fuzz:__pkg__"],
     deps = [":store_file"],
 )
@@ -79,7 +75,6 @@ cc_library(
     name = "salvage",
     srcs = ["salvage.cc"],
     hdrs = ["salvage.h"],
-    copts = UNOPTIMISED,
     deps = [
         ":job_store",
         ":page_scan",
@@ -87,10 +82,9 @@ cc_library(
 )
 
 cc_library(
-    name = "job_lanes",
-    srcs = ["job_lanes.cc"],
-    hdrs = ["job_lanes.h"],
-    copts = LIGHTLY_OPTIMISED,
+    name = "waiting_jobs",
+    srcs = ["waiting_jobs.cc"],
+    hdrs = ["waiting_jobs.h"],
 )
 
 cc_library(
@@ -98,19 +92,18 @@ cc_library(
     srcs = [
         "job.cc",
         "job_items.cc",
-        "job_queue.cc",
+        "job_queue.cc", "parsed_job.cc",
         "work_digest.cc",
     ],
     hdrs = [
         "job.h",
         "job_items.h",
-        "job_queue.h",
+        "job_queue.h", "parsed_job.h",
         "work_digest.h",
     ],
-    copts = LIGHTLY_OPTIMISED,
     deps = [
         ":crash_record",
-        ":job_lanes",
+        ":waiting_jobs",
         ":job_store",
         "//service:log",
         "//service:runtime",
@@ -118,13 +111,15 @@ cc_library(
     ],
 )
 
+cc_test(name = "job_queue_test", size = "small", srcs = ["job_queue_test.cc"], copts = UNOPTIMISED, deps = [":job_queue", "//service/rpc/common:testing", "//service/scheduler:fakes"])
+
 cc_test(
     name = "jobs_test",
     size = "small",
     srcs = [
         "crash_record_test.cc",
         "damage_test.cc",
-        "job_lanes_test.cc",
+        "waiting_jobs_test.cc",
         "job_store_test.cc",
         "state_folder_test.cc",
         "store_fixture.h",
@@ -132,7 +127,7 @@ cc_test(
     copts = UNOPTIMISED,
     deps = [
         ":crash_record",
-        ":job_lanes",
+        ":waiting_jobs",
         ":salvage",
         ":state_folder",
         "//base:files",

@@ -1,3 +1,5 @@
+// Records which job was running when the daemon crashed.
+
 #pragma once
 
 #include <cstdint>

@@ -1,3 +1,5 @@
+// A thin wrapper of SQLite that returns statuses.
+
 #pragma once
 
 #include <cstdint>

@@ -1,3 +1,5 @@
+// Keeps enough disk space back that jobs can still be ended and deleted on a full disk.
+
 #pragma once
 
 #include <cstddef>

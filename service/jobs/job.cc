@@ -5,10 +5,10 @@
 #include "absl/cleanup/cleanup.h"
 #include "absl/time/clock.h"
 #include "base/work_context.h"
+#include "service/common_messages.h"
 #include "service/jobs/crash_record.h"
 #include "service/jobs/job_items.h"
 #include "service/log.h"
-#include "service/protos.h"
 #include "service/scheduler/time_slicer.h"
 
 namespace quern::service {
@@ -17,18 +17,18 @@ namespace {
 constexpr absl::Duration kFirstPause = absl::Milliseconds(100);
 constexpr absl::Duration kLongestPause = absl::Seconds(10);
 // A job that has run this long since the last crash was probably not its cause.
-constexpr absl::Duration kProbation = absl::Hours(1);
+constexpr absl::Duration kCrashCountLifetime = absl::Hours(1);
 
 constexpr int kMaxTimesOutgrown = 8;
 
-bool MayPass(const absl::Status& failure) {
+bool IsTransient(const absl::Status& failure) {
   const std::string reason = ReasonOf(failure);
   // The device was there when the job was accepted.
   return RetryDelayOf(failure) || reason == "DEVICE_UNAVAILABLE" || reason == "UNKNOWN_DEVICE" ||
          reason == "DEVICE_LOST" || reason == "SHUTTING_DOWN" || reason == "DISK_FAILURE";
 }
 
-void Halt(v1::Progress& progress) {
+void ClearRate(v1::Progress& progress) {
   progress.clear_units_per_second();
   progress.clear_remaining_duration();
 }
@@ -53,10 +53,10 @@ class Job::StoredCheckpoints final : public Checkpoints {
     absl::Status status = draft.Write(
         CheckpointKey(part), [&](ArchiveWriter& to) { return task.Save(to); },
         [&] { return job_.StopIfDone(); });
-    const auto forgive = [&](JobRecord& record) {
-      if (absl::Now() - start_ > kProbation) record.metadata.clear_crash_count();
+    const auto reset_crash_count = [&](JobRecord& record) {
+      if (absl::Now() - start_ > kCrashCountLifetime) record.metadata.clear_crash_count();
     };
-    if (status.ok()) status = job_.Commit(forgive, &draft);
+    if (status.ok()) status = job_.Commit(reset_crash_count, &draft);
     if (!job_.done()) Report("checkpoint not saved", status);
   }
 
@@ -102,7 +102,7 @@ class Job::StoredResources final : public Resources {
 };
 
 JobRecord Job::Snapshot() const {
-  const absl::MutexLock lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   JobRecord record = record_;
   if (run_ == nullptr || record.done()) return record;
   Run::Report report = run_->report();
@@ -116,8 +116,13 @@ JobRecord Job::Snapshot() const {
   return record;
 }
 
+std::unique_ptr<ParsedJob> Job::TakeParsed() {
+  const std::scoped_lock lock(mutex_);
+  return std::move(parsed_);
+}
+
 bool Job::done() const {
-  const absl::MutexLock lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   return record_.done();
 }
 
@@ -127,31 +132,31 @@ void Job::Recover(bool caused_crash) {
   Edit([&](v1::JobMetadata& metadata) {
     metadata.set_state(v1::JOB_STATE_QUEUED);
     metadata.set_crash_count(crashes);
-    Halt(*metadata.mutable_progress());
+    ClearRate(*metadata.mutable_progress());
   });
   if (caused_crash) {
     Log(LogSeverity::kWarning, "job crashed the daemon",
         {{"job", found.name}, {"count", absl::StrCat(crashes)}});
   }
-  // Drive fails a job that has had its chances.
+  // At kMaxCrashes, Attempt fails the job.
   if (caused_crash || found.metadata.state() == v1::JOB_STATE_RUNNING) {
     Commit([](JobRecord&) {}).IgnoreError();
   }
 }
 
-void Job::Drive() {
+void Job::Execute() {
   const CrashRecord::Scope scope(id_);
   for (absl::Duration delay = kFirstPause; ShouldStop().ok();
        delay = std::min(2 * delay, kLongestPause)) {
     absl::Status status =
-        context_.runtime.fleet().Diagnose(CatchExceptions([&] { return Attempt(); }));
+        context_.runtime.device_pool().Diagnose(CatchExceptions([&] { return Attempt(); }));
     if (ReasonOf(status) == "DEVICE_LOST") CrashRecord::Blame(id_);
-    if (!status.ok() && !MayPass(status)) status = End(status);
+    if (!status.ok() && !IsTransient(status)) status = End(status);
     if (status.ok()) return;
     if (Snapshot().metadata.state() == v1::JOB_STATE_RUNNING) {
       Commit([](JobRecord& record) {
         record.metadata.set_state(v1::JOB_STATE_QUEUED);
-        Halt(*record.metadata.mutable_progress());
+        ClearRate(*record.metadata.mutable_progress());
       }).IgnoreError();
     }
     Pause(status, delay);
@@ -160,14 +165,15 @@ void Job::Drive() {
 
 absl::Status Job::Attempt() {
   Runtime& runtime = context_.runtime;
+  std::unique_ptr<ParsedJob> parsed = TakeParsed();
   const v1::JobMetadata metadata = Snapshot().metadata;
   if (metadata.crash_count() >= kMaxCrashes) {
     return WithReason(
         absl::AbortedError(absl::StrCat("the daemon died of this job ", kMaxCrashes, " times")),
         "CRASHED_DAEMON");
   }
-  if (!runtime.fleet().health().ok()) return ShuttingDown();
-  RETURN_IF_ERROR(runtime.fleet().Select(metadata.requested_device()).status());
+  if (!runtime.device_pool().health().ok()) return ShuttingDown();
+  RETURN_IF_ERROR(runtime.device_pool().Select(metadata.requested_device()).status());
 
   // It runs even if this cannot be stored, since a full disk must not stop it.
   Edit([](v1::JobMetadata& starting) {
@@ -176,37 +182,38 @@ absl::Status Job::Attempt() {
   });
   Commit([](JobRecord&) {}).IgnoreError();
 
-  MemoryMeter memory(Snapshot().owner);
-  const WorkScope charged({&memory});
-  v1::Work work;
-  RETURN_IF_ERROR(OnHost([&] { return ReadMessage(context_.store, id_, RequestKey(), work); }));
-  ASSIGN_OR_RETURN(const Runtime::Order order, runtime.TakeOrder(work));
+  if (parsed == nullptr) parsed = std::make_unique<ParsedJob>(Snapshot().owner);
+  const WorkScope charged({&parsed->memory});
   StoredResources resources(*this);
-  std::unique_ptr<Computation> computation;
-  RETURN_IF_ERROR(OnHost([&]() -> absl::Status {
-    ASSIGN_OR_RETURN(computation, order.workload.read(order.request, resources));
-    return absl::OkStatus();
-  }));
-  RETURN_IF_ERROR(Compute(order, *computation));
-  return Deliver(order, *computation, resources);
+  if (parsed->computation == nullptr) {
+    RETURN_IF_ERROR(OnHost([&] {
+      RETURN_IF_ERROR(ReadMessage(context_.store, id_, RequestKey(), parsed->work));
+      return parsed->Parse(runtime, resources);
+    }));
+  }
+  RETURN_IF_ERROR(Compute(*parsed));
+  return StoreResults(*parsed, resources);
 }
 
-Claim Job::claim() const {
+FairShareKey Job::share_key() const {
   const JobRecord record = Snapshot();
-  return {record.owner, Wishes{.priority = record.metadata.priority()}.weight()};
+  return {record.owner, SchedulingOptions{.priority = record.metadata.priority()}.weight()};
 }
 
 absl::Status Job::OnHost(absl::FunctionRef<absl::Status()> work) const {
-  return RunOnHost(
-      context_.runtime.fleet().cpu_queue(), claim(), [&] { return ShouldStop(); }, work);
+  return OnHost(work, [&] { return ShouldStop(); });
 }
 
-absl::StatusOr<Placement> Job::Place(const Runtime::Order& order, const Work& work) const {
+absl::Status Job::OnHost(absl::FunctionRef<absl::Status()> work, StopCheck should_stop) const {
+  return RunOnHost(context_.runtime.device_pool().cpu_queue(), share_key(), should_stop, work);
+}
+
+absl::StatusOr<Placement> Job::Place(const WorkRequest& request, const Work& work) const {
   const v1::JobMetadata metadata = Snapshot().metadata;
-  const Fleet& fleet = context_.runtime.fleet();
-  auto candidates = fleet.Select(order.wishes.device);
-  if (metadata.part_count() > 0 && !work.outline().is_exact) {
-    if (auto earlier = fleet.Select(metadata.execution().device()); earlier.ok()) {
+  const DevicePool& device_pool = context_.runtime.device_pool();
+  auto candidates = device_pool.Select(request.scheduling.device);
+  if (metadata.part_count() > 0 && !work.info().is_exact) {
+    if (auto earlier = device_pool.Select(metadata.execution().device()); earlier.ok()) {
       candidates = std::move(earlier);
     }
   }
@@ -214,13 +221,18 @@ absl::StatusOr<Placement> Job::Place(const Runtime::Order& order, const Work& wo
   return service::Place(work, *candidates, metadata.part_count());
 }
 
-absl::Status Job::Compute(const Runtime::Order& order, Work& work) {
+absl::Status Job::Compute(ParsedJob& parsed) {
+  const WorkRequest& request = *parsed.request;
+  Work& work = *parsed.computation;
   const JobRecord before = Snapshot();
   StoredCheckpoints checkpoints(*this);
-  ASSIGN_OR_RETURN(const Placement placement, Place(order, work));
+  ASSIGN_OR_RETURN(const Placement placement,
+                   parsed.placement ? *parsed.placement : Place(request, work));
   ASSIGN_OR_RETURN(const std::unique_ptr<Run> run,
-                   context_.runtime.Admit(order, work, placement,
-                                          {.claim = claim(), .checkpoints = &checkpoints}));
+                   context_.runtime.Admit(request, work, placement,
+                                          {.share_key = share_key(),
+                                           .checkpoints = &checkpoints,
+                                           .first_task = std::move(parsed.first_task)}));
   Edit([&](v1::JobMetadata& metadata) {
     metadata.set_part_count(placement.part_count);
     metadata.clear_waiting_for();
@@ -235,7 +247,7 @@ absl::Status Job::Compute(const Runtime::Order& order, Work& work) {
       *metadata.mutable_execution() = last.execution();
       *metadata.mutable_run_duration() = last.run_duration();
     });
-    const absl::MutexLock lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     run_ = nullptr;
   };
   Log(LogSeverity::kInfo, "job running",
@@ -244,19 +256,18 @@ absl::Status Job::Compute(const Runtime::Order& order, Work& work) {
     RETURN_IF_ERROR(ShouldStop());
     return StopIfOutOfTime();
   });
-  // Work that keeps outgrowing its estimate, as an unbounded pattern can, is in its own way.
+  // Work that keeps outgrowing its estimate, as an unbounded pattern can, will never fit.
   if (ReasonOf(status) == "MEMORY_BUSY" && ++times_outgrown_ >= kMaxTimesOutgrown) {
     return WithReason(absl::ResourceExhaustedError(status.message()), "OUT_OF_MEMORY");
   }
   RETURN_IF_ERROR(status);
-  context_.runtime.metrics().ObserveRun(order.workload.name, run->report());
+  context_.runtime.metrics().ObserveRun(request.method.workload, run->report());
   return absl::OkStatus();
 }
 
-absl::Status Job::Deliver(const Runtime::Order& order, Computation& computation,
-                          StoredResources& resources) {
-  const std::unique_ptr<Message> response(order.workload.empty_response->New());
-  RETURN_IF_ERROR(OnHost([&] { return computation.Respond(resources, *response); }));
+absl::Status Job::StoreResults(ParsedJob& parsed, StoredResources& resources) {
+  const std::unique_ptr<Message> response(parsed.request->method.empty_response->New());
+  RETURN_IF_ERROR(OnHost([&] { return parsed.computation->Respond(resources, *response); }));
   ExecutionOf(*response) = Snapshot().metadata.execution();
   google::protobuf::Any packed;
   packed.PackFrom(*response);
@@ -264,8 +275,11 @@ absl::Status Job::Deliver(const Runtime::Order& order, Computation& computation,
   const auto store = [&] {
     const auto should_stop = [&] { return StopIfDone(); };
     JobStore::Draft results(context_.store, Snapshot().owner, JobStore::Draft::Kind::kResults);
-    RETURN_IF_ERROR(resources.WriteOutputs(results, should_stop));
-    RETURN_IF_ERROR(WriteMessage(results, ResponseKey(), packed, should_stop));
+    const auto write = [&] {
+      RETURN_IF_ERROR(resources.WriteOutputs(results, should_stop));
+      return WriteMessage(results, ResponseKey(), packed, should_stop);
+    };
+    RETURN_IF_ERROR(OnHost(write, should_stop));
     return End(absl::OkStatus(), &results);
   };
   // The result stays in memory until the store can take it.
@@ -280,14 +294,15 @@ absl::Status Job::Deliver(const Runtime::Order& order, Computation& computation,
 absl::Status Job::Cancel(std::string_view message) { return End(absl::CancelledError(message)); }
 
 void Job::Suspend() {
-  const absl::MutexLock lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   is_suspended_ = true;
+  stopped_.notify_all();
 }
 
 void Job::Await(absl::Time deadline) const {
   const auto has_stopped = [this] { return record_.done() || is_suspended_; };
-  const absl::MutexLock lock(mutex_);
-  mutex_.AwaitWithDeadline(absl::Condition(&has_stopped), deadline);
+  std::unique_lock lock(mutex_);
+  if (deadline > absl::Now()) stopped_.wait_until(lock, absl::ToChronoTime(deadline), has_stopped);
 }
 
 absl::Status Job::End(const absl::Status& outcome, JobStore::Draft* results) {
@@ -299,7 +314,7 @@ absl::Status Job::End(const absl::Status& outcome, JobStore::Draft* results) {
                                                     : v1::JOB_STATE_FAILED);
     *metadata.mutable_end_time() = ToProto(absl::Now());
     metadata.clear_waiting_for();
-    Halt(*metadata.mutable_progress());
+    ClearRate(*metadata.mutable_progress());
     if (!outcome.ok()) record.error = ToProto(outcome);
     ended = record;
   };
@@ -316,30 +331,30 @@ absl::Status Job::End(const absl::Status& outcome, JobStore::Draft* results) {
 }
 
 absl::Status Job::Commit(absl::FunctionRef<void(JobRecord&)> change, JobStore::Draft* draft) {
-  const absl::MutexLock one_at_a_time(committing_);
+  const std::scoped_lock one_at_a_time(committing_);
   JobRecord record = Snapshot();
   if (record.done()) return absl::OkStatus();
   change(record);
   RETURN_IF_ERROR(context_.store.Save(record, draft));
-  const absl::MutexLock lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   record_ = std::move(record);
+  if (record_.done()) stopped_.notify_all();
   return absl::OkStatus();
 }
 
 void Job::Edit(absl::FunctionRef<void(v1::JobMetadata&)> change) {
-  const absl::MutexLock one_at_a_time(committing_);
-  const absl::MutexLock lock(mutex_);
+  const std::scoped_lock one_at_a_time(committing_);
+  const std::scoped_lock lock(mutex_);
   if (!record_.done()) change(record_.metadata);
 }
 
-void Job::Pause(const absl::Status& obstacle, absl::Duration delay) {
+void Job::Pause(const absl::Status& cause, absl::Duration delay) {
   if (!ShouldStop().ok()) return;
   const JobRecord record = Snapshot();
   if (record.metadata.waiting_for().empty()) {
-    Log(LogSeverity::kWarning, "job waiting",
-        {{"job", record.name}, {"error", obstacle.message()}});
+    Log(LogSeverity::kWarning, "job waiting", {{"job", record.name}, {"error", cause.message()}});
   }
-  Edit([&](v1::JobMetadata& metadata) { metadata.set_waiting_for(obstacle.message()); });
+  Edit([&](v1::JobMetadata& metadata) { metadata.set_waiting_for(cause.message()); });
   Await(absl::Now() + delay);
 }
 
@@ -348,7 +363,7 @@ absl::Status Job::StopIfDone() const {
 }
 
 absl::Status Job::StopIfOutOfTime() const {
-  const absl::MutexLock lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   if (absl::Now() - clock_start_ <= context_.time_limit) return absl::OkStatus();
   return WithReason(
       absl::DeadlineExceededError(absl::StrCat("the job has run for the daemon's limit of ",
@@ -358,7 +373,7 @@ absl::Status Job::StopIfOutOfTime() const {
 
 absl::Status Job::ShouldStop() const {
   RETURN_IF_ERROR(StopIfDone());
-  const absl::MutexLock lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   return is_suspended_ ? ShuttingDown() : absl::OkStatus();
 }
 

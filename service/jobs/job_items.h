@@ -1,3 +1,6 @@
+// Reads and writes a job's items: its request, inputs, checkpoints and results. The keys are part
+// of the stored format.
+
 #pragma once
 
 #include <cstddef>
@@ -9,15 +12,14 @@
 #include "service/collection.h"
 #include "service/jobs/job_store.h"
 
-// What a job's items are called and how they are written. The keys are part of the stored format.
 namespace quern::service {
 
 inline std::string RequestKey() { return "request"; }
 inline std::string InputKey(const std::string& handle) { return "input/" + handle; }
 inline std::string CheckpointKey(size_t part) { return absl::StrCat("checkpoint/", part); }
-inline std::string ResponseKey() { return absl::StrCat(JobStore::kKept, "response"); }
+inline std::string ResponseKey() { return absl::StrCat(JobStore::kResultPrefix, "response"); }
 inline std::string OutputKey(const std::string& handle) {
-  return absl::StrCat(JobStore::kKept, handle);
+  return absl::StrCat(JobStore::kResultPrefix, handle);
 }
 
 absl::Status WriteMessage(JobStore::Draft& draft, const std::string& key,

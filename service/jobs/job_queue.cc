@@ -4,9 +4,9 @@
 
 #include "absl/strings/strip.h"
 #include "absl/time/clock.h"
+#include "service/common_messages.h"
 #include "service/jobs/store_file.h"
 #include "service/log.h"
-#include "service/protos.h"
 
 namespace quern::service {
 namespace {
@@ -22,7 +22,7 @@ JobQueue::JobQueue(Runtime& runtime, Options options, std::unique_ptr<JobStore> 
       options_(std::move(options)),
       store_(std::move(store)),
       crash_record_(std::move(crash_record)),
-      lanes_(options_.running_per_lane) {}
+      waiting_(options_.running_per_device) {}
 
 absl::StatusOr<std::unique_ptr<JobQueue>> JobQueue::Open(Runtime& runtime, Options options) {
   std::error_code ignored;
@@ -38,47 +38,48 @@ absl::StatusOr<std::unique_ptr<JobQueue>> JobQueue::Open(Runtime& runtime, Optio
       Log(LogSeverity::kError, "job damaged", {{"job", record.name}, {"identity", record.owner}});
       continue;
     }
-    std::shared_ptr<Job> job = queue->MakeJob(record);
+    const std::shared_ptr<Job> job = queue->MakeJob(record);
     const bool was_running = record.metadata.state() == v1::JOB_STATE_RUNNING;
     job->Recover(queue->crash_record_->Blames(record.id, was_running));
-    queue->Enqueue(std::move(job));
+    queue->Enqueue(job);
   }
   return queue;
 }
 
 void JobQueue::Start() {
-  const absl::MutexLock lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   is_running_ = true;
   StartJobs();
-  housekeeper_ = std::jthread([this] { KeepHouse(); });
+  maintenance_thread_ = std::jthread([this] { Maintain(); });
 }
 
 void JobQueue::Stop() {
-  Drivers retired;
+  Threads ended;
   {
-    const absl::MutexLock lock(mutex_);
+    std::unique_lock lock(mutex_);
     is_running_ = false;
+    changed_.notify_all();
     for (const auto& [name, job] : unfinished_) job->Suspend();
-    const auto all_retired = [this] { return drivers_.empty(); };
-    mutex_.Await(absl::Condition(&all_retired));
-    retired.swap(retired_drivers_);
+    changed_.wait(lock, [this] { return threads_.empty(); });
+    ended.swap(ended_threads_);
   }
-  housekeeper_ = {};
+  maintenance_thread_ = {};
 }
 
-absl::StatusOr<JobRecord> JobQueue::Add(JobRecord record, JobStore::Draft& draft) {
-  const absl::MutexLock adding(adding_);
+absl::StatusOr<JobRecord> JobQueue::Add(JobRecord record, JobStore::Draft& draft,
+                                        std::unique_ptr<ParsedJob>& parsed) {
+  const std::scoped_lock adding(adding_);
   ASSIGN_OR_RETURN(std::optional<JobRecord> earlier,
                    store_->FindByRequestId(record.owner, record.metadata.request_id()));
   if (earlier) return *std::move(earlier);
-  if (const absl::MutexLock lock(mutex_);
+  if (const std::scoped_lock lock(mutex_);
       unfinished_counts_[record.owner] >= options_.max_unfinished) {
     return Overloaded("QUEUE_FULL",
                       absl::StrCat("the limit is ", options_.max_unfinished, " unfinished jobs"),
                       absl::Seconds(5));
   }
   RETURN_IF_ERROR(store_->Save(record, &draft));
-  Enqueue(MakeJob(record));
+  Enqueue(MakeJob(record, std::move(parsed)));
   return record;
 }
 
@@ -87,7 +88,7 @@ absl::StatusOr<std::optional<JobRecord>> JobQueue::Find(const std::string& name)
   ASSIGN_OR_RETURN(std::optional<JobRecord> stored, store_->FindByName(name));
   if (!stored || stored->done()) return stored;
   // It is just being added, and may even have ended since.
-  const absl::MutexLock adding(adding_);
+  const std::scoped_lock adding(adding_);
   if (const std::shared_ptr<Job> job = FindUnfinished(name)) return job->Snapshot();
   ASSIGN_OR_RETURN(stored, store_->FindByName(name));
   if (stored && !stored->done()) stored->MarkDamaged();
@@ -171,7 +172,7 @@ JobQueue::Counts JobQueue::counts() const {
 }
 
 std::map<std::string, JobQueue::Counts> JobQueue::counts_by_owner() const {
-  const absl::MutexLock lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   std::map<std::string, Counts> counts;
   for (const auto& [name, job] : unfinished_) {
     const JobRecord record = job->Snapshot();
@@ -181,90 +182,96 @@ std::map<std::string, JobQueue::Counts> JobQueue::counts_by_owner() const {
   return counts;
 }
 
-std::shared_ptr<Job> JobQueue::MakeJob(JobRecord record) {
+std::shared_ptr<Job> JobQueue::MakeJob(JobRecord record, std::unique_ptr<ParsedJob> parsed) {
   return std::make_shared<Job>(
       Job::Context{runtime_, *store_, options_.checkpoint_interval, options_.time_limit},
-      std::move(record));
+      std::move(record), std::move(parsed));
 }
 
-JobLanes::Lane JobQueue::LaneOf(const JobRecord& record) const {
-  JobLanes::Lane lane{record.owner, record.metadata.priority()};
-  const auto stations = runtime_.fleet().Select(record.metadata.requested_device());
+WaitingJobs::Group JobQueue::GroupOf(const JobRecord& record) const {
+  WaitingJobs::Group group{record.owner, record.metadata.priority()};
+  const auto devices = runtime_.device_pool().Select(record.metadata.requested_device());
   // Jobs whose devices are missing wait for them apart, and hold up no others.
-  if (!stations.ok()) return {lane.owner, lane.priority, {"missing"}};
-  for (const Station* station : *stations)
-    lane.cards.insert(station->card.devices.front()->info().id);
-  return lane;
+  if (!devices.ok()) return {group.owner, group.priority, {"missing"}};
+  for (const ScheduledDevice* scheduled : *devices)
+    group.physical_devices.insert(scheduled->physical.devices.front()->info().id);
+  return group;
 }
 
 std::shared_ptr<Job> JobQueue::FindUnfinished(const std::string& name) const {
-  const absl::MutexLock lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   const auto job = unfinished_.find(name);
   return job == unfinished_.end() ? nullptr : job->second;
 }
 
-void JobQueue::Enqueue(std::shared_ptr<Job> job) {
+void JobQueue::Enqueue(const std::shared_ptr<Job>& job) {
   const JobRecord record = job->Snapshot();
-  const absl::MutexLock lock(mutex_);
-  unfinished_[record.name] = std::move(job);
+  const WaitingJobs::Group group = GroupOf(record);
+  std::unique_ptr<ParsedJob> dropped;  // Freed once the lock is released.
+  const std::scoped_lock lock(mutex_);
+  unfinished_[record.name] = job;
   ++unfinished_counts_[record.owner];
-  lanes_.Add(LaneOf(record), record.id, record.name);
+  waiting_.Add(group, record.id, record.name);
   StartJobs();
+  if (waiting_.Contains(group, record.id)) dropped = job->TakeParsed();
 }
 
 void JobQueue::Forget(const Job& job) {
   const JobRecord record = job.Snapshot();
-  const absl::MutexLock lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   unfinished_counts_[record.owner] -= unfinished_.erase(record.name);
-  lanes_.Remove(LaneOf(record), record.id);
+  waiting_.Remove(GroupOf(record), record.id);
 }
 
 void JobQueue::StartJobs() {
-  while (is_running_ && drivers_.size() < kMaxRunning) {
-    const std::optional<JobLanes::Turn> turn = lanes_.StartNext();
-    if (!turn) return;
-    const std::shared_ptr<Job> job = unfinished_.at(turn->job);
-    const auto driver = drivers_.emplace(drivers_.end());
+  while (is_running_ && threads_.size() < kMaxRunning) {
+    const std::optional<WaitingJobs::StartedJob> started = waiting_.StartNext();
+    if (!started) return;
+    const std::shared_ptr<Job> job = unfinished_.at(started->job);
+    const auto thread = threads_.emplace(threads_.end());
     try {
-      *driver = std::jthread([this, job, lane = turn->lane, driver] { Drive(*job, lane, driver); });
+      *thread = std::jthread(
+          [this, job, group = started->group, thread] { Execute(*job, group, thread); });
     } catch (const std::system_error&) {
-      // There are no more threads for now. The housekeeper tries again.
-      drivers_.erase(driver);
-      lanes_.Finish(turn->lane);
-      lanes_.Add(turn->lane, job->Snapshot().id, turn->job);
+      // There are no more threads for now. The maintenance thread tries again.
+      threads_.erase(thread);
+      waiting_.Finish(started->group);
+      waiting_.Add(started->group, job->Snapshot().id, started->job);
       return;
     }
   }
 }
 
-void JobQueue::Drive(Job& job, const JobLanes::Lane& lane, Drivers::iterator driver) {
-  job.Drive();
+void JobQueue::Execute(Job& job, const WaitingJobs::Group& group, Threads::iterator thread) {
+  job.Execute();
   if (job.done()) Forget(job);
-  Drivers earlier;
-  const absl::MutexLock lock(mutex_);
-  lanes_.Finish(lane);
+  Threads earlier;
+  const std::scoped_lock lock(mutex_);
+  waiting_.Finish(group);
   // A thread cannot join itself, so each joins those that ended before it.
-  earlier.swap(retired_drivers_);
-  retired_drivers_.splice(retired_drivers_.end(), drivers_, driver);
+  earlier.swap(ended_threads_);
+  ended_threads_.splice(ended_threads_.end(), threads_, thread);
+  if (!is_running_) changed_.notify_all();
   StartJobs();
 }
 
 void JobQueue::NoteDeleted(std::string_view event, const std::vector<JobStore::DeletedJob>& jobs) {
   for (const JobStore::DeletedJob& job : jobs) {
     for (std::string_view key : job.item_keys) {
-      if (!absl::ConsumePrefix(&key, JobStore::kKept)) continue;
+      if (!absl::ConsumePrefix(&key, JobStore::kResultPrefix)) continue;
       runtime_.handles().Delete(job.owner, std::string(key)).IgnoreError();
     }
     Log(LogSeverity::kInfo, event, {{"job", job.name}, {"identity", job.owner}});
   }
-  const absl::MutexLock lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   has_garbage_ |= !jobs.empty();
+  if (has_garbage_) changed_.notify_all();
 }
 
-void JobQueue::KeepHouse() {
+void JobQueue::Maintain() {
   const auto has_work = [this] { return !is_running_ || has_garbage_; };
   const auto should_stop = [&] {
-    const absl::MutexLock lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     return is_running_ ? absl::OkStatus() : ShuttingDown();
   };
   absl::Status last;
@@ -278,8 +285,8 @@ void JobQueue::KeepHouse() {
       Log(IsDaemonsFault(status) ? LogSeverity::kError : LogSeverity::kWarning,
           "job store not tidied", {{"error", status.message()}});
     }
-    const absl::MutexLock lock(mutex_);
-    mutex_.AwaitWithTimeout(absl::Condition(&has_work), absl::Seconds(1));
+    std::unique_lock lock(mutex_);
+    changed_.wait_for(lock, std::chrono::seconds(1), has_work);
     has_garbage_ = false;
     StartJobs();
   }

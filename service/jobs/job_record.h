@@ -1,3 +1,5 @@
+// A job's row in the job store.
+
 #pragma once
 
 #include <cstdint>
@@ -11,7 +13,6 @@
 
 namespace quern::service {
 
-// A job as its row in the job store has it.
 struct JobRecord {
   // The columns that FromRow reads.
   static std::string Columns();

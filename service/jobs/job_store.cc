@@ -40,8 +40,8 @@ absl::StatusOr<std::unique_ptr<JobStore>> JobStore::Open(const std::filesystem::
   if (!database.ok()) return WithContext(database.status(), StorePath(folder).string());
   std::unique_ptr<JobStore> store(
       new JobStore(*std::move(database), std::move(reserve), max_bytes));
-  ASSIGN_OR_RETURN(const Tally tally, store->Measure("true", {}));
-  for (const auto& [owner, usage] : tally) store->shares_.Add(owner, usage);
+  ASSIGN_OR_RETURN(const UsageList usage_list, store->Measure("true", {}));
+  for (const auto& [owner, usage] : usage_list) store->shares_.Add(owner, usage);
   return store;
 }
 
@@ -68,8 +68,8 @@ absl::Status JobStore::Change(bool is_durable, bool is_new_job,
 absl::Status JobStore::Save(JobRecord& job, Draft* draft) {
   if (draft != nullptr) RETURN_IF_ERROR(draft->shortage_);
   int64_t id = 0;
-  Tally before;
-  Tally after;
+  UsageList before;
+  UsageList after;
   const Lock lock(*this);
   RETURN_IF_ERROR(Change(/*is_durable=*/true, /*is_new_job=*/job.id == 0, [&]() -> absl::Status {
     ASSIGN_OR_RETURN(before, Measure("id = ?", {job.id}));
@@ -77,7 +77,7 @@ absl::Status JobStore::Save(JobRecord& job, Draft* draft) {
     if (draft != nullptr) RETURN_IF_ERROR(AttachItems(id, *draft));
     if (job.done()) {
       RETURN_IF_ERROR(database_.Run(
-          "UPDATE items SET job = NULL WHERE job = ? AND instr(key, ?) != 1", {id, kKept}));
+          "UPDATE items SET job = NULL WHERE job = ? AND instr(key, ?) != 1", {id, kResultPrefix}));
     }
     ASSIGN_OR_RETURN(after, Measure("id = ?", {id}));
     return absl::OkStatus();
@@ -116,20 +116,20 @@ absl::StatusOr<std::vector<JobRecord>> JobStore::Select(std::string_view conditi
   return jobs;
 }
 
-absl::StatusOr<JobStore::Tally> JobStore::Measure(std::string_view condition, Values values) {
+absl::StatusOr<JobStore::UsageList> JobStore::Measure(std::string_view condition, Values values) {
   // A job's rows in the tables and their indexes count as 1 KiB.
   constexpr std::string_view kSelect = R"sql(
       SELECT owner, end_time != 0, count(*),
              total(1024 + (SELECT total(size) FROM items WHERE job = jobs.id))
       FROM jobs WHERE )sql";
-  Tally tally;
+  UsageList usage_list;
   RETURN_IF_ERROR(database_.Run(
       absl::StrCat(kSelect, condition, " GROUP BY 1, 2"), values, [&](const Row& row) {
-        tally.emplace_back(row.Bytes(0), row.Integer(1) != 0
-                                             ? StoreUsage{0, row.Integer(3), row.Integer(2)}
-                                             : StoreUsage{.unfinished_bytes = row.Integer(3)});
+        usage_list.emplace_back(row.Bytes(0), row.Integer(1) != 0
+                                                  ? StoreUsage{0, row.Integer(3), row.Integer(2)}
+                                                  : StoreUsage{.unfinished_bytes = row.Integer(3)});
       }));
-  return tally;
+  return usage_list;
 }
 
 absl::StatusOr<std::optional<JobRecord>> JobStore::FindByName(std::string_view name) {
@@ -191,11 +191,11 @@ absl::StatusOr<std::vector<JobStore::DeletedJob>> JobStore::DeleteWhere(bool is_
                       jobs.back().item_keys.emplace_back(row.Bytes(2));
                     }));
   if (jobs.empty()) return jobs;
-  ASSIGN_OR_RETURN(const Tally tally, Measure(condition, values));
+  ASSIGN_OR_RETURN(const UsageList usage_list, Measure(condition, values));
   RETURN_IF_ERROR(Change(is_durable, /*is_new_job=*/false, [&] {
     return database_.Run(absl::StrCat("DELETE FROM jobs WHERE ", condition), values);
   }));
-  for (const auto& [owner, usage] : tally) shares_.Add(owner, -usage);
+  for (const auto& [owner, usage] : usage_list) shares_.Add(owner, -usage);
   should_shrink_ = should_empty_log_ = true;
   return jobs;
 }

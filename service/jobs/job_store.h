@@ -1,9 +1,12 @@
+// Keeps jobs and their items (requests, inputs, checkpoints and results) in an SQLite file.
+
 #pragma once
 
 #include <cstdint>
 #include <filesystem>
 #include <map>
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <set>
 #include <string>
@@ -11,7 +14,6 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "absl/synchronization/mutex.h"
 #include "absl/time/time.h"
 #include "base/archive.h"
 #include "kernels/task.h"
@@ -22,14 +24,12 @@
 
 namespace quern::service {
 
-// Jobs and their items (requests, inputs, checkpoints and results) in an SQLite file.
-//
 // An item may have gigabytes. It is written beforehand in small transactions, which hold up nobody,
-// and one durable transaction then attaches it to its job. Items whose keys start with kKept are
-// results; the others go when the job is done. Thread-safe.
+// and one durable transaction then attaches it to its job. Items whose keys start with
+// kResultPrefix are results; the others go when the job is done. Thread-safe.
 class JobStore {
  public:
-  static constexpr std::string_view kKept = "result/";
+  static constexpr std::string_view kResultPrefix = "result/";
 
   // Items that are written but not yet saved with a job, and are dropped if they never are.
   //
@@ -127,27 +127,28 @@ class JobStore {
   std::map<std::string, StoreUsage> UsageByOwner();
 
  private:
-  // A waiter holds the first mutex, so a thread that writes chunk after chunk cannot jump the line.
+  // A fair lock. A waiter holds the first mutex, so a thread that writes chunk after chunk cannot
+  // take the second again ahead of it.
   class Lock {
    public:
     explicit Lock(JobStore& store) {
-      const absl::MutexLock place(store.next_in_line_);
-      lock_.emplace(store.mutex_);
+      const std::scoped_lock place(store.next_in_line_);
+      lock_ = std::unique_lock(store.mutex_);
     }
 
    private:
-    std::optional<absl::MutexLock> lock_;
+    std::unique_lock<std::mutex> lock_;
   };
 
   using Values = absl::Span<const Database::Value>;
-  using Tally = std::vector<std::pair<std::string, StoreUsage>>;
+  using UsageList = std::vector<std::pair<std::string, StoreUsage>>;
 
   JobStore(Database database, DiskReserve reserve, uint64_t max_bytes)
       : database_(std::move(database)), reserve_(std::move(reserve)), shares_(max_bytes) {}
 
   // These need the lock. A `condition` is on rows of jobs.
   absl::StatusOr<std::vector<JobRecord>> Select(std::string_view condition, Values values);
-  absl::StatusOr<Tally> Measure(std::string_view condition, Values values);
+  absl::StatusOr<UsageList> Measure(std::string_view condition, Values values);
   absl::StatusOr<std::vector<DeletedJob>> DeleteWhere(bool is_durable, std::string_view condition,
                                                       Values values);
   absl::StatusOr<int64_t> WriteRecord(const JobRecord& job);
@@ -159,8 +160,8 @@ class JobStore {
   absl::StatusOr<bool> SweepSome();
   absl::StatusOr<bool> ShrinkSome();
 
-  absl::Mutex next_in_line_;
-  absl::Mutex mutex_;
+  std::mutex next_in_line_;
+  std::mutex mutex_;
   Database database_;
   DiskReserve reserve_;
   StoreShares shares_;

@@ -47,6 +47,8 @@ absl::Status JobStore::Draft::Write(const std::string& key,
 
 absl::Status JobStore::Draft::WriteChunk(const std::string& key, Item& item,
                                          std::string_view chunk) {
+  Yield();
+  const Uninterruptible in_transaction;
   const uint32_t checksum = Crc32c(chunk);
   const int64_t position = item.checksums.size();
   size_ += chunk.size();

@@ -1,3 +1,7 @@
+// Reads rows straight from the pages of a damaged job store, by SQLite's published file format
+// (sqlite.org/fileformat.html). SQLite itself cannot get past a lost header or a lost inner page of
+// a table, though the rows are still there, and its recovery extension is not in its library.
+
 #pragma once
 
 #include <cstdint>
@@ -8,9 +12,6 @@
 #include "absl/types/span.h"
 #include "service/jobs/database.h"
 
-// Reads rows straight from the pages of a damaged job store, by SQLite's published file format
-// (sqlite.org/fileformat.html). SQLite itself cannot get past a lost header or a lost inner page of
-// a table, though the rows are still there, and its recovery extension is not in its library.
 namespace quern::service {
 
 struct ScannedFile {

@@ -1,3 +1,5 @@
+// `quernd --salvage`: makes a sound job store from what can be read of a damaged one.
+
 #pragma once
 
 #include <cstdint>
@@ -7,7 +9,6 @@
 
 #include "absl/status/statusor.h"
 
-// `quernd --salvage`: makes a sound job store from what can be read of a damaged one.
 namespace quern::service {
 
 struct SalvageReport {

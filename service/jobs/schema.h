@@ -1,3 +1,5 @@
+// The job store's tables, and the migrations from those of earlier releases.
+
 #pragma once
 
 #include <cstdint>
@@ -6,7 +8,6 @@
 #include "absl/status/status.h"
 #include "service/jobs/database.h"
 
-// The job store's tables, and the migrations from those of earlier releases.
 namespace quern::service {
 
 inline constexpr int64_t kApplicationId = 0x5155524E;  // "QURN"

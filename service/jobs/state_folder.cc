@@ -85,7 +85,7 @@ std::string NetworkFileSystem(uint32_t magic, dev_t device, std::istream& mounti
   return std::ranges::count(kNetworkFuseTypes, type) > 0 ? type : "";
 }
 
-absl::Status ClaimStateFolder(const std::filesystem::path& folder) {
+absl::Status CreateAndLockStateFolder(const std::filesystem::path& folder) {
   std::error_code error;
   const std::filesystem::path whole =
       std::filesystem::weakly_canonical(std::filesystem::absolute(folder), error);

@@ -1,3 +1,5 @@
+// Makes sure that only one process uses a state folder, and only its user can read it.
+
 #pragma once
 
 #include <sys/types.h>
@@ -9,11 +11,10 @@
 
 #include "absl/status/status.h"
 
-// Makes sure that only one process uses a state folder, and only its user can read it.
 namespace quern::service {
 
 // Creates the folder for this user alone, if it is not there, and locks it.
-absl::Status ClaimStateFolder(const std::filesystem::path& folder);
+absl::Status CreateAndLockStateFolder(const std::filesystem::path& folder);
 
 // Until the process ends. Refuses a network file system, where neither this lock nor SQLite's
 // shared memory holds across hosts.

@@ -1,3 +1,5 @@
+// Creates the job store's file, and checks it before a daemon relies on it.
+
 #pragma once
 
 #include <cstdint>
@@ -6,7 +8,6 @@
 #include "absl/status/statusor.h"
 #include "service/jobs/database.h"
 
-// Creates the job store's file, and checks it before a daemon relies on it.
 namespace quern::service {
 
 // A larger store is checked but for the pages that hold only items' bytes. Those are over 99.8% of

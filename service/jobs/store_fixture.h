@@ -1,3 +1,5 @@
+// For tests: a job store of 8 MiB in a folder of its own.
+
 #pragma once
 
 #include <filesystem>
@@ -11,7 +13,6 @@
 
 namespace quern::service {
 
-// For tests: a job store of 8 MiB in a folder of its own.
 class StoreFixture : public testing::Test {
  protected:
   using Kind = JobStore::Draft::Kind;

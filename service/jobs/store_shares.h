@@ -1,3 +1,5 @@
+// Counts the bytes that each owner has in the job store, and says how many each may have.
+
 #pragma once
 
 #include <cstdint>

@@ -1,3 +1,6 @@
+// Tells whether a repeated request id comes with the same work. The device and the priority are not
+// part of the work.
+
 #pragma once
 
 #include <cstdint>
@@ -12,9 +15,6 @@
 
 namespace quern::service {
 
-// Tells whether a repeated request id comes with the same work. The device and the priority are not
-// part of the work.
-//
 // A stored digest has two halves. One is of the request as it was sent, and still matches when its
 // handles have ended. In the other, each handle is replaced by checksums of its data, since a
 // client that tries again uploads its files again. This is part of the stored format.

@@ -1,5 +1,7 @@
 load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
 
+load("//tools/bazel:copts.bzl", "UNOPTIMISED")
+
 package(default_visibility = ["//service:__subpackages__"])
 
 cc_library(
@@ -26,18 +28,18 @@ cc_library(
 )
 
 cc_library(
-    name = "admission",
+    name = "quota",
     srcs = ["quota.cc"],
     hdrs = ["quota.h"],
     deps = ["//base:work_context"],
 )
 
 cc_library(
-    name = "fleet",
-    srcs = ["fleet.cc"],
-    hdrs = ["fleet.h"],
+    name = "device_pool",
+    srcs = ["device_pool.cc"],
+    hdrs = ["device_pool.h"],
     deps = [
-        ":admission",
+        ":quota",
         ":device_queue",
         "//kernels/probe",
     ],
@@ -57,29 +59,24 @@ cc_library(
         "work.h",
     ],
     deps = [
-        ":fleet",
+        ":device_pool",
         ":time_slicer",
         "//kernels:demand",
     ],
 )
 
+cc_library(name = "fakes", testonly = True, hdrs = ["fakes.h"], deps = [":run", "//base:testing"])
+
 cc_test(
     name = "scheduler_test",
     size = "small",
     srcs = [
-        "admission_test.cc",
+        "quota_test.cc",
         "fair_share_test.cc",
-        "fakes.h",
         "placement_test.cc",
         "run_test.cc",
         "time_slicer_test.cc",
     ],
-    copts = [
-        "-O0",
-        "-U_FORTIFY_SOURCE",
-    ],
-    deps = [
-        ":run",
-        "//base:testing",
-    ],
+    copts = UNOPTIMISED,
+    deps = [":fakes"],
 )

@@ -5,7 +5,7 @@
 namespace quern::service {
 namespace {
 
-constexpr absl::Duration kStopCheckInterval = absl::Milliseconds(10);
+constexpr std::chrono::milliseconds kStopCheckInterval(10);
 
 }  // namespace
 
@@ -13,17 +13,17 @@ absl::Time SteadyNow() {
   return absl::UnixEpoch() + absl::FromChrono(std::chrono::steady_clock::now().time_since_epoch());
 }
 
-DeviceQueue::Ticket::Ticket(DeviceQueue& queue, const Claim& claim, Use use)
+DeviceQueue::Ticket::Ticket(DeviceQueue& queue, const FairShareKey& share_key, Use use)
     : queue_(queue), use_(use) {
-  const absl::MutexLock lock(queue_.mutex_);
-  identity_time_ = &queue_.time_by_identity_[claim.identity];
-  queue_.shares_.Add(*this, claim);
+  const std::scoped_lock lock(queue_.mutex_);
+  identity_time_ = &queue_.time_by_identity_[share_key.identity];
+  queue_.shares_.Add(*this, share_key);
   queue_.length_ += use_ == Use::kSlice;
   ++queue_.arrivals_;
 }
 
 DeviceQueue::Ticket::~Ticket() {
-  const absl::MutexLock lock(queue_.mutex_);
+  const std::scoped_lock lock(queue_.mutex_);
   const absl::Time now = queue_.Account();
   queue_.Finish(*this);
   queue_.shares_.Remove(*this);
@@ -34,24 +34,24 @@ DeviceQueue::Ticket::~Ticket() {
 absl::Status DeviceQueue::Ticket::AwaitTurn(StopCheck should_stop) {
   while (true) {
     const absl::Status stop = should_stop();
-    const absl::MutexLock lock(queue_.mutex_);
+    std::unique_lock lock(queue_.mutex_);
     const absl::Time now = queue_.Account();
     if (!stop.ok()) queue_.Finish(*this);
     queue_.shares_.SetWantsTurn(*this, stop.ok());
     queue_.GiveTurns(now);
     RETURN_IF_ERROR(stop);
-    if (!has_turn_) turn_came_.WaitWithTimeout(&queue_.mutex_, kStopCheckInterval);
+    if (!has_turn_) turn_came_.wait_for(lock, kStopCheckInterval);
     if (has_turn_) return absl::OkStatus();
   }
 }
 
 bool DeviceQueue::Ticket::has_turn() const {
-  const absl::MutexLock lock(queue_.mutex_);
+  const std::scoped_lock lock(queue_.mutex_);
   return has_turn_;
 }
 
 void DeviceQueue::Ticket::EndTurn(bool wants_another, Use next_use) {
-  const absl::MutexLock lock(queue_.mutex_);
+  const std::scoped_lock lock(queue_.mutex_);
   const absl::Time now = queue_.Account();
   queue_.Finish(*this);
   use_ = next_use;
@@ -60,22 +60,22 @@ void DeviceQueue::Ticket::EndTurn(bool wants_another, Use next_use) {
 }
 
 size_t DeviceQueue::length() const {
-  const absl::MutexLock lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   return length_;
 }
 
 uint64_t DeviceQueue::arrivals() const {
-  const absl::MutexLock lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   return arrivals_;
 }
 
 absl::Duration DeviceQueue::OldestTurnAge() const {
-  const absl::MutexLock lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   return holders_.empty() ? absl::ZeroDuration() : now_() - holders_.front()->turn_start_;
 }
 
 std::map<std::string, absl::Duration> DeviceQueue::TimeByIdentity() const {
-  const absl::MutexLock lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   return time_by_identity_;
 }
 
@@ -111,7 +111,7 @@ void DeviceQueue::GiveTurns(absl::Time now) {
     holders_.push_back(next);
     next->has_turn_ = true;
     next->turn_start_ = now;
-    next->turn_came_.Signal();
+    next->turn_came_.notify_one();
   }
 }
 

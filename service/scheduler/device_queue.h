@@ -1,13 +1,17 @@
+// The queue in which work waits for its turn on one physical device.
+
 #pragma once
 
+#include <condition_variable>
 #include <cstddef>
 #include <functional>
 #include <map>
+#include <mutex>
 #include <string>
 #include <vector>
 
+#include "absl/base/thread_annotations.h"
 #include "absl/status/status.h"
-#include "absl/synchronization/mutex.h"
 #include "absl/time/time.h"
 #include "kernels/task.h"
 #include "service/scheduler/fair_share.h"
@@ -38,7 +42,7 @@ class DeviceQueue {
   // A place in the queue, for use by one thread at a time.
   class Ticket : FairShare::Member {
    public:
-    Ticket(DeviceQueue& queue, const Claim& claim, Use use = Use::kSlice);
+    Ticket(DeviceQueue& queue, const FairShareKey& share_key, Use use = Use::kSlice);
     Ticket(const Ticket&) = delete;
     Ticket& operator=(const Ticket&) = delete;
     ~Ticket();
@@ -61,7 +65,7 @@ class DeviceQueue {
     DeviceQueue& queue_;
     Use use_;
     absl::Duration* identity_time_;
-    absl::CondVar turn_came_;
+    std::condition_variable turn_came_;
     bool has_turn_ = false;
     absl::Time turn_start_;
     absl::Duration turn_cost_;
@@ -87,7 +91,7 @@ class DeviceQueue {
   const size_t processors_;
   const std::function<absl::Time()> now_;
 
-  mutable absl::Mutex mutex_;
+  mutable std::mutex mutex_;
   FairShare shares_ ABSL_GUARDED_BY(mutex_);
   std::vector<Ticket*> holders_ ABSL_GUARDED_BY(mutex_);  // The oldest turn first.
   absl::Time accounted_until_ ABSL_GUARDED_BY(mutex_);

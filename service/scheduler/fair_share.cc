@@ -15,9 +15,9 @@ FairShare::Member* FairShare::Group::Earliest(Filter is_eligible) const {
   return earliest;
 }
 
-void FairShare::Add(Member& member, const Claim& claim) {
-  const auto found = std::ranges::find(groups_, claim, &Group::claim);
-  member.group_ = found != groups_.end() ? &*found : &groups_.emplace_back(claim);
+void FairShare::Add(Member& member, const FairShareKey& share_key) {
+  const auto found = std::ranges::find(groups_, share_key, &Group::share_key);
+  member.group_ = found != groups_.end() ? &*found : &groups_.emplace_back(share_key);
   member.group_->members.push_back(&member);
 }
 
@@ -38,11 +38,11 @@ void FairShare::SetWantsTurn(Member& member, bool wants_turn) {
 void FairShare::Charge(Member& member, double seconds) {
   Group& group = *member.group_;
   member.clock_ += seconds;
-  group.clock += seconds / group.claim.weight;
+  group.clock += seconds / group.share_key.weight;
 
   double total_weight = 0;
   for (const Group& other : groups_) {
-    if (other.Earliest() != nullptr) total_weight += other.claim.weight;
+    if (other.Earliest() != nullptr) total_weight += other.share_key.weight;
   }
   const auto sharers = std::ranges::count(group.members, true, &Member::wants_turn_);
   // A fair time that fell behind everyone's clock would give newcomers a head start.

@@ -1,3 +1,5 @@
+// Weighted fair queueing: decides which waiting task has a device next.
+
 #pragma once
 
 #include <compare>
@@ -9,19 +11,18 @@
 
 namespace quern::service {
 
-// Whose work it is. Tasks with equal claims divide one share of a device between them.
-struct Claim {
+// Whose work it is. Tasks with equal keys divide one share of a device between them.
+struct FairShareKey {
   std::string identity;
   double weight = 1;
   std::string connection;  // What tells callers apart if they have no identity.
 
-  auto operator<=>(const Claim&) const = default;
+  auto operator<=>(const FairShareKey&) const = default;
 };
 
-// Decides which task has a device next: weighted fair queueing among claims, and among the tasks of
-// each claim.
+// Shares a device among keys, and each key's share among its tasks.
 //
-// Every claim and every task has a clock that runs while it uses the device, and the earliest goes
+// Each key and each task has a virtual clock that runs while it uses the device. The earliest goes
 // next. A newcomer starts at the time that everyone would show if the device could be shared
 // perfectly, so a small call waits only for the slice in progress. Not thread-safe.
 class FairShare {
@@ -39,7 +40,7 @@ class FairShare {
   static bool Anyone(const Member& /*member*/) { return true; }
 
   // A member stays in one place from Add to Remove.
-  void Add(Member& member, const Claim& claim);
+  void Add(Member& member, const FairShareKey& share_key);
   void Remove(Member& member);
 
   // Time in which a member does not want a turn earns it no credit.
@@ -51,7 +52,7 @@ class FairShare {
 
  private:
   struct Group {
-    Claim claim;
+    FairShareKey share_key;
     double clock = 0;
     double fair_time = 0;  // Of its members.
     std::list<Member*> members;

@@ -1,3 +1,5 @@
+// Devices and work that do nothing, for testing the scheduler.
+
 #pragma once
 
 #include <functional>
@@ -10,10 +12,9 @@
 #include "backends/cpu/cpu.h"
 #include "backends/gpu.h"
 #include "base/testing.h"
-#include "service/scheduler/fleet.h"
+#include "service/scheduler/device_pool.h"
 #include "service/scheduler/work.h"
 
-// Devices and work that do nothing, for testing what decides between them.
 namespace quern::service {
 
 struct FakeGpu {
@@ -24,7 +25,7 @@ struct FakeGpu {
 };
 
 // A CPU of 1e11 operations a second, and GPUs with 1 GB each.
-inline std::unique_ptr<Fleet> MakeFleet(
+inline std::unique_ptr<DevicePool> MakeDevicePool(
     const std::vector<FakeGpu>& gpus,
     std::function<absl::Status(Device&)> check = [](Device&) { return absl::OkStatus(); }) {
   DeviceInventory inventory;
@@ -39,7 +40,7 @@ inline std::unique_ptr<Fleet> MakeFleet(
     inventory.devices.push_back(std::make_unique<Gpu>(info, Gpu::Parts(), ProgramCache::Options()));
     speeds[gpu.id] = {gpu.operations_per_second, gpu.operations_per_second, 1e-5, 1e10};
   }
-  return Unwrap(Fleet::Create(
+  return Unwrap(DevicePool::Create(
       std::move(inventory),
       {.queue_capacity = 2, .check = std::move(check), .find_speeds = [=](Device& device) {
          return speeds.at(device.info().id);
@@ -71,7 +72,7 @@ class FakeTask final : public Task {
 };
 
 struct FakeWork final : Work {
-  Outline outline() const override { return {100, "things", max_parts}; }
+  Info info() const override { return {100, "things", max_parts}; }
   Demand DemandOn(const Device& device) const override {
     return special_demands.contains(device.info().id) ? special_demands.at(device.info().id)
                                                       : demand;

@@ -11,18 +11,19 @@ class PlacementTest : public testing::Test {
  protected:
   // Such as "cuda:0 cuda:1 in 8".
   std::string Where(std::string_view devices = "auto") {
-    const Placement placement = Unwrap(Place(work, Unwrap(fleet->Select(devices))));
+    const Placement placement = Unwrap(Place(work, Unwrap(device_pool->Select(devices))));
     std::string text;
-    for (const Placement::Seat& seat : placement.seats) text += seat.station->id() + " ";
+    for (const Placement::Assignment& assignment : placement.assignments)
+      text += assignment.scheduled->id() + " ";
     return absl::StrCat(text, "in ", placement.part_count);
   }
 
-  const std::unique_ptr<Fleet> fleet =
-      MakeFleet({{"cuda:0", "a"},
-                 {"cuda:1", "b"},
-                 {"opencl:0", "a"},
-                 {"opencl:1", "slow", 1e12},
-                 {"opencl:2", "", 1e15, /*is_accelerator=*/false}});
+  const std::unique_ptr<DevicePool> device_pool =
+      MakeDevicePool({{"cuda:0", "a"},
+                      {"cuda:1", "b"},
+                      {"opencl:0", "a"},
+                      {"opencl:1", "slow", 1e12},
+                      {"opencl:2", "", 1e15, /*is_accelerator=*/false}});
   FakeWork work;
 };
 
@@ -51,7 +52,8 @@ TEST_F(PlacementTest, WorkGoesToItsData) {
 
 TEST_F(PlacementTest, AnIdleGpuIsPreferredAndBothViewsOfACardShareAQueue) {
   work.demand = {.double_operations = 1e12};
-  const DeviceQueue::Ticket busy(Unwrap(fleet->Select("opencl:0")).front()->card.queue, {});
+  const DeviceQueue::Ticket busy(Unwrap(device_pool->Select("opencl:0")).front()->physical.queue,
+                                 {});
   EXPECT_EQ(Where(), "cuda:1 in 1");
 }
 
@@ -71,29 +73,30 @@ TEST_F(PlacementTest, LongDivisibleWorkSpreadsOverEachFastCardOnce) {
 TEST_F(PlacementTest, WorkThatDoesNotFitGoesElsewhereOrIsRefused) {
   work.demand = {.double_operations = 1e12, .device_bytes = 1.1e9};
   EXPECT_EQ(Where(), "cpu in 1");
-  EXPECT_THAT(Place(work, Unwrap(fleet->Select("cuda"))),
+  EXPECT_THAT(Place(work, Unwrap(device_pool->Select("cuda"))),
               FailsWith(absl::StatusCode::kResourceExhausted, "cuda:0: cannot allocate"));
 }
 
-TEST(Fleet, ADeviceThatFailsItsTestIsUnavailable) {
-  const auto fleet = MakeFleet({{"cuda:0"}, {"cuda:1"}}, [](Device& device) {
+TEST(DevicePool, ADeviceThatFailsItsTestIsUnavailable) {
+  const auto device_pool = MakeDevicePool({{"cuda:0"}, {"cuda:1"}}, [](Device& device) {
     return device.info().id == "cuda:0" ? absl::InternalError("2+2=5") : absl::OkStatus();
   });
-  EXPECT_THAT(fleet->Select("cuda:0"), FailsWith(absl::StatusCode::kFailedPrecondition, "2+2=5"));
-  EXPECT_EQ(Unwrap(fleet->Select("cuda")).size(), 1);
-  EXPECT_EQ(ReasonOf(fleet->Select("cuda:1,cuda:2").status()), "UNKNOWN_DEVICE");
+  EXPECT_THAT(device_pool->Select("cuda:0"),
+              FailsWith(absl::StatusCode::kFailedPrecondition, "2+2=5"));
+  EXPECT_EQ(Unwrap(device_pool->Select("cuda")).size(), 1);
+  EXPECT_EQ(ReasonOf(device_pool->Select("cuda:1,cuda:2").status()), "UNKNOWN_DEVICE");
 }
 
-TEST(Fleet, AFailureIsFatalOnlyIfTheDeviceThenFailsItsTest) {
+TEST(DevicePool, AFailureIsFatalOnlyIfTheDeviceThenFailsItsTest) {
   absl::Status check;
-  const auto fleet = MakeFleet({{"cuda:0"}}, [&](Device&) { return check; });
+  const auto device_pool = MakeDevicePool({{"cuda:0"}}, [&](Device&) { return check; });
   const absl::Status failure = WithReason(absl::InternalError("bad launch"), "DEVICE_FAILURE");
-  EXPECT_EQ(fleet->Diagnose(failure), failure);
-  EXPECT_TRUE(fleet->health().ok());
+  EXPECT_EQ(device_pool->Diagnose(failure), failure);
+  EXPECT_TRUE(device_pool->health().ok());
   check = failure;
-  EXPECT_EQ(ReasonOf(fleet->Diagnose(failure)), "DEVICE_LOST");
-  EXPECT_EQ(ReasonOf(fleet->Diagnose(failure)), "SHUTTING_DOWN");
-  EXPECT_FALSE(fleet->health().ok());
+  EXPECT_EQ(ReasonOf(device_pool->Diagnose(failure)), "DEVICE_LOST");
+  EXPECT_EQ(ReasonOf(device_pool->Diagnose(failure)), "SHUTTING_DOWN");
+  EXPECT_FALSE(device_pool->health().ok());
 }
 
 }  // namespace

@@ -1,3 +1,5 @@
+// Adds up the progress of a run's equal parts, and measures its recent rate.
+
 #pragma once
 
 #include <cstddef>
@@ -7,7 +9,7 @@
 
 namespace quern::service {
 
-// Adds up the progress of equal parts, and measures its recent rate. Not thread-safe.
+// Not thread-safe.
 class ProgressMeter {
  public:
   explicit ProgressMeter(size_t part_count) : parts_(part_count) {}

@@ -1,6 +1,7 @@
 #include "service/scheduler/quota.h"
 
 #include "absl/strings/str_cat.h"
+#include "absl/time/clock.h"
 #include "base/errors.h"
 
 namespace quern::service {
@@ -12,7 +13,7 @@ absl::StatusOr<Lease> Quota::Take(const std::string& identity, size_t amount) {
     return absl::ResourceExhaustedError(
         absl::StrCat("this needs ", amount, " ", things_, ", and the limit is ", share));
   }
-  const absl::MutexLock lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   size_t& held = used_by_[identity];
   if (used_ + amount > limit_) {
     return Overloaded("QUEUE_FULL",
@@ -27,21 +28,22 @@ absl::StatusOr<Lease> Quota::Take(const std::string& identity, size_t amount) {
   used_ += amount;
   held += amount;
   return Lease([this, &held, amount] {
-    const absl::MutexLock lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     used_ -= amount;
     held -= amount;
+    if (used_ == 0) became_unused_.notify_all();
   });
 }
 
 size_t Quota::used() const {
-  const absl::MutexLock lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   return used_;
 }
 
 bool Quota::AwaitUnused(absl::Time deadline) const {
-  const auto is_unused = [this] { return used_ == 0; };
-  const absl::MutexLock lock(mutex_);
-  return mutex_.AwaitWithDeadline(absl::Condition(&is_unused), deadline);
+  std::unique_lock lock(mutex_);
+  return became_unused_.wait_until(lock, absl::ToChronoTime(std::max(deadline, absl::Now())),
+                                   [this] { return used_ == 0; });
 }
 
 }  // namespace quern::service

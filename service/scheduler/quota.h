@@ -1,11 +1,16 @@
+// Limits on what callers hold at once, of which each identity has a share.
+
 #pragma once
 
+#include <condition_variable>
 #include <cstddef>
 #include <map>
+#include <mutex>
 #include <string>
 
+#include "absl/base/thread_annotations.h"
 #include "absl/status/statusor.h"
-#include "absl/synchronization/mutex.h"
+#include "absl/time/time.h"
 #include "base/lease.h"
 
 namespace quern::service {
@@ -34,7 +39,8 @@ class Quota {
  private:
   const size_t limit_;
   const std::string things_;
-  mutable absl::Mutex mutex_;
+  mutable std::mutex mutex_;
+  mutable std::condition_variable became_unused_;
   size_t used_ ABSL_GUARDED_BY(mutex_) = 0;
   std::map<std::string, size_t> used_by_ ABSL_GUARDED_BY(mutex_);
 };

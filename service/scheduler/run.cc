@@ -26,35 +26,35 @@ Timing& Timing::operator+=(const Timing& other) {
   return *this;
 }
 
-Run::Run(Fleet& fleet, Work& work, size_t part_count, Options options)
-    : fleet_(fleet),
+Run::Run(DevicePool& device_pool, Work& work, size_t part_count, Options options)
+    : device_pool_(device_pool),
       work_(work),
-      outline_(work.outline()),
+      work_info_(work.info()),
       part_count_(part_count),
       options_(std::move(options)),
       memory_(CurrentWork().memory),
       meter_(part_count) {}
 
-absl::StatusOr<std::unique_ptr<Run>> Run::Admit(Fleet& fleet, Work& work,
+absl::StatusOr<std::unique_ptr<Run>> Run::Admit(DevicePool& device_pool, Work& work,
                                                 const Placement& placement, Options options) {
-  std::unique_ptr<Run> run(new Run(fleet, work, placement.part_count, std::move(options)));
-  RETURN_IF_ERROR(run->AddWorker(placement.seats.front()));
-  for (const Placement::Seat& helper : std::span(placement.seats).subspan(1)) {
+  std::unique_ptr<Run> run(new Run(device_pool, work, placement.part_count, std::move(options)));
+  RETURN_IF_ERROR(run->AddWorker(placement.assignments.front()));
+  for (const Placement::Assignment& helper : std::span(placement.assignments).subspan(1)) {
     run->AddWorker(helper).IgnoreError();
   }
   return run;
 }
 
-absl::Status Run::AddWorker(const Placement::Seat& seat) {
-  Card& card = seat.station->card;
+absl::Status Run::AddWorker(const Placement::Assignment& assignment) {
+  PhysicalDevice& physical = assignment.scheduled->physical;
   std::vector<Lease> leases(3);
   if (options_.caller) {
-    ASSIGN_OR_RETURN(leases[0], card.calls.Take(*options_.caller));
+    ASSIGN_OR_RETURN(leases[0], physical.calls.Take(*options_.caller));
   }
-  ASSIGN_OR_RETURN(leases[1], card.memory.Reserve(seat.demand.device_bytes));
-  ASSIGN_OR_RETURN(leases[2], HostMemory().Reserve(seat.demand.host_bytes));
-  const double checkpoint_bytes = seat.demand.checkpoint_bytes / part_count_;
-  workers_.push_back({*seat.station, std::move(leases),
+  ASSIGN_OR_RETURN(leases[1], physical.memory.Reserve(assignment.demand.device_bytes));
+  ASSIGN_OR_RETURN(leases[2], HostMemory().Reserve(assignment.demand.host_bytes));
+  const double checkpoint_bytes = assignment.demand.checkpoint_bytes / part_count_;
+  workers_.push_back({*assignment.scheduled, std::move(leases),
                       absl::Seconds(checkpoint_bytes / kLikelyStoredBytesPerSecond)});
   return absl::OkStatus();
 }
@@ -65,47 +65,52 @@ absl::Status Run::Execute(StopCheck should_stop) {
     return failure();
   };
   {
+    next_part_ = workers_.size();
     std::vector<std::jthread> helpers;
-    for (Worker& helper : std::span(workers_).subspan(1)) {
-      helpers.emplace_back([&] { TakeParts(helper, anyone_stops); });
+    for (size_t index = 1; index < workers_.size(); ++index) {
+      helpers.emplace_back([&, index] { TakeParts(index, anyone_stops); });
     }
-    TakeParts(workers_.front(), anyone_stops);
+    TakeParts(0, anyone_stops);
   }
   return failure();
 }
 
-void Run::TakeParts(Worker& worker, StopCheck should_stop) {
+void Run::TakeParts(size_t worker_index, StopCheck should_stop) {
+  Worker& worker = workers_[worker_index];
   const WorkScope scope({.memory = memory_});
   // The ticket outlasts the diagnosis, so that a task that breaks the device is the first to know.
-  DeviceQueue::Ticket ticket(worker.station.card.queue, options_.claim);
-  const absl::Status status = fleet_.Diagnose(CatchExceptions([&] {
-    for (size_t index = next_part_++; index < part_count_; index = next_part_++) {
+  DeviceQueue::Ticket ticket(worker.scheduled.physical.queue, options_.share_key);
+  const absl::Status status = device_pool_.Diagnose(CatchExceptions([&] {
+    for (size_t index = worker_index; index < part_count_; index = next_part_++) {
       RETURN_IF_ERROR(RunPart(worker, ticket, {index, part_count_}, should_stop));
     }
     return absl::OkStatus();
   }));
-  const absl::MutexLock lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   failure_.Update(status);
 }
 
 absl::Status Run::RunPart(Worker& worker, DeviceQueue::Ticket& ticket, Part part,
                           StopCheck should_stop) {
   const auto on_host = [&](absl::FunctionRef<absl::Status()> work) {
-    return RunOnHost(fleet_.cpu_queue(), options_.claim, should_stop, work);
+    return RunOnHost(device_pool_.cpu_queue(), options_.share_key, should_stop, work);
   };
   std::unique_ptr<Task> task;
   RETURN_IF_ERROR(on_host([&]() -> absl::Status {
-    ASSIGN_OR_RETURN(task, work_.Start(worker.station.device, part));
+    if (part.index == 0) task = std::move(options_.first_task);
+    if (task == nullptr) {
+      ASSIGN_OR_RETURN(task, work_.Start(worker.scheduled.device, part));
+    }
     if (options_.checkpoints != nullptr) options_.checkpoints->Restore(part.index, *task);
     const absl::Time start = SteadyNow();
     if (!task->done()) RETURN_IF_ERROR(task->Prepare(should_stop));
-    const absl::MutexLock lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     worker.timing.compiling += SteadyNow() - start;
     meter_.Restore(part.index, task->progress());
     return absl::OkStatus();
   }));
   RETURN_IF_ERROR(RunSlices(worker, ticket, part, *task, should_stop));
-  const absl::MutexLock lock(collecting_);
+  const std::scoped_lock lock(collecting_);
   return on_host([&] { return work_.Collect(*task, part); });
 }
 
@@ -122,7 +127,7 @@ absl::Status Run::RunSlices(Worker& worker, DeviceQueue::Ticket& ticket, Part pa
   while (!task.done()) {
     if (const absl::Status stop = ticket.AwaitTurn(should_stop); !stop.ok()) {
       if (checkpoints != nullptr && has_unsaved_work && ReasonOf(stop) == "SHUTTING_DOWN" &&
-          fleet_.health().ok()) {
+          device_pool_.health().ok()) {
         checkpoints->Save(part.index, task);
       }
       return with_progress(stop);
@@ -139,11 +144,12 @@ absl::Status Run::RunSlices(Worker& worker, DeviceQueue::Ticket& ticket, Part pa
 
     double share = 0;
     {
-      const absl::MutexLock lock(mutex_);
+      const std::scoped_lock lock(mutex_);
       worker.timing += {.queued = start - idle_since + paused, .computing = end - start - paused};
       share = meter_.Advance(part.index, task.progress(), start, end);
     }
-    if (options_.count_work) options_.count_work(worker.station.device, share * outline_.amount);
+    if (options_.count_work)
+      options_.count_work(worker.scheduled.device, share * work_info_.amount);
     idle_since = end;
     has_unsaved_work = !saves;
     if (saves) {
@@ -176,16 +182,16 @@ absl::Duration Run::CheckpointInterval(const Worker& worker) const {
 }
 
 Run::Report Run::report() const {
-  const absl::MutexLock lock(mutex_);
-  Report report{outline_, meter_.fraction(), meter_.fraction_per_second()};
+  const std::scoped_lock lock(mutex_);
+  Report report{work_info_, meter_.fraction(), meter_.fraction_per_second()};
   for (const Worker& worker : workers_) {
-    report.shares.push_back({&worker.station.device, worker.timing});
+    report.shares.push_back({&worker.scheduled.device, worker.timing});
   }
   return report;
 }
 
 absl::Status Run::failure() const {
-  const absl::MutexLock lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   return failure_;
 }
 

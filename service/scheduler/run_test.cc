@@ -32,12 +32,12 @@ class RunTest : public testing::Test {
   absl::StatusOr<std::unique_ptr<service::Run>> Admit(Work& admitted, std::string_view devices,
                                                       size_t parts = 1,
                                                       Run::Options options = {.caller = ""}) {
-    return Run::Admit(*fleet, admitted,
-                      Unwrap(Place(admitted, Unwrap(fleet->Select(devices)), parts)),
+    return Run::Admit(*device_pool, admitted,
+                      Unwrap(Place(admitted, Unwrap(device_pool->Select(devices)), parts)),
                       std::move(options));
   }
 
-  const std::unique_ptr<Fleet> fleet = MakeFleet({{"cuda:0"}, {"cuda:1"}});
+  const std::unique_ptr<DevicePool> device_pool = MakeDevicePool({{"cuda:0"}, {"cuda:1"}});
   FakeWork work;
 };
 
@@ -65,7 +65,7 @@ TEST_F(RunTest, SlicesOnOneDeviceNeverOverlap) {
 }
 
 TEST_F(RunTest, AQueuedRunStopsWithoutWaitingForItsTurn) {
-  DeviceQueue::Ticket holder(Unwrap(fleet->Select("cuda:0")).front()->card.queue, {});
+  DeviceQueue::Ticket holder(Unwrap(device_pool->Select("cuda:0")).front()->physical.queue, {});
   Unwrap(holder.AwaitTurn(absl::OkStatus));
   int asked = 0;
   const auto should_stop = [&] { return ++asked < 4 ? absl::OkStatus() : absl::CancelledError(); };

@@ -2,9 +2,10 @@
 
 #include <atomic>
 #include <chrono>
+#include <mutex>
 #include <optional>
 
-#include "absl/synchronization/mutex.h"
+#include "absl/base/thread_annotations.h"
 #include "backends/cpu/thread_pool.h"
 #include "base/errors.h"
 #include "base/work_context.h"
@@ -33,7 +34,7 @@ class TimeSlicer : public Yielder {
   absl::Status Yield() final {
     if (Clock::now() < turn_end_.load()) return absl::OkStatus();
     const Uninterruptible in_scheduler;
-    const absl::MutexLock lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     const Clock::time_point start = Clock::now();
     if (!stop_.ok() || start < turn_end_.load()) return stop_;
     stop_ = AwaitNextTurn();
@@ -48,7 +49,7 @@ class TimeSlicer : public Yielder {
  protected:
   virtual absl::Status AwaitNextTurn() = 0;
 
-  absl::Mutex mutex_;
+  std::mutex mutex_;
 
  private:
   const Clock::duration turn_;
@@ -59,12 +60,12 @@ class TimeSlicer : public Yielder {
 
 class HostSlicer final : public TimeSlicer {
  public:
-  HostSlicer(DeviceQueue& queue, const Claim& claim, StopCheck should_stop)
-      : TimeSlicer(kHostTurn), queue_(queue), claim_(claim), should_stop_(should_stop) {}
+  HostSlicer(DeviceQueue& queue, const FairShareKey& share_key, StopCheck should_stop)
+      : TimeSlicer(kHostTurn), queue_(queue), share_key_(share_key), should_stop_(should_stop) {}
 
   absl::Status YieldWhileWaiting() override {
     const Uninterruptible in_scheduler;
-    const absl::MutexLock lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     ticket_.reset();
     return should_stop_();
   }
@@ -72,13 +73,13 @@ class HostSlicer final : public TimeSlicer {
  private:
   absl::Status AwaitNextTurn() override {
     const Use use = ThreadPool::IsInParallelLoop() ? Use::kParallelHost : Use::kSerialHost;
-    if (!ticket_) ticket_.emplace(queue_, claim_, use);
+    if (!ticket_) ticket_.emplace(queue_, share_key_, use);
     ticket_->EndTurn(/*wants_another=*/true, use);
     return ticket_->AwaitTurn(should_stop_);
   }
 
   DeviceQueue& queue_;
-  const Claim& claim_;
+  const FairShareKey& share_key_;
   const StopCheck should_stop_;
   std::optional<DeviceQueue::Ticket> ticket_;
 };
@@ -91,7 +92,7 @@ class TaskSlicer final : public TimeSlicer {
   // It keeps its turn, since a task may ask for a program while it uses what tasks share.
   absl::Status YieldWhileWaiting() override {
     const Uninterruptible in_scheduler;
-    const absl::MutexLock lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     return should_stop_();
   }
 
@@ -107,9 +108,9 @@ class TaskSlicer final : public TimeSlicer {
 
 }  // namespace
 
-absl::Status RunOnHost(DeviceQueue& cpu_queue, const Claim& claim, StopCheck should_stop,
+absl::Status RunOnHost(DeviceQueue& cpu_queue, const FairShareKey& share_key, StopCheck should_stop,
                        absl::FunctionRef<absl::Status()> work) {
-  return HostSlicer(cpu_queue, claim, should_stop).Run(work);
+  return HostSlicer(cpu_queue, share_key, should_stop).Run(work);
 }
 
 absl::Status RunInTurn(DeviceQueue::Ticket& ticket, StopCheck should_stop, Task& task,

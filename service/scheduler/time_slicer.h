@@ -12,7 +12,7 @@ namespace quern::service {
 // Runs host work, such as parsing or writing, on the calling thread: in turns from the CPU's queue,
 // with its heap charged to the thread's memory meter, and until `should_stop` says otherwise. Work
 // of a few milliseconds never joins the queue. Exceptions become errors.
-absl::Status RunOnHost(DeviceQueue& cpu_queue, const Claim& claim, StopCheck should_stop,
+absl::Status RunOnHost(DeviceQueue& cpu_queue, const FairShareKey& share_key, StopCheck should_stop,
                        absl::FunctionRef<absl::Status()> work);
 
 // Runs one slice of a task, whose ticket has the turn. A slice that runs long gives way to others

@@ -24,7 +24,7 @@ bool GetsTurn(DeviceQueue::Ticket& ticket) {
 class HostTurns : public testing::Test {
  protected:
   DeviceQueue::Ticket& Join(const std::string& identity, Use use) {
-    return tickets.emplace_back(queue, Claim{identity}, use);
+    return tickets.emplace_back(queue, FairShareKey{identity}, use);
   }
 
   absl::Time now;

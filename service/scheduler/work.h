@@ -1,3 +1,6 @@
+// The scheduler's view of a request: how large it is, what it needs on each device, and how to make
+// and collect its tasks.
+
 #pragma once
 
 #include <cstddef>
@@ -11,11 +14,10 @@
 
 namespace quern::service {
 
-// A request that has been read, but not yet given to a device. It is all that the scheduler knows
-// of a workload.
+// A request that has been parsed, but not yet given to a device.
 class Work {
  public:
-  struct Outline {
+  struct Info {
     double amount = 0;
     std::string_view unit;  // Of `amount`, in the plural.
     size_t max_parts = 1;
@@ -25,7 +27,7 @@ class Work {
 
   virtual ~Work() = default;
 
-  virtual Outline outline() const = 0;
+  virtual Info info() const = 0;
   virtual Demand DemandOn(const Device& device) const = 0;
 
   // Called at most once for each part, perhaps for several at once.

@@ -1,0 +1,3 @@
+load("@rules_cc//cc:defs.bzl", "cc_library")
+
+cc_library(name = "service", srcs = ["device_service.cc", "usage.cc"], hdrs = ["device_service.h", "usage.h"], visibility = ["//service:__pkg__"], deps = ["//base:version", "//service/rpc/common:call", "//service/rpc/common:named_service", "//proto:devices_daemon_grpc"])

@@ -1,0 +1,167 @@
+#include "service/rpc/formula/formula_service.h"
+
+#include <algorithm>
+
+#include "absl/strings/str_cat.h"
+#include "base/errors.h"
+#include "kernels/formula/engine.h"
+#include "kernels/formula/grid/columns_read.h"
+#include "kernels/formula/language/parser.h"
+#include "quern/v1/formula.grpc.pb.h"
+#include "service/rpc/formula/cell_messages.h"
+#include "service/rpc/formula/kept_evaluation.h"
+#include "service/rpc/formula/recalculate_computation.h"
+#include "service/rpc/formula/table_messages.h"
+
+namespace quern::service {
+namespace {
+
+using formula::Formula;
+
+// As numbers, about what fits the 4 MiB that clients accept by default.
+constexpr size_t kMaxInlineCells = 200'000;
+
+class EvaluateComputation final : public Computation {
+ public:
+  using Request = v1::EvaluateRequest;
+  using Response = v1::EvaluateResponse;
+
+  explicit EvaluateComputation(Engines<formula::Engine>& engines) : engines_(engines) {}
+
+  absl::Status Read(const Request& request, Resources& resources) {
+    if (!v1::ColumnFormat_IsValid(request.output_format())) {
+      return InvalidInput("request", "its output_format is unknown");
+    }
+    format_ = std::max(request.output_format(), v1::COLUMN_FORMAT_CELLS);
+    RETURN_IF_ERROR(formula::CheckFormulaCount(request.formulas_size()));
+    request_ = &request;
+    ASSIGN_OR_RETURN(table_, ReadTable(resources, engines_.host(), request));
+    RETURN_IF_ERROR(ReadFormulasAndWarnings(request));
+    if (!request.previous_evaluation_handle().empty()) {
+      ASSIGN_OR_RETURN(previous_,
+                       resources.Get(kEvaluations, request.previous_evaluation_handle()));
+    }
+    if (format_ == v1::COLUMN_FORMAT_CELLS && cells() > kMaxInlineCells) {
+      return InvalidInput("request", absl::StrCat("the results have more than ", kMaxInlineCells,
+                                                  " cells; ask for another output_format"));
+    }
+    return absl::OkStatus();
+  }
+
+  Info info() const override { return {cells(), "cells"}; }
+
+  Demand DemandOn(const Device& device) const override {
+    constexpr double kBytesPerWrittenCell = 50;  // The number, and its text twice.
+    Demand demand = engines_[device].Estimate(table_, formulas_);
+    if (format_ == v1::COLUMN_FORMAT_RESIDENT) return demand;
+    if (device.info().is_accelerator) demand.copied_bytes += cells() * sizeof(double);
+    const bool is_packed = format_ == v1::COLUMN_FORMAT_PACKED;
+    demand.host_bytes += cells() * (is_packed ? 3 * sizeof(double) : kBytesPerWrittenCell);
+    return demand;
+  }
+
+  absl::StatusOr<std::unique_ptr<Task>> Start(const Device& device, Part /*part*/) override {
+    return engines_[device].Evaluate(table_, formulas_, previous_->evaluation,
+                                     WaitsForKernels(request_->device()));
+  }
+
+  absl::Status Collect(Task& task, Part /*part*/) override {
+    results_ = TakeResult<formula::Results>(task);
+    return absl::OkStatus();
+  }
+
+  absl::Status Respond(Resources& resources, Message& message) override {
+    auto& response = static_cast<Response&>(message);
+    response.set_first_row(table_.first_row);
+    response.set_row_count(table_.rows());
+    response.mutable_warnings()->Add(warnings_.begin(), warnings_.end());
+    if (request_->keep()) {
+      const auto kept = std::make_shared<KeptEvaluation>();
+      *kept->request.mutable_formulas() = request_->formulas();
+      *kept->request.mutable_names() = request_->names();
+      kept->request.set_seed(request_->seed());
+      kept->evaluation = {table_, formulas_, results_.columns};
+      ASSIGN_OR_RETURN(*response.mutable_evaluation_handle(), resources.Add(kEvaluations, kept));
+    }
+    return WriteResults(resources, format_, results_, response);
+  }
+
+ private:
+  absl::Status ReadFormulasAndWarnings(const Request& request) {
+    absl::StatusOr<std::vector<Formula>> formulas = ReadFormulas(request, table_);
+    if (!formulas.ok()) {
+      // A header may be unknown because the wrong line was taken for the headers.
+      ASSIGN_OR_RETURN(warnings_, table_.WarningsFor({}, {}));
+      return warnings_.empty() ? formulas.status() : WithContext(formulas.status(), warnings_[0]);
+    }
+    formulas_ = *std::move(formulas);
+    if (table_.diagnostics.empty()) return absl::OkStatus();
+    const formula::ColumnsRead read = formula::FindColumnsRead(table_, formulas_);
+    ASSIGN_OR_RETURN(warnings_, table_.WarningsFor(read.headers, read.cells));
+    return absl::OkStatus();
+  }
+
+  double cells() const { return static_cast<double>(table_.rows()) * formulas_.size(); }
+
+  Engines<formula::Engine>& engines_;
+  const Request* request_ = nullptr;
+  std::shared_ptr<const KeptEvaluation> previous_ = std::make_shared<KeptEvaluation>();
+  v1::ColumnFormat format_{};
+  std::vector<Formula> formulas_;
+  formula::CsvTable table_;
+  std::vector<std::string> warnings_;
+  formula::Results results_;
+};
+
+void WriteFunctionList(v1::ListFunctionsResponse& response) {
+  for (const formula::Function& function : formula::AllFunctions()) {
+    if (!function.is_public()) continue;
+    v1::FormulaFunction& entry = *response.add_functions();
+    entry.set_name(function.name());
+    for (const std::string_view alias : std::span(function.names).subspan(1))
+      entry.add_aliases(alias);
+    entry.set_family(function.family);
+    entry.set_signature(function.Signature());
+  }
+}
+
+class FormulaService final : public v1::FormulaService::Service {
+ public:
+  explicit FormulaService(Daemon daemon)
+      : daemon_(daemon),
+        engines_(daemon.runtime.device_pool(), daemon.runtime.device_pool().cpu()) {
+    daemon.runtime.Register<EvaluateComputation>("formula", engines_);
+    daemon.runtime.Register<RecalculateComputation>("formula", engines_);
+  }
+
+  grpc::Status Recalculate(grpc::ServerContext* context, const v1::RecalculateRequest* request,
+                           v1::RecalculateResponse* response) override {
+    return Call::ServeComputation(daemon_, context, *request, *response);
+  }
+
+  grpc::Status ListFunctions(grpc::ServerContext* context,
+                             const v1::ListFunctionsRequest* /*request*/,
+                             v1::ListFunctionsResponse* response) override {
+    return Call::Serve(daemon_, context, "FormulaService/ListFunctions", [&](Call& /*call*/) {
+      WriteFunctionList(*response);
+      return absl::OkStatus();
+    });
+  }
+
+  grpc::Status Evaluate(grpc::ServerContext* context, const v1::EvaluateRequest* request,
+                        v1::EvaluateResponse* response) override {
+    return Call::ServeComputation(daemon_, context, *request, *response);
+  }
+
+ private:
+  Daemon daemon_;
+  Engines<formula::Engine> engines_;
+};
+
+}  // namespace
+
+NamedService MakeFormulaService(Daemon daemon) {
+  return {v1::FormulaService::service_full_name(), std::make_unique<FormulaService>(daemon)};
+}
+
+}  // namespace quern::service

@@ -1,0 +1,3 @@
+load("@rules_cc//cc:defs.bzl", "cc_library")
+
+cc_library(name = "service", srcs = ["health_service.cc"], hdrs = ["health_service.h"], visibility = ["//service:__pkg__"], deps = ["//service/rpc/common:call", "//service/rpc/common:named_service", "//proto:health_daemon_grpc"])

@@ -1,0 +1,154 @@
+#include "service/rpc/likelihood_session/likelihood_session_service.h"
+
+#include "absl/strings/str_cat.h"
+#include "base/errors.h"
+#include "kernels/likelihood/session/session.h"
+#include "quern/v1/likelihood_session.grpc.pb.h"
+#include "service/common_messages.h"
+#include "service/rpc/likelihood_session/session_commands.h"
+
+namespace quern::service {
+namespace {
+
+using likelihood::session::Answers;
+using likelihood::session::Session;
+using likelihood::session::Shape;
+using SessionStream = grpc::ServerReaderWriter<v1::RunSessionResponse, v1::RunSessionRequest>;
+
+// What lasts from one request of a stream to the next.
+struct SessionState {
+  Shape shape;
+  SchedulingOptions scheduling;
+  std::unique_ptr<Session> session;
+  bool is_running = false;
+  Answers answers;
+};
+
+// Runs the commands that have been added to the session. The first one of a stream opens it.
+class SessionComputation final : public Computation {
+ public:
+  SessionComputation(const DevicePool& device_pool, SessionState& state)
+      : device_pool_(device_pool), state_(state) {}
+
+  Info info() const override { return {1, "requests"}; }
+
+  Demand DemandOn(const Device& device) const override {
+    return state_.session ? Demand{} : Session::Estimate(state_.shape, device);
+  }
+
+  absl::StatusOr<std::unique_ptr<Task>> Start(const Device& device, Part /*part*/) override {
+    state_.is_running = true;
+    if (!state_.session) {
+      state_.scheduling.device = device.info().id;
+      ASSIGN_OR_RETURN(const auto devices, device_pool_.Select(state_.scheduling.device));
+      ASSIGN_OR_RETURN(state_.session, Session::Open(state_.shape, devices.front()->device));
+    }
+    return state_.session->Run();
+  }
+
+  absl::Status Collect(Task& task, Part /*part*/) override {
+    state_.answers = TakeResult<Answers>(task);
+    state_.is_running = false;
+    return absl::OkStatus();
+  }
+
+  absl::Status Respond(Resources& /*resources*/, Message& /*response*/) override {
+    return absl::OkStatus();
+  }
+
+ private:
+  const DevicePool& device_pool_;
+  SessionState& state_;
+};
+
+class SessionHandler {
+ public:
+  explicit SessionHandler(Call& call) : call_(call) {}
+
+  absl::Status Serve(SessionStream& stream) {
+    for (v1::RunSessionRequest request; stream.Read(&request);) {
+      v1::RunSessionResponse response;
+      ReceivedRequest received;
+      Lease bytes;
+      RETURN_IF_ERROR(RetryWhileBusy([&]() -> absl::Status {
+        ASSIGN_OR_RETURN(bytes, call_.ReserveBytes(received.size()));
+        return call_.OnHost([&] { return received.Decode(); });
+      }));
+      RETURN_IF_ERROR(Answer(request, response));
+      stream.Write(response);
+    }
+    return call_.ShouldStop();
+  }
+
+ private:
+  absl::Status Answer(const v1::RunSessionRequest& request, v1::RunSessionResponse& response) {
+    if (request.has_setup() != (state_.session == nullptr)) {
+      return InvalidInput("session", "its first request must have a setup, and no other may");
+    }
+    if (request.has_setup()) {
+      state_.shape = ReadShape(request.setup());
+      RETURN_IF_ERROR(state_.shape.Check());
+      ASSIGN_OR_RETURN(state_.scheduling, SchedulingOptions::Of(request.setup()));
+      RETURN_IF_ERROR(Compute(request, response));
+    }
+    for (const v1::SessionCommand& given : request.commands()) {
+      const auto command = ReadCommand(given);
+      if (const absl::Status status =
+              command.ok() ? state_.session->Add(*command) : command.status();
+          !status.ok()) {
+        *response.mutable_error() =
+            ToProto(WithContext(status, absl::StrCat("in command ", response.command_count())));
+        break;
+      }
+      response.set_command_count(response.command_count() + 1);
+    }
+    RETURN_IF_ERROR(RetryWhileBusy([&] { return Compute(request, response); }));
+    WriteAnswers(request, std::exchange(state_.answers, {}), response);
+    return absl::OkStatus();
+  }
+
+  absl::Status Compute(const Message& request, Message& response) {
+    return call_.Compute({workload_, request, state_.scheduling}, response);
+  }
+
+  // An open session may hold days of its program's work, so it waits for room and is not refused.
+  absl::Status RetryWhileBusy(absl::FunctionRef<absl::Status()> attempt) {
+    constexpr absl::Duration kPause = absl::Milliseconds(5);
+    while (true) {
+      absl::Status status = attempt();
+      if (!state_.session || state_.is_running || !RetryDelayOf(status)) return status;
+      RETURN_IF_ERROR(call_.ShouldStop());
+      absl::SleepFor(kPause);
+    }
+  }
+
+  Call& call_;
+  SessionState state_{};
+  const ComputeMethod workload_{"likelihood_session", &v1::RunSessionResponse::default_instance(),
+                                [this](const Message& /*request*/, Resources& /*resources*/) {
+                                  return std::make_unique<SessionComputation>(
+                                      call_.runtime().device_pool(), state_);
+                                }};
+};
+
+class LikelihoodSessionService final : public v1::LikelihoodSessionService::Service {
+ public:
+  explicit LikelihoodSessionService(Daemon daemon) : daemon_(daemon) {}
+
+  grpc::Status RunSession(grpc::ServerContext* context, SessionStream* stream) override {
+    return Call::Serve(daemon_, context, "LikelihoodSessionService/RunSession",
+                       [&](Call& call) { return SessionHandler(call).Serve(*stream); });
+  }
+
+ private:
+  Daemon daemon_;
+};
+
+}  // namespace
+
+NamedService MakeLikelihoodSessionService(Daemon daemon) {
+  return {v1::LikelihoodSessionService::service_full_name(),
+          std::make_unique<LikelihoodSessionService>(daemon)};
+}
+
+}  // namespace quern::service
