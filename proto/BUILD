@@ -75,6 +75,7 @@ cc_proto(
         ":arrays",
         ":collatz",
         ":formula",
+        ":idempotency",
         ":life",
         ":likelihood",
         ":operations",
@@ -118,6 +119,7 @@ cc_proto(
     deps = [
         ":common",
         ":data",
+        ":idempotency",
     ],
 )
 
@@ -143,6 +145,25 @@ cc_proto(
         "collatz",
         "data",
         "devices",
+    ]
+]
+
+cc_proto(
+    name = "idempotency",
+    src = "quern/v1/idempotency.proto",
+)
+
+[
+    cc_proto(
+        name = service,
+        src = "quern/v1/%s.proto" % service,
+        has_service = True,
+        deps = [
+            ":common",
+            ":idempotency",
+        ],
+    )
+    for service in [
         "formula",
         "life",
     ]
