@@ -27,11 +27,11 @@ absl::Status ArrivingData::Write(size_t offset, size_t size, ByteSource source) 
     return InvalidInput("upload", absl::StrCat("size_bytes is ", size_, ", but ", size,
                                                " bytes arrived for offset ", offset));
   }
-  const absl::ReaderMutexLock writing(memory_mutex_);
+  const std::shared_lock writing(memory_mutex_);
   if (is_finished_) return AlreadyFinished();
   RETURN_IF_ERROR(gpu_ != nullptr ? gpu_->staging().CopyIn(buffer_, offset, size, source)
                                   : source(host_.As<std::byte>().subspan(offset, size)));
-  const absl::MutexLock lock(written_mutex_);
+  const std::scoped_lock lock(written_mutex_);
   if (written_.iterative_size() > kMaxStretches) {
     return InvalidInput("upload", absl::StrCat("it may have ", kMaxStretches, " separate parts"));
   }
@@ -40,8 +40,8 @@ absl::Status ArrivingData::Write(size_t offset, size_t size, ByteSource source) 
 }
 
 absl::StatusOr<std::shared_ptr<const ResidentData>> ArrivingData::Finish() {
-  const absl::MutexLock no_writers(memory_mutex_);
-  const absl::MutexLock lock(written_mutex_);
+  const std::scoped_lock no_writers(memory_mutex_);
+  const std::scoped_lock lock(written_mutex_);
   if (is_finished_) return AlreadyFinished();
   if (const size_t arrived = boost::icl::length(written_); arrived != size_) {
     return InvalidInput("upload",

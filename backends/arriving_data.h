@@ -1,16 +1,20 @@
+// The destination of an upload: memory that is filled in any order and by any threads, and then
+// becomes ResidentData.
+
 #pragma once
 
 #include <boost/icl/interval_set.hpp>
 #include <cstddef>
 #include <memory>
+#include <mutex>
+#include <shared_mutex>
 
+#include "absl/base/thread_annotations.h"
 #include "absl/status/statusor.h"
-#include "absl/synchronization/mutex.h"
 #include "backends/resident_data.h"
 
 namespace quern {
 
-// Resident data that is still being filled in, in any order and by any threads.
 class ArrivingData {
  public:
   // On the host if `gpu` is null.
@@ -30,12 +34,12 @@ class ArrivingData {
   Gpu* const gpu_;
   const size_t size_;
 
-  absl::Mutex memory_mutex_;  // Writers share it.
+  std::shared_mutex memory_mutex_;  // Writers share it.
   bool is_finished_ ABSL_GUARDED_BY(memory_mutex_) = false;
   HostBuffer host_;
   Buffer buffer_;
 
-  absl::Mutex written_mutex_;
+  std::mutex written_mutex_;
   boost::icl::interval_set<size_t> written_ ABSL_GUARDED_BY(written_mutex_);
 };
 

@@ -28,14 +28,14 @@ Buffer::~Buffer() {
 BufferPool::~BufferPool() { FreeIdle(); }
 
 void BufferPool::FreeIdle() {
-  const absl::MutexLock lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   TrimTo(0);
 }
 
 absl::StatusOr<Buffer> BufferPool::Allocate(MemoryBudget& budget, size_t bytes) {
   bytes = std::max<size_t>(bytes, 1);  // Drivers refuse empty buffers.
   ASSIGN_OR_RETURN(MemoryBudget::Account* const account, budget.Allocate(bytes));
-  const absl::MutexLock lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   absl::StatusOr<MemoryHandle> handle;
   if (const auto block = std::ranges::find(idle_, bytes, &Block::size); block != idle_.end()) {
     handle = block->handle;
@@ -51,7 +51,7 @@ absl::StatusOr<Buffer> BufferPool::Allocate(MemoryBudget& budget, size_t bytes) 
 }
 
 void BufferPool::Release(Block block) {
-  const absl::MutexLock lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   idle_bytes_ += block.size;
   idle_.push_front(block);
   TrimTo(max_idle_bytes_);

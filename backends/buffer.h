@@ -1,13 +1,16 @@
+// Device memory, and the pool from which it comes.
+
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
 #include <deque>
 #include <memory>
+#include <mutex>
 #include <utility>
 
+#include "absl/base/thread_annotations.h"
 #include "absl/status/statusor.h"
-#include "absl/synchronization/mutex.h"
 #include "base/memory_budget.h"
 
 namespace quern {
@@ -82,7 +85,7 @@ class BufferPool {
   const std::unique_ptr<Allocator> allocator_;
   const size_t max_idle_bytes_;
 
-  absl::Mutex mutex_;
+  std::mutex mutex_;
   std::deque<Block> idle_ ABSL_GUARDED_BY(mutex_);  // Most recently released first.
   size_t idle_bytes_ ABSL_GUARDED_BY(mutex_) = 0;
 };

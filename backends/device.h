@@ -1,3 +1,5 @@
+// What every device has in common, and the list of devices that a machine has.
+
 #pragma once
 
 #include <cstddef>

@@ -1,3 +1,5 @@
+// Finds the machine's devices in every back end.
+
 #pragma once
 
 #include <cstddef>

@@ -1,3 +1,5 @@
+// A CUDA or OpenCL device: its memory, its stream and its compiled programs.
+
 #pragma once
 
 #include <algorithm>
@@ -15,8 +17,7 @@
 
 namespace quern {
 
-// A CUDA or OpenCL device. A back end supplies the parts; everything else is common.
-// Thread-safe.
+// A back end supplies the Components, and everything else is common to both. Thread-safe.
 class Gpu final : public Device {
  public:
   struct Parts {
@@ -51,7 +52,7 @@ class Gpu final : public Device {
   MemoryBudget& memory() const { return *memory_; }
   // The most that any one piece of work may count on.
   size_t memory_limit() const { return memory_->identity_limit(); }
-  // For one card that two back ends show. Called while this device has no buffers.
+  // For hardware that two back ends show. Called while this device has no buffers.
   void ShareMemoryOf(const Gpu& other) { memory_ = other.memory_; }
 
  private:

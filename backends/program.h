@@ -1,3 +1,5 @@
+// Kernel source, compiled programs, and the compiler that each back end supplies.
+
 #pragma once
 
 #include <cstdint>

@@ -82,8 +82,9 @@ ProgramCache::ProgramCache(std::unique_ptr<Compiler> compiler, Options options)
     : compiler_(std::move(compiler)), options_(std::move(options)) {}
 
 ProgramCache::~ProgramCache() {
-  const absl::MutexLock lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   is_closing_ = true;
+  queue_changed_.notify_all();
 }
 
 absl::StatusOr<std::shared_ptr<Program>> ProgramCache::Get(const ProgramSource& source) {
@@ -94,7 +95,7 @@ absl::StatusOr<std::shared_ptr<Program>> ProgramCache::GetBy(absl::Time deadline
                                                              const ProgramSource& source) {
   constexpr absl::Duration kYieldInterval = absl::Milliseconds(5);
   const std::string text = TextOf(source);
-  absl::ReleasableMutexLock looking(mutex_);
+  std::unique_lock looking(mutex_);
   const std::shared_ptr<Entry> entry = FindOrAddEntry(text);
   if (entry->program.ok() && *entry->program != nullptr) {
     ++counters_.memory_hits;
@@ -102,16 +103,16 @@ absl::StatusOr<std::shared_ptr<Program>> ProgramCache::GetBy(absl::Time deadline
   }
   ++entry->waiters;
   const bool was_queued = entry->is_queued;
-  looking.Release();
+  looking.unlock();
   const absl::Cleanup stop_waiting = [&] {
-    const absl::MutexLock lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     --entry->waiters;
   };
 
   // Loading is quick, so it does not wait behind the compiler.
   std::shared_ptr<Program> stored = was_queued ? nullptr : Load(text);
   {
-    const absl::MutexLock lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     if (stored != nullptr) return entry->program = std::move(stored);
     const bool is_ready = entry->program.ok() && *entry->program != nullptr;
     if (is_ready || entry->is_queued) ++counters_.memory_hits;
@@ -124,43 +125,45 @@ absl::StatusOr<std::shared_ptr<Program>> ProgramCache::GetBy(absl::Time deadline
       if (!compiling_.joinable()) compiling_ = std::jthread(&ProgramCache::CompileQueued, this);
       queue_.emplace_back(entry, text);
       entry->is_queued = true;
+      queue_changed_.notify_all();
     }
   }
   const auto is_built = [&] { return !entry->is_queued; };
   while (true) {
     YieldWhileWaiting();
     const absl::Time next = std::min(deadline, absl::Now() + kYieldInterval);
-    const absl::MutexLock lock(mutex_);
-    if (mutex_.AwaitWithDeadline(absl::Condition(&is_built), next) || next == deadline) {
+    std::unique_lock lock(mutex_);
+    if (queue_changed_.wait_until(lock, absl::ToChronoTime(std::max(next, absl::Now())),
+                                  is_built) ||
+        next == deadline) {
       return entry->program;
     }
   }
 }
 
 void ProgramCache::CompileQueued() {
-  const auto is_wanted = [&]() ABSL_NO_THREAD_SAFETY_ANALYSIS {
-    return is_closing_ || !queue_.empty();
-  };
-  const absl::MutexLock lock(mutex_);
-  for (mutex_.Await(absl::Condition(&is_wanted)); !is_closing_;
-       mutex_.Await(absl::Condition(&is_wanted))) {
+  std::unique_lock lock(mutex_);
+  while (true) {
+    queue_changed_.wait(lock, [&] { return is_closing_ || !queue_.empty(); });
+    if (is_closing_) return;
     // Those that somebody is waiting for come first.
     auto next = std::ranges::find_if(queue_, [](const auto& it) { return it.first->waiters > 0; });
     if (next == queue_.end()) next = queue_.begin();
     const auto [entry, text] = std::move(*next);
     queue_.erase(next);
     if (entry->waiters > 0 || entry->is_wanted_later) {
-      mutex_.unlock();
+      lock.unlock();
       std::shared_ptr<Program> program;
       const absl::Status status = CatchExceptions([&]() -> absl::Status {
         ASSIGN_OR_RETURN(program, Compile(text));
         return absl::OkStatus();
       });
-      mutex_.lock();
+      lock.lock();
       entry->program = program;
       if (!status.ok()) entry->program = status;
     }
     entry->is_queued = false;
+    queue_changed_.notify_all();
   }
 }
 

@@ -1,22 +1,25 @@
+// Compiles each program once for a device, and keeps it in memory and on disk.
+
 #pragma once
 
 #include <atomic>
+#include <condition_variable>
 #include <cstdint>
 #include <deque>
 #include <filesystem>
 #include <memory>
+#include <mutex>
 #include <string>
 #include <thread>
 
+#include "absl/base/thread_annotations.h"
 #include "absl/container/flat_hash_map.h"
 #include "absl/status/statusor.h"
-#include "absl/synchronization/mutex.h"
+#include "absl/time/time.h"
 #include "backends/program.h"
 
 namespace quern {
 
-// Compiles each program once for a device, and keeps it in memory and on disk.
-//
 // A file is named by the SHA-256 of the compiler's identity, the defines and the source, and starts
 // with the SHA-256 of its binary. One that is damaged, or that the driver refuses, is rebuilt. Any
 // number of caches and processes may share a folder, and a folder that cannot be written only costs
@@ -69,7 +72,8 @@ class ProgramCache {
   const Options options_;
   Counters counters_;
 
-  absl::Mutex mutex_;
+  std::mutex mutex_;
+  std::condition_variable queue_changed_;
   absl::flat_hash_map<std::string, std::shared_ptr<Entry>> entries_ ABSL_GUARDED_BY(mutex_);
   uint64_t uses_ ABSL_GUARDED_BY(mutex_) = 0;
   std::deque<std::pair<std::shared_ptr<Entry>, std::string>> queue_ ABSL_GUARDED_BY(mutex_);

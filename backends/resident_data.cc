@@ -60,46 +60,46 @@ absl::Status ResidentData::Save(ArchiveWriter& archive) const {
 }
 
 bool ResidentData::IsOn(Device& device) const {
-  const absl::MutexLock lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   return device.AsGpu() != nullptr ? copies_.contains(device.AsGpu()) : host_.has_value();
 }
 
 Gpu* ResidentData::SomeGpu() const {
-  const absl::MutexLock lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   return copies_.empty() ? nullptr : copies_.begin()->first;
 }
 
 absl::Status ResidentData::Read(size_t offset, size_t size, ByteSink sink) const {
-  absl::ReleasableMutexLock lock(mutex_);
+  std::unique_lock lock(mutex_);
   // A copy never moves or changes once it exists.
   if (host_) {
     const std::span<const std::byte> bytes = std::as_const(*host_).As<std::byte>();
-    lock.Release();
+    lock.unlock();
     return sink(bytes.subspan(offset, size));
   }
   const auto& [gpu, buffer] = *copies_.begin();
-  lock.Release();
+  lock.unlock();
   return gpu->staging().CopyOut(buffer, offset, size, sink);
 }
 
 absl::StatusOr<const Buffer*> ResidentData::On(Gpu& gpu) const {
   {
-    const absl::MutexLock lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     if (const auto found = copies_.find(&gpu); found != copies_.end()) return &found->second;
   }
   ASSIGN_OR_RETURN(const HostBuffer* host, HostCopy());
   ASSIGN_OR_RETURN(Buffer copy, CopyTo(gpu, host->As<std::byte>()));
-  const absl::MutexLock lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   return &copies_.try_emplace(&gpu, std::move(copy)).first->second;
 }
 
 absl::StatusOr<const HostBuffer*> ResidentData::HostCopy() const {
-  absl::ReleasableMutexLock looking(mutex_);
+  std::unique_lock looking(mutex_);
   if (host_) return &*host_;
   const auto& [gpu, buffer] = *copies_.begin();
-  looking.Release();
+  looking.unlock();
   ASSIGN_OR_RETURN(HostBuffer copy, CopyFrom(*gpu, buffer, size_));
-  const absl::MutexLock lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   if (!host_) host_ = std::move(copy);
   return &*host_;
 }

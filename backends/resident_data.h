@@ -1,20 +1,22 @@
+// Immutable bytes that stay on each device that has used them.
+
 #pragma once
 
 #include <cstddef>
 #include <map>
+#include <mutex>
 #include <optional>
 #include <span>
 
+#include "absl/base/thread_annotations.h"
 #include "absl/status/statusor.h"
-#include "absl/synchronization/mutex.h"
 #include "backends/cpu/host_buffer.h"
 #include "backends/gpu.h"
 #include "base/archive.h"
 
 namespace quern {
 
-// Unchanging bytes that stay wherever they have been needed. The first use on another device copies
-// them there; later uses cost nothing. Thread-safe.
+// The first use on another device copies them there, and later uses cost nothing. Thread-safe.
 class ResidentData {
  public:
   explicit ResidentData(HostBuffer bytes) : size_(bytes.size()), host_(std::move(bytes)) {}
@@ -45,7 +47,7 @@ class ResidentData {
   absl::StatusOr<const HostBuffer*> HostCopy() const;
 
   const size_t size_;
-  mutable absl::Mutex mutex_;
+  mutable std::mutex mutex_;
   mutable std::optional<HostBuffer> host_ ABSL_GUARDED_BY(mutex_);
   mutable std::map<Gpu*, Buffer> copies_ ABSL_GUARDED_BY(mutex_);
 };

@@ -25,8 +25,9 @@ absl::Status Staging::CopyOut(const Buffer& from, size_t offset, size_t size, By
 absl::Status Staging::InPieces(size_t offset, size_t size, Mover move) {
   ASSIGN_OR_RETURN(PinnedMemory pinned, Borrow());
   const absl::Cleanup give_back = [&] {
-    const absl::MutexLock lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     idle_.push_back(std::move(pinned));
+    returned_.notify_one();
   };
   for (size_t done = 0; done < size; done += kPieceBytes) {
     RETURN_IF_ERROR(move(offset + done, {pinned.get(), std::min(kPieceBytes, size - done)}));
@@ -36,10 +37,8 @@ absl::Status Staging::InPieces(size_t offset, size_t size, Mover move) {
 
 absl::StatusOr<PinnedMemory> Staging::Borrow() {
   constexpr size_t kMaxBuffers = 16;
-  const auto can_lend = [this]() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
-    return !idle_.empty() || allocated_ < kMaxBuffers;
-  };
-  const absl::MutexLock lock(mutex_, absl::Condition(&can_lend));
+  std::unique_lock lock(mutex_);
+  returned_.wait(lock, [this] { return !idle_.empty() || allocated_ < kMaxBuffers; });
   if (idle_.empty()) {
     ASSIGN_OR_RETURN(PinnedMemory pinned, allocator_.AllocatePinned(kPieceBytes));
     ++allocated_;

@@ -1,13 +1,17 @@
+// Moves bulk data between the host and a GPU through pinned staging buffers.
+
 #pragma once
 
+#include <condition_variable>
 #include <cstddef>
 #include <memory>
+#include <mutex>
 #include <span>
 #include <vector>
 
+#include "absl/base/thread_annotations.h"
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
-#include "absl/synchronization/mutex.h"
 #include "backends/buffer.h"
 #include "backends/stream.h"
 
@@ -17,7 +21,7 @@ namespace quern {
 using ByteSource = absl::FunctionRef<absl::Status(std::span<std::byte> to)>;
 using ByteSink = absl::FunctionRef<absl::Status(std::span<const std::byte> from)>;
 
-// Moves bulk data through pinned memory, on a stream of its own. So copies run at the speed of the
+// It has a stream of its own. So copies run at the speed of the
 // bus, beside kernels, and while other threads fill their own pinned buffers. They are not ordered
 // with the device's kernels, none of which may still be writing the buffer. Thread-safe.
 class Staging {
@@ -39,7 +43,8 @@ class Staging {
 
   Allocator& allocator_;
   const std::unique_ptr<Stream> stream_;
-  absl::Mutex mutex_;
+  std::mutex mutex_;
+  std::condition_variable returned_;
   std::vector<PinnedMemory> idle_ ABSL_GUARDED_BY(mutex_);
   size_t allocated_ ABSL_GUARDED_BY(mutex_) = 0;
 };

@@ -1,3 +1,5 @@
+// A GPU's in-order queue of copies and kernel launches.
+
 #pragma once
 
 #include <cstddef>

@@ -1,3 +1,5 @@
+// Runs a test on every device and instruction set of the machine.
+
 #pragma once
 
 #include <functional>

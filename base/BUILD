@@ -27,6 +27,7 @@ cc_library(
         "work_context.cc",
     ],
     hdrs = [
+        "bulk_memory.h",
         "lease.h",
         "memory_budget.h",
         "work_context.h",

@@ -1,3 +1,9 @@
+// The binary encoding of checkpoints and stored data: numbers as they lie in memory, and arrays
+// after their length.
+//
+// Data passes through in chunks, so saving a huge board needs no second copy of it. A reader or
+// writer remembers its first failure, so callers check once, at the end.
+
 #pragma once
 
 #include <bit>
@@ -13,9 +19,6 @@
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 
-// The encoding of checkpoints and stored data: numbers as they lie in memory, and arrays after
-// their length. It passes through in chunks, so saving a huge board needs no second copy of it. The
-// first failure sticks, and callers look for it once, at the end.
 namespace quern {
 
 static_assert(std::endian::native == std::endian::little);

@@ -1,3 +1,5 @@
+// Integer division that rounds up, and a remainder that is never negative.
+
 #pragma once
 
 #include <concepts>

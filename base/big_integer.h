@@ -1,3 +1,5 @@
+// Parses whole numbers of any size.
+
 #pragma once
 
 #include <gmpxx.h>

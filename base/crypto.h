@@ -1,3 +1,5 @@
+// Hashes and unguessable names, from OpenSSL.
+
 #pragma once
 
 #include <cstddef>

@@ -23,6 +23,28 @@ constexpr std::string_view kPositionPayload = "quern/position";
 
 constexpr std::string_view kRetryPayload = "quern/retry";
 
+std::string_view NameOf(Reason reason) {
+  switch (reason) {
+    case Reason::kOutOfMemory:
+      return "OUT_OF_MEMORY";
+    case Reason::kMemoryBusy:
+      return "MEMORY_BUSY";
+    case Reason::kDeviceFailure:
+      return "DEVICE_FAILURE";
+    case Reason::kDeviceLost:
+      return "DEVICE_LOST";
+    case Reason::kDeviceUnavailable:
+      return "DEVICE_UNAVAILABLE";
+    case Reason::kUnknownDevice:
+      return "UNKNOWN_DEVICE";
+    case Reason::kDiskFailure:
+      return "DISK_FAILURE";
+    case Reason::kShuttingDown:
+      return "SHUTTING_DOWN";
+  }
+  return {};
+}
+
 absl::Status Invalid(std::string_view subject, std::string_view message) {
   const std::string name = absl::StrReplaceAll(absl::AsciiStrToUpper(subject), {{" ", "_"}});
   return WithReason(absl::InvalidArgumentError(message), absl::StrCat("INVALID_", name));
@@ -47,7 +69,7 @@ absl::Status OutOfMemory(std::string_view where, double needed_bytes, double lim
   return WithReason(absl::ResourceExhaustedError(
                         absl::StrFormat("%s: cannot allocate %s; there is room for %s", where,
                                         FormatBytes(needed_bytes), FormatBytes(limit_bytes))),
-                    "OUT_OF_MEMORY");
+                    Reason::kOutOfMemory);
 }
 
 absl::Status Overloaded(std::string_view reason, std::string_view problem,
@@ -60,7 +82,7 @@ absl::Status Overloaded(std::string_view reason, std::string_view problem,
 absl::Status MemoryBusy(std::string_view where, double needed_bytes, double used_bytes,
                         double limit_bytes) {
   return Overloaded(
-      "MEMORY_BUSY",
+      NameOf(Reason::kMemoryBusy),
       absl::StrFormat("%s: cannot allocate %s while handles and work hold %s of %s", where,
                       FormatBytes(needed_bytes), FormatBytes(used_bytes), FormatBytes(limit_bytes)),
       absl::Milliseconds(500));
@@ -69,6 +91,10 @@ absl::Status MemoryBusy(std::string_view where, double needed_bytes, double used
 absl::Status WithRetryDelay(absl::Status status, absl::Duration delay) {
   status.SetPayload(kRetryPayload, absl::Cord(absl::FormatDuration(delay)));
   return status;
+}
+
+absl::Status WithReason(absl::Status status, Reason reason) {
+  return WithReason(std::move(status), NameOf(reason));
 }
 
 absl::Status WithReason(absl::Status status, std::string_view reason) {
@@ -89,10 +115,15 @@ absl::Status CatchExceptions(absl::FunctionRef<absl::Status()> work) {
   } catch (const StatusCarrier& error) {
     return error.status;
   } catch (const std::bad_alloc&) {
-    return WithReason(absl::ResourceExhaustedError("the host ran out of memory"), "OUT_OF_MEMORY");
+    return WithReason(absl::ResourceExhaustedError("the host ran out of memory"),
+                      Reason::kOutOfMemory);
   } catch (const std::exception& error) {
     return absl::InternalError(error.what());
   }
+}
+
+bool HasReason(const absl::Status& status, Reason reason) {
+  return status.GetPayload(kReasonPayload) == NameOf(reason);
 }
 
 std::string ReasonOf(const absl::Status& status) {

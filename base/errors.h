@@ -1,3 +1,6 @@
+// Makes and inspects statuses that carry more than a message: a stable reason, a place in the
+// user's text, and a delay after which to try again.
+
 #pragma once
 
 #include <cstddef>
@@ -11,8 +14,19 @@
 #include "absl/status/status.h"
 #include "absl/time/time.h"
 
-// Errors that carry what a program needs besides the message: a stable reason and a place.
 namespace quern {
+
+// The reasons on which the daemon itself acts. Any other is only reported, and is given as text.
+enum class Reason {
+  kOutOfMemory,        // It can never fit.
+  kMemoryBusy,         // It would fit if other work ended.
+  kDeviceFailure,      // A driver reported an error, which may or may not be fatal.
+  kDeviceLost,         // The device then failed its test too.
+  kDeviceUnavailable,  // The device exists, but cannot be used.
+  kUnknownDevice,
+  kDiskFailure,
+  kShuttingDown,
+};
 
 // Both count from 1; columns count characters, not bytes.
 struct TextPosition {
@@ -38,16 +52,17 @@ absl::Status MemoryBusy(std::string_view where, double needed_bytes, double used
                         double limit_bytes);
 
 absl::Status WithRetryDelay(absl::Status status, absl::Duration delay);
+absl::Status WithReason(absl::Status status, Reason reason);
 absl::Status WithReason(absl::Status status, std::string_view reason);
 // Appends " (<context>)" to the message and keeps the rest.
 absl::Status WithContext(const absl::Status& status, std::string_view context);
 
-// An exception that is also this ends work with that status.
+// A base of exceptions that CatchExceptions should turn into a particular status.
 struct StatusCarrier {
   absl::Status status;
 };
 
-// Ends work from a depth at which no status can be returned.
+// Thrown to stop work from deep inside code that returns no status.
 struct Interruption : std::exception, StatusCarrier {
   explicit Interruption(absl::Status cause) : StatusCarrier{std::move(cause)} {}
 };
@@ -55,7 +70,8 @@ struct Interruption : std::exception, StatusCarrier {
 // For the top of a thread or a call: libraries throw, above all when memory runs out.
 absl::Status CatchExceptions(absl::FunctionRef<absl::Status()> work);
 
-// The reason given above, or else the name of the status code.
+bool HasReason(const absl::Status& status, Reason reason);
+// For callers and logs: the reason as text, or else the name of the status code.
 std::string ReasonOf(const absl::Status& status);
 std::optional<TextPosition> PositionOf(const absl::Status& status);
 std::optional<absl::Duration> RetryDelayOf(const absl::Status& status);

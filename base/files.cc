@@ -8,11 +8,12 @@
 #include <cstdio>
 #include <filesystem>
 #include <map>
+#include <mutex>
 #include <optional>
 
 #include "absl/base/no_destructor.h"
+#include "absl/base/thread_annotations.h"
 #include "absl/strings/str_cat.h"
-#include "absl/synchronization/mutex.h"
 #include "base/errors.h"
 #include "base/status_macros.h"
 
@@ -45,7 +46,7 @@ struct Inputs {
     return *inputs;
   }
 
-  absl::Mutex mutex;
+  std::mutex mutex;
   std::map<FileId, std::string> names ABSL_GUARDED_BY(mutex);
 };
 
@@ -60,7 +61,7 @@ absl::Status AddInput(std::FILE* stream, const std::string& path) {
   const std::string name = path == "-" ? "which standard input reads" : path;
   if (id == IdOf(stdout)) return WouldOverwrite("standard output", name);
   Inputs& inputs = Inputs::Get();
-  const absl::MutexLock lock(inputs.mutex);
+  const std::scoped_lock lock(inputs.mutex);
   inputs.names[*id] = name;
   return absl::OkStatus();
 }
@@ -125,14 +126,14 @@ absl::Status CheckNotAnInput(const std::string& path) {
   const std::optional<FileId> id = IdOf(error ? path : target.string());
   if (path == "-" || !id) return absl::OkStatus();
   Inputs& inputs = Inputs::Get();
-  const absl::MutexLock lock(inputs.mutex);
+  const std::scoped_lock lock(inputs.mutex);
   const auto input = inputs.names.find(*id);
   return input == inputs.names.end() ? absl::OkStatus() : WouldOverwrite(path, input->second);
 }
 
 void AllowOverwriting(const std::string& path) {
   Inputs& inputs = Inputs::Get();
-  const absl::MutexLock lock(inputs.mutex);
+  const std::scoped_lock lock(inputs.mutex);
   if (const std::optional<FileId> id = IdOf(path)) inputs.names.erase(*id);
 }
 

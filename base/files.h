@@ -1,3 +1,8 @@
+// Reads and writes whole files. "-" is the standard stream.
+//
+// A program never overwrites a file that it has read, under whatever name: a link to it, or a
+// standard stream that is redirected to it, is the same file.
+
 #pragma once
 
 #include <string>
@@ -5,10 +10,6 @@
 
 #include "absl/status/statusor.h"
 
-// Whole files. "-" is the standard stream.
-//
-// A program never overwrites a file that it has read, under whatever name: a link to it, or a
-// standard stream that is redirected to it, is the same file.
 namespace quern {
 
 // Refuses a file that is also standard output.

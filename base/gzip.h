@@ -1,3 +1,5 @@
+// Recognises and decompresses gzip files.
+
 #pragma once
 
 #include <string_view>

@@ -1,3 +1,5 @@
+// Holds some of a limited resource, and gives it back when destroyed.
+
 #pragma once
 
 #include <functional>
@@ -5,7 +7,6 @@
 
 namespace quern {
 
-// Some of a limited resource, which goes back when this is destroyed.
 class [[nodiscard]] Lease {
  public:
   Lease() = default;

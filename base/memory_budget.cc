@@ -43,21 +43,23 @@ int64_t MemoryBudget::LimitOf(const Account& account) const {
 }
 
 bool MemoryBudget::HasRoom(const Account& account, int64_t bytes) const {
-  return allocated_ + promised_ + bytes <= static_cast<int64_t>(limit_) &&
-         account.allocated + account.promised + bytes <= LimitOf(account);
+  return allocated_ + unused_reservation_ + bytes <= static_cast<int64_t>(limit_) &&
+         account.allocated + account.unused_reservation + bytes <= LimitOf(account);
 }
 
-void MemoryBudget::Promise(Usage& usage, int64_t bytes) {
-  usage.promised += bytes;
-  usage.account->promised += bytes;
-  promised_ += bytes;
+void MemoryBudget::AddUnusedReservation(Usage& usage, int64_t bytes) {
+  usage.unused_reservation += bytes;
+  usage.account->unused_reservation += bytes;
+  unused_reservation_ += bytes;
 }
 
 void MemoryBudget::Apply(Usage& usage, int64_t bytes) {
   usage.allocated += bytes;
   usage.account->allocated += bytes;
   allocated_ += bytes;
-  Promise(usage, std::clamp<int64_t>(usage.promised - bytes, 0, usage.reserved) - usage.promised);
+  AddUnusedReservation(usage,
+                       std::clamp<int64_t>(usage.unused_reservation - bytes, 0, usage.reserved) -
+                           usage.unused_reservation);
 }
 
 absl::Status MemoryBudget::CheckFits(double bytes) {
@@ -76,7 +78,7 @@ absl::StatusOr<Lease> MemoryBudget::Reserve(double bytes) {
     return Refuse(usage, bytes, kNegligibleForReservation);
   }
   usage.reserved += amount;
-  Promise(usage, amount);
+  AddUnusedReservation(usage, amount);
   reserved_ += amount;
   lock.unlock();
   return Lease([this, &usage, amount] {
@@ -92,7 +94,8 @@ absl::StatusOr<MemoryBudget::Account*> MemoryBudget::Allocate(size_t bytes) {
   if (bytes <= limit_) {
     const auto amount = static_cast<int64_t>(bytes);
     const std::scoped_lock lock(mutex_);
-    if (amount <= usage.promised || HasRoom(*usage.account, amount - usage.promised)) {
+    if (amount <= usage.unused_reservation ||
+        HasRoom(*usage.account, amount - usage.unused_reservation)) {
       Apply(usage, amount);
       return usage.account;
     }
@@ -108,7 +111,7 @@ void MemoryBudget::Free(Account& account, size_t bytes) {
 
 bool MemoryBudget::Record(Usage& usage, int64_t bytes) {
   const std::scoped_lock lock(mutex_);
-  const bool is_covered = bytes <= usage.promised;
+  const bool is_covered = bytes <= usage.unused_reservation;
   Apply(usage, bytes);
   return is_covered || HasRoom(*usage.account, 0);
 }
@@ -125,9 +128,10 @@ absl::Status MemoryBudget::RefuseGrowth(const Usage& usage, size_t bytes) const 
 absl::Status MemoryBudget::Refuse(const Usage& usage, double bytes, double negligible_share) const {
   const Account& account = *usage.account;
   std::unique_lock lock(mutex_);
-  const double own = &usage == &outside_work_ ? 0 : NotNegative(usage.allocated) + usage.promised;
-  const double by_identity = NotNegative(account.allocated + account.promised);
-  const double by_all = NotNegative(allocated_ + promised_);
+  const double own =
+      &usage == &outside_work_ ? 0 : NotNegative(usage.allocated) + usage.unused_reservation;
+  const double by_identity = NotNegative(account.allocated + account.unused_reservation);
+  const double by_all = NotNegative(allocated_ + unused_reservation_);
   lock.unlock();
 
   const double share = LimitOf(account);
@@ -157,7 +161,7 @@ std::map<std::string, size_t> MemoryBudget::HeldByIdentity() const {
   const std::scoped_lock accounts_lock(accounts_mutex_);
   for (const auto& [identity, account] : accounts_) {
     std::unique_lock lock(mutex_);
-    const int64_t bytes = account.allocated + account.promised;
+    const int64_t bytes = account.allocated + account.unused_reservation;
     lock.unlock();
     if (bytes > 0) held[identity] = bytes;
   }

@@ -17,7 +17,7 @@ namespace quern {
 
 class MemoryMeter;
 
-// The limit on one memory, the host's or a card's. Bytes are charged before they are allocated, to
+// The limit on one memory, the host's or a GPU's. Bytes are charged before they are allocated, to
 // the work that the calling thread is doing (see WorkScope) and to that work's identity, which may
 // have only a share. Work can also reserve ahead, so that it does not fail half-way; what it then
 // allocates comes out of its reservation first.
@@ -32,7 +32,7 @@ class MemoryBudget {
     const std::string identity;
     const size_t number;  // From 1, in order of creation.
     std::atomic<int64_t> allocated = 0;
-    int64_t promised = 0;  // Reserved and not yet allocated.
+    int64_t unused_reservation = 0;  // Reserved and not yet allocated.
   };
 
   // What one call or job holds.
@@ -40,7 +40,7 @@ class MemoryBudget {
     Account* account;
     int64_t allocated = 0;
     int64_t reserved = 0;
-    int64_t promised = 0;
+    int64_t unused_reservation = 0;
   };
 
   MemoryBudget(std::string name, size_t limit);
@@ -82,7 +82,7 @@ class MemoryBudget {
 
   // These three need the mutex.
   bool HasRoom(const Account& account, int64_t bytes) const;
-  void Promise(Usage& usage, int64_t bytes);
+  void AddUnusedReservation(Usage& usage, int64_t bytes);
   void Apply(Usage& usage, int64_t bytes);
 
   const std::string name_;
@@ -96,7 +96,7 @@ class MemoryBudget {
   mutable std::mutex mutex_;
   std::atomic<int64_t> allocated_ = 0;
   int64_t reserved_ = 0;
-  int64_t promised_ = 0;
+  int64_t unused_reservation_ = 0;
   Usage outside_work_{&AccountOf("")};
 };
 

@@ -1,3 +1,5 @@
+// A cursor over UTF-8 text, for parsers whose errors name a line and a column.
+
 #pragma once
 
 #include <cstddef>
@@ -9,7 +11,6 @@
 
 namespace quern {
 
-// A cursor over UTF-8 text, for parsers whose errors name a line and a column.
 class Scanner {
  public:
   // `subject` names the input in errors. Both views must outlive the scanner.

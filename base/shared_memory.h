@@ -1,3 +1,5 @@
+// The daemon's side of transfers through POSIX shared memory that a client has made.
+
 #pragma once
 
 #include <cstddef>
@@ -13,7 +15,7 @@ namespace quern {
 // back from one to its secret.
 std::string SharedMemoryName(std::string_view secret);
 
-// A stretch of a segment that another process owns, and may change or shrink at any time. It is
+// A range of a segment that another process owns, and may change or shrink at any time. It is
 // never mapped, so the worst that can happen is an error. Thread-safe.
 class ForeignSegment {
  public:
@@ -22,7 +24,7 @@ class ForeignSegment {
   ForeignSegment(ForeignSegment&& other) noexcept;
   ~ForeignSegment();
 
-  // These offsets are within the stretch.
+  // These offsets are within the range.
   absl::Status Read(size_t offset, std::span<std::byte> to) const;
   absl::Status Write(size_t offset, std::span<const std::byte> from) const;
 

@@ -1,3 +1,5 @@
+// Busy-waiting for a message that is expected within a few milliseconds.
+
 #pragma once
 
 #include <chrono>
@@ -12,7 +14,8 @@ inline bool IsWorthSpinningFor(std::string_view device) {
   return !device.empty() && device != "cpu";
 }
 
-// Returns whether it came true. If not, the caller goes on to a wait that sleeps.
+// Polls for up to 2 ms, and returns whether the condition came true. If not, the caller goes on to
+// a wait that sleeps.
 template <typename Condition>
 bool SpinUntil(Condition has_come_true) {
   const auto end = std::chrono::steady_clock::now() + std::chrono::milliseconds(2);

@@ -1,3 +1,5 @@
+// RETURN_IF_ERROR and ASSIGN_OR_RETURN, which pass a failed status on to the caller.
+
 #pragma once
 
 #include <utility>

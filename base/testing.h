@@ -1,3 +1,5 @@
+// GoogleTest helpers for code that returns statuses.
+
 #pragma once
 
 #include <gmock/gmock.h>

@@ -1,3 +1,5 @@
+// Decodes text files, and converts between numbers and text.
+
 #pragma once
 
 #include <optional>

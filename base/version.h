@@ -1,3 +1,5 @@
+// The release that this source is.
+
 #pragma once
 
 #include <string_view>

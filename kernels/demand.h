@@ -1,3 +1,6 @@
+// What a request would take on one device, estimated before anything is allocated. The scheduler
+// chooses a device and reserves memory by it.
+
 #pragma once
 
 #include <limits>
@@ -7,10 +10,9 @@
 
 namespace quern {
 
-// What a request would take on one device, estimated before anything is allocated. The time need
-// only be good enough to choose a device; the memory should not be too low.
+// The time need only be good enough to choose a device. The memory should not be too low.
 struct Demand {
-  // As long as this many of the multiply-adds that kernels/probe times.
+  // The work takes as long as this many multiply-adds, whose speed kernels/probe measures.
   double integer_operations = 0;
   double double_operations = 0;
   // How many compute units the work can keep busy.

@@ -1,3 +1,5 @@
+// Learns how much of one kind of work a device does in one slice.
+
 #pragma once
 
 #include <chrono>
@@ -8,8 +10,8 @@
 
 namespace quern {
 
-// Learns how much of one kind of work a device does in one slice. An engine keeps its pacer between
-// tasks, so only the first of them starts cautiously. Used inside slices, which never overlap.
+// An engine keeps one between tasks, so only its first task starts with small slices. Not
+// thread-safe: it is used inside slices, of which only one runs at a time.
 class SlicePacer {
  public:
   using Duration = std::chrono::duration<double>;

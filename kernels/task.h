@@ -1,3 +1,5 @@
+// The interface through which the scheduler runs any engine's work.
+
 #pragma once
 
 #include <cstddef>
@@ -36,7 +38,9 @@ class Task {
   }
 
   // Does the next piece of work and waits for the device. Called until done(), and never while a
-  // slice of another task runs on the same device. After a failure the task is only destroyed.
+  // slice of another task runs on the same device. But a long slice may be paused where it yields
+  // (base/work_context.h), and other tasks' slices run meanwhile. After a failure the task is only
+  // destroyed.
   virtual absl::Status RunSlice() = 0;
 
   virtual bool done() const = 0;

@@ -1,3 +1,5 @@
+// Helpers for testing checkpoints.
+
 #pragma once
 
 #include <functional>

@@ -13,12 +13,24 @@ cc_library(
     ],
 )
 
-cc_library(name = "resources", hdrs = ["collection.h", "resources.h"], deps = ["//base:archive", "//base:crypto"])
+cc_library(
+    name = "resources",
+    hdrs = [
+        "collection.h",
+        "resources.h",
+    ],
+    deps = [
+        "//base:archive",
+        "//base:crypto",
+    ],
+)
 
 cc_library(
- name = "handle_store",
+    name = "handle_store",
     srcs = ["handle_store.cc"],
-    hdrs = ["handle_store.h"], deps = [":resources",
+    hdrs = ["handle_store.h"],
+    deps = [
+        ":resources",
         "//service/scheduler:quota",
     ],
 )
@@ -61,29 +73,52 @@ cc_library(
     ],
 )
 
-cc_library(name = "common_messages", srcs = ["common_messages.cc"], hdrs = ["common_messages.h"], deps = ["//proto:error_details", "//proto:jobs", "//service/scheduler:run"])
-
-cc_library(name = "runtime", srcs = ["computation.cc", "runtime.cc"], hdrs = ["computation.h", "runtime.h"], deps = [":common_messages", ":handle_store", ":metrics"])
+cc_library(
+    name = "common_messages",
+    srcs = ["common_messages.cc"],
+    hdrs = ["common_messages.h"],
+    deps = [
+        "//proto:error_details",
+        "//proto:jobs",
+        "//service/scheduler:run",
+    ],
+)
 
 cc_library(
- name = "server",
+    name = "runtime",
+    srcs = [
+        "computation.cc",
+        "runtime.cc",
+    ],
+    hdrs = [
+        "computation.h",
+        "runtime.h",
+    ],
+    deps = [
+        ":common_messages",
+        ":handle_store",
+        ":metrics",
+    ],
+)
+
+cc_library(
+    name = "server",
     srcs = ["server.cc"],
     hdrs = ["server.h"],
     deps = [
         "//base:grpc_polling",
         "//service/rpc/arrays:service",
-"//service/rpc/collatz:service",
-"//service/rpc/data:service",
-"//service/rpc/devices:service",
-"//service/rpc/formula:service",
-"//service/rpc/health:service",
-"//service/rpc/jobs:service",
-"//service/rpc/life:service",
-"//service/rpc/likelihood:service",
-"//service/rpc/likelihood_session:service",
-"//service/rpc/operations:service",
-"//service/rpc/reflection:service",
-
+        "//service/rpc/collatz:service",
+        "//service/rpc/data:service",
+        "//service/rpc/devices:service",
+        "//service/rpc/formula:service",
+        "//service/rpc/health:service",
+        "//service/rpc/jobs:service",
+        "//service/rpc/life:service",
+        "//service/rpc/likelihood:service",
+        "//service/rpc/likelihood_session:service",
+        "//service/rpc/operations:service",
+        "//service/rpc/reflection:service",
     ],
 )
 

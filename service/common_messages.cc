@@ -46,7 +46,7 @@ google::rpc::Status ToProto(const absl::Status& status) {
 
 bool IsDaemonsFault(const absl::Status& status) {
   return absl::IsInternal(status) || absl::IsDataLoss(status) ||
-         (absl::IsUnavailable(status) && ReasonOf(status) == "DISK_FAILURE");
+         HasReason(status, Reason::kDiskFailure);
 }
 
 v1::Progress ProgressOf(const Run::Report& report) {

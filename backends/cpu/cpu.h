@@ -1,3 +1,5 @@
+// The host's processors as a device. Workloads run Highway code on its threads.
+
 #pragma once
 
 #include <cstddef>
@@ -7,7 +9,6 @@
 
 namespace quern {
 
-// The host's processors. Workloads run Highway code on its threads.
 class Cpu final : public Device {
  public:
   // With 0 threads, one for every processor that the process may use.

@@ -1,3 +1,5 @@
+// Zeroed host memory, aligned for any vector, for data whose size a request decides.
+
 #pragma once
 
 #include <cstddef>
@@ -7,13 +9,12 @@
 #include <span>
 
 #include "absl/status/statusor.h"
+#include "base/bulk_memory.h"
 #include "base/memory_budget.h"
 #include "base/status_macros.h"
 
 namespace quern {
 
-// Zeroed host memory, aligned for any vector, for data whose size a request decides.
-//
 // It is charged to HostMemory(), past whose limits allocation fails with RESOURCE_EXHAUSTED.
 class HostBuffer {
  public:
@@ -24,11 +25,12 @@ class HostBuffer {
 
   static absl::StatusOr<HostBuffer> Allocate(size_t bytes);
 
+  // Yields if it is large.
   template <std::ranges::contiguous_range Range>
   static absl::StatusOr<HostBuffer> CopyOf(const Range& values) {
     const auto bytes = std::as_bytes(std::span(values));
     ASSIGN_OR_RETURN(HostBuffer buffer, Allocate(bytes.size()));
-    std::ranges::copy(bytes, buffer.memory_.get());
+    CopyYielding(bytes, buffer.memory_.get());
     return buffer;
   }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <condition_variable>
 #include <exception>
 #include <utility>
 
@@ -13,7 +14,7 @@ namespace {
 
 // Past this many, a loop makes do with the helpers that are idle.
 constexpr size_t kMaxExtraHelpers = 1024;
-constexpr absl::Duration kExtraHelperLifetime = absl::Seconds(2);
+constexpr std::chrono::seconds kExtraHelperLifetime(2);
 
 constinit thread_local bool is_in_parallel_loop = false;
 
@@ -45,21 +46,21 @@ struct ThreadPool::Loop {
   size_t wanted_helpers = 0;
   size_t joined_helpers = 0;
   size_t busy_helpers = 0;
-  absl::CondVar helpers_left;
+  std::condition_variable helpers_left;
 };
 
 ThreadPool::ThreadPool(size_t threads) : size_(std::max<size_t>(threads, 1)) {
-  const absl::MutexLock lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   while (helpers_.size() + 1 < size_) AddHelper();
 }
 
 ThreadPool::~ThreadPool() {
-  absl::ReleasableMutexLock lock(mutex_);
+  std::unique_lock lock(mutex_);
   stopping_ = true;
-  loop_started_.SignalAll();
+  loop_started_.notify_all();
   Threads threads = std::move(helpers_);
   if (last_ended_.joinable()) threads.push_back(std::move(last_ended_));
-  lock.Release();
+  lock.unlock();
   for (std::thread& thread : threads) thread.join();
 }
 
@@ -83,38 +84,42 @@ void ThreadPool::ParallelFor(size_t count, Body body) {
   const size_t helpers = std::min(count, size_) - 1;
   Loop loop{.body = body, .count = count, .wanted_helpers = helpers};
   {
-    const absl::MutexLock lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     size_t wanted = helpers;
     for (const Loop* open : open_loops_) wanted += open->wanted_helpers;
     while (idle_helpers_ < wanted && helpers_.size() < size_ + kMaxExtraHelpers) AddHelper();
     open_loops_.push_back(&loop);
   }
-  for (size_t i = 0; i < helpers; ++i) loop_started_.Signal();
+  for (size_t i = 0; i < helpers; ++i) loop_started_.notify_one();
   loop.Work(0);
 
   // Helpers that have not woken yet are not waited for, so short loops stay short.
-  const absl::MutexLock lock(mutex_);
+  std::unique_lock lock(mutex_);
   std::erase(open_loops_, &loop);
-  while (loop.busy_helpers > 0) loop.helpers_left.Wait(&mutex_);
+  loop.helpers_left.wait(lock, [&] { return loop.busy_helpers == 0; });
   if (loop.failure) std::rethrow_exception(loop.failure);
 }
 
 void ThreadPool::Help(Threads::iterator self) {
-  absl::ReleasableMutexLock lock(mutex_);
-  for (bool has_waited_in_vain = false; !stopping_;) {
+  std::unique_lock lock(mutex_);
+  for (bool has_timed_out = false; !stopping_;) {
     if (open_loops_.empty()) {
       const bool is_extra = idle_helpers_ >= size_;
-      if (is_extra && has_waited_in_vain) {
+      if (is_extra && has_timed_out) {
         // A thread cannot join itself, so each one that ends joins the one before.
         std::thread earlier = std::exchange(last_ended_, std::move(*self));
         helpers_.erase(self);
         --idle_helpers_;
-        lock.Release();
+        lock.unlock();
         if (earlier.joinable()) earlier.join();
         return;
       }
-      has_waited_in_vain = loop_started_.WaitWithTimeout(
-          &mutex_, is_extra ? kExtraHelperLifetime : absl::InfiniteDuration());
+      if (is_extra) {
+        has_timed_out =
+            loop_started_.wait_for(lock, kExtraHelperLifetime) == std::cv_status::timeout;
+      } else {
+        loop_started_.wait(lock);
+      }
       continue;
     }
     Loop& loop = *open_loops_.back();
@@ -122,15 +127,15 @@ void ThreadPool::Help(Threads::iterator self) {
     const size_t worker = ++loop.joined_helpers;
     ++loop.busy_helpers;
     --idle_helpers_;
-    mutex_.unlock();
+    lock.unlock();
     {
       const WorkScope scope(loop.context);
       loop.Work(worker);
     }
-    mutex_.lock();
+    lock.lock();
     ++idle_helpers_;
-    has_waited_in_vain = false;
-    if (--loop.busy_helpers == 0) loop.helpers_left.Signal();
+    has_timed_out = false;
+    if (--loop.busy_helpers == 0) loop.helpers_left.notify_one();
   }
 }
 

@@ -1,12 +1,16 @@
+// The threads on which parallel loops run.
+
 #pragma once
 
+#include <condition_variable>
 #include <cstddef>
 #include <list>
+#include <mutex>
 #include <thread>
 #include <vector>
 
+#include "absl/base/thread_annotations.h"
 #include "absl/functional/function_ref.h"
-#include "absl/synchronization/mutex.h"
 
 namespace quern {
 
@@ -40,8 +44,8 @@ class ThreadPool {
   void Help(Threads::iterator self);
 
   const size_t size_;
-  absl::Mutex mutex_;
-  absl::CondVar loop_started_;
+  std::mutex mutex_;
+  std::condition_variable loop_started_;
   std::vector<Loop*> open_loops_ ABSL_GUARDED_BY(mutex_);  // Those that want more helpers.
   size_t idle_helpers_ ABSL_GUARDED_BY(mutex_) = 0;
   bool stopping_ ABSL_GUARDED_BY(mutex_) = false;

@@ -1,3 +1,5 @@
+// Finds the CUDA devices.
+
 #pragma once
 
 #include "absl/status/status.h"

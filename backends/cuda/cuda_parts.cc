@@ -1,5 +1,6 @@
 #include "backends/cuda/cuda_parts.h"
 
+#include <mutex>
 #include <string>
 
 #include "absl/container/flat_hash_map.h"
@@ -76,7 +77,7 @@ class CudaProgram final : public Program {
 
   // The kernel, allowed to take at least `shared_bytes`.
   absl::StatusOr<CUfunction> Find(std::string_view name, size_t shared_bytes) {
-    const absl::MutexLock lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     Kernel& kernel = kernels_[name];
     if (kernel.function == nullptr) {
       RETURN_IF_ERROR(context_->Call("find a kernel", &Driver::cuModuleGetFunction,
@@ -99,7 +100,7 @@ class CudaProgram final : public Program {
 
   SharedContext context_;
   CUmodule module_;
-  absl::Mutex mutex_;
+  std::mutex mutex_;
   absl::flat_hash_map<std::string, Kernel> kernels_ ABSL_GUARDED_BY(mutex_);
 };
 

@@ -1,3 +1,5 @@
+// Implements a Gpu's allocator, compiler and streams with CUDA.
+
 #pragma once
 
 #include <memory>

@@ -28,8 +28,8 @@ absl::Status Driver::Check(CUresult result, std::string_view action) const {
       absl::StrFormat("CUDA could not %s: %s (%s)", action, absl::NullSafeStringView(meaning),
                       name == nullptr ? absl::StrCat(result) : name);
   return result == CUDA_ERROR_OUT_OF_MEMORY
-             ? WithReason(absl::ResourceExhaustedError(message), "OUT_OF_MEMORY")
-             : WithReason(absl::InternalError(message), "DEVICE_FAILURE");
+             ? WithReason(absl::ResourceExhaustedError(message), Reason::kOutOfMemory)
+             : WithReason(absl::InternalError(message), Reason::kDeviceFailure);
 }
 
 }  // namespace quern::cuda

@@ -1,3 +1,5 @@
+// The CUDA driver API, loaded at run time so that Quern also starts without it.
+
 #pragma once
 
 #include <cuda.h>
@@ -40,7 +42,6 @@
 
 namespace quern::cuda {
 
-// The CUDA driver API, loaded at run time.
 struct Driver {
   // Loads and initialises the driver, or says why that is not possible.
   static absl::StatusOr<std::shared_ptr<const Driver>> Load();

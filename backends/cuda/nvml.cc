@@ -11,7 +11,7 @@ absl::StatusOr<Nvml> Nvml::Load() {
   Nvml nvml;
   int (*initialise)() = nullptr;
   RETURN_IF_ERROR(library.Find("nvmlInit_v2", initialise));
-  RETURN_IF_ERROR(library.Find("nvmlDeviceGetHandleByUUID", nvml.find_card_));
+  RETURN_IF_ERROR(library.Find("nvmlDeviceGetHandleByUUID", nvml.find_device_));
   RETURN_IF_ERROR(library.Find("nvmlDeviceGetUtilizationRates", nvml.get_utilization_));
   RETURN_IF_ERROR(library.Find("nvmlDeviceGetPowerUsage", nvml.get_milliwatts_));
   RETURN_IF_ERROR(library.Find("nvmlDeviceGetMemoryInfo", nvml.get_memory_));
@@ -25,8 +25,8 @@ CardReadings Nvml::Read(std::string_view uuid) const {
   std::string name = absl::BytesToHexString(uuid);
   for (const size_t dash : {20, 16, 12, 8}) name.insert(dash, "-");
   CardReadings readings;
-  Card card = nullptr;
-  if (find_card_(("GPU-" + name).c_str(), &card) != 0) return readings;
+  DeviceHandle card = nullptr;
+  if (find_device_(("GPU-" + name).c_str(), &card) != 0) return readings;
   if (Utilization use{}; get_utilization_(card, &use) == 0) {
     readings.utilization = use.gpu_percent / 100.0;
   }

@@ -1,3 +1,5 @@
+// Reads a GPU's utilisation, power and memory for the metrics.
+
 #pragma once
 
 #include <cstdint>
@@ -25,7 +27,7 @@ class Nvml {
 
  private:
   // The few parts of NVML's stable C interface that are needed. Each function returns 0 on success.
-  using Card = struct OpaqueCard*;
+  using DeviceHandle = struct OpaqueDevice*;
   struct Utilization {
     unsigned gpu_percent, memory_percent;
   };
@@ -33,10 +35,10 @@ class Nvml {
     uint64_t total, free, used;
   };
 
-  int (*find_card_)(const char* uuid, Card*) = nullptr;
-  int (*get_utilization_)(Card, Utilization*) = nullptr;
-  int (*get_milliwatts_)(Card, unsigned*) = nullptr;
-  int (*get_memory_)(Card, Memory*) = nullptr;
+  int (*find_device_)(const char* uuid, DeviceHandle*) = nullptr;
+  int (*get_utilization_)(DeviceHandle, Utilization*) = nullptr;
+  int (*get_milliwatts_)(DeviceHandle, unsigned*) = nullptr;
+  int (*get_memory_)(DeviceHandle, Memory*) = nullptr;
 };
 
 }  // namespace quern::cuda

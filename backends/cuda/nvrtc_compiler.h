@@ -1,3 +1,5 @@
+// Compiles kernels at run time with NVIDIA's NVRTC.
+
 #pragma once
 
 #include <memory>

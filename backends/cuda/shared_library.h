@@ -1,3 +1,5 @@
+// Loads NVIDIA's libraries at run time and looks up their functions.
+
 #pragma once
 
 #include <string>

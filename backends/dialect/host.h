@@ -1,8 +1,8 @@
-#pragma once
-
 // The part of the kernel dialect that also compiles as C++, so that one definition of a structure
 // or a function serves kernels and host code alike. Such a header includes this file and opens its
 // namespace only #ifndef KERNEL_DIALECT.
+
+#pragma once
 
 #include <math.h>  // NOLINT(modernize-deprecated-headers): kernels call these without std::.
 

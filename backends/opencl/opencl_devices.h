@@ -1,3 +1,5 @@
+// Finds the OpenCL devices.
+
 #pragma once
 
 #include "absl/status/status.h"

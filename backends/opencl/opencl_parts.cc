@@ -1,6 +1,7 @@
 #include "backends/opencl/opencl_parts.h"
 
 #include <bit>
+#include <mutex>
 #include <string>
 
 #include "absl/container/flat_hash_map.h"
@@ -56,7 +57,7 @@ class OpenClProgram final : public Program {
   absl::Status Launch(cl::CommandQueue& queue, std::string_view name, const LaunchShape& shape,
                       absl::Span<const KernelArgument> arguments) {
     // A kernel object holds its arguments, so setting them and launching must not interleave.
-    const absl::MutexLock lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     cl::Kernel& kernel = kernels_[name];
     if (kernel() == nullptr) {
       cl_int result = CL_SUCCESS;
@@ -80,7 +81,7 @@ class OpenClProgram final : public Program {
 
  private:
   cl::Program program_;
-  absl::Mutex mutex_;
+  std::mutex mutex_;
   absl::flat_hash_map<std::string, cl::Kernel> kernels_ ABSL_GUARDED_BY(mutex_);
 };
 
@@ -167,8 +168,8 @@ absl::Status Check(cl_int result, std::string_view action) {
   if (result == CL_SUCCESS) return absl::OkStatus();
   const std::string message = absl::StrFormat("OpenCL could not %s: error %d", action, result);
   return result == CL_MEM_OBJECT_ALLOCATION_FAILURE || result == CL_OUT_OF_HOST_MEMORY
-             ? WithReason(absl::ResourceExhaustedError(message), "OUT_OF_MEMORY")
-             : WithReason(absl::InternalError(message), "DEVICE_FAILURE");
+             ? WithReason(absl::ResourceExhaustedError(message), Reason::kOutOfMemory)
+             : WithReason(absl::InternalError(message), Reason::kDeviceFailure);
 }
 
 absl::StatusOr<Gpu::Parts> MakeParts(const cl::Device& device, const DeviceInfo& info) {

@@ -1,3 +1,5 @@
+// Implements a Gpu's allocator, compiler and streams with OpenCL.
+
 #pragma once
 
 #define CL_HPP_MINIMUM_OPENCL_VERSION 120

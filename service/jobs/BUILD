@@ -92,26 +92,38 @@ cc_library(
     srcs = [
         "job.cc",
         "job_items.cc",
-        "job_queue.cc", "parsed_job.cc",
+        "job_queue.cc",
+        "parsed_job.cc",
         "work_digest.cc",
     ],
     hdrs = [
         "job.h",
         "job_items.h",
-        "job_queue.h", "parsed_job.h",
+        "job_queue.h",
+        "parsed_job.h",
         "work_digest.h",
     ],
     deps = [
         ":crash_record",
-        ":waiting_jobs",
         ":job_store",
+        ":waiting_jobs",
         "//service:log",
         "//service:runtime",
         "//service/access:caller",
     ],
 )
 
-cc_test(name = "job_queue_test", size = "small", srcs = ["job_queue_test.cc"], copts = UNOPTIMISED, deps = [":job_queue", "//service/rpc/common:testing", "//service/scheduler:fakes"])
+cc_test(
+    name = "job_queue_test",
+    size = "small",
+    srcs = ["job_queue_test.cc"],
+    copts = UNOPTIMISED,
+    deps = [
+        ":job_queue",
+        "//service/rpc/common:testing",
+        "//service/scheduler:fakes",
+    ],
+)
 
 cc_test(
     name = "jobs_test",
@@ -119,17 +131,17 @@ cc_test(
     srcs = [
         "crash_record_test.cc",
         "damage_test.cc",
-        "waiting_jobs_test.cc",
         "job_store_test.cc",
         "state_folder_test.cc",
         "store_fixture.h",
+        "waiting_jobs_test.cc",
     ],
     copts = UNOPTIMISED,
     deps = [
         ":crash_record",
-        ":waiting_jobs",
         ":salvage",
         ":state_folder",
+        ":waiting_jobs",
         "//base:files",
         "//base:testing",
     ],

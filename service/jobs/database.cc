@@ -37,7 +37,7 @@ void ChecksumFunction(sqlite3_context* context, int count, sqlite3_value** value
 absl::Status DiskFailure(std::string_view cause) {
   return WithReason(
       absl::UnavailableError(absl::StrCat("the job store's disk has failed: ", cause)),
-      "DISK_FAILURE");
+      Reason::kDiskFailure);
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include "service/jobs/job.h"
 
 #include <algorithm>
+#include <array>
 
 #include "absl/cleanup/cleanup.h"
 #include "absl/time/clock.h"
@@ -22,10 +23,12 @@ constexpr absl::Duration kCrashCountLifetime = absl::Hours(1);
 constexpr int kMaxTimesOutgrown = 8;
 
 bool IsTransient(const absl::Status& failure) {
-  const std::string reason = ReasonOf(failure);
-  // The device was there when the job was accepted.
-  return RetryDelayOf(failure) || reason == "DEVICE_UNAVAILABLE" || reason == "UNKNOWN_DEVICE" ||
-         reason == "DEVICE_LOST" || reason == "SHUTTING_DOWN" || reason == "DISK_FAILURE";
+  // A device that is missing now was there when the job was accepted.
+  constexpr std::array kTransient = {Reason::kDeviceUnavailable, Reason::kUnknownDevice,
+                                     Reason::kDeviceLost, Reason::kShuttingDown,
+                                     Reason::kDiskFailure};
+  return RetryDelayOf(failure) ||
+         std::ranges::any_of(kTransient, [&](Reason reason) { return HasReason(failure, reason); });
 }
 
 void ClearRate(v1::Progress& progress) {
@@ -150,7 +153,7 @@ void Job::Execute() {
        delay = std::min(2 * delay, kLongestPause)) {
     absl::Status status =
         context_.runtime.device_pool().Diagnose(CatchExceptions([&] { return Attempt(); }));
-    if (ReasonOf(status) == "DEVICE_LOST") CrashRecord::Blame(id_);
+    if (HasReason(status, Reason::kDeviceLost)) CrashRecord::Blame(id_);
     if (!status.ok() && !IsTransient(status)) status = End(status);
     if (status.ok()) return;
     if (Snapshot().metadata.state() == v1::JOB_STATE_RUNNING) {
@@ -257,8 +260,8 @@ absl::Status Job::Compute(ParsedJob& parsed) {
     return StopIfOutOfTime();
   });
   // Work that keeps outgrowing its estimate, as an unbounded pattern can, will never fit.
-  if (ReasonOf(status) == "MEMORY_BUSY" && ++times_outgrown_ >= kMaxTimesOutgrown) {
-    return WithReason(absl::ResourceExhaustedError(status.message()), "OUT_OF_MEMORY");
+  if (HasReason(status, Reason::kMemoryBusy) && ++times_outgrown_ >= kMaxTimesOutgrown) {
+    return WithReason(absl::ResourceExhaustedError(status.message()), Reason::kOutOfMemory);
   }
   RETURN_IF_ERROR(status);
   context_.runtime.metrics().ObserveRun(request.method.workload, run->report());
@@ -285,7 +288,7 @@ absl::Status Job::StoreResults(ParsedJob& parsed, StoredResources& resources) {
   // The result stays in memory until the store can take it.
   for (absl::Duration delay = kFirstPause;; delay = std::min(2 * delay, kLongestPause)) {
     absl::Status status = store();
-    if (!RetryDelayOf(status) && ReasonOf(status) != "DISK_FAILURE") return status;
+    if (!RetryDelayOf(status) && !HasReason(status, Reason::kDiskFailure)) return status;
     Pause(status, delay);
     RETURN_IF_ERROR(ShouldStop());
   }

@@ -1,5 +1,4 @@
 load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
-
 load("//tools/bazel:copts.bzl", "UNOPTIMISED")
 
 package(default_visibility = ["//service:__subpackages__"])
@@ -39,8 +38,8 @@ cc_library(
     srcs = ["device_pool.cc"],
     hdrs = ["device_pool.h"],
     deps = [
-        ":quota",
         ":device_queue",
+        ":quota",
         "//kernels/probe",
     ],
 )
@@ -65,15 +64,23 @@ cc_library(
     ],
 )
 
-cc_library(name = "fakes", testonly = True, hdrs = ["fakes.h"], deps = [":run", "//base:testing"])
+cc_library(
+    name = "fakes",
+    testonly = True,
+    hdrs = ["fakes.h"],
+    deps = [
+        ":run",
+        "//base:testing",
+    ],
+)
 
 cc_test(
     name = "scheduler_test",
     size = "small",
     srcs = [
-        "quota_test.cc",
         "fair_share_test.cc",
         "placement_test.cc",
+        "quota_test.cc",
         "run_test.cc",
         "time_slicer_test.cc",
     ],

@@ -89,18 +89,18 @@ absl::Status DevicePool::NoSuchDevice(std::string_view name) const {
     if (absent.id == name || absent.id == BackEndOf(name) || BackEndOf(absent.id) == name) {
       return WithReason(absl::FailedPreconditionError(absl::StrCat(
                             "device ", Quote(name), " is unavailable: ", absent.reason)),
-                        "DEVICE_UNAVAILABLE");
+                        Reason::kDeviceUnavailable);
     }
   }
   std::string known = "auto";
   for (const ScheduledDevice& scheduled : devices_) absl::StrAppend(&known, ", ", scheduled.id());
   return WithReason(absl::NotFoundError(
                         absl::StrCat("there is no device ", Quote(name), "; choose from ", known)),
-                    "UNKNOWN_DEVICE");
+                    Reason::kUnknownDevice);
 }
 
 absl::Status DevicePool::Diagnose(absl::Status failure) {
-  if (failure.ok() || ReasonOf(failure) != "DEVICE_FAILURE") return failure;
+  if (failure.ok() || !HasReason(failure, Reason::kDeviceFailure)) return failure;
   const absl::MutexLock one_at_a_time(diagnosing_);
   if (!health().ok()) return ShuttingDown();
   for (const ScheduledDevice& scheduled : devices().subspan(1)) {
@@ -110,7 +110,7 @@ absl::Status DevicePool::Diagnose(absl::Status failure) {
     health_ =
         WithReason(absl::InternalError(absl::StrCat(
                        scheduled.id(), " is lost until the daemon restarts: ", failure.message())),
-                   "DEVICE_LOST");
+                   Reason::kDeviceLost);
     return health_;
   }
   return failure;
@@ -122,7 +122,7 @@ absl::Status DevicePool::health() const {
 }
 
 absl::Status ShuttingDown() {
-  return WithReason(absl::UnavailableError("the daemon is shutting down"), "SHUTTING_DOWN");
+  return WithReason(absl::UnavailableError("the daemon is shutting down"), Reason::kShuttingDown);
 }
 
 }  // namespace quern::service

@@ -126,7 +126,7 @@ absl::Status Run::RunSlices(Worker& worker, DeviceQueue::Ticket& ticket, Part pa
 
   while (!task.done()) {
     if (const absl::Status stop = ticket.AwaitTurn(should_stop); !stop.ok()) {
-      if (checkpoints != nullptr && has_unsaved_work && ReasonOf(stop) == "SHUTTING_DOWN" &&
+      if (checkpoints != nullptr && has_unsaved_work && HasReason(stop, Reason::kShuttingDown) &&
           device_pool_.health().ok()) {
         checkpoints->Save(part.index, task);
       }
@@ -167,7 +167,7 @@ absl::Status Run::RunSlice(DeviceQueue::Ticket& ticket, Task& task, StopCheck sh
   absl::Time last_chance = absl::InfiniteFuture();
   const auto must_stop_now = [&] {
     absl::Status stop = should_stop();
-    if (stop.ok() || options_.checkpoints == nullptr || ReasonOf(stop) != "SHUTTING_DOWN") {
+    if (stop.ok() || options_.checkpoints == nullptr || !HasReason(stop, Reason::kShuttingDown)) {
       return stop;
     }
     last_chance = std::min(last_chance, SteadyNow() + kTimeToEndSlice);

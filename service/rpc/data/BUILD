@@ -1,3 +1,24 @@
 load("@rules_cc//cc:defs.bzl", "cc_library")
 
-cc_library(name = "service", srcs = ["data_service.cc", "transfers.cc"], hdrs = ["data_service.h", "transfers.h"], visibility = ["//service:__pkg__"], deps = ["//backends:arriving_data", "//backends/cpu:try_in_parallel", "//base:shared_memory", "//service/rpc/arrays:messages", "//service/rpc/common:files", "//service/rpc/common:call", "//service/rpc/common:named_service", "//proto:data_daemon_grpc"])
+cc_library(
+    name = "service",
+    srcs = [
+        "data_service.cc",
+        "transfers.cc",
+    ],
+    hdrs = [
+        "data_service.h",
+        "transfers.h",
+    ],
+    visibility = ["//service:__pkg__"],
+    deps = [
+        "//backends:arriving_data",
+        "//backends/cpu:try_in_parallel",
+        "//base:shared_memory",
+        "//proto:data_daemon_grpc",
+        "//service/rpc/arrays:messages",
+        "//service/rpc/common:call",
+        "//service/rpc/common:files",
+        "//service/rpc/common:named_service",
+    ],
+)

@@ -1,8 +1,36 @@
 load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
 load("//tools/bazel:copts.bzl", "UNOPTIMISED")
 
-cc_library(name = "messages", srcs = ["session_commands.cc"], hdrs = ["session_commands.h"], deps = ["//kernels/likelihood/session", "//proto:likelihood_session"])
+cc_library(
+    name = "messages",
+    srcs = ["session_commands.cc"],
+    hdrs = ["session_commands.h"],
+    deps = [
+        "//kernels/likelihood/session",
+        "//proto:likelihood_session",
+    ],
+)
 
-cc_library(name = "service", srcs = ["likelihood_session_service.cc"], hdrs = ["likelihood_session_service.h"], visibility = ["//service:__pkg__"], deps = [":messages", "//service/rpc/common:call", "//service/rpc/common:named_service", "//proto:likelihood_session_daemon_grpc"])
+cc_library(
+    name = "service",
+    srcs = ["likelihood_session_service.cc"],
+    hdrs = ["likelihood_session_service.h"],
+    visibility = ["//service:__pkg__"],
+    deps = [
+        ":messages",
+        "//proto:likelihood_session_daemon_grpc",
+        "//service/rpc/common:call",
+        "//service/rpc/common:named_service",
+    ],
+)
 
-cc_test(name = "session_commands_test", size = "small", srcs = ["session_commands_test.cc"], copts = UNOPTIMISED, deps = [":messages", "//service/rpc/common:testing"])
+cc_test(
+    name = "session_commands_test",
+    size = "small",
+    srcs = ["session_commands_test.cc"],
+    copts = UNOPTIMISED,
+    deps = [
+        ":messages",
+        "//service/rpc/common:testing",
+    ],
+)
