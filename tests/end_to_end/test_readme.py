@@ -1,4 +1,7 @@
-"""The README's grpcurl examples give the results printed under them."""
+"""The README's grpcurl examples give the results under them, and its figures are the measured ones.
+
+test_manual_examples.py runs its `console` block.
+"""
 
 import json
 import re
@@ -6,9 +9,8 @@ import re
 import pytest
 from harness import ROOT, output_of, run
 
-EXAMPLES = re.findall(
-    r"```sh\n(grpcurl .*?)\n```\s*```json\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL
-)
+README = (ROOT / "README.md").read_text()
+EXAMPLES = re.findall(r"```sh\n(grpcurl .*?)\n```\s*```json\n(.*?)```", README, re.DOTALL)
 
 
 def service_of(example):
@@ -16,7 +18,17 @@ def service_of(example):
 
 
 def test_every_workload_has_an_example():
+    commands = re.findall(r"^\$ quern (\w+)", README, re.MULTILINE)
+    assert sorted(commands) == ["array", "collatz", "formula", "life", "likelihood"]
     assert sorted(map(service_of, EXAMPLES)) == ["Collatz", "Formula", "Life", "Likelihood"]
+
+
+def test_its_timings_are_those_of_the_performance_page():
+    number = r"\d+(?:[.,]\d+)*"
+    timings = set(re.findall(rf"({number}) m?s\b", README))
+    measured = set(re.findall(number, (ROOT / "docs/performance.md").read_text()))
+    assert timings
+    assert timings <= measured
 
 
 @pytest.mark.parametrize("example", EXAMPLES, ids=service_of)
