@@ -14,7 +14,8 @@ esac
 rm -rf "$ROOT" "$archive"
 mkdir -p "$ROOT"/{bin,lib}
 install -m 755 bazel-bin/bin/{quern,quernd,quern-bench,quern-selftest} "$ROOT/bin"
-cp -r CHANGELOG.md LICENSE README.md docs examples deploy/systemd "$ROOT"
+tools/copy_manual.sh "$ROOT"
+cp -r deploy/systemd "$ROOT"
 
 # Everything that comes from the environment. The C library and GPU drivers are the host's.
 ldd "$ROOT"/bin/* | awk -v prefix="$CONDA_PREFIX/" 'index($3, prefix) == 1 && !seen[$1]++ { print $3 }' |
