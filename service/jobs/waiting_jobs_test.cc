@@ -9,7 +9,7 @@ using testing::ElementsAre;
 
 std::vector<std::string> StartAll(WaitingJobs& waiting) {
   std::vector<std::string> started;
-  while (const auto started = waiting.StartNext()) started.push_back(started->job);
+  while (const auto next = waiting.StartNext()) started.push_back(next->job);
   return started;
 }
 

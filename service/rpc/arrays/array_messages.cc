@@ -4,6 +4,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "base/errors.h"
+#include "kernels/arrays/elements/passes.h"
 
 namespace quern::service {
 namespace {
