@@ -114,7 +114,7 @@ absl::StatusOr<std::unique_ptr<Authenticator>> Authenticator::Create(Options opt
   if (!options.token_file.empty()) {
     ASSIGN_OR_RETURN(Tokens tokens, ReadTokens(options.token_file));
     RETURN_IF_ERROR(tokens.refusal());
-    const absl::MutexLock lock(authenticator->mutex_);
+    const std::scoped_lock lock(authenticator->mutex_);
     authenticator->tokens_ = std::move(tokens);
   }
   ASSIGN_OR_RETURN(authenticator->tls_credentials_, MakeTlsCredentials(options));
@@ -124,7 +124,7 @@ absl::StatusOr<std::unique_ptr<Authenticator>> Authenticator::Create(Options opt
 absl::StatusOr<std::string> Authenticator::ReloadTokens() {
   if (options_.token_file.empty()) return "";
   ASSIGN_OR_RETURN(Tokens tokens, ReadTokens(options_.token_file));
-  const absl::MutexLock lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   tokens_ = std::move(tokens);
   return std::string(tokens_.refusal().message());
 }
@@ -173,7 +173,7 @@ absl::StatusOr<std::string> Authenticator::TokenName(const grpc::ServerContext& 
             "this daemon needs a token, as the metadata \"authorization: Bearer TOKEN\""),
         "MISSING_TOKEN");
   }
-  const absl::ReaderMutexLock lock(mutex_);
+  const std::shared_lock lock(mutex_);
   if (auto name = tokens_.Identify(absl::StripAsciiWhitespace(value.substr(kScheme.size())))) {
     return *std::move(name);
   }

@@ -7,11 +7,13 @@
 #include <grpcpp/server_context.h>
 
 #include <memory>
+#include <mutex>
 #include <set>
+#include <shared_mutex>
 #include <string>
 
+#include "absl/base/thread_annotations.h"
 #include "absl/status/statusor.h"
-#include "absl/synchronization/mutex.h"
 #include "service/access/caller.h"
 #include "service/access/connection_table.h"
 #include "service/access/tokens.h"
@@ -68,7 +70,7 @@ class Authenticator {
   const std::string own_identity_;
   std::shared_ptr<grpc::ServerCredentials> tls_credentials_;
   ConnectionTable connections_;
-  mutable absl::Mutex mutex_;
+  mutable std::shared_mutex mutex_;
   Tokens tokens_ ABSL_GUARDED_BY(mutex_);
 };
 

@@ -101,12 +101,12 @@ absl::Status DevicePool::NoSuchDevice(std::string_view name) const {
 
 absl::Status DevicePool::Diagnose(absl::Status failure) {
   if (failure.ok() || !HasReason(failure, Reason::kDeviceFailure)) return failure;
-  const absl::MutexLock one_at_a_time(diagnosing_);
+  const std::scoped_lock one_at_a_time(diagnosing_);
   if (!health().ok()) return ShuttingDown();
   for (const ScheduledDevice& scheduled : devices().subspan(1)) {
     const absl::Status check = options_.check(scheduled.device);
     if (check.ok() || absl::IsResourceExhausted(check)) continue;
-    const absl::MutexLock lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     health_ =
         WithReason(absl::InternalError(absl::StrCat(
                        scheduled.id(), " is lost until the daemon restarts: ", failure.message())),
@@ -117,7 +117,7 @@ absl::Status DevicePool::Diagnose(absl::Status failure) {
 }
 
 absl::Status DevicePool::health() const {
-  const absl::MutexLock lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   return health_;
 }
 

@@ -6,13 +6,14 @@
 #include <filesystem>
 #include <functional>
 #include <list>
+#include <mutex>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "absl/base/thread_annotations.h"
 #include "absl/status/statusor.h"
-#include "absl/synchronization/mutex.h"
 #include "backends/device.h"
 #include "base/memory_budget.h"
 #include "kernels/probe/speeds.h"
@@ -87,8 +88,8 @@ class DevicePool {
   std::list<PhysicalDevice> physical_devices_;
   std::vector<ScheduledDevice> devices_;
 
-  absl::Mutex diagnosing_;
-  mutable absl::Mutex mutex_;
+  std::mutex diagnosing_;
+  mutable std::mutex mutex_;
   absl::Status health_ ABSL_GUARDED_BY(mutex_);
 };
 

@@ -4,11 +4,13 @@
 
 #include <grpcpp/support/sync_stream.h>
 
+#include <condition_variable>
 #include <cstddef>
+#include <mutex>
 #include <thread>
 #include <vector>
 
-#include "absl/synchronization/mutex.h"
+#include "absl/base/thread_annotations.h"
 #include "service/common_messages.h"
 #include "service/rpc/common/call.h"
 
@@ -29,7 +31,7 @@ class BatchStream {
     Work();
     // The stream has ended, so no more are added.
     for (std::jthread& helper : helpers_) helper.join();
-    const absl::MutexLock lock(reading_);
+    const std::scoped_lock lock(reading_);
     return unreadable_.ok() ? call_.ShouldStop() : unreadable_;
   }
 
@@ -48,7 +50,7 @@ class BatchStream {
       if (!status.ok()) *response.mutable_error() = ToProto(status);
       stream_.Write(response);
       --busy_;
-      const absl::MutexLock lock(writing_);
+      const std::scoped_lock lock(writing_);
       ++written_;
       was_written_.notify_all();
     }
@@ -56,7 +58,7 @@ class BatchStream {
 
   // The batch's place in the stream, or nothing at its end.
   std::optional<size_t> Read(Request& request) {
-    const absl::MutexLock lock(reading_);
+    const std::scoped_lock lock(reading_);
     if (has_ended_) return std::nullopt;
     const absl::StatusOr<bool> has_request =
         call_.ShouldStop().ok() ? call_.Read(stream_, request) : false;
@@ -78,13 +80,13 @@ class BatchStream {
   grpc::ServerReaderWriter<Response, Request>& stream_;
   std::atomic<size_t> busy_ = 0;
 
-  absl::Mutex reading_;
+  std::mutex reading_;
   bool has_ended_ ABSL_GUARDED_BY(reading_) = false;
   absl::Status unreadable_ ABSL_GUARDED_BY(reading_);
   size_t read_ ABSL_GUARDED_BY(reading_) = 0;
   std::vector<std::jthread> helpers_;  // Grows under `reading_`.
 
-  absl::Mutex writing_;
+  std::mutex writing_;
   std::condition_variable was_written_;
   size_t written_ ABSL_GUARDED_BY(writing_) = 0;
 };

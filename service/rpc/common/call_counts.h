@@ -4,9 +4,10 @@
 
 #include <cstdint>
 #include <map>
+#include <mutex>
 #include <string>
 
-#include "absl/synchronization/mutex.h"
+#include "absl/base/thread_annotations.h"
 #include "base/lease.h"
 
 namespace quern::service {
@@ -21,23 +22,23 @@ class CallCounts {
 
   // The call is active until the lease ends.
   Lease Start(const std::string& identity) {
-    const absl::MutexLock lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     Counts& counts = by_identity_[identity];
     ++counts.active;
     return Lease([this, &counts] {
-      const absl::MutexLock lock(mutex_);
+      const std::scoped_lock lock(mutex_);
       --counts.active;
       ++counts.finished;
     });
   }
 
   std::map<std::string, Counts> by_identity() const {
-    const absl::MutexLock lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     return by_identity_;
   }
 
  private:
-  mutable absl::Mutex mutex_;
+  mutable std::mutex mutex_;
   std::map<std::string, Counts> by_identity_ ABSL_GUARDED_BY(mutex_);
 };
 
