@@ -20,8 +20,8 @@ cc_library(
     hdrs = [
         "engine.h",
         "picture.h",
-        "plan.h",
         "rule_cache.h",
+        "step_options.h",
     ],
     deps = [
         "//kernels/life/batch",
@@ -36,7 +36,7 @@ device_test(
     srcs = [
         "batch_test.cc",
         "dense_test.cc",
-        "plan_test.cc",
+        "step_options_test.cc",
         "testing.h",
         "unbounded_test.cc",
     ],

@@ -5,7 +5,7 @@
 namespace quern::life {
 namespace {
 
-Fates FatesOn(Device& device, const Batch& batch, Part part = {}) {
+BatchResult FatesOn(Device& device, const Batch& batch, Part part = {}) {
   Engine engine(device);
   return Unwrap(RunAlone(engine.StepBatch(batch, part)));
 }
@@ -26,7 +26,7 @@ TEST(LifeBatch, MatchesTheReference) {
                            "B3/S23:S9", "B0134/S2356:P5,6", "345/2/4:T7+2,7", "B2-a/S12:C6,5"}) {
     for (const int generations : {0, 1, 157}) {
       Batch batch{RuleOf(rule), static_cast<uint64_t>(generations), 40};
-      Fates expected;
+      BatchResult expected;
       for (int i = 0; i < 45; ++i) {
         const LifeCells start = LifeCells::Random(batch.rule, 0.35, random);
         const LifeCells end = start.After(generations);
@@ -35,9 +35,9 @@ TEST(LifeBatch, MatchesTheReference) {
         expected.periods.push_back(PeriodOf(end, batch.max_period));
       }
       OnEveryBackEnd([&](Device& device) {
-        const Fates fates = FatesOn(device, batch);
-        EXPECT_EQ(fates.populations, expected.populations) << rule << " after " << generations;
-        EXPECT_EQ(fates.periods, expected.periods) << rule << " after " << generations;
+        const BatchResult result = FatesOn(device, batch);
+        EXPECT_EQ(result.populations, expected.populations) << rule << " after " << generations;
+        EXPECT_EQ(result.periods, expected.periods) << rule << " after " << generations;
       });
     }
   }
@@ -49,18 +49,18 @@ TEST(LifeBatch, SoupsEndAsTheyDoOneByOneAtAnyGeneration) {
                     .max_period = 300,
                     .first_soup = {.seed = 100, .width = 11, .height = 8},
                     .soups = 80};
-  Fates expected;
+  BatchResult expected;
   for (Soup soup = batch.first_soup; soup.seed < 140; ++soup.seed) {
-    const Outcome outcome = Follow(
+    const StepResult outcome = RunStep(
         TestCpu(), {{batch.rule}, Soup{soup.seed + 40, soup.density, soup.width, soup.height}},
         {.generations = batch.generations, .max_period = batch.max_period});
     expected.populations.push_back(outcome.board.Population().get_ui());
     expected.periods.push_back(outcome.cycle.period);
   }
   OnEveryBackEnd([&](Device& device) {
-    const Fates fates = FatesOn(device, batch, {.index = 1, .count = 2});
-    EXPECT_EQ(fates.populations, expected.populations);
-    EXPECT_EQ(fates.periods, expected.periods);
+    const BatchResult result = FatesOn(device, batch, {.index = 1, .count = 2});
+    EXPECT_EQ(result.populations, expected.populations);
+    EXPECT_EQ(result.periods, expected.periods);
   });
 }
 
@@ -70,15 +70,15 @@ TEST(LifeBatch, RestartsChangeNothing) {
                     .max_period = 4,
                     .first_soup = {.width = 6, .height = 6},
                     .soups = 3000 * TestCpu().info().compute_units};
-  const Fates expected = FatesOn(TestCpu(), batch);
+  const BatchResult expected = FatesOn(TestCpu(), batch);
   OnEveryBackEnd([&](Device& device) {
     std::list<Engine> engines;
     const auto create = [&] {
       return engines.emplace_back(engines.size() < 3 ? TestCpu() : device).StepBatch(batch);
     };
     int restarts = 0;
-    const Fates fates = RunWithRestarts(create, 1, restarts);
-    EXPECT_TRUE(fates.populations == expected.populations && fates.periods == expected.periods);
+    const BatchResult result = RunWithRestarts(create, 1, restarts);
+    EXPECT_TRUE(result.populations == expected.populations && result.periods == expected.periods);
     EXPECT_GT(restarts, 0);
   });
 }

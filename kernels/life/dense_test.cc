@@ -7,19 +7,20 @@ namespace {
 void ExpectTheReferenceCells(const LifeCells& start, int generations) {
   const LifeCells expected = start.After(generations);
   OnEveryBackEnd([&](Device& device) {
-    ExpectCells(Step(device, start.ToBoard(), generations, Method::kDense), expected);
+    ExpectCells(Step(device, start.ToBoard(), generations, Algorithm::kDense), expected);
   });
 }
 
-TEST(DenseLife, EveryBlockFollowsTheRule) {
+TEST(DenseLife, EveryConfigurationFollowsTheRule) {
   for (const char* rule : {"B3/S23", "B0258/S01467"}) {
     // Upper and lower rows of a pair take different paths through a GPU's circuit.
     for (const int top : {0, 1}) {
       std::mt19937 random(0);
       LifeCells blocks = LifeCells::Random(RuleOf(absl::StrCat(rule, ":P2048,4")), 0, random);
-      for (int block = 0; block < 512; ++block) {
+      for (int configuration = 0; configuration < 512; ++configuration) {
         for (int bit = 0; bit < 9; ++bit) {
-          blocks.states[(top + bit / 3) * 2048 + 4 * block + bit % 3] = block >> bit & 1;
+          blocks.states[(top + bit / 3) * 2048 + 4 * configuration + bit % 3] =
+              configuration >> bit & 1;
         }
       }
       ExpectTheReferenceCells(blocks, 1);
@@ -70,8 +71,8 @@ TEST(DenseLife, RandomRulesMatchTheReference) {
 
 TEST(DenseLife, ASeedGivesTheSameBoardEverywhereAndStepsAddUp) {
   const auto soup = [](Device& device, uint64_t seed, uint32_t density, int generations) {
-    return Follow(device, {{RuleOf("B3/S23:T1000,999")}, Soup{seed, density, 1000, 999}},
-                  {generations})
+    return RunStep(device, {{RuleOf("B3/S23:T1000,999")}, Soup{seed, density, 1000, 999}},
+                   {generations})
         .board;
   };
   constexpr uint32_t kDensity = 3 << (DENSITY_BITS - 3);
@@ -104,7 +105,7 @@ TEST(DenseLife, RefusesWhatItCannotHold) {
     Engine engine(device);
     EXPECT_THAT(RunAlone(engine.Step({BoardOf(kGlider, "B3/S23:T1000000000")}, {1})),
                 FailsWith(absl::StatusCode::kResourceExhausted, "cannot allocate"));
-    EXPECT_THAT(engine.Step({BoardOf(kGlider, "B3/S23:T9")}, {1, Method::kHashLife}),
+    EXPECT_THAT(engine.Step({BoardOf(kGlider, "B3/S23:T9")}, {1, Algorithm::kHashLife}),
                 IsInvalid("only the dense one takes a grid"));
   });
 }

@@ -1,42 +1,49 @@
 #pragma once
 
+// The entry point for Life: estimates a request's cost, and makes the task that runs it on one
+// device.
+
 #include <memory>
 
 #include "absl/status/statusor.h"
 #include "backends/device.h"
 #include "kernels/demand.h"
 #include "kernels/life/batch/batch.h"
-#include "kernels/life/plan.h"
 #include "kernels/life/rule_cache.h"
 #include "kernels/life/rules/circuit.h"
 #include "kernels/life/simd/cpu_rule.h"
+#include "kernels/life/step_options.h"
 #include "kernels/slice_pacer.h"
 #include "kernels/task.h"
 
 namespace quern::life {
 
-// Whether the plan's method takes the board.
-absl::Status CheckMethod(const Board& board, Method method);
+// An error if the algorithm cannot step this board.
+absl::Status CheckAlgorithm(const Board& board, Algorithm algorithm);
 
-// Life on one device. Must outlive its tasks. A dense result's cells stay on the device. The sparse
-// method and HashLife run on the host, whatever the device.
+// Must outlive its tasks. A dense result's cells stay on the device. The sparse algorithm and
+// HashLife run on the host, whatever the device.
 class Engine {
  public:
   explicit Engine(Device& device, SlicePacer::Duration slice = SlicePacer::kSliceDuration);
 
   // A pattern on an infinite grid may grow past the estimate.
-  Demand Estimate(const Start& start, const Plan& plan) const;
+  Demand Estimate(const StepInput& start, const StepOptions& options) const;
   Demand Estimate(const Batch& batch) const;
 
-  absl::StatusOr<std::unique_ptr<TaskFor<Outcome>>> Step(Start start, const Plan& plan);
+  absl::StatusOr<std::unique_ptr<TaskFor<StepResult>>> Step(StepInput start,
+                                                            const StepOptions& options);
   // The batch must outlive the task.
-  absl::StatusOr<std::unique_ptr<TaskFor<Fates>>> StepBatch(const Batch& batch, Part part = {});
+  absl::StatusOr<std::unique_ptr<TaskFor<BatchResult>>> StepBatch(const Batch& batch,
+                                                                  Part part = {});
 
  private:
-  absl::StatusOr<std::unique_ptr<Simulation>> MakeDense(const Rule& rule, const Rasters& rasters,
+  absl::StatusOr<std::unique_ptr<Simulation>> MakeDense(const Rule& rule,
+                                                        const RasterOps& raster_ops,
                                                         bool takes_whole_passes);
-  absl::StatusOr<std::unique_ptr<Simulation>> MakeSimulation(const Rule& rule, const Plan& plan,
-                                                             const Rasters& rasters,
+  absl::StatusOr<std::unique_ptr<Simulation>> MakeSimulation(const Rule& rule,
+                                                             const StepOptions& options,
+                                                             const RasterOps& raster_ops,
                                                              bool takes_whole_passes);
 
   Device& device_;

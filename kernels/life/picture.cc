@@ -9,20 +9,21 @@
 namespace quern::life {
 namespace {
 
-// What a dot shows: as tally_square gives, but populations may be in any one unit.
-using Tallies = std::vector<double>;
+// Populations in any common unit.
+using Populations = std::vector<double>;
 
-// The populations of a level's squares, in proportion. None that is not empty has 0.
-Tallies PopulationsAt(const Tree& tree, int wanted_level) {
+// The relative populations of a level's squares. They are rescaled at each level to avoid overflow,
+// and only an empty square gets 0.
+Populations PopulationsAt(const Tree& tree, int wanted_level) {
   constexpr double kLeast = 1e-100;
-  Tallies populations(tree.leaf_count());
+  Populations populations(tree.leaf_count());
   for (SquareId id = 0; id < tree.leaf_count(); ++id) {
     YieldAfter();
     for (int row = 0; row < kLeafSide; ++row)
       populations[id] += std::popcount(tree.OccupiedIn(id, row));
   }
   for (int level = kLeafLevel + 1; level <= wanted_level; ++level) {
-    const Tallies below = std::exchange(populations, {});
+    const Populations below = std::exchange(populations, {});
     const double most = std::ranges::max(below);
     for (const auto [a, b, c, d] : tree.nodes(level)) {
       const double sum = (below[a] + below[b] + below[c] + below[d]) / most;
@@ -33,44 +34,44 @@ Tallies PopulationsAt(const Tree& tree, int wanted_level) {
 }
 
 // For a view whose dots lie on the tree's lattice, and are no smaller than leaves.
-Tallies TallySquares(const Tree& tree, const View& view) {
+Populations DotPopulations(const Tree& tree, const View& view) {
   const int level = std::min<int>(view.scale, tree.root().level - 1);
-  const Tallies populations = PopulationsAt(tree, level);
+  const Populations populations = PopulationsAt(tree, level);
   const Point corner = LatticeCorner(tree.bounds().left, tree.bounds().top, level);
   const auto dot = [&](const mpz_class& first, int64_t index, const mpz_class& edge) {
     return mpz_class((first + (mpz_class(index) << level) - edge) >> view.scale).get_ui();
   };
   const size_t across = view.across();
-  Tallies tallies;
-  tallies.reserve(across * view.down());
-  for (uint32_t y = 0; y < view.down(); ++y) {  // Row by row, since fresh pages are slow to clear.
+  Populations values;
+  values.reserve(across * view.down());
+  // Grown a row at a time, so as to yield while new pages are cleared.
+  for (uint32_t y = 0; y < view.down(); ++y) {
     YieldAfter(across);
-    tallies.resize(tallies.size() + across);
+    values.resize(values.size() + across);
   }
   tree.ForEachRow(level, [&](int64_t y, std::span<const Tree::Placed> squares) {
-    double* const row = &tallies[dot(corner.y, y, view.area.top) * across];
+    double* const row = &values[dot(corner.y, y, view.area.top) * across];
     for (const auto [x, id] : squares) row[dot(corner.x, x, view.area.left)] += populations[id];
   });
-  return tallies;
+  return values;
 }
 
-absl::StatusOr<Tallies> Tally(const Board& board, const View& view, const Rasters& rasters) {
-  // One thread counts each dot of a raster, which takes too long if a few dots hold it all.
-  constexpr uint32_t kMaxRasterScale = 12;
-  if (!board.rule.grid.is_finite() &&
-      view.scale >= (board.tree() != nullptr ? kLeafLevel : kMaxRasterScale)) {
-    ASSIGN_OR_RETURN(const Tree tree, board.AsTree());
-    return TallySquares(tree, view);
-  }
-  ASSIGN_OR_RETURN(const Raster raster, board.AsRaster());
-  ASSIGN_OR_RETURN(const std::vector<u64> tallies, rasters.Tally(raster, view.area, view.scale));
-  Tallies converted;
-  converted.reserve(tallies.size());
-  for (const u64 tally : tallies) {
+// `values` has each dot's state bits at scale 0, and otherwise its population in any common unit.
+template <typename Value>
+void Shade(const std::vector<Value>& values, const View& view, int states, Picture& picture) {
+  double most = 0;
+  for (const Value value : values) {
     YieldAfter();
-    converted.push_back(static_cast<double>(tally));
+    most = std::max(most, static_cast<double>(value));
   }
-  return converted;
+  std::ranges::transform(values, picture.shades.begin(), [&](Value value) -> uint8_t {
+    YieldAfter();
+    if (value == 0) return 0;
+    const double brightness = view.scale > 0 ? std::sqrt(value / most)
+                              : value == 1   ? 1
+                                             : 0.6 * (states - StateOfBits(value)) / (states - 1);
+    return 1 + std::lround(254 * brightness);
+  });
 }
 
 }  // namespace
@@ -89,25 +90,23 @@ View View::Of(const Grid& grid, const Box& cells, uint32_t max_side) {
   }
 }
 
-absl::StatusOr<Picture> Paint(const Board& board, const View& view, const Rasters& rasters) {
+absl::StatusOr<Picture> Render(const Board& board, const View& view, const RasterOps& raster_ops) {
   Picture picture{view.across(), view.down()};
   picture.shades.resize(size_t{picture.width} * picture.height);
   if (board.Population() == 0) return picture;
-  ASSIGN_OR_RETURN(const Tallies tallies, Tally(board, view, rasters));
-  double most = 0;
-  for (const double tally : tallies) {
-    YieldAfter();
-    most = std::max(most, tally);
-  }
   const int states = board.rule.transition.states;
-  std::ranges::transform(tallies, picture.shades.begin(), [&](double tally) -> uint8_t {
-    YieldAfter();
-    if (tally == 0) return 0;
-    const double brightness = view.scale > 0 ? std::sqrt(tally / most)
-                              : tally == 1   ? 1
-                                             : 0.6 * (states - StateOfBits(tally)) / (states - 1);
-    return 1 + std::lround(254 * brightness);
-  });
+  // A raster has one thread for each dot, which is too slow if a few dots cover everything.
+  constexpr uint32_t kMaxRasterScale = 12;
+  if (!board.rule.grid.is_finite() &&
+      view.scale >= (board.tree() != nullptr ? kLeafLevel : kMaxRasterScale)) {
+    ASSIGN_OR_RETURN(const Tree tree, board.AsTree());
+    Shade(DotPopulations(tree, view), view, states, picture);
+  } else {
+    ASSIGN_OR_RETURN(const Raster raster, board.AsRaster());
+    ASSIGN_OR_RETURN(const std::vector<u64> values,
+                     raster_ops.SquareValues(raster, view.area, view.scale));
+    Shade(values, view, states, picture);
+  }
   return picture;
 }
 

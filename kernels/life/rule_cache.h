@@ -1,5 +1,7 @@
 #pragma once
 
+// Caches the compiled forms of recent rules, since finding a rule's circuit takes a search.
+
 #include <algorithm>
 #include <deque>
 #include <memory>
@@ -10,8 +12,7 @@
 
 namespace quern::life {
 
-// The results of Compiled::For for the latest rules, since finding a circuit takes a search.
-// Thread-safe.
+// `Compiled` is CpuRule or RuleSource. Thread-safe.
 template <typename Compiled>
 class RuleCache {
  public:

@@ -1,5 +1,7 @@
 #pragma once
 
+// The interface that the dense, sparse and HashLife algorithms all implement.
+
 #include <gmpxx.h>
 
 #include <chrono>
@@ -11,43 +13,44 @@
 
 namespace quern::life {
 
-enum class Method : uint8_t { kAutomatic, kDense, kSparse, kHashLife };
+enum class Algorithm : uint8_t { kAutomatic, kDense, kSparse, kHashLife };
 
 using Clock = std::chrono::steady_clock;
 
-// A pattern that is being stepped under one rule, in the form that suits one method.
+// A pattern that is being stepped, in one algorithm's own data structure.
 class Simulation {
  public:
   virtual ~Simulation() = default;
 
+  // Sets the pattern. Converting it is left to the next AdvanceTo.
   void Load(Board board) {
     generation_ = board.generation;
-    unopened_ = std::move(board);
+    pending_ = std::move(board);
   }
 
   // Makes some progress, and returns at `goal` or near the deadline. Until it is reached, or
   // another board is loaded, the goal must stay the same. After a failure Snapshot still works.
   absl::Status AdvanceTo(const mpz_class& goal, Clock::time_point deadline) {
-    if (unopened_) RETURN_IF_ERROR(Open(*unopened_));
-    unopened_.reset();
+    if (pending_) RETURN_IF_ERROR(Import(*pending_));
+    pending_.reset();
     return Advance(goal, deadline, generation_);
   }
 
   const mpz_class& generation() const { return generation_; }
-  absl::StatusOr<Board> Snapshot() { return unopened_ ? *unopened_ : Pack(); }
+  absl::StatusOr<Board> Snapshot() { return pending_ ? *pending_ : Export(); }
 
-  // The one that has done most of the generations.
-  virtual Method method() const = 0;
-  // Frees what can be. A board must then be loaded.
+  // The algorithm that has done most of the generations.
+  virtual Algorithm algorithm() const = 0;
+  // Frees as much memory as it can. A board must then be loaded before any other call.
   virtual void Clear() = 0;
 
  private:
-  virtual absl::Status Open(const Board& board) = 0;
+  virtual absl::Status Import(const Board& board) = 0;
   virtual absl::Status Advance(const mpz_class& goal, Clock::time_point deadline,
                                mpz_class& generation) = 0;
-  virtual absl::StatusOr<Board> Pack() = 0;
+  virtual absl::StatusOr<Board> Export() = 0;
 
-  std::optional<Board> unopened_;
+  std::optional<Board> pending_;
   mpz_class generation_;
 };
 

@@ -10,7 +10,7 @@ namespace {
 constexpr uint32_t kCheckpointVersion = 1;
 
 enum class Phase : uint8_t {
-  kScouting,  // A first run, for the view that holds every sample.
+  kFindingBounds,  // A preliminary run, to find the area that holds every sample.
   kStepping,
   kSeekingPeriod,
   kDone,
@@ -43,21 +43,22 @@ absl::Status LoadSample(ArchiveReader& archive, Sample& sample) {
   return archive.status();
 }
 
-class StepTask final : public TaskFor<Outcome> {
+class StepTask final : public TaskFor<StepResult> {
  public:
-  StepTask(Device& device, Start start, Plan plan, MakeSimulation make_simulation,
+  StepTask(Device& device, StepInput start, StepOptions options, MakeSimulation make_simulation,
            Clock::duration slice)
       : device_(device),
-        plan_(std::move(plan)),
+        options_(std::move(options)),
         make_simulation_(std::move(make_simulation)),
         slice_(slice),
         first_(start.board.generation),
-        last_(first_ + plan_.generations),
-        scouts_(plan_.shares_view && !plan_.window && !start.board.rule.grid.is_finite()),
+        last_(first_ + options_.generations),
+        finds_bounds_(options_.shares_view && !options_.window &&
+                      !start.board.rule.grid.is_finite()),
         simulation_(std::move(start.simulation)),
         start_(std::move(start)),
         is_loaded_(simulation_ != nullptr),
-        phase_(scouts_ ? Phase::kScouting : Phase::kStepping),
+        phase_(finds_bounds_ ? Phase::kFindingBounds : Phase::kStepping),
         stop_(FirstStop()) {}
 
   absl::Status RunSlice() override {
@@ -68,9 +69,9 @@ class StepTask final : public TaskFor<Outcome> {
         RETURN_IF_ERROR(simulation_->AdvanceTo(stop_, deadline));
       if (simulation_->generation() < stop_) break;
       ASSIGN_OR_RETURN(Board board, simulation_->Snapshot());
-      RETURN_IF_ERROR(phase_ == Phase::kScouting   ? Scout(board)
-                      : phase_ == Phase::kStepping ? Observe(std::move(board))
-                                                   : SeekPeriod(board));
+      RETURN_IF_ERROR(phase_ == Phase::kFindingBounds ? ExtendBounds(board)
+                      : phase_ == Phase::kStepping    ? Record(std::move(board))
+                                                      : SeekPeriod(board));
     } while (!done() && Clock::now() < deadline);
     return absl::OkStatus();
   }
@@ -79,8 +80,8 @@ class StepTask final : public TaskFor<Outcome> {
 
   double progress() const override {
     if (done()) return 1;
-    const mpz_class total = (scouts_ ? 2 : 1) * plan_.generations + plan_.max_period;
-    mpz_class passed = scouts_ && phase_ != Phase::kScouting ? plan_.generations : 0;
+    const mpz_class total = (finds_bounds_ ? 2 : 1) * options_.generations + options_.max_period;
+    mpz_class passed = finds_bounds_ && phase_ != Phase::kFindingBounds ? options_.generations : 0;
     if (resumed_ || is_loaded_) {
       passed += (resumed_ ? resumed_->generation : simulation_->generation()) - first_;
     }
@@ -89,14 +90,14 @@ class StepTask final : public TaskFor<Outcome> {
 
   absl::Status Save(ArchiveWriter& checkpoint) const override {
     checkpoint.PutVersion(kCheckpointVersion);
-    checkpoint.Put(phase_, outcome_.method, outcome_.cycle.period, outcome_.cycle.dx,
-                   outcome_.cycle.dy, uint64_t{outcome_.samples.size()});
+    checkpoint.Put(phase_, result_.algorithm, result_.cycle.period, result_.cycle.dx,
+                   result_.cycle.dy, uint64_t{result_.samples.size()});
     PutInteger(checkpoint, stop_);
-    PutBox(checkpoint, scouted_);
-    for (const Sample& sample : outcome_.samples) RETURN_IF_ERROR(SaveSample(sample, checkpoint));
+    PutBox(checkpoint, overall_bounds_);
+    for (const Sample& sample : result_.samples) RETURN_IF_ERROR(SaveSample(sample, checkpoint));
     if (phase_ > Phase::kStepping) {
-      RETURN_IF_ERROR(SaveSample(outcome_.result, checkpoint));
-      RETURN_IF_ERROR(outcome_.board.Save(checkpoint));
+      RETURN_IF_ERROR(SaveSample(result_.final_sample, checkpoint));
+      RETURN_IF_ERROR(result_.board.Save(checkpoint));
     }
     const bool is_under_way = is_loaded_ && !done();
     checkpoint.Put(is_under_way);
@@ -108,15 +109,15 @@ class StepTask final : public TaskFor<Outcome> {
   absl::Status Restore(ArchiveReader& checkpoint) override {
     checkpoint.GetVersion("Life checkpoint", kCheckpointVersion);
     const auto phase = checkpoint.Get<Phase>();
-    Outcome outcome;
-    checkpoint.Get(outcome.method, outcome.cycle.period, outcome.cycle.dx, outcome.cycle.dy);
-    outcome.samples.resize(checkpoint.Get<uint64_t>());
+    StepResult result;
+    checkpoint.Get(result.algorithm, result.cycle.period, result.cycle.dx, result.cycle.dy);
+    result.samples.resize(checkpoint.Get<uint64_t>());
     mpz_class stop = GetInteger(checkpoint);
-    Box scouted = GetBox(checkpoint);
-    for (Sample& sample : outcome.samples) RETURN_IF_ERROR(LoadSample(checkpoint, sample));
+    Box overall_bounds = GetBox(checkpoint);
+    for (Sample& sample : result.samples) RETURN_IF_ERROR(LoadSample(checkpoint, sample));
     if (phase > Phase::kStepping) {
-      RETURN_IF_ERROR(LoadSample(checkpoint, outcome.result));
-      ASSIGN_OR_RETURN(outcome.board, Board::Load(checkpoint));
+      RETURN_IF_ERROR(LoadSample(checkpoint, result.final_sample));
+      ASSIGN_OR_RETURN(result.board, Board::Load(checkpoint));
     }
     std::optional<Board> resumed;
     if (checkpoint.Get<bool>()) {
@@ -124,24 +125,24 @@ class StepTask final : public TaskFor<Outcome> {
     }
     RETURN_IF_ERROR(checkpoint.status());
     phase_ = phase;
-    outcome_ = std::move(outcome);
+    result_ = std::move(result);
     stop_ = std::move(stop);
-    scouted_ = std::move(scouted);
+    overall_bounds_ = std::move(overall_bounds);
     resumed_ = std::move(resumed);
     is_loaded_ = false;
     return absl::OkStatus();
   }
 
-  Outcome TakeResult() override {
-    if (is_loaded_ && plan_.max_period == 0) outcome_.simulation = std::move(simulation_);
-    return std::move(outcome_);
+  StepResult TakeResult() override {
+    if (is_loaded_ && options_.max_period == 0) result_.simulation = std::move(simulation_);
+    return std::move(result_);
   }
 
  private:
   absl::Status PrepareMore() override {
-    ASSIGN_OR_RETURN(rasters_, Rasters::On(device_));
+    ASSIGN_OR_RETURN(raster_ops_, RasterOps::On(device_));
     if (simulation_ == nullptr) {
-      ASSIGN_OR_RETURN(simulation_, make_simulation_(*rasters_));
+      ASSIGN_OR_RETURN(simulation_, make_simulation_(*raster_ops_));
     }
     return absl::OkStatus();
   }
@@ -149,25 +150,27 @@ class StepTask final : public TaskFor<Outcome> {
   absl::Status LoadStart() {
     Board board = resumed_.value_or(start_.board);
     if (start_.soup && !resumed_) {
-      ASSIGN_OR_RETURN(board.cells, rasters_->Draw(*start_.soup, board.rule.transition.planes()));
+      ASSIGN_OR_RETURN(board.cells,
+                       raster_ops_->MakeSoup(*start_.soup, board.rule.transition.planes()));
     }
     simulation_->Load(std::move(board));
     is_loaded_ = true;
     resumed_.reset();
-    if (phase_ != Phase::kScouting) start_ = {};
+    if (phase_ != Phase::kFindingBounds) start_ = {};
     return absl::OkStatus();
   }
 
   mpz_class FirstStop() const {
-    return plan_.interval > 0 && plan_.samples_start ? first_ : StopAfter(first_);
+    return options_.interval > 0 && options_.samples_start ? first_ : StopAfter(first_);
   }
 
   mpz_class StopAfter(const mpz_class& generation) const {
-    return plan_.interval > 0 ? std::min<mpz_class>(generation + plan_.interval, last_) : last_;
+    return options_.interval > 0 ? std::min<mpz_class>(generation + options_.interval, last_)
+                                 : last_;
   }
 
-  absl::Status Scout(const Board& board) {
-    scouted_ = Union(scouted_, board.Bounds());
+  absl::Status ExtendBounds(const Board& board) {
+    overall_bounds_ = Union(overall_bounds_, board.Bounds());
     stop_ = StopAfter(stop_);
     if (board.generation == last_) {
       phase_ = Phase::kStepping;
@@ -177,45 +180,45 @@ class StepTask final : public TaskFor<Outcome> {
     return absl::OkStatus();
   }
 
-  absl::Status Observe(Board board) {
-    if (plan_.interval > 0) {
-      ASSIGN_OR_RETURN(Sample sample, SampleOf(board, plan_.sample_detail));
-      outcome_.samples.push_back(std::move(sample));
+  absl::Status Record(Board board) {
+    if (options_.interval > 0) {
+      ASSIGN_OR_RETURN(Sample sample, SampleOf(board, options_.sample_detail));
+      result_.samples.push_back(std::move(sample));
     }
     stop_ = StopAfter(stop_);
     if (board.generation < last_) return absl::OkStatus();
-    ASSIGN_OR_RETURN(outcome_.result, SampleOf(board, plan_.result_detail));
-    outcome_.board = std::move(board);
-    outcome_.method = simulation_->method();
-    phase_ = plan_.max_period > 0 ? Phase::kSeekingPeriod : Phase::kDone;
+    ASSIGN_OR_RETURN(result_.final_sample, SampleOf(board, options_.result_detail));
+    result_.board = std::move(board);
+    result_.algorithm = simulation_->algorithm();
+    phase_ = options_.max_period > 0 ? Phase::kSeekingPeriod : Phase::kDone;
     stop_ = last_ + 1;
     return absl::OkStatus();
   }
 
   absl::Status SeekPeriod(const Board& board) {
     const uint64_t period = mpz_class(board.generation - last_).get_ui();
-    ASSIGN_OR_RETURN(const bool repeats, Repeats(outcome_.board, board));
+    ASSIGN_OR_RETURN(const bool repeats, Repeats(result_.board, board));
     if (repeats) {
-      const Box& before = outcome_.result.bounds;
+      const Box& before = result_.final_sample.bounds;
       const Box after = board.Bounds();
-      outcome_.cycle = {period, mpz_class(after.left - before.left).get_si(),
-                        mpz_class(after.top - before.top).get_si()};
+      result_.cycle = {period, mpz_class(after.left - before.left).get_si(),
+                       mpz_class(after.top - before.top).get_si()};
     }
-    if (outcome_.method == Method::kAutomatic) outcome_.method = simulation_->method();
-    if (repeats || period == plan_.max_period) phase_ = Phase::kDone;
+    if (result_.algorithm == Algorithm::kAutomatic) result_.algorithm = simulation_->algorithm();
+    if (repeats || period == options_.max_period) phase_ = Phase::kDone;
     ++stop_;
     return absl::OkStatus();
   }
 
   absl::StatusOr<Board> Windowed(Board board) const {
-    const Box kept = Intersection(plan_.window.value_or(Box()), board.Bounds());
-    if (!plan_.window || kept == board.Bounds()) return board;
+    const Box kept = Intersection(options_.window.value_or(Box()), board.Bounds());
+    if (!options_.window || kept == board.Bounds()) return board;
     if (kept.empty()) {
       ASSIGN_OR_RETURN(board.cells, TreeBuilder(board.rule.transition.planes(), {}).Finish());
     } else if (const Tree* tree = board.tree()) {
       ASSIGN_OR_RETURN(board.cells, Crop(*tree, kept));
     } else {
-      ASSIGN_OR_RETURN(board.cells, rasters_->Crop(*board.raster(), kept));
+      ASSIGN_OR_RETURN(board.cells, raster_ops_->Crop(*board.raster(), kept));
     }
     return board;
   }
@@ -226,41 +229,42 @@ class StepTask final : public TaskFor<Outcome> {
     sample.window_population = shown.Population();
     if (detail == Detail::kPicture) {
       const Grid& grid = board.rule.grid;
-      Box cells = SpanOf(grid, scouts_ ? scouted_ : sample.bounds);
-      if (plan_.window) cells = Intersection(*plan_.window, SpanOf(grid, *plan_.window));
-      sample.view = View::Of(grid, cells, plan_.picture_side);
-      ASSIGN_OR_RETURN(sample.picture, Paint(shown, sample.view, *rasters_));
+      Box cells = SpanOf(grid, finds_bounds_ ? overall_bounds_ : sample.bounds);
+      if (options_.window) cells = Intersection(*options_.window, SpanOf(grid, *options_.window));
+      sample.view = View::Of(grid, cells, options_.picture_side);
+      ASSIGN_OR_RETURN(sample.picture, Render(shown, sample.view, *raster_ops_));
     }
     if (detail == Detail::kCells) sample.cells = std::move(shown);
     return sample;
   }
 
   Device& device_;
-  const Plan plan_;
+  const StepOptions options_;
   const MakeSimulation make_simulation_;
   const Clock::duration slice_;
   const mpz_class first_;
   const mpz_class last_;
-  const bool scouts_;
+  const bool finds_bounds_;
 
-  std::optional<Rasters> rasters_;
+  std::optional<RasterOps> raster_ops_;
   std::unique_ptr<Simulation> simulation_;
-  Start start_;
+  StepInput start_;
   std::optional<Board> resumed_;  // From a checkpoint, until it is loaded.
   bool is_loaded_;
 
   Phase phase_;
   mpz_class stop_;  // The next generation to look at.
-  Box scouted_;
-  Outcome outcome_;
+  Box overall_bounds_;
+  StepResult result_;
 };
 
 }  // namespace
 
-std::unique_ptr<TaskFor<Outcome>> MakeStepTask(Device& device, Start start, Plan plan,
-                                               MakeSimulation make_simulation,
-                                               Clock::duration slice) {
-  return std::make_unique<StepTask>(device, std::move(start), std::move(plan),
+std::unique_ptr<TaskFor<StepResult>> MakeStepTask(Device& device, StepInput start,
+                                                  StepOptions options,
+                                                  MakeSimulation make_simulation,
+                                                  Clock::duration slice) {
+  return std::make_unique<StepTask>(device, std::move(start), std::move(options),
                                     std::move(make_simulation), slice);
 }
 

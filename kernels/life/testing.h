@@ -1,5 +1,7 @@
 #pragma once
 
+// Patterns and helpers that the tests of the Life engine share.
+
 #include <string_view>
 
 #include "backends/testing.h"
@@ -28,16 +30,16 @@ inline Board BoardOf(std::string_view file, std::string_view rule = "") {
 
 inline mpz_class Power(int exponent) { return mpz_class(1) << exponent; }
 
-inline Outcome Follow(Device& device, Start start, const Plan& plan) {
+inline StepResult RunStep(Device& device, StepInput start, const StepOptions& options) {
   Engine engine(device);
-  Outcome outcome = Unwrap(RunAlone(engine.Step(std::move(start), plan)));
-  outcome.simulation.reset();
-  return outcome;
+  StepResult result = Unwrap(RunAlone(engine.Step(std::move(start), options)));
+  result.simulation.reset();
+  return result;
 }
 
 inline Board Step(Device& device, const Board& board, const mpz_class& generations,
-                  Method method = Method::kAutomatic) {
-  return Follow(device, {board}, {generations, method}).board;
+                  Algorithm algorithm = Algorithm::kAutomatic) {
+  return RunStep(device, {board}, {generations, algorithm}).board;
 }
 
 // Equal for equal boards of any size.

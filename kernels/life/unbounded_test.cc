@@ -3,10 +3,10 @@
 namespace quern::life {
 namespace {
 
-constexpr std::array kMethods = {Method::kDense, Method::kSparse, Method::kHashLife,
-                                 Method::kAutomatic};
+constexpr std::array kMethods = {Algorithm::kDense, Algorithm::kSparse, Algorithm::kHashLife,
+                                 Algorithm::kAutomatic};
 
-TEST(UnboundedLife, MethodsMatchTheReferenceOnRandomRulesAndStepsAddUp) {
+TEST(UnboundedLife, AlgorithmsMatchTheReferenceOnRandomRulesAndStepsAddUp) {
   std::mt19937 random(4);
   for (int kind = 0; kind < 4 * kLifeRuleKinds; ++kind) {
     const Rule rule = RuleOf(RandomLifeRule(kind, random));
@@ -25,41 +25,41 @@ TEST(UnboundedLife, MethodsMatchTheReferenceOnRandomRulesAndStepsAddUp) {
   }
 }
 
-TEST(UnboundedLife, MethodsAgreeOnSoupsThatSettle) {
+TEST(UnboundedLife, AlgorithmsAgreeOnSoupsThatSettle) {
   std::mt19937 random(5);
   for (const char* rule : {"B3/S23", "B36/S23", "B3/S2-i34q", "B017/S1", "23/3/3"}) {
     const Board soup = LifeCells::Random(RuleOf(rule), 0.4, random, 200).ToBoard();
     const int generations = 1500 + static_cast<int>(random() % 500);
-    const std::string expected = Fingerprint(Step(TestCpu(), soup, generations, Method::kDense));
-    EXPECT_TRUE(Fingerprint(Step(TestCpu(), soup, generations, Method::kSparse)) == expected)
+    const std::string expected = Fingerprint(Step(TestCpu(), soup, generations, Algorithm::kDense));
+    EXPECT_TRUE(Fingerprint(Step(TestCpu(), soup, generations, Algorithm::kSparse)) == expected)
         << rule;
-    EXPECT_TRUE(Fingerprint(Step(TestCpu(), soup, generations, Method::kHashLife)) == expected)
+    EXPECT_TRUE(Fingerprint(Step(TestCpu(), soup, generations, Algorithm::kHashLife)) == expected)
         << rule;
   }
 }
 
 TEST(UnboundedLife, PatternsGetTheRoomTheyNeedOnEveryDevice) {
   OnEveryBackEnd([&](Device& device) {
-    for (const Method method : kMethods) {
-      const Outcome pentomino = Follow(device, {BoardOf(kPentomino)}, {1103, method});
+    for (const Algorithm algorithm : kMethods) {
+      const StepResult pentomino = RunStep(device, {BoardOf(kPentomino)}, {1103, algorithm});
       EXPECT_EQ(pentomino.board.Population(), 116);
       EXPECT_TRUE(pentomino.board.Bounds() == (Box{-240, -258, 501, 525}));
-      EXPECT_TRUE(method == Method::kAutomatic ? pentomino.method != method
-                                               : pentomino.method == method);
+      EXPECT_TRUE(algorithm == Algorithm::kAutomatic ? pentomino.algorithm != algorithm
+                                                     : pentomino.algorithm == algorithm);
       // Under B1 a cell grows at the speed of light.
-      EXPECT_TRUE(Step(device, BoardOf("o!", "B1/S"), 263, method).Bounds() ==
+      EXPECT_TRUE(Step(device, BoardOf("o!", "B1/S"), 263, algorithm).Bounds() ==
                   (Box{-263, -263, 527, 527}));
-      EXPECT_TRUE(Step(device, BoardOf("o!"), Power(200), method).Bounds().empty());
-      EXPECT_TRUE(Step(device, BoardOf("3o!"), Power(200) + 1, method).Bounds() ==
+      EXPECT_TRUE(Step(device, BoardOf("o!"), Power(200), algorithm).Bounds().empty());
+      EXPECT_TRUE(Step(device, BoardOf("3o!"), Power(200) + 1, algorithm).Bounds() ==
                   (Box{1, -1, 1, 3}));
     }
   });
 }
 
-TEST(UnboundedLife, AnyMethodTakesAPatternThatIsFarAway) {
+TEST(UnboundedLife, AnyAlgorithmTakesAPatternThatIsFarAway) {
   const Board far = Step(TestCpu(), BoardOf(kGlider), Power(8000));
-  for (const Method method : kMethods) {
-    EXPECT_TRUE(Step(TestCpu(), far, 400, method).Bounds() ==
+  for (const Algorithm algorithm : kMethods) {
+    EXPECT_TRUE(Step(TestCpu(), far, 400, algorithm).Bounds() ==
                 (Box{Power(7998) + 100, Power(7998) + 100, 3, 3}));
   }
 }
@@ -67,15 +67,16 @@ TEST(UnboundedLife, AnyMethodTakesAPatternThatIsFarAway) {
 TEST(HashLife, CountsBeyond128Bits) {
   // The gun adds a glider of five cells every 30 generations.
   const mpz_class periods = Power(150) + 12345;
-  const Outcome outcome = Follow(TestCpu(), {BoardOf(kGun)}, {30 * periods});
+  const StepResult outcome = RunStep(TestCpu(), {BoardOf(kGun)}, {30 * periods});
   EXPECT_EQ(outcome.board.Population(), 36 + 5 * periods);
-  EXPECT_EQ(outcome.method, Method::kHashLife);
+  EXPECT_EQ(outcome.algorithm, Algorithm::kHashLife);
 }
 
 TEST(HashLife, CollectsGarbageToStayWithinItsMemory) {
   std::mt19937 random(6);
   const Board soup = LifeCells::Random(Rule(), 0.4, random, 300).ToBoard();
-  const Plan cramped{.generations = 3001, .method = Method::kHashLife, .hashlife_bytes = 2 << 20};
+  const StepOptions cramped{
+      .generations = 3001, .algorithm = Algorithm::kHashLife, .hashlife_bytes = 2 << 20};
   Engine engine(TestCpu(), {});
   const size_t before = HostMemory().allocated();
   const auto task = Unwrap(engine.Step({soup}, cramped));
@@ -86,26 +87,26 @@ TEST(HashLife, CollectsGarbageToStayWithinItsMemory) {
     ASSERT_GE(task->progress(), progress);
   }
   EXPECT_TRUE(Fingerprint(task->TakeResult().board) ==
-              Fingerprint(Step(TestCpu(), soup, 3001, Method::kSparse)));
+              Fingerprint(Step(TestCpu(), soup, 3001, Algorithm::kSparse)));
 
   const Board large = LifeCells::Random(Rule(), 0.4, random, 3000).ToBoard();
   EXPECT_THAT(RunAlone(engine.Step({large}, cramped)),
               FailsWith(absl::StatusCode::kResourceExhausted, "allow it more"));
 }
 
-TEST(Race, HandsOverWithoutChangingTheResult) {
+TEST(AdaptiveSimulation, HandsOverWithoutChangingTheResult) {
   // Tile by tile, this would take minutes.
-  const Outcome outcome = Follow(TestCpu(), {BoardOf(kGun)}, {4'000'000});
-  EXPECT_EQ(outcome.method, Method::kHashLife);
+  const StepResult outcome = RunStep(TestCpu(), {BoardOf(kGun)}, {4'000'000});
+  EXPECT_EQ(outcome.algorithm, Algorithm::kHashLife);
   EXPECT_TRUE(Fingerprint(outcome.board) ==
-              Fingerprint(Step(TestCpu(), BoardOf(kGun), 4'000'000, Method::kHashLife)));
+              Fingerprint(Step(TestCpu(), BoardOf(kGun), 4'000'000, Algorithm::kHashLife)));
 
   // HashLife goes first and has no room for the soup. It dies out, so any other can finish.
-  const Start soup{{RuleOf("B/S8")}, Soup{.width = 3000, .height = 3000}};
-  const Outcome rescued = Follow(TestCpu(), {soup.board, soup.soup},
-                                 {.generations = 1 << 30, .hashlife_bytes = 1 << 20});
+  const StepInput soup{{RuleOf("B/S8")}, Soup{.width = 3000, .height = 3000}};
+  const StepResult rescued = RunStep(TestCpu(), {soup.board, soup.soup},
+                                     {.generations = 1 << 30, .hashlife_bytes = 1 << 20});
   EXPECT_EQ(rescued.board.Population(), 0);
-  EXPECT_NE(rescued.method, Method::kHashLife);
+  EXPECT_NE(rescued.algorithm, Algorithm::kHashLife);
 }
 
 }  // namespace

@@ -4,32 +4,32 @@ load("//tools/bazel:embed.bzl", "embedded_source")
 package(default_visibility = ["//kernels/life:__subpackages__"])
 
 embedded_source(
-    name = "bundles_source",
+    name = "batch_step_source",
     parts = [
         "//kernels/life/board:cells.h",
-        "bundle.h",
-        "bundles.cl",
+        "board_group.h",
+        "batch_step.cl",
     ],
-    symbol = "quern::life::kBundlesSource",
+    symbol = "quern::life::kBatchStepSource",
 )
 
 cc_library(
     name = "batch",
     srcs = [
         "batch.cc",
-        "bundle.h",
-        "bundles.h",
-        "cpu_bundles.cc",
-        "gpu_bundles.cc",
+        "batch_stepper.h",
+        "board_group.h",
+        "cpu_batch_stepper.cc",
+        "gpu_batch_stepper.cc",
     ],
     hdrs = ["batch.h"],
     copts = ["-O3"],
     deps = [
-        ":bundles_source",
+        ":batch_step_source",
         "//kernels:demand",
         "//kernels:slice_pacer",
         "//kernels:task",
-        "//kernels/life/dense:rasters",
+        "//kernels/life/dense:raster_ops",
         "//kernels/life/simd",
     ],
 )

@@ -1,4 +1,5 @@
-// A batch goes in waves of as many bundles as keep the device busy. Checkpoints hold whole waves.
+// A batch runs in waves, each of enough board groups (board_group.h) to keep the device busy. A
+// checkpoint holds the results of finished waves only.
 
 #include "kernels/life/batch/batch.h"
 
@@ -7,7 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "base/arithmetic.h"
 #include "base/errors.h"
-#include "kernels/life/batch/bundles.h"
+#include "kernels/life/batch/batch_stepper.h"
 
 namespace quern::life {
 namespace {
@@ -15,7 +16,7 @@ namespace {
 constexpr uint32_t kCheckpointVersion = 1;
 
 Wave WaveOf(const Batch& batch) {
-  constexpr u32 kSpareWords = 32;  // More than a CPU's last vector overruns.
+  constexpr u32 kSpareWords = 32;  // The CPU's last vector may run this far past the cells.
   const auto& [transition, grid] = batch.rule;
   const u32 width = grid.x.size;
   const u32 height = grid.y.size;
@@ -46,25 +47,25 @@ std::vector<Ghost> GhostsOf(const Grid& grid, const Wave& wave) {
     for (i32 x = -1; x <= edges.width; x += is_ghost_row ? 1 : edges.width + 1) {
       i32 from_x = x;
       i32 from_y = y;
-      ghosts.push_back({word_of(x, y), fold(edges, &from_x, &from_y) ? word_of(from_x, from_y)
-                                                                     : wave.plane_words - 1});
+      ghosts.push_back({word_of(x, y), wrap_cell(edges, &from_x, &from_y) ? word_of(from_x, from_y)
+                                                                          : wave.plane_words - 1});
     }
   }
   return ghosts;
 }
 
-size_t BundleBytes(const Wave& wave) {
+size_t GroupBytes(const Wave& wave) {
   return copy_offset(wave, 1, 0) * sizeof(u32) +
-         (wave.are_soups ? 0 : size_t{BUNDLE_BOARDS} * start_words(wave) * sizeof(u64));
+         (wave.are_soups ? 0 : size_t{GROUP_BOARDS} * start_words(wave) * sizeof(u64));
 }
 
-// Enough that the slowest bundle of a wave does not hold it up for long.
-size_t BundlesPerWave(const Wave& wave, const Device& device) {
+// Many groups for each compute unit, so that few units idle while the slowest group finishes.
+size_t GroupsPerWave(const Wave& wave, const Device& device) {
   constexpr size_t kMaxBytes = size_t{1} << 30;
-  return std::min(32 * device.info().compute_units, kMaxBytes / BundleBytes(wave));
+  return std::min(32 * device.info().compute_units, kMaxBytes / GroupBytes(wave));
 }
 
-class BatchTask final : public TaskFor<Fates> {
+class BatchTask final : public TaskFor<BatchResult> {
  public:
   BatchTask(Device& device, const Batch& batch, Part part, SlicePacer& pacer,
             std::function<std::shared_ptr<const RuleSource>()> rule_source)
@@ -77,16 +78,16 @@ class BatchTask final : public TaskFor<Fates> {
         wave_(WaveOf(batch)) {}
 
   absl::Status RunSlice() override {
-    if (watches_.empty()) return StartWave();
-    const size_t running = std::ranges::count(watches_, 0U, &Watch::is_finished);
+    if (states_.empty()) return StartWave();
+    const size_t running = std::ranges::count(states_, 0U, &GroupState::is_finished);
     if (running == 0) return FinishWave();
-    // However few are left, and however small, a generation takes some time.
+    // A generation has a minimum cost, however few and small the running groups are.
     const double cost =
-        4.0 * bundles_->gates() * std::max(wave_.plane_words, 2048U) *
+        4.0 * stepper_->gates() * std::max(wave_.plane_words, 2048U) *
         std::max(running, device_.info().compute_units * (device_.AsGpu() != nullptr ? 4 : 1));
     return pacer_.Run([&](double budget) -> absl::StatusOr<double> {
       const u32 generations = PiecesWithin(budget, cost, 1 << 20);
-      RETURN_IF_ERROR(bundles_->Advance(generations, watches_));
+      RETURN_IF_ERROR(stepper_->Advance(generations, states_));
       return generations * cost;
     });
   }
@@ -95,48 +96,48 @@ class BatchTask final : public TaskFor<Fates> {
 
   double progress() const override {
     double boards = finished();
-    for (const Watch& watch : watches_) {
-      const double share = watch.generation / (1.0 + wave_.generations + wave_.max_period);
-      boards += (watch.is_finished ? 1 : share) * wave_.boards / watches_.size();
+    for (const GroupState& state : states_) {
+      const double share = state.generation / (1.0 + wave_.generations + wave_.max_period);
+      boards += (state.is_finished ? 1 : share) * wave_.boards / states_.size();
     }
     return done() ? 1 : std::min(1.0, boards / count_);
   }
 
   absl::Status Save(ArchiveWriter& checkpoint) const override {
     checkpoint.PutVersion(kCheckpointVersion);
-    checkpoint.PutArray(fates_.populations);
-    checkpoint.PutArray(fates_.periods);
+    checkpoint.PutArray(result_.populations);
+    checkpoint.PutArray(result_.periods);
     return absl::OkStatus();
   }
 
   absl::Status Restore(ArchiveReader& checkpoint) override {
     checkpoint.GetVersion("Life batch checkpoint", kCheckpointVersion);
-    Fates fates{checkpoint.GetArray<std::vector<uint32_t>>(),
-                checkpoint.GetArray<std::vector<uint32_t>>()};
-    if (checkpoint.status().ok()) fates_ = std::move(fates);
+    BatchResult result{checkpoint.GetArray<std::vector<uint32_t>>(),
+                       checkpoint.GetArray<std::vector<uint32_t>>()};
+    if (checkpoint.status().ok()) result_ = std::move(result);
     return checkpoint.status();
   }
 
-  Fates TakeResult() override { return std::move(fates_); }
+  BatchResult TakeResult() override { return std::move(result_); }
 
  private:
-  size_t finished() const { return fates_.populations.size(); }
+  size_t finished() const { return result_.populations.size(); }
 
   absl::Status PrepareMore() override {
     std::vector<Ghost> ghosts = GhostsOf(batch_.rule.grid, wave_);
     if (Gpu* gpu = device_.AsGpu()) {
-      ASSIGN_OR_RETURN(bundles_, MakeGpuBundles(*gpu, *rule_source_(), ghosts));
+      ASSIGN_OR_RETURN(stepper_, MakeGpuBatchStepper(*gpu, *rule_source_(), ghosts));
     } else {
-      bundles_ = MakeCpuBundles(*device_.AsCpu(), batch_.rule.transition, std::move(ghosts));
+      stepper_ = MakeCpuBatchStepper(*device_.AsCpu(), batch_.rule.transition, std::move(ghosts));
     }
     return absl::OkStatus();
   }
 
   absl::Status StartWave() {
     const size_t first = first_ + finished();
-    wave_.boards = std::min(count_ - finished(), BUNDLE_BOARDS * BundlesPerWave(wave_, device_));
+    wave_.boards = std::min(count_ - finished(), GROUP_BOARDS * GroupsPerWave(wave_, device_));
     wave_.first_seed = batch_.first_soup.seed + first;
-    watches_.resize(DivideRoundingUp(wave_.boards, BUNDLE_BOARDS));
+    states_.resize(DivideRoundingUp(wave_.boards, GROUP_BOARDS));
     const size_t words = start_words(wave_);
     ASSIGN_OR_RETURN(
         HostBuffer rasters,
@@ -144,7 +145,7 @@ class BatchTask final : public TaskFor<Fates> {
     for (size_t i = 0; i < wave_.boards && !wave_.are_soups; ++i) {
       RETURN_IF_ERROR(CopyCells(batch_.boards[first + i], &rasters.As<u64>()[i * words]));
     }
-    return bundles_->Start(wave_, rasters.As<u64>(), watches_);
+    return stepper_->Start(wave_, rasters.As<u64>(), states_);
   }
 
   absl::Status CopyCells(const Board& board, u64* words) const {
@@ -164,12 +165,12 @@ class BatchTask final : public TaskFor<Fates> {
   }
 
   absl::Status FinishWave() {
-    RETURN_IF_ERROR(bundles_->Finish(watches_));
+    RETURN_IF_ERROR(stepper_->Finish(states_));
     for (size_t i = 0; i < wave_.boards; ++i) {
-      fates_.populations.push_back(watches_[i / BUNDLE_BOARDS].populations[i % BUNDLE_BOARDS]);
-      fates_.periods.push_back(watches_[i / BUNDLE_BOARDS].periods[i % BUNDLE_BOARDS]);
+      result_.populations.push_back(states_[i / GROUP_BOARDS].populations[i % GROUP_BOARDS]);
+      result_.periods.push_back(states_[i / GROUP_BOARDS].periods[i % GROUP_BOARDS]);
     }
-    watches_.clear();
+    states_.clear();
     return absl::OkStatus();
   }
 
@@ -180,10 +181,10 @@ class BatchTask final : public TaskFor<Fates> {
   SlicePacer& pacer_;
   const std::function<std::shared_ptr<const RuleSource>()> rule_source_;
 
-  std::unique_ptr<Bundles> bundles_;
+  std::unique_ptr<BatchStepper> stepper_;
   Wave wave_;
-  std::vector<Watch> watches_;  // Empty between waves.
-  Fates fates_;
+  std::vector<GroupState> states_;  // Empty between waves.
+  BatchResult result_;
 };
 
 }  // namespace
@@ -216,18 +217,18 @@ absl::Status Batch::Check() const {
 Demand EstimateBatch(const Batch& batch, Device& device) {
   constexpr double kUsualLifetime = 10'000;
   const Wave wave = WaveOf(batch);
-  const size_t bundles = DivideRoundingUp(batch.size(), BUNDLE_BOARDS);
+  const size_t groups = DivideRoundingUp(batch.size(), GROUP_BOARDS);
   const double generations = std::min(kUsualLifetime, 1.0 * batch.generations + batch.max_period);
-  const double bytes = std::min(bundles, BundlesPerWave(wave, device)) * BundleBytes(wave);
-  return {.integer_operations = 100 * generations * bundles * wave.planes * wave.plane_words,
-          .width = static_cast<double>(bundles),
+  const double bytes = std::min(groups, GroupsPerWave(wave, device)) * GroupBytes(wave);
+  return {.integer_operations = 100 * generations * groups * wave.planes * wave.plane_words,
+          .width = static_cast<double>(groups),
           .launches = 10 + generations / 4,
           .host_bytes = wave.are_soups ? 0 : bytes / 2,
           .device_bytes = bytes,
           .checkpoint_bytes = 8.0 * batch.size()};
 }
 
-absl::StatusOr<std::unique_ptr<TaskFor<Fates>>> MakeBatchTask(
+absl::StatusOr<std::unique_ptr<TaskFor<BatchResult>>> MakeBatchTask(
     Device& device, const Batch& batch, Part part, SlicePacer& pacer,
     std::function<std::shared_ptr<const RuleSource>()> rule_source) {
   RETURN_IF_ERROR(batch.Check());

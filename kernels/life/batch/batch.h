@@ -1,5 +1,7 @@
 #pragma once
 
+// Steps many small boards on one finite grid, and reports each one's final population and period.
+
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -15,9 +17,9 @@
 
 namespace quern::life {
 
-// Many boards on one small, finite grid.
+// The boards to step, which share a rule and its grid.
 struct Batch {
-  static constexpr int64_t kMaxCells = 1 << 16;  // Of the grid.
+  static constexpr int64_t kMaxCells = 1 << 16;  // In the grid.
   static constexpr size_t kMaxBoards = 1 << 20;
 
   size_t size() const { return boards.size() + soups; }
@@ -27,23 +29,24 @@ struct Batch {
   uint64_t generations = 0;  // Below 2^63.
   uint32_t max_period = 1;   // At least 1.
 
-  // Either these, or that many soups with consecutive seeds.
+  // Either explicit boards, or `soups` random boards whose seeds count up from that of
+  // `first_soup`.
   std::vector<Board> boards;
   Soup first_soup;
   size_t soups = 0;
 };
 
-// For each board of a part, after the generations.
-struct Fates {
+// An entry for each board of one part of a batch, after the last generation.
+struct BatchResult {
   std::vector<uint32_t> populations;
-  // The fewest generations after which it is the same again; 0 if that is over max_period.
+  // The board's period, or 0 if it does not repeat within `max_period` generations.
   std::vector<uint32_t> periods;
 };
 
 Demand EstimateBatch(const Batch& batch, Device& device);
 
 // The batch and the pacer must outlive the task.
-absl::StatusOr<std::unique_ptr<TaskFor<Fates>>> MakeBatchTask(
+absl::StatusOr<std::unique_ptr<TaskFor<BatchResult>>> MakeBatchTask(
     Device& device, const Batch& batch, Part part, SlicePacer& pacer,
     std::function<std::shared_ptr<const RuleSource>()> rule_source);
 

@@ -15,7 +15,7 @@ constexpr uint32_t kArchiveVersion = 1;
 
 using Planes = std::array<u64, kMaxPlanes>;
 
-// Turns words of cells into runs, and joins those that meet.
+// Turns words of cells into runs, merging runs that continue across words.
 class RunJoiner {
  public:
   RunJoiner(int planes, absl::FunctionRef<void(const Run&)> visit)
@@ -61,12 +61,12 @@ class RunJoiner {
 
 absl::Status AddWords(const Raster& raster, RunJoiner& joiner) {
   ASSIGN_OR_RETURN(const RasterView view, raster.OnHost());
-  const Census& census = raster.census;
+  const CellStats& stats = raster.stats;
   Planes words;
-  for (int64_t y = census.top; y <= census.bottom; ++y) {
-    for (int64_t x = census.left; x <= census.right; x += 64) {
+  for (int64_t y = stats.top; y <= stats.bottom; ++y) {
+    for (int64_t x = stats.left; x <= stats.right; x += 64) {
       for (int plane = 0; plane < raster.planes; ++plane) words[plane] = word_at(view, plane, x, y);
-      joiner.Add(x - census.left, y - census.top, words);
+      joiner.Add(x - stats.left, y - stats.top, words);
     }
   }
   return absl::OkStatus();
@@ -92,11 +92,11 @@ absl::StatusOr<bool> HaveEqualWords(const Raster& a, const Raster& b) {
   ASSIGN_OR_RETURN(const RasterView first, a.OnHost());
   ASSIGN_OR_RETURN(const RasterView second, b.OnHost());
   for (int plane = 0; plane < a.planes; ++plane) {
-    for (int64_t y = 0; a.census.top + y <= a.census.bottom; ++y) {
+    for (int64_t y = 0; a.stats.top + y <= a.stats.bottom; ++y) {
       YieldAfter(1 + a.width() / 1024);
-      for (int64_t x = 0; a.census.left + x <= a.census.right; x += 64) {
-        if (word_at(first, plane, a.census.left + x, a.census.top + y) !=
-            word_at(second, plane, b.census.left + x, b.census.top + y)) {
+      for (int64_t x = 0; a.stats.left + x <= a.stats.right; x += 64) {
+        if (word_at(first, plane, a.stats.left + x, a.stats.top + y) !=
+            word_at(second, plane, b.stats.left + x, b.stats.top + y)) {
           return false;
         }
       }
@@ -105,7 +105,7 @@ absl::StatusOr<bool> HaveEqualWords(const Raster& a, const Raster& b) {
   return true;
 }
 
-// Trees are canonical, so those of one pattern in one place are equal square for square.
+// A tree's ids are canonical, so equal patterns in the same place have identical arrays.
 bool AreEqual(const Tree& a, const Tree& b) {
   if (a.root().level != b.root().level || a.leaf_count() != b.leaf_count()) return false;
   for (int level = a.root().level; level > kLeafLevel; --level) {
@@ -138,7 +138,7 @@ absl::StatusOr<bool> HaveEqualRuns(const Board& a, const Board& b) {
 }  // namespace
 
 mpz_class Board::Population() const {
-  return tree() != nullptr ? tree()->population() : mpz_class(raster()->census.population);
+  return tree() != nullptr ? tree()->population() : mpz_class(raster()->stats.population);
 }
 
 Box Board::Bounds() const { return tree() != nullptr ? tree()->bounds() : raster()->Bounds(); }

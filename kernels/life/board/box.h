@@ -1,5 +1,7 @@
 #pragma once
 
+// Points and rectangles with arbitrary-precision coordinates, and helpers for those integers.
+
 #include <gmpxx.h>
 
 #include <algorithm>
@@ -25,7 +27,7 @@ struct Box {
   bool operator==(const Box&) const = default;
 
   bool empty() const { return width == 0; }
-  // Just past the last cell.
+  // Exclusive edges.
   mpz_class right() const { return left + width; }
   mpz_class bottom() const { return top + height; }
   const mpz_class& longer_side() const { return std::max(width, height); }
@@ -34,10 +36,10 @@ struct Box {
 Box Intersection(const Box& a, const Box& b);
 Box Union(const Box& a, const Box& b);
 
-// Golly's place for a grid, and for a pattern that has no position on one.
+// A rectangle centred on the origin as Golly does it, for grids and for patterns with no position.
 Box Centred(int64_t width, int64_t height);
 
-// The whole of the grid's finite axes, and the extent of `box` along the others.
+// Widens `box` to the whole grid along each finite axis.
 Box SpanOf(const Grid& grid, Box box);
 
 // Such as "3 by 4 cells at (0, -1)", with long numbers rounded.
@@ -48,7 +50,7 @@ inline size_t BitWidth(const mpz_class& number) {
   return number == 0 ? 0 : mpz_sizeinbase(number.get_mpz_t(), 2);
 }
 
-// In two's complement.
+// Negative numbers count as two's complement.
 inline int BitOf(const mpz_class& number, size_t bit) {
   return mpz_tstbit(number.get_mpz_t(), bit);
 }

@@ -1,5 +1,7 @@
 #pragma once
 
+// The hash table that stores each distinct quadtree node or leaf once.
+
 #include <cstdint>
 #include <span>
 
@@ -9,8 +11,7 @@
 
 namespace quern::life {
 
-// Numbered records of one size, each stored once and found by its hash. Record 0 is all zeros, and
-// is never found.
+// Fixed-size records, identified by number. Record 0 is all zeros, and Intern never returns it.
 class InternPool {
  public:
   explicit InternPool(size_t record_bytes) : record_bytes_(record_bytes) {}
@@ -38,7 +39,8 @@ class InternPool {
     __builtin_prefetch(&slots_.As<Slot>().data()[hash & mask_]);
   }
 
-  // The number of the record that `matches`, or else of a new one, which `fill` must write.
+  // Returns the number of the record for which `matches` is true. If there is none, adds one and
+  // calls `fill` to write it. There must be room for it.
   template <typename Matches, typename Fill>
   uint32_t Intern(uint32_t hash, Matches matches, Fill fill) {
     Slot* const slots = slots_.As<Slot>().data();
@@ -52,11 +54,12 @@ class InternPool {
     }
   }
 
-  // Keeps the records whose new numbers are not 0. Those must count up from 1.
+  // Compacts the pool. `numbers` gives each record's new number, or 0 to drop it. The kept records
+  // must be numbered 1, 2, 3 and so on, in their present order.
   void Renumber(std::span<const uint32_t> numbers, absl::FunctionRef<uint32_t(uint32_t)> hash_of);
 
  private:
-  // With the hash beside the number, a search only reads the record that it is looking for.
+  // The hash is kept here so that probing reads no record but the one it is looking for.
   struct Slot {
     uint32_t hash;
     uint32_t record;

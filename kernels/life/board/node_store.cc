@@ -16,7 +16,7 @@ uint64_t WordAt(const uint16_t* rows) {
   return word;
 }
 
-// Turns marks into new ids.
+// Replaces each nonzero mark with a new id, counting from 1.
 void NumberInOrder(std::span<SquareId> marks) {
   SquareId last = 0;
   for (SquareId& mark : marks) mark = mark != 0 ? ++last : 0;
@@ -55,28 +55,28 @@ SquareId NodeStore::AddLeaf(const uint16_t* rows) {
 
 absl::StatusOr<Square> NodeStore::Padded(Square square) {
   RETURN_IF_ERROR(Reserve(5));
-  const auto [a, b, c, d] = node(square.id).quarters;
-  const Quarters quarters =
+  const auto [a, b, c, d] = node(square.id).quadrants;
+  const Quadrants quadrants =
       JoinEach<4>({{{0, 0, 0, a}, {0, 0, b, 0}, {0, c, 0, 0}, {d, 0, 0, 0}}}, square.level);
-  return Square{Join(quarters, square.level + 1), square.level + 1};
+  return Square{Join(quadrants, square.level + 1), square.level + 1};
 }
 
 absl::StatusOr<Square> NodeStore::Trimmed(Square square) {
   while (square.level > kLeafLevel + 1) {
     RETURN_IF_ERROR(Reserve(1));
-    const Quarters quarters = node(square.id).quarters;
+    const Quadrants quadrants = node(square.id).quadrants;
     for (int outer = 0; outer < 4; ++outer) {
       for (int inner = 0; inner < 4; ++inner) {
-        if (inner != 3 - outer && node(quarters[outer]).quarters[inner] != 0) return square;
+        if (inner != 3 - outer && node(quadrants[outer]).quadrants[inner] != 0) return square;
       }
     }
     --square.level;
-    square.id = Join(Innermost(quarters), square.level);
+    square.id = Join(CentreQuadrants(quadrants), square.level);
   }
   return square;
 }
 
-absl::Status NodeStore::Collect(Roots roots, bool keeps_futures) {
+absl::Status NodeStore::Collect(Roots roots, bool keeps_results) {
   ASSIGN_OR_RETURN(
       HostBuffer buffer,
       HostBuffer::Allocate((size_t{nodes_.size()} + leaves_.size()) * sizeof(SquareId)));
@@ -94,8 +94,8 @@ absl::Status NodeStore::Collect(Roots roots, bool keeps_futures) {
     YieldAfter();
     const Node& visited = node(unvisited.back());
     unvisited.pop_back();
-    for (const SquareId quarter : visited.quarters) mark(quarter, visited.level - 1);
-    if (keeps_futures) mark(visited.future, visited.level - 1);
+    for (const SquareId quadrant : visited.quadrants) mark(quadrant, visited.level - 1);
+    if (keeps_results) mark(visited.result, visited.level - 1);
   }
 
   NumberInOrder(node_ids);
@@ -108,11 +108,12 @@ absl::Status NodeStore::Collect(Roots roots, bool keeps_futures) {
     if (node_ids[id] == 0) continue;
     YieldAfter();
     Node& kept = node(id);
-    for (SquareId& quarter : kept.quarters) renumber(quarter, kept.level - 1);
-    renumber(kept.future, kept.level - 1);
-    renumber(kept.near_future, kept.level - 1);
+    for (SquareId& quadrant : kept.quadrants) renumber(quadrant, kept.level - 1);
+    renumber(kept.result, kept.level - 1);
+    renumber(kept.short_result, kept.level - 1);
   }
-  nodes_.Renumber(node_ids, [&](SquareId id) { return HashOf(node(id).quarters, node(id).level); });
+  nodes_.Renumber(node_ids,
+                  [&](SquareId id) { return HashOf(node(id).quadrants, node(id).level); });
   leaves_.Renumber(leaf_ids, [&](SquareId id) { return HashOf(leaf(id)); });
 
   return absl::OkStatus();

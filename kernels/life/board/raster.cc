@@ -8,9 +8,9 @@
 namespace quern::life {
 
 Box Raster::Bounds() const {
-  if (census.population == 0) return {};
-  return {frame.left + census.left, frame.top + census.top, census.right - census.left + 1,
-          census.bottom - census.top + 1};
+  if (stats.population == 0) return {};
+  return {frame.left + stats.left, frame.top + stats.top, stats.right - stats.left + 1,
+          stats.bottom - stats.top + 1};
 }
 
 absl::StatusOr<RasterView> Raster::OnHost() const {
@@ -20,16 +20,15 @@ absl::StatusOr<RasterView> Raster::OnHost() const {
 
 absl::StatusOr<Raster> Raster::Load(ArchiveReader& archive) {
   Raster raster{GetBox(archive)};
-  Census& census = raster.census;
-  archive.Get(raster.planes, census.population, census.left, census.top, census.right,
-              census.bottom);
+  CellStats& stats = raster.stats;
+  archive.Get(raster.planes, stats.population, stats.left, stats.top, stats.right, stats.bottom);
   ASSIGN_OR_RETURN(raster.words, ResidentData::Load(archive));
   return raster;
 }
 
 absl::Status Raster::Save(ArchiveWriter& archive) const {
   PutBox(archive, frame);
-  archive.Put(planes, census.population, census.left, census.top, census.right, census.bottom);
+  archive.Put(planes, stats.population, stats.left, stats.top, stats.right, stats.bottom);
   return words->Save(archive);
 }
 
@@ -58,7 +57,7 @@ void RasterBuilder::Add(const Run& run) {
       row[word] |= columns_within(end, word) & ~columns_within(run.x, word);
     }
   }
-  raster_.census = merge_censuses(raster_.census, CensusOf(run));
+  raster_.stats = merge_stats(raster_.stats, StatsOf(run));
 }
 
 void RasterBuilder::AddLive(int64_t x, int64_t y, u64 cells) {
@@ -66,7 +65,7 @@ void RasterBuilder::AddLive(int64_t x, int64_t y, u64 cells) {
   u64* word = &words_.As<u64>()[y * row_words(raster_.width()) + x / 64];
   word[0] |= cells << x % 64;
   if (const u64 rest = cells >> 1 >> (63 - x % 64); rest != 0) word[1] |= rest;
-  raster_.census = merge_censuses(raster_.census, census_of_cells(cells, x, y));
+  raster_.stats = merge_stats(raster_.stats, stats_of_cells(cells, x, y));
 }
 
 Raster RasterBuilder::Finish() && {

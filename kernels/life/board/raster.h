@@ -1,5 +1,7 @@
 #pragma once
 
+// The dense form of a pattern, with a bit for each cell of a rectangle, and random soups.
+
 #include <memory>
 
 #include "absl/status/statusor.h"
@@ -14,7 +16,7 @@ struct Raster {
   Box frame;
   int planes = 1;
   std::shared_ptr<const ResidentData> words;
-  Census census = empty_census();  // Relative to the frame.
+  CellStats stats = empty_stats();  // Relative to the frame.
 
   u32 width() const { return frame.width.get_ui(); }
   u32 height() const { return frame.height.get_ui(); }
@@ -29,10 +31,10 @@ struct Raster {
   absl::Status Save(ArchiveWriter& archive) const;
 };
 
-// An error if a side is too long for a raster.
+// The size of a raster's words, or an error if a side is too long.
 absl::StatusOr<size_t> RasterBytes(const Box& frame, int planes);
 
-// The cells from (x, y) to the right that have one state.
+// `length` cells of one state, from (x, y) rightwards.
 struct Run {
   int64_t x;
   int64_t y;
@@ -42,8 +44,8 @@ struct Run {
   bool operator==(const Run&) const = default;
 };
 
-inline Census CensusOf(const Run& run) {
-  return Census(run.length, run.x, run.y, run.x + run.length - 1, run.y);
+inline CellStats StatsOf(const Run& run) {
+  return CellStats(run.length, run.x, run.y, run.x + run.length - 1, run.y);
 }
 
 // Makes a raster on the host from runs that do not overlap.
@@ -51,9 +53,9 @@ class RasterBuilder {
  public:
   static absl::StatusOr<RasterBuilder> Create(const Box& frame, int planes);
 
-  // The run lies within the frame, and its place is relative to that.
+  // The run's coordinates are relative to the frame, and it must lie within it.
   void Add(const Run& run);
-  // The same for the live cells among 64, which lie within the frame.
+  // Sets the live cells among the 64 from (x, y) on. Those must lie within the frame.
   void AddLive(int64_t x, int64_t y, u64 cells);
   Raster Finish() &&;
 
@@ -73,7 +75,7 @@ struct Soup {
   int64_t height = 0;
 };
 
-// Gives each side of 0 the length of the grid's, and checks that the soup fits.
+// Replaces a side of 0 with that of the grid, and checks that the soup fits.
 absl::StatusOr<Soup> FitSoup(Soup soup, const Grid& grid);
 
 }  // namespace quern::life

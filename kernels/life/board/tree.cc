@@ -8,13 +8,13 @@
 namespace quern::life {
 namespace {
 
-// From the values of one level's squares, the sums over the quarters of the next.
+// For each node, the sum of `values` over its four quadrants.
 template <typename Sum, typename Value>
-std::vector<Sum> SumQuarters(std::span<const Quarters> nodes, const std::vector<Value>& values) {
+std::vector<Sum> SumQuadrants(std::span<const Quadrants> nodes, const std::vector<Value>& values) {
   std::vector<Sum> sums(nodes.size());
   for (size_t i = 0; i < nodes.size(); ++i) {
     YieldAfter();
-    for (const SquareId quarter : nodes[i]) sums[i] += values[quarter];
+    for (const SquareId quadrant : nodes[i]) sums[i] += values[quadrant];
   }
   return sums;
 }
@@ -23,20 +23,20 @@ std::vector<Sum> SumQuarters(std::span<const Quarters> nodes, const std::vector<
 struct RowWalk {
   const Tree& tree;
   const int wanted_level;
-  const Point corner;  // Of the bounds, from the root's.
+  const Point corner;  // Of the bounds, relative to the root's corner.
   absl::FunctionRef<void(int64_t, std::span<const Tree::Placed>)> visit;
 
   void Walk(int level, int64_t y, std::span<const Tree::Placed> row) const {
     YieldAfter(std::ssize(row));
     if (level == wanted_level) return visit(y, row);
-    const std::span<const Quarters> nodes = tree.nodes(level);
+    const std::span<const Quadrants> nodes = tree.nodes(level);
     const int first_x = BitOf(corner.x, level - 1);
     std::vector<Tree::Placed> half;
     for (int lower = 0; lower < 2; ++lower, half.clear()) {
       for (const auto [x, id] : row) {
         for (int right = 0; right < 2; ++right) {
-          const SquareId quarter = nodes[id][2 * lower + right];
-          if (quarter != 0) half.push_back({2 * x + right - first_x, quarter});
+          const SquareId quadrant = nodes[id][2 * lower + right];
+          if (quadrant != 0) half.push_back({2 * x + right - first_x, quadrant});
         }
       }
       if (!half.empty()) Walk(level - 1, 2 * y + lower - BitOf(corner.y, level - 1), half);
@@ -55,18 +55,18 @@ absl::StatusOr<Tree> Tree::Of(NodeStore& store, Square root) {
   ASSIGN_OR_RETURN(root, store.Trimmed(root));
   Tree tree;
   tree.planes_ = store.planes();
-  std::vector<Quarters> nodes;
+  std::vector<Quadrants> nodes;
   std::vector<SquareId> squares = {0, root.id};  // The store's ids for those of one level.
   for (int level = root.level; level > kLeafLevel; --level) {
     std::vector<SquareId> below = {0};
     absl::flat_hash_map<SquareId, SquareId> ids_below(squares.size());
     for (const SquareId square : squares) {
-      for (SquareId& quarter : nodes.emplace_back(store.node(square).quarters)) {
+      for (SquareId& quadrant : nodes.emplace_back(store.node(square).quadrants)) {
         YieldAfter();
-        if (quarter == 0) continue;
-        const auto [entry, is_new] = ids_below.try_emplace(quarter, below.size());
-        if (is_new) below.push_back(quarter);
-        quarter = entry->second;
+        if (quadrant == 0) continue;
+        const auto [entry, is_new] = ids_below.try_emplace(quadrant, below.size());
+        if (is_new) below.push_back(quadrant);
+        quadrant = entry->second;
       }
     }
     tree.level_ends_.push_back(nodes.size());
@@ -81,7 +81,7 @@ absl::StatusOr<Tree> Tree::Of(NodeStore& store, Square root) {
   }
   tree.node_storage_ = std::make_shared<ResidentData>(std::move(node_copy));
   tree.leaf_storage_ = std::make_shared<ResidentData>(std::move(leaves));
-  RETURN_IF_ERROR(tree.Survey());
+  RETURN_IF_ERROR(tree.ComputeStats());
   return tree;
 }
 
@@ -109,7 +109,7 @@ absl::StatusOr<Tree> Tree::Load(ArchiveReader& archive) {
   tree.level_ends_ = archive.GetArray<std::vector<uint64_t>>();
   ASSIGN_OR_RETURN(tree.node_storage_, ResidentData::Load(archive));
   ASSIGN_OR_RETURN(tree.leaf_storage_, ResidentData::Load(archive));
-  RETURN_IF_ERROR(tree.Survey());
+  RETURN_IF_ERROR(tree.ComputeStats());
   return tree;
 }
 
@@ -120,7 +120,7 @@ absl::Status Tree::Save(ArchiveWriter& archive) const {
   return leaf_storage_->Save(archive);
 }
 
-std::span<const Quarters> Tree::nodes(int level) const {
+std::span<const Quadrants> Tree::nodes(int level) const {
   const size_t depth = root().level - level;
   return nodes_.first(level_ends_[depth]).subspan(depth == 0 ? 0 : level_ends_[depth - 1]);
 }
@@ -139,8 +139,8 @@ void Tree::ForEachRow(int level,
   walk.Walk(root().level, 0, std::array{Placed{0, root().id}});
 }
 
-absl::Status Tree::Survey() {
-  ASSIGN_OR_RETURN(nodes_, node_storage_->OnHost<Quarters>());
+absl::Status Tree::ComputeStats() {
+  ASSIGN_OR_RETURN(nodes_, node_storage_->OnHost<Quadrants>());
   ASSIGN_OR_RETURN(leaves_, leaf_storage_->OnHost<uint16_t>());
   CountCells();
   if (population_ == 0) return absl::OkStatus();
@@ -163,28 +163,28 @@ void Tree::CountCells() {
   }
   std::vector<mpz_class> large_counts;
   for (int level = kLeafLevel + 1; level <= root().level; ++level) {
-    leaves = SumQuarters<double>(nodes(level), leaves);
+    leaves = SumQuadrants<double>(nodes(level), leaves);
     if (level <= kLastSmallLevel) {
-      counts = SumQuarters<uint64_t>(nodes(level), counts);
+      counts = SumQuadrants<uint64_t>(nodes(level), counts);
     } else {
-      large_counts = large_counts.empty() ? SumQuarters<mpz_class>(nodes(level), counts)
-                                          : SumQuarters<mpz_class>(nodes(level), large_counts);
+      large_counts = large_counts.empty() ? SumQuadrants<mpz_class>(nodes(level), counts)
+                                          : SumQuadrants<mpz_class>(nodes(level), large_counts);
     }
   }
   population_ = large_counts.empty() ? mpz_class(counts.back()) : large_counts.back();
   occupied_leaves_ = leaves.back();
 }
 
-// The first or last column (axis 0) or row of cells, from the root's corner. Each level gives one
-// bit of it, and only the squares that the edge runs through matter below.
+// The first (or if `is_far` the last) occupied column (axis 0) or row (axis 1), relative to the
+// root's corner. Each level decides one bit of it, and only squares on that edge are followed down.
 mpz_class Tree::FindEdge(int axis, bool is_far) const {
   mpz_class edge;
   std::vector<SquareId> squares = {root().id};
   std::array<std::vector<SquareId>, 2> halves;
   for (int level = root().level; level > kLeafLevel; --level) {
     for (const SquareId square : squares) {
-      for (int i = 0; const SquareId quarter : nodes(level)[square]) {
-        if (quarter != 0) halves[i >> axis & 1].push_back(quarter);
+      for (int i = 0; const SquareId quadrant : nodes(level)[square]) {
+        if (quadrant != 0) halves[i >> axis & 1].push_back(quadrant);
         ++i;
       }
     }

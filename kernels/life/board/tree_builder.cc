@@ -20,18 +20,20 @@ absl::StatusOr<Tree> TreeBuilder::Finish() && {
   if (squares_.empty()) return Tree::Of(store_, {});
   const auto [left, right] = std::ranges::minmax(squares_, {}, &Placed::x);
   const auto [top, bottom] = std::ranges::minmax(squares_, {}, &Placed::y);
-  const mpz_class reach = abs(origin_.x) + abs(origin_.y) +
-                          kLeafSide * mpz_class(2 + std::max({-left.x, right.x, -top.y, bottom.y}));
-  const int root_level = static_cast<int>(BitWidth(reach)) + 1;
+  const mpz_class extent =
+      abs(origin_.x) + abs(origin_.y) +
+      kLeafSide * mpz_class(2 + std::max({-left.x, right.x, -top.y, bottom.y}));
+  const int root_level = static_cast<int>(BitWidth(extent)) + 1;
   if (root_level > kMaxLevel) {
     return InvalidInput("pattern", absl::StrCat("it lies beyond 2^", kMaxLevel - 1));
   }
 
-  // Squares stay counted from the one that holds the origin, whose bits say which quarter it is.
+  // Coordinates stay relative to the square that holds the origin. At each level, one bit of
+  // `from_root` says which quadrant of its parent that square is.
   const mpz_class half = mpz_class(1) << (root_level - 1);
   const Point from_root = {origin_.x + half, origin_.y - kLatticeTop + half};
   for (int level = kLeafLevel; level < root_level; ++level) {
-    absl::flat_hash_map<std::pair<int64_t, int64_t>, Quarters> parents(squares_.size() / 2);
+    absl::flat_hash_map<std::pair<int64_t, int64_t>, Quadrants> parents(squares_.size() / 2);
     for (const Placed& square : squares_) {
       YieldAfter();
       const int64_t x = square.x + BitOf(from_root.x, level);
@@ -40,9 +42,9 @@ absl::StatusOr<Tree> TreeBuilder::Finish() && {
     }
     squares_.clear();
     RETURN_IF_ERROR(store_.Reserve(parents.size()));
-    for (const auto& [place, quarters] : parents) {
+    for (const auto& [place, quadrants] : parents) {
       YieldAfter();
-      squares_.push_back({place.first, place.second, store_.Join(quarters, level + 1)});
+      squares_.push_back({place.first, place.second, store_.Join(quadrants, level + 1)});
     }
   }
   return Tree::Of(store_, {squares_.front().id, root_level});
@@ -105,8 +107,8 @@ absl::StatusOr<Tree> TreeOf(const Raster& raster) {
   const int64_t left = mpz_class(corner.x - raster.frame.left).get_si();
   const int64_t top = mpz_class(corner.y - raster.frame.top).get_si();
   LeafRows rows;
-  for (int64_t y = 0; top + kLeafSide * y <= raster.census.bottom; ++y) {
-    for (int64_t x = 0; left + kLeafSide * x <= raster.census.right; ++x) {
+  for (int64_t y = 0; top + kLeafSide * y <= raster.stats.bottom; ++y) {
+    for (int64_t x = 0; left + kLeafSide * x <= raster.stats.right; ++x) {
       for (int i = 0; i < raster.planes * kLeafSide; ++i) {
         rows[i] =
             word_at(view, i / kLeafSide, left + kLeafSide * x, top + kLeafSide * y + i % kLeafSide);

@@ -1,5 +1,7 @@
 #pragma once
 
+// Ways to make a Tree: from leaves, from runs of cells, from a raster, or by cropping another.
+
 #include <cstdint>
 #include <utility>
 #include <vector>
@@ -11,13 +13,13 @@
 
 namespace quern::life {
 
-// Makes a tree from its leaves, in any order. The first failure sticks.
+// Makes a tree from its leaves, in any order. Finish reports the first failure.
 class TreeBuilder {
  public:
-  // Leaves are counted from the one whose corner is `origin`.
+  // Leaf (0, 0) has its top-left corner at `origin`.
   TreeBuilder(int planes, Point origin) : store_(planes), origin_(std::move(origin)) {}
 
-  // Once for each place.
+  // Call at most once for each (x, y).
   void Add(int64_t x, int64_t y, const uint16_t* rows);
   absl::StatusOr<Tree> Finish() &&;
 
@@ -37,7 +39,7 @@ class TreeBuilder {
 // Makes a tree from runs that do not overlap, in any order.
 class Canvas {
  public:
-  // As many as cover a square of 32,768 cells a side.
+  // Enough to cover a square of 32,768 cells a side.
   static constexpr size_t kMaxLeaves = size_t{1} << 22;
 
   // Runs are placed relative to `origin`.

@@ -1,5 +1,5 @@
-// An edge of the window cuts every square of one level that it runs through at the same place. So
-// what is left of a square depends only on which edges run through it, and is worked out once.
+// Crops a quadtree to a window. An edge of the window crosses all squares of one level at the same
+// offset. So a square's cropped form depends only on which edges cross it, and can be memoised.
 
 #include <tuple>
 
@@ -35,28 +35,28 @@ class Cropper {
     if (const auto known = cropped_.find({level, id, cuts}); known != cropped_.end()) {
       return known->second;
     }
-    Quarters quarters{};
+    Quadrants quadrants{};
     for (int i = 0; i < 4 && level > kLeafLevel; ++i) {
-      unsigned cuts_of_quarter = 0;
+      unsigned cuts_of_quadrant = 0;
       bool is_outside = false;
       for (int edge = kLeft; edge <= kBottom; ++edge) {
         if ((cuts >> edge & 1) == 0) continue;
         const int beyond = (i >> edge % 2 & 1) - BitOf(edges_[edge], level - 1);
         is_outside = is_outside || beyond == (edge < kRight ? -1 : 1);
-        cuts_of_quarter |= unsigned{beyond == 0} << edge;
+        cuts_of_quadrant |= unsigned{beyond == 0} << edge;
       }
-      if (!is_outside) quarters[i] = Crop(level - 1, tree_.nodes(level)[id][i], cuts_of_quarter);
+      if (!is_outside) quadrants[i] = Crop(level - 1, tree_.nodes(level)[id][i], cuts_of_quadrant);
     }
-    return Remember(level, id, cuts, quarters);
+    return Memoise(level, id, cuts, quadrants);
   }
 
-  // Kept out of the recursion's frames.
-  [[gnu::noinline]] SquareId Remember(int level, SquareId id, unsigned cuts,
-                                      const Quarters& quarters) {
+  // Not inlined, to keep the recursion's stack frames small.
+  [[gnu::noinline]] SquareId Memoise(int level, SquareId id, unsigned cuts,
+                                     const Quadrants& quadrants) {
     if (status_.ok()) status_ = store_.Reserve(1);
     SquareId& result = cropped_[{level, id, cuts}];
     if (!status_.ok()) return result;
-    return result = level == kLeafLevel ? CropLeaf(id, cuts) : store_.Join(quarters, level);
+    return result = level == kLeafLevel ? CropLeaf(id, cuts) : store_.Join(quadrants, level);
   }
 
   SquareId CropLeaf(SquareId id, unsigned cuts) {
@@ -75,7 +75,7 @@ class Cropper {
   }
 
   const Tree& tree_;
-  std::array<mpz_class, 4> edges_;  // Inclusive, from the root's corner.
+  std::array<mpz_class, 4> edges_;  // Inclusive, and relative to the root's corner.
   NodeStore store_;
   absl::flat_hash_map<std::tuple<int, SquareId, unsigned>, SquareId> cropped_;
   absl::Status status_;

@@ -4,39 +4,39 @@ load("//tools/bazel:embed.bzl", "embedded_source")
 package(default_visibility = ["//kernels/life:__subpackages__"])
 
 embedded_source(
-    name = "rasters_source",
+    name = "raster_ops_source",
     parts = [
         "//kernels/life/board:cells.h",
-        "rasters.cl",
+        "raster_ops.cl",
     ],
-    symbol = "quern::life::kRastersSource",
+    symbol = "quern::life::kRasterOpsSource",
 )
 
 embedded_source(
-    name = "weave_source",
+    name = "interleave_source",
     parts = [
         "//kernels/life/rules:edges.h",
-        "woven.h",
-        "weave.cl",
+        "interleaved.h",
+        "interleave.cl",
     ],
-    symbol = "quern::life::kWeaveSource",
+    symbol = "quern::life::kInterleaveSource",
 )
 
 embedded_source(
     name = "step_source",
     parts = [
-        "woven.h",
+        "interleaved.h",
         "step.cl",
     ],
     symbol = "quern::life::kStepSource",
 )
 
 cc_library(
-    name = "rasters",
-    srcs = ["rasters.cc"],
-    hdrs = ["rasters.h"],
+    name = "raster_ops",
+    srcs = ["raster_ops.cc"],
+    hdrs = ["raster_ops.h"],
     deps = [
-        ":rasters_source",
+        ":raster_ops_source",
         "//backends/cpu",
         "//kernels/life/board",
     ],
@@ -48,16 +48,16 @@ cc_library(
         "cpu_stepper.cc",
         "dense.cc",
         "gpu_stepper.cc",
-        "woven.h",
+        "interleaved.h",
     ],
     hdrs = [
         "dense.h",
         "stepper.h",
     ],
     deps = [
-        ":rasters",
+        ":interleave_source",
+        ":raster_ops",
         ":step_source",
-        ":weave_source",
         "//kernels:slice_pacer",
         "//kernels/life:simulation",
         "//kernels/life/simd",

@@ -1,5 +1,6 @@
-// A pass copies each slab of the raster out with its halo, advances it by several generations in
-// cache, and writes its middle to the other buffer. Edges are dealt with only while copying.
+// The dense algorithm on the CPU. A pass copies out each slab of the raster with its halo, steps it
+// several generations in cache, and writes its interior to the other buffer. The grid's topology
+// matters only while the halo is copied.
 
 #include <algorithm>
 #include <array>
@@ -18,24 +19,25 @@ u64 Reversed(u64 bits) {
   return __builtin_bswap64((bits & 0x0F0F0F0F0F0F0F0F) << 4 | (bits >> 4 & 0x0F0F0F0F0F0F0F0F));
 }
 
-// The 64 cells from (left, y) on, wherever they are, taken in stretches that cross no edge.
-u64 FoldedWord(const RasterView& raster, const Edges& edges, u32 plane, i32 left, i32 y) {
-  if (!edges.joins_sides && !edges.joins_ends) return word_at(raster, plane, left, y);
-  if (edges.joins_sides && !edges.mirrors_y && edges.shift_y == 0 && !edges.is_sphere && y >= 0 &&
+// The 64 cells from (left, y) on, wrapped round the grid's edges. They are read in pieces that
+// cross no edge.
+u64 WrappedWord(const RasterView& raster, const Edges& edges, u32 plane, i32 left, i32 y) {
+  if (!edges.wraps_x && !edges.wraps_y) return word_at(raster, plane, left, y);
+  if (edges.wraps_x && !edges.mirrors_y && edges.shift_y == 0 && !edges.is_sphere && y >= 0 &&
       y < edges.height && edges.width >= 64 && left < edges.width + 64) {
-    // The usual case, in which the row simply repeats.
+    // The usual case: an ordinary torus, on which the row repeats.
     return word_at(raster, plane, i64{left} + edges.width, y) | word_at(raster, plane, left, y) |
            word_at(raster, plane, left - edges.width, y) |
            word_at(raster, plane, left - 2 * i64{edges.width}, y);
   }
   const bool is_mirrored = edges.mirrors_x && (floor_quotient(y, edges.height) & 1);
-  const bool goes_by_cell = edges.is_sphere || !edges.joins_sides;
+  const bool goes_by_cell = edges.is_sphere || !edges.wraps_x;
   u64 word = 0;
   for (i32 filled = 0, count = 1; filled < 64; filled += count) {
     i32 x = left + filled;
     i32 row = y;
     const i32 before_side = (floor_quotient(x, edges.width) + 1) * i64{edges.width} - x;
-    if (!fold(edges, &x, &row)) continue;
+    if (!wrap_cell(edges, &x, &row)) continue;
     if (!goes_by_cell)
       count = std::min({64 - filled, before_side, is_mirrored ? x + 1 : edges.width - x});
     const u64 cells = is_mirrored ? Reversed(word_at(raster, plane, x - 63, row))
@@ -51,7 +53,7 @@ class CpuStepper final : public Stepper {
       : threads_(cpu.threads()),
         grid_(rule.grid),
         rule_(std::move(cpu_rule)),
-        pass_generations_(rule.Unfolds() ? Slab::kMaxGenerations : 1) {}
+        pass_generations_(rule.AllowsWideHalo() ? Slab::kMaxGenerations : 1) {}
 
   absl::Status Start(const Raster& raster, bool is_odd) override {
     ASSIGN_OR_RETURN(from_, raster.OnHost());
@@ -66,7 +68,7 @@ class CpuStepper final : public Stepper {
       buffer = HostBuffer();
       ASSIGN_OR_RETURN(buffer, HostBuffer::Allocate(raster.words->size()));
     }
-    // The word that pads a row is never written, and a raster of the same size may have used it.
+    // A row's padding word is never written, and a reused buffer may hold old cells there.
     if (used_words_ != static_cast<int64_t>(row_words(from_.width))) {
       std::ranges::fill(buffers_[1].As<u64>(), 0);
     }
@@ -102,7 +104,7 @@ class CpuStepper final : public Stepper {
     return cost;
   }
 
-  absl::StatusOr<Words> Peek() override {
+  absl::StatusOr<Words> CopyCells() override {
     ASSIGN_OR_RETURN(HostBuffer words,
                      HostBuffer::CopyOf(std::span(from_.words, buffers_[0].size() / sizeof(u64))));
     return std::make_shared<ResidentData>(std::move(words));
@@ -143,13 +145,13 @@ class CpuStepper final : public Stepper {
 
   void CopyIn(int64_t left, int64_t top, int64_t words, Slab& slab) const {
     const auto rows = static_cast<int64_t>(slab.rows);
-    slab.first_inside_row = edges_.joins_ends ? 0 : std::max<int64_t>(0, -top);
-    slab.end_inside_row = edges_.joins_ends ? rows : std::min(rows, edges_.height - top);
+    slab.first_inside_row = edges_.wraps_y ? 0 : std::max<int64_t>(0, -top);
+    slab.end_inside_row = edges_.wraps_y ? rows : std::min(rows, edges_.height - top);
     slab.inside_columns.fill(~u64{0});
-    for (int64_t x = 0; x < words && !edges_.joins_sides; ++x) {
+    for (int64_t x = 0; x < words && !edges_.wraps_x; ++x) {
       slab.inside_columns[x] = left + x < 0 ? 0 : columns_within(edges_.width, left + x);
     }
-    const bool ends_join_plainly = !edges_.mirrors_x && edges_.shift_x == 0 && !edges_.is_sphere;
+    const bool wraps_y_plainly = !edges_.mirrors_x && edges_.shift_x == 0 && !edges_.is_sphere;
     const int64_t end_whole = std::min(words, edges_.width / 64 - left);
     for (int plane = 0; plane < rule_->planes; ++plane) {
       for (size_t y = 0; y < slab.rows; ++y) {
@@ -160,14 +162,14 @@ class CpuStepper final : public Stepper {
           continue;
         }
         int64_t row = top + static_cast<int64_t>(y);
-        if (ends_join_plainly) row = Wrap(row, edges_.height);
+        if (wraps_y_plainly) row = Wrap(row, edges_.height);
         int64_t x = 0;
-        if (left < 0) to[x++] = FoldedWord(from_, edges_, plane, -64, row);
+        if (left < 0) to[x++] = WrappedWord(from_, edges_, plane, -64, row);
         if (row >= 0 && row < edges_.height && x < end_whole) {
           std::copy_n(from_.words + RowOffset(plane, row) + left + x, end_whole - x, to + x);
           x = end_whole;
         }
-        for (; x < words; ++x) to[x] = FoldedWord(from_, edges_, plane, 64 * (left + x), row);
+        for (; x < words; ++x) to[x] = WrappedWord(from_, edges_, plane, 64 * (left + x), row);
       }
     }
   }

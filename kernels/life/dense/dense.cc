@@ -1,10 +1,12 @@
-// Generations go in stretches, between which the board is at rest and is counted.
+// The generations are divided into epochs. Between epochs the board is an ordinary raster, with its
+// population and bounds up to date.
 //
-// Nothing travels faster than a cell a generation. So along an infinite axis the frame is redrawn
-// for each stretch, with as wide a margin as the stretch is long.
+// Nothing travels faster than one cell a generation. So along an infinite axis each epoch gets a
+// new frame, with a margin of as many cells as the epoch has generations.
 //
-// A small board with far to go is also compared with an earlier one, as in Brent's way to find a
-// cycle. Once it repeats, whole cycles are skipped, so any number of generations can be reached.
+// A small board with many generations to go is also compared with an earlier one after each epoch
+// (Brent's cycle detection). Once it repeats, whole cycles are skipped, so any generation can be
+// reached.
 
 #include "kernels/life/dense/dense.h"
 
@@ -13,41 +15,41 @@
 namespace quern::life {
 namespace {
 
-constexpr uint64_t kComparedStretch = 4096;
+constexpr uint64_t kCycleCheckEpoch = 4096;
 
 bool SeeksCycle(const Box& frame, const mpz_class& generations) {
   constexpr int64_t kMaxCells = int64_t{1} << 26;
-  return generations > 4 * kComparedStretch && frame.width * frame.height <= kMaxCells;
+  return generations > 4 * kCycleCheckEpoch && frame.width * frame.height <= kMaxCells;
 }
 
-uint64_t StretchFor(const Grid& grid, const Box& bounds, const mpz_class& generations) {
+uint64_t EpochLength(const Grid& grid, const Box& bounds, const mpz_class& generations) {
   mpz_class longest = mpz_class(1) << 62;
   if (!grid.is_finite()) {
     // Margins then add about an eighth to a large pattern's area.
     longest = 16 * std::clamp<mpz_class>(bounds.longer_side() / 512, 4, 64);
   } else if (SeeksCycle(SpanOf(grid, bounds), generations)) {
-    longest = kComparedStretch;
+    longest = kCycleCheckEpoch;
   }
   return std::min(generations, longest).get_ui();
 }
 
 class DenseSimulation final : public Simulation {
  public:
-  DenseSimulation(std::unique_ptr<Stepper> stepper, Rasters rasters, SlicePacer& pacer)
-      : stepper_(std::move(stepper)), rasters_(std::move(rasters)), pacer_(pacer) {}
+  DenseSimulation(std::unique_ptr<Stepper> stepper, RasterOps raster_ops, SlicePacer& pacer)
+      : stepper_(std::move(stepper)), raster_ops_(std::move(raster_ops)), pacer_(pacer) {}
 
-  Method method() const override { return Method::kDense; }
+  Algorithm algorithm() const override { return Algorithm::kDense; }
 
   void Clear() override {
     stepper_->Abandon();
     board_ = {};
-    landmark_.reset();
-    left_in_stretch_ = 0;
-    stretches_ = 0;
+    reference_.reset();
+    left_in_epoch_ = 0;
+    epochs_ = 0;
   }
 
  private:
-  absl::Status Open(const Board& board) override {
+  absl::Status Import(const Board& board) override {
     Clear();
     ASSIGN_OR_RETURN(Raster raster, board.AsRaster());
     board_ = {board.rule, board.generation, std::move(raster)};
@@ -56,16 +58,16 @@ class DenseSimulation final : public Simulation {
 
   absl::Status Advance(const mpz_class& goal, Clock::time_point /*deadline*/,
                        mpz_class& generation) override {
-    if (raster().census.population == 0) {
+    if (raster().stats.population == 0) {
       generation = board_.generation = goal;
       return absl::OkStatus();
     }
-    if (left_in_stretch_ == 0) RETURN_IF_ERROR(StartStretch(goal - generation));
-    const uint64_t before = left_in_stretch_;
+    if (left_in_epoch_ == 0) RETURN_IF_ERROR(StartEpoch(goal - generation));
+    const uint64_t before = left_in_epoch_;
     RETURN_IF_ERROR(
-        pacer_.Run([&](double budget) { return stepper_->Advance(budget, left_in_stretch_); }));
-    generation += before - left_in_stretch_;
-    if (left_in_stretch_ > 0) return absl::OkStatus();
+        pacer_.Run([&](double budget) { return stepper_->Advance(budget, left_in_epoch_); }));
+    generation += before - left_in_epoch_;
+    if (left_in_epoch_ > 0) return absl::OkStatus();
 
     ASSIGN_OR_RETURN(board_, BoardOf(stepper_->Finish()));
     if (SeeksCycle(raster().frame, goal - generation)) RETURN_IF_ERROR(SkipCycles(goal));
@@ -73,8 +75,8 @@ class DenseSimulation final : public Simulation {
     return absl::OkStatus();
   }
 
-  absl::StatusOr<Board> Pack() override {
-    return left_in_stretch_ == 0 ? board_ : BoardOf(stepper_->Peek());
+  absl::StatusOr<Board> Export() override {
+    return left_in_epoch_ == 0 ? board_ : BoardOf(stepper_->CopyCells());
   }
 
   Raster& raster() { return std::get<Raster>(board_.cells); }
@@ -82,56 +84,57 @@ class DenseSimulation final : public Simulation {
   absl::StatusOr<Board> BoardOf(absl::StatusOr<Stepper::Words> words) {
     RETURN_IF_ERROR(words.status());
     ASSIGN_OR_RETURN(Raster counted,
-                     rasters_.Count({raster().frame, raster().planes, *std::move(words)}));
+                     raster_ops_.WithStats({raster().frame, raster().planes, *std::move(words)}));
     return Board{board_.rule, generation(), std::move(counted)};
   }
 
-  absl::Status StartStretch(const mpz_class& generations) {
+  absl::Status StartEpoch(const mpz_class& generations) {
     const Grid& grid = board_.rule.grid;
     const Box bounds = board_.Bounds();
-    ASSIGN_OR_RETURN(board_.cells, rasters_.Crop(raster(), DenseFrame(grid, bounds, generations)));
+    ASSIGN_OR_RETURN(board_.cells,
+                     raster_ops_.Crop(raster(), DenseFrame(grid, bounds, generations)));
     RETURN_IF_ERROR(stepper_->Start(raster(), BitOf(board_.generation, 0) == 1));
-    left_in_stretch_ = StretchFor(grid, bounds, generations);
+    left_in_epoch_ = EpochLength(grid, bounds, generations);
     return absl::OkStatus();
   }
 
   absl::Status SkipCycles(const mpz_class& goal) {
-    if (landmark_) {
-      ASSIGN_OR_RETURN(const bool repeats, Repeats(*landmark_, board_));
+    if (reference_) {
+      ASSIGN_OR_RETURN(const bool repeats, Repeats(*reference_, board_));
       if (repeats) {
-        const mpz_class period = board_.generation - landmark_->generation;
+        const mpz_class period = board_.generation - reference_->generation;
         const mpz_class cycles = (goal - board_.generation) / period;
-        const Box before = landmark_->Bounds();
+        const Box before = reference_->Bounds();
         const Box now = board_.Bounds();
         raster().frame.left += cycles * (now.left - before.left);
         raster().frame.top += cycles * (now.top - before.top);
         board_.generation += cycles * period;
-        stretches_ = 0;
+        epochs_ = 0;
       }
     }
-    if (std::has_single_bit(++stretches_)) landmark_ = board_;
+    if (std::has_single_bit(++epochs_)) reference_ = board_;
     return absl::OkStatus();
   }
 
   const std::unique_ptr<Stepper> stepper_;
-  const Rasters rasters_;
+  const RasterOps raster_ops_;
   SlicePacer& pacer_;
 
-  Board board_;  // As it was when the stretch began.
-  uint64_t left_in_stretch_ = 0;
-  std::optional<Board> landmark_;
-  uint64_t stretches_ = 0;
+  Board board_;  // As it was when the epoch began.
+  uint64_t left_in_epoch_ = 0;
+  std::optional<Board> reference_;
+  uint64_t epochs_ = 0;
 };
 
 }  // namespace
 
-std::unique_ptr<Simulation> MakeDenseSimulation(std::unique_ptr<Stepper> stepper, Rasters rasters,
-                                                SlicePacer& pacer) {
-  return std::make_unique<DenseSimulation>(std::move(stepper), std::move(rasters), pacer);
+std::unique_ptr<Simulation> MakeDenseSimulation(std::unique_ptr<Stepper> stepper,
+                                                RasterOps raster_ops, SlicePacer& pacer) {
+  return std::make_unique<DenseSimulation>(std::move(stepper), std::move(raster_ops), pacer);
 }
 
 Box DenseFrame(const Grid& grid, const Box& bounds, const mpz_class& generations) {
-  const uint64_t margin = grid.is_finite() ? 0 : StretchFor(grid, bounds, generations);
+  const uint64_t margin = grid.is_finite() ? 0 : EpochLength(grid, bounds, generations);
   return SpanOf(grid, {bounds.left - margin, bounds.top - margin, bounds.width + 2 * margin,
                        bounds.height + 2 * margin});
 }

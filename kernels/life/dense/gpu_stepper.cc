@@ -1,26 +1,27 @@
 #include <algorithm>
 
 #include "absl/strings/str_cat.h"
-#include "kernels/life/dense/rasters.h"
+#include "kernels/life/dense/interleave_source.h"
+#include "kernels/life/dense/interleaved.h"
+#include "kernels/life/dense/raster_ops.h"
 #include "kernels/life/dense/step_source.h"
 #include "kernels/life/dense/stepper.h"
-#include "kernels/life/dense/weave_source.h"
-#include "kernels/life/dense/woven.h"
 
 namespace quern::life {
 namespace {
 
-constexpr size_t kWarpsPerComputeUnit = 8;  // As many as fit with a lane's registers full.
+// As many as fit when each thread uses the most registers.
+constexpr size_t kWarpsPerComputeUnit = 8;
 constexpr size_t kWarpSize = 32;
 constexpr size_t kWritingLanes = 30;
 constexpr size_t kMinBandRows = 16;
 
-// Eight stages of a small circuit fill a lane's registers. A larger one takes so long that memory
-// keeps up with fewer.
+// The generations in one pass over memory. Eight pipeline stages of a small circuit fill a thread's
+// registers. A larger circuit is limited by arithmetic, not by memory, so it needs fewer.
 uint64_t PassGenerations(const Rule& rule, size_t gates) {
-  if (!rule.Unfolds()) return 1;
+  if (!rule.AllowsWideHalo()) return 1;
   const int planes = rule.transition.planes();
-  return planes == 1 && gates <= 12 ? GHOSTS : planes <= 3 && gates <= 32 ? 4 : 2;
+  return planes == 1 && gates <= 12 ? GHOST_WIDTH : planes <= 3 && gates <= 32 ? 4 : 2;
 }
 
 class GpuStepper final : public Stepper {
@@ -39,7 +40,7 @@ class GpuStepper final : public Stepper {
                                    {"HAS_DEAD_EDGES", rule_.grid.has_dead_edges()},
                                    {"IS_CONWAY", rule_.transition == Transition()}}});
     };
-    ASSIGN_OR_RETURN(weave_, gpu_.programs().Get({std::string(kWeaveSource)}));
+    ASSIGN_OR_RETURN(interleave_, gpu_.programs().Get({std::string(kInterleaveSource)}));
     ASSIGN_OR_RETURN(whole_pass_, step_program(pass_generations_));
     if (takes_whole_passes) return absl::OkStatus();
     ASSIGN_OR_RETURN(single_step_, step_program(1));
@@ -53,18 +54,18 @@ class GpuStepper final : public Stepper {
     plain_bytes_ = raster.words->size();
     is_odd_ = is_odd;
     const size_t groups = plane_groups(width_, height_);
-    ASSIGN_OR_RETURN(current_, gpu_.Allocate(planes_ * groups * sizeof(Group)));
+    ASSIGN_OR_RETURN(current_, gpu_.Allocate(planes_ * groups * sizeof(ColumnGroup)));
     ASSIGN_OR_RETURN(spare_, gpu_.Allocate(current_.size()));
     if (rule_.grid.has_joined_edges()) {
       ASSIGN_OR_RETURN(edges_, gpu_.Upload(std::array{rule_.grid.EdgesOf(width_, height_)}));
     }
     ASSIGN_OR_RETURN(const Buffer* plain, raster.words->On(gpu_));
-    return gpu_.stream().Launch(*weave_, "weave", ThreadForEach(groups, planes_),
+    return gpu_.stream().Launch(*interleave_, "interleave", ThreadForEach(groups, planes_),
                                 {*plain, current_, spare_, width_, height_});
   }
 
   absl::StatusOr<double> Advance(double budget, uint64_t& generations_left) override {
-    // A small raster takes about as long as one that gives each warp its shortest band.
+    // However small the raster, a pass takes as long as one in which each warp has a minimal band.
     const double pass_cost = weight_ * std::max<uint64_t>(pass_generations_, 4) * 128 *
                              std::max(pitch() * height_, resident_lanes() * kMinBandRows);
     double cost = 0;
@@ -81,13 +82,13 @@ class GpuStepper final : public Stepper {
     return cost;
   }
 
-  absl::StatusOr<Words> Peek() override {
+  absl::StatusOr<Words> CopyCells() override {
     ASSIGN_OR_RETURN(Buffer words, gpu_.Allocate(plain_bytes_));
-    return Unweave(std::move(words));
+    return Deinterleave(std::move(words));
   }
 
   absl::StatusOr<Words> Finish() override {
-    absl::StatusOr<Words> words = Unweave(std::move(spare_));
+    absl::StatusOr<Words> words = Deinterleave(std::move(spare_));
     Abandon();
     return words;
   }
@@ -102,8 +103,8 @@ class GpuStepper final : public Stepper {
     return gpu_.info().compute_units * kWarpsPerComputeUnit * kWritingLanes;
   }
 
-  absl::StatusOr<Words> Unweave(Buffer words) {
-    RETURN_IF_ERROR(gpu_.stream().Launch(*weave_, "unweave",
+  absl::StatusOr<Words> Deinterleave(Buffer words) {
+    RETURN_IF_ERROR(gpu_.stream().Launch(*interleave_, "deinterleave",
                                          ThreadForEach((pitch() - 2) * height_, planes_),
                                          {current_, words, width_, height_}));
     return std::make_shared<ResidentData>(gpu_, std::move(words), plain_bytes_);
@@ -111,12 +112,13 @@ class GpuStepper final : public Stepper {
 
   absl::Status Pass(Program& program) {
     if (rule_.grid.has_joined_edges()) {
-      // Only live cells are neighbours, but a ghost's age says whether it can be born.
-      const size_t threads = 2 * (pitch() * GHOSTS + height_) * GROUP_WORDS;
-      RETURN_IF_ERROR(gpu_.stream().Launch(*weave_, "join_edges", ThreadForEach(threads, planes_),
-                                           {current_, edges_}));
+      // Every plane needs ghost cells: although only live cells are neighbours, a ghost cell's age
+      // decides whether it can be born.
+      const size_t threads = 2 * (pitch() * GHOST_WIDTH + height_) * GROUP_WORDS;
+      RETURN_IF_ERROR(gpu_.stream().Launch(*interleave_, "refresh_ghosts",
+                                           ThreadForEach(threads, planes_), {current_, edges_}));
     }
-    // Every band repeats some rows of its neighbours, so use just enough to fill the device once.
+    // Each band recomputes some rows of its neighbours, so use no more bands than fill the device.
     const size_t most_bands = std::max<size_t>(1, resident_lanes() / pitch());
     const u32 band_rows =
         RoundUp(std::max(kMinBandRows, DivideRoundingUp<size_t>(height_, most_bands)), 2);
@@ -134,7 +136,7 @@ class GpuStepper final : public Stepper {
   const size_t planes_;
   const uint64_t pass_generations_;
   const double weight_;
-  std::shared_ptr<Program> weave_;
+  std::shared_ptr<Program> interleave_;
   std::shared_ptr<Program> whole_pass_;
   std::shared_ptr<Program> single_step_;
 

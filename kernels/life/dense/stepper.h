@@ -1,5 +1,7 @@
 #pragma once
 
+// The interface between the dense algorithm and the device that steps its raster.
+
 #include <cstdint>
 #include <memory>
 
@@ -20,26 +22,26 @@ class Stepper {
 
   virtual ~Stepper() = default;
 
-  // The raster spans the grid's finite axes, and along the others it has room for the pattern to
-  // grow. It must live until Finish.
+  // The raster must span the grid's finite axes, have room for the pattern to grow along the
+  // others, and live until Finish. `is_odd` is the parity of its generation.
   virtual absl::Status Start(const Raster& raster, bool is_odd) = 0;
 
-  // Does about `budget` work, in cell updates under Conway's rule, and returns how much. Lowers
-  // `generations_left` by the generations that it completes.
+  // Does about `budget` work, and returns how much it did. The unit is one cell update under
+  // Conway's rule. Subtracts the generations that it completes from `generations_left`.
   virtual absl::StatusOr<double> Advance(double budget, uint64_t& generations_left) = 0;
 
   // A copy of the cells after the generations completed so far.
-  virtual absl::StatusOr<Words> Peek() = 0;
+  virtual absl::StatusOr<Words> CopyCells() = 0;
 
-  // Called after at least one generation.
+  // Hands over the cells. At least one generation must have been completed.
   virtual absl::StatusOr<Words> Finish() = 0;
 
   // Frees the cells without finishing.
   virtual void Abandon() = 0;
 };
 
-// Compiles no kernel for single generations if it will only be asked for multiples of 8 of them,
-// from even generations.
+// `takes_whole_passes` promises that only multiples of 8 generations will be asked for, from even
+// generations. That saves compiling the kernel for a single generation.
 absl::StatusOr<std::unique_ptr<Stepper>> MakeGpuStepper(Gpu& gpu, const Rule& rule,
                                                         const RuleSource& source,
                                                         bool takes_whole_passes);

@@ -1,5 +1,5 @@
-// Tells a pattern's format from its text. Golly goes by the first line alone. This agrees wherever
-// that finds the file's cells, and looks further for files that Golly would garble.
+// Detects a pattern's format from its text. Golly looks only at the first line. This agrees with
+// Golly wherever Golly reads the file correctly, and looks further for files that it would garble.
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
@@ -16,27 +16,27 @@ bool IsComment(std::string_view line) { return line.starts_with('#') || line.sta
 
 std::string_view TakeTrimmedLine(Scanner& in) { return absl::StripAsciiWhitespace(in.TakeLine()); }
 
-// What the lines of cells hold that only RLE, or hardly any other format, has.
-struct Marks {
+// Signs of RLE in the lines that hold cells.
+struct RleSigns {
   bool has_row_ends = false;
   bool has_final_mark = false;
   bool has_counts_or_letters = false;
 };
 
-Marks FindMarks(Scanner in) {
-  Marks marks;
-  while (!in.AtEnd() && !marks.has_final_mark) {
+RleSigns FindRleSigns(Scanner in) {
+  RleSigns signs;
+  while (!in.AtEnd() && !signs.has_final_mark) {
     const std::string_view line = TakeTrimmedLine(in);
     if (IsComment(line)) {
-      marks.has_final_mark = line == "!" && marks.has_row_ends;
+      signs.has_final_mark = line == "!" && signs.has_row_ends;
       continue;
     }
-    marks.has_final_mark = absl::StrContains(line, '!');
+    signs.has_final_mark = absl::StrContains(line, '!');
     if (!absl::StrContains(line, '$')) continue;
-    marks.has_row_ends = true;
-    marks.has_counts_or_letters = marks.has_counts_or_letters || HasAny(line, "0123456789bA");
+    signs.has_row_ends = true;
+    signs.has_counts_or_letters = signs.has_counts_or_letters || HasAny(line, "0123456789bA");
   }
-  return marks;
+  return signs;
 }
 
 // `lead` is the file's first character, and `cells` stands at its first line that is no comment.
@@ -45,11 +45,11 @@ absl::StatusOr<bool> IsRle(char lead, const Scanner& cells) {
   const std::string_view line = TakeTrimmedLine(ahead);
   const bool has_counts = HasAny(line, "0123456789");
   if (has_counts && HasOnly(line, "0123456789bo$! \t")) return true;
-  const Marks marks = FindMarks(cells);
-  if (lead == '!') return marks.has_row_ends || (line.ends_with('!') && !line.ends_with("@!"));
-  if (marks.has_final_mark || marks.has_counts_or_letters) return true;
-  if (lead == '#' || lead == 'x') return marks.has_row_ends || has_counts || HasAny(line, "b");
-  if (marks.has_row_ends && HasOnly(cells.rest(), "o$ \t\n")) {
+  const RleSigns signs = FindRleSigns(cells);
+  if (lead == '!') return signs.has_row_ends || (line.ends_with('!') && !line.ends_with("@!"));
+  if (signs.has_final_mark || signs.has_counts_or_letters) return true;
+  if (lead == '#' || lead == 'x') return signs.has_row_ends || has_counts || HasAny(line, "b");
+  if (signs.has_row_ends && HasOnly(cells.rest(), "o$ \t\n")) {
     return cells.Error(
         "\"$\" ends a row in RLE, but is ten dead cells in plaintext; if this is RLE, end it with "
         "\"!\"");

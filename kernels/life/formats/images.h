@@ -1,5 +1,7 @@
 #pragma once
 
+// Encodes pictures of patterns as PNG and animated GIF.
+
 #include <cstdint>
 #include <span>
 #include <string>
@@ -9,7 +11,8 @@
 
 namespace quern::life {
 
-// Dots in reading order. Shade 0 is the background, and 1 to 255 go from faint to bright.
+// A grid of dots, in reading order. Shade 0 is the background, and 1 to 255 go from faint to
+// bright.
 struct Picture {
   uint32_t width = 0;
   uint32_t height = 0;
@@ -21,7 +24,7 @@ uint32_t ZoomFor(const Picture& picture, uint32_t max_side);
 
 absl::StatusOr<std::string> WritePng(const Picture& picture, uint32_t zoom);
 
-// A loop of frames that have one size.
+// An animation that loops. All frames must have the same size.
 absl::StatusOr<std::string> WriteGif(std::span<const Picture> frames, uint32_t zoom);
 
 }  // namespace quern::life

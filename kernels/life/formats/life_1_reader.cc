@@ -81,9 +81,9 @@ struct Life1Lines {
   std::string_view rule;
   std::string_view cancelled_rule;
   bool has_position = false;
-  char symbol = 0;    // Of live cells.
-  int64_t width = 0;  // If there is no position.
-  // Where the next row goes, and the rows after it.
+  char symbol = 0;    // The character that this file uses for live cells.
+  int64_t width = 0;  // Used only if the file gives no position.
+  // The next row starts at (x, y), and later rows of its block in column `left`.
   int64_t x = 0;
   int64_t y = 0;
   int64_t left = 0;

@@ -53,9 +53,9 @@ class SquareReader {
 
   struct Line {
     int level = 0;
-    SquareId id = 0;  // From a leaf's level up.
-    // Only one of these is used.
-    Quarters parts{};
+    SquareId id = 0;  // Only for leaves and larger squares.
+    // A line has either four parts or 8 by 8 cells.
+    Quadrants parts{};
     uint64_t rows = 0;
   };
 
@@ -114,10 +114,10 @@ class SquareReader {
 
   const int64_t states_;
   NodeStore store_;
-  std::vector<Line> lines_;  // The first stands for 0.
+  std::vector<Line> lines_;  // Entry 0 is the empty square.
 };
 
-// Comments may come anywhere, and the last of each kind holds.
+// Comments may come anywhere, and the last of each kind wins.
 absl::Status ReadComments(Scanner in, std::string_view& rule, mpz_class& generation) {
   for (size_t next = 0; (next = in.rest().find('#')) != std::string_view::npos;) {
     in.Seek(in.offset() + next);

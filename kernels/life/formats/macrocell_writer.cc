@@ -32,10 +32,10 @@ class SquareWriter {
   }
 
  private:
-  // These give the square's number, which is 0 if it is empty.
-  uint32_t WriteNode(int level, const Quarters& parts) {
+  // These return the square's number in the file, or 0 if it is empty.
+  uint32_t WriteNode(int level, const Quadrants& parts) {
     YieldAfter();
-    if (parts == Quarters()) return 0;
+    if (parts == Quadrants()) return 0;
     absl::StrAppend(&text_, level, " ", parts[0], " ", parts[1], " ", parts[2], " ", parts[3],
                     "\n");
     return ++written_;
@@ -50,7 +50,8 @@ class SquareWriter {
     return ++written_;
   }
 
-  // A leaf's parts are not distinct, as its ids make whole leaves. At level 0 this is the state.
+  // Writes the square at (x, y) within a leaf. The tree deduplicates only whole leaves, so smaller
+  // squares are deduplicated here. At level 0 it returns the cell's state.
   uint32_t WritePart(const uint16_t* leaf, int level, int x, int y) {
     YieldAfter();
     if (level == 0) {
@@ -65,7 +66,7 @@ class SquareWriter {
       return is_new ? entry->second = WriteRows(rows) : entry->second;
     }
     const int half = 1 << (level - 1);
-    Quarters parts;
+    Quadrants parts;
     for (int i = 0; i < 4; ++i)
       parts[i] = WritePart(leaf, level - 1, x + i % 2 * half, y + i / 2 * half);
     const auto [entry, is_new] = known_nodes_.try_emplace({level, parts});
@@ -76,7 +77,7 @@ class SquareWriter {
   std::string& text_;
   uint32_t written_ = 0;
   absl::flat_hash_map<uint64_t, uint32_t> known_rows_;
-  absl::flat_hash_map<std::pair<int, Quarters>, uint32_t> known_nodes_;
+  absl::flat_hash_map<std::pair<int, Quadrants>, uint32_t> known_nodes_;
 };
 
 }  // namespace

@@ -1,5 +1,7 @@
 #pragma once
 
+// Reads and writes pattern files, compatibly with Golly.
+
 #include <string>
 #include <string_view>
 #include <vector>
@@ -7,7 +9,6 @@
 #include "absl/status/statusor.h"
 #include "kernels/life/board/board.h"
 
-// Pattern files, as Golly reads and writes them.
 namespace quern::life {
 
 // Reads RLE, plaintext, Life 1.05, Life 1.06 or macrocell, whichever the contents are. Unless
@@ -21,6 +22,6 @@ absl::StatusOr<std::string> WriteRle(const Board& board);
 absl::StatusOr<std::string> WritePlaintext(const Board& board);
 absl::StatusOr<std::string> WriteMacrocell(const Board& board);
 
-absl::Status CheckPlaintextTakes(const Rule& rule);
+absl::Status CheckPlaintextSupports(const Rule& rule);
 
 }  // namespace quern::life

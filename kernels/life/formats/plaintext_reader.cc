@@ -40,7 +40,7 @@ struct Style {
 
   char lead = 0;  // The file's first character.
   bool has_dots = false;
-  bool has_other_symbols = false;  // Than "#".
+  bool has_other_symbols = false;  // Whether rows hold live symbols other than "#".
   bool has_hash_comments = false;
 };
 
@@ -124,7 +124,7 @@ class PlaintextLines {
       }
       const char c = in.Peek();
       const bool is_dead = c == '.' || (!is_dblife && (c == ',' || c == '$'));
-      if (!is_dead && (symbol == 0 || c != symbol)) RETURN_IF_ERROR(AdmitSymbol(in));
+      if (!is_dead && (symbol == 0 || c != symbol)) RETURN_IF_ERROR(AcceptLiveSymbol(in));
       length += std::ssize(in.TakeWhile([c](char next) { return next == c; }));
       if (!is_dead) RETURN_IF_ERROR(visit({x, y_, length, 1}));
       x += c == '$' ? kDollarCells * length : length;
@@ -136,7 +136,7 @@ class PlaintextLines {
 
   // Golly takes any text for a pattern. Two symbols that are not both known to mean a live cell
   // more likely mean live and dead, or no pattern at all.
-  absl::Status AdmitSymbol(const Scanner& in) {
+  absl::Status AcceptLiveSymbol(const Scanner& in) {
     const char c = in.Peek();
     if (symbol == 0) {
       const bool can_be_alive =
@@ -169,7 +169,8 @@ std::string_view RuleIn(std::string_view comment, ReadContext& context) {
   if (comment.empty() || is_rule(comment)) return comment;
   std::string_view word = FirstWord(comment);
   word = word.substr(0, word.find_last_not_of(".;") + 1);
-  // Meant as a rule even if it is none, as "B9/S" and "R2,C0,M1,S2..3,B3..3,NM" are.
+  // A word in rule notation is meant as a rule even if it cannot be used, like "B9/S" or
+  // "R2,C0,M1,S2..3,B3..3,NM", and must give an error.
   const bool is_notation = word.size() > 2 && absl::StrContains("BSRbs", word[0]) &&
                            absl::ascii_isdigit(word[1]) &&
                            word.find_first_of("/,") != std::string_view::npos;

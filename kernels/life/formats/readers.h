@@ -1,5 +1,7 @@
 #pragma once
 
+// The reader of each pattern format, and the parsing helpers that they share.
+
 #include <optional>
 #include <string>
 #include <string_view>
@@ -10,11 +12,10 @@
 #include "base/scanner.h"
 #include "kernels/life/board/board.h"
 
-// The reader of each pattern format, and what they share.
 namespace quern::life {
 
 struct ReadContext {
-  std::string_view wanted_rule;  // The caller's, or empty.
+  std::string_view wanted_rule;  // Overrides the file's rule, unless it is empty.
   std::vector<std::string> warnings;
 };
 
@@ -25,7 +26,7 @@ absl::StatusOr<Board> ReadPlaintext(Scanner& in, ReadContext& context);
 absl::StatusOr<Board> ReadLife1(Scanner& in, ReadContext& context);  // 1.05 and 1.06.
 absl::StatusOr<Board> ReadMacrocell(Scanner& in, ReadContext& context);
 
-// Goes by the contents. An error names a format that is known but not read.
+// Detects the format from the contents. If it is known but not supported, the error names it.
 absl::StatusOr<Reader> ChooseReader(Scanner in);
 
 bool HasOnly(std::string_view text, std::string_view characters);
@@ -48,17 +49,20 @@ std::string_view FirstWord(std::string_view text);
 // What follows "#r" or "#R" in a line that gives a rule, unlike a comment such as "#Random".
 std::optional<std::string_view> RuleOfComment(std::string_view line);
 
-// In these, `written` is a part of the scanner's text. Golly takes its first word as the rule.
+// In these two, `written` is a rule as the file has it, and must point into the scanner's text.
+// Golly uses only its first word. `wanted` overrides it, as in OverrideRule.
 absl::StatusOr<std::string_view> RuleWord(const Scanner& in, std::string_view written);
 absl::StatusOr<Rule> ChooseRule(const Scanner& in, std::string_view written,
                                 std::string_view wanted);
-// Whether the file itself puts the pattern on `grid`, which otherwise is the caller's choice.
+// Whether `grid` comes from the file's own rule, not from the caller's.
 bool NamesGrid(std::string_view written, const Grid& grid);
 
-// Where the corner of a pattern of this size goes, if Golly has no place for it.
+// Where the top-left corner of a pattern of this size goes, if neither the file nor Golly places
+// it.
 Point DefaultCorner(const Grid& grid, int64_t width, int64_t height);
 
-// For the formats that are read twice: for their rule and their extent, and then for their cells.
+// Some formats are read twice: first for the rule and the extent, then for the cells. PaintRuns
+// builds a tree from the second pass.
 using VisitRun = absl::FunctionRef<absl::Status(const Run&)>;
 absl::StatusOr<Tree> PaintRuns(const Rule& rule, const Point& corner,
                                absl::FunctionRef<absl::Status(VisitRun)> for_each_run);
@@ -76,7 +80,7 @@ struct RlePreamble {
   int64_t height = 0;
   std::string_view rule;
 
-  bool is_of_nothing() const { return has_header && (width <= 0 || height <= 0); }
+  bool declares_empty() const { return has_header && (width <= 0 || height <= 0); }
 
   // Golly's place for the first cell, on the grid that the file names.
   Point CornerOnOwnGrid(const Grid& grid) const;

@@ -22,7 +22,7 @@ struct RunFormat {
 struct RunSummary {
   int64_t rows = 0;
   int64_t cells_left_out = 0;
-  bool is_ended = false;  // By "!".
+  bool is_ended = false;  // Whether there is a final "!".
 };
 
 bool HasLetters(std::string_view text) {
@@ -44,9 +44,9 @@ std::optional<unsigned> ReadState(Scanner& in, bool has_letters) {
   return is_letter(in.Peek()) ? kLetters * (symbol - 'p' + 1) + in.Take() - 'A' + 1 : 1;
 }
 
-// Nearly all of a large file is runs of "b" and "o" below 10, which this takes without a branch
-// that depends on them. It adds those that lie within the next word to `cells`, and returns how
-// many cells.
+// The fast path. Nearly all of a large file is runs of "b" and "o" shorter than 10, which this
+// decodes with no branch on the run's kind or length. It sets up to 64 cells in `cells`, and
+// returns how many cells it consumed.
 int TakeShortRuns(Scanner& in, u64& cells) {
   const std::string_view text = in.rest();
   size_t taken = 0;
@@ -79,7 +79,7 @@ absl::StatusOr<int64_t> ReadCount(Scanner& in) {
       return in.ErrorAt(in.OffsetOf(gap), "a blank cannot follow a run's count");
     }
   }
-  // It could mean none or one, and "0$" would go back over cells that are set.
+  // A count of 0 could mean none or one, and "0$" would return to cells that are already set.
   if (count == 0) return in.ErrorAt(start, "a run's count cannot be 0");
   return count;
 }
@@ -92,7 +92,7 @@ absl::Status SkipComment(Scanner& in, std::string_view space_before) {
   return absl::OkStatus();
 }
 
-// At an "x".
+// Checks that the "x" at the scanner is a live cell and not the start of a header.
 absl::Status CheckIsCell(const Scanner& in, bool starts_line) {
   if (StartsWithRleHeader(in.rest())) {
     return in.Error("this header follows cells; a file holds one pattern, after its header");
@@ -165,22 +165,22 @@ absl::StatusOr<RunSummary> ReadRuns(Scanner in, const RunFormat& format, VisitOn
   return summary;
 }
 
-// `census` is relative to `corner`.
+// Sets the board's cells. `stats` comes from a first pass, and is relative to `corner`.
 absl::Status PaintRle(const Scanner& in, const RunFormat& format, const Point& corner,
-                      const Census& census, Board& board) {
+                      const CellStats& stats, Board& board) {
   // A raster is quicker to fill, unless most of it would be empty.
-  const Box bounds = Raster{.frame = {corner.x, corner.y}, .census = census}.Bounds();
+  const Box bounds = Raster{.frame = {corner.x, corner.y}, .stats = stats}.Bounds();
   ASSIGN_OR_RETURN(const size_t bytes, RasterBytes(bounds, 1));
   if (bytes <= 4 * in.rest().size() + 4096) {
     ASSIGN_OR_RETURN(RasterBuilder builder,
                      RasterBuilder::Create(bounds, board.rule.transition.planes()));
     const auto add_run = [&](const Run& run) {
-      builder.Add({run.x - census.left, run.y - census.top, run.length, run.state});
+      builder.Add({run.x - stats.left, run.y - stats.top, run.length, run.state});
       return absl::OkStatus();
     };
     const auto add_word = [&](int64_t x, int64_t y, u64 word) {
       const int first = std::countr_zero(word);
-      builder.AddLive(x + first - census.left, y - census.top, word >> first);
+      builder.AddLive(x + first - stats.left, y - stats.top, word >> first);
       return absl::OkStatus();
     };
     RETURN_IF_ERROR(ReadRuns(in, format, add_run, add_word).status());
@@ -207,7 +207,7 @@ absl::StatusOr<Board> ReadRle(Scanner& in, ReadContext& context) {
   ASSIGN_OR_RETURN(const RlePreamble preamble, ReadRlePreamble(in, context));
   Board board{.generation = preamble.generation};
   ASSIGN_OR_RETURN(board.rule, ChooseRule(in, preamble.rule, context.wanted_rule));
-  if (in.AtEnd() && !preamble.is_of_nothing()) return in.Error("it stops before any cells");
+  if (in.AtEnd() && !preamble.declares_empty()) return in.Error("it stops before any cells");
 
   const Grid& grid = board.rule.grid;
   const bool is_own_grid = NamesGrid(preamble.rule, grid);
@@ -216,13 +216,13 @@ absl::StatusOr<Board> ReadRle(Scanner& in, ReadContext& context) {
   if (is_own_grid && grid.x.size > 0) format.width = grid.x.size;
   if (is_own_grid && grid.y.size > 0) format.height = grid.y.size;
 
-  Census census = empty_census();
+  CellStats stats = empty_stats();
   const auto count_run = [&](const Run& run) {
-    census = merge_censuses(census, CensusOf(run));
+    stats = merge_stats(stats, StatsOf(run));
     return absl::OkStatus();
   };
   const auto count_word = [&](int64_t x, int64_t y, u64 word) {
-    census = merge_censuses(census, census_of_cells(word, x, y));
+    stats = merge_stats(stats, stats_of_cells(word, x, y));
     return absl::OkStatus();
   };
   ASSIGN_OR_RETURN(const RunSummary summary, ReadRuns(in, format, count_run, count_word));
@@ -239,8 +239,8 @@ absl::StatusOr<Board> ReadRle(Scanner& in, ReadContext& context) {
 
   const Point corner = is_own_grid
                            ? preamble.CornerOnOwnGrid(grid)
-                           : preamble.CornerOnOtherGrid(grid, census.right + 1, census.bottom + 1);
-  RETURN_IF_ERROR(PaintRle(in, format, corner, census, board));
+                           : preamble.CornerOnOtherGrid(grid, stats.right + 1, stats.bottom + 1);
+  RETURN_IF_ERROR(PaintRle(in, format, corner, stats, board));
   if (const Box bounds = board.Bounds(); is_own_grid && preamble.has_header && !preamble.position &&
                                          Intersection(bounds, SpanOf(grid, bounds)) != bounds) {
     return InvalidInput(

@@ -79,14 +79,14 @@ absl::StatusOr<std::string> WriteRle(const Board& board) {
   return std::move(text) + "\n";
 }
 
-absl::Status CheckPlaintextTakes(const Rule& rule) {
+absl::Status CheckPlaintextSupports(const Rule& rule) {
   if (rule.transition.states == 2) return absl::OkStatus();
   return InvalidInput("request", absl::StrCat("plaintext has two states, and ", FormatRule(rule),
                                               " has more; ask for RLE or macrocell"));
 }
 
 absl::StatusOr<std::string> WritePlaintext(const Board& board) {
-  RETURN_IF_ERROR(CheckPlaintextTakes(board.rule));
+  RETURN_IF_ERROR(CheckPlaintextSupports(board.rule));
   const Box bounds = board.Bounds();
   if (bounds.width * bounds.height > kMaxBytes) {
     return TooLarge(board, absl::StrCat("plaintext may have ", kMaxBytes, " cells, dead ones too"));

@@ -8,8 +8,8 @@ exports_files(["edges.h"])
 cc_library(
     name = "rules",
     srcs = [
-        "blocks.cc",
-        "blocks.h",
+        "configurations.cc",
+        "configurations.h",
         "grid.cc",
         "rule.cc",
         "rule_reader.cc",

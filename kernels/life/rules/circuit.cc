@@ -28,12 +28,12 @@ Sum AddUp(Circuit& circuit, Signal a, Signal b, Signal c) {
   return {Add(circuit, kA ^ kB ^ kC, a, b, c), Add(circuit, (kA & kB) | ((kA | kB) & kC), a, b, c)};
 }
 
-// Nothing if the signals do not determine the table's entry.
-std::optional<Examples> ExamplesOver(const Circuit& circuit, const Signals& signals,
-                                     const BlockTable& table) {
-  Examples examples;
-  for (unsigned block = 0; block < kBlocks; ++block) {
-    uint64_t values = block;
+// The rule as a function of `signals` alone, or nothing if they do not determine the next state.
+std::optional<PartialTruthTable> TruthTableOver(const Circuit& circuit, const Signals& signals,
+                                                const TransitionTable& table) {
+  PartialTruthTable truth_table;
+  for (unsigned configuration = 0; configuration < kConfigurations; ++configuration) {
+    uint64_t values = configuration;
     for (Signal output = Circuit::kInputs; const auto& [gate_table, inputs] : circuit.gates) {
       unsigned entry = 0;
       for (const Signal input : inputs) entry = entry << 1 | (values >> input & 1);
@@ -41,25 +41,27 @@ std::optional<Examples> ExamplesOver(const Circuit& circuit, const Signals& sign
     }
     uint32_t key = 0;
     for (size_t i = 0; i < signals.size(); ++i) key |= (values >> signals[i] & 1) << i;
-    if (examples.emplace(key, table[block]).first->second != table[block]) return std::nullopt;
+    if (truth_table.emplace(key, table[configuration]).first->second != table[configuration])
+      return std::nullopt;
   }
-  return examples;
+  return truth_table;
 }
 
-std::optional<Circuit> Complete(Circuit circuit, Signals signals, const BlockTable& table,
+std::optional<Circuit> Complete(Circuit circuit, Signals signals, const TransitionTable& table,
                                 int64_t effort) {
-  const std::optional<Examples> examples = ExamplesOver(circuit, signals, table);
-  if (!examples) return std::nullopt;
-  for (const auto& [gate_table, in] : Synthesise(*examples, signals.size(), effort)) {
+  const std::optional<PartialTruthTable> truth_table = TruthTableOver(circuit, signals, table);
+  if (!truth_table) return std::nullopt;
+  for (const auto& [gate_table, in] : Synthesise(*truth_table, signals.size(), effort)) {
     signals.push_back(Add(circuit, gate_table, signals[in[0]], signals[in[1]], signals[in[2]]));
   }
   circuit.outputs = {signals.back()};
   return circuit;
 }
 
-// A rule that counts is a function of five signals, after the adders for its neighbourhood. Others
-// need the cells themselves, though the counts help those that are nearly totalistic.
-Circuit TwoStateCircuit(const BlockTable& table, int64_t effort) {
+// An outer-totalistic rule is a function of at most five signals, once the adders have counted its
+// neighbourhood. Other rules need the cells themselves, though the counts help those that are
+// nearly totalistic.
+Circuit TwoStateCircuit(const TransitionTable& table, int64_t effort) {
   Circuit adders;
   const Sum above = AddUp(adders, kNw, kN, kNe);
   const Sum middle = AddUp(adders, kW, kSelf, kE);
@@ -82,7 +84,8 @@ Circuit TwoStateCircuit(const BlockTable& table, int64_t effort) {
                           &Circuit::Cost);
 }
 
-// The planes after the first count up from a cell's death, and return to 0 after `last_age`.
+// Adds the dying states of a Generations rule. The planes after the first are a counter that starts
+// when a cell fails to survive, and returns to 0 after `last_age`.
 void AddAgeing(Circuit& circuit, unsigned last_age) {
   const auto planes = static_cast<Signal>(std::bit_width(last_age));
   const Signal lives = circuit.outputs[0];

@@ -1,5 +1,7 @@
 #pragma once
 
+// Compiles a rule to a Boolean circuit, and that to GPU source.
+
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -11,23 +13,23 @@ namespace quern::life {
 
 // One generation of a rule as gates. Applied to words, it steps a cell in each bit.
 struct Circuit {
-  // The inputs are the nine cells of a block in the order of its bits, and the centre's planes
-  // after the first.
+  // The inputs are the nine cells of a configuration in the order of its bits, followed by the bits
+  // of the centre cell's age (its planes after the first).
   static constexpr Signal kFirstAge = 9;
   static constexpr Signal kInputs = kFirstAge + kMaxPlanes - 1;
-  // The first gates give the ones and the twos of each row's sum. A kernel that runs down a board
-  // has those already.
+  // The first gates give the two bits of each row's sum. A kernel that runs down a board has
+  // already computed those.
   static constexpr size_t kRowSumGates = 6;
 
   std::vector<Gate> gates;
   std::vector<Signal> outputs;  // A different gate for each plane.
 
-  // `effort` is that of Synthesise.
+  // `effort` is passed to Synthesise.
   static Circuit For(const Transition& transition, bool is_odd, int64_t effort);
 
   // The indices of the gates that the outputs depend on, in order.
   std::vector<size_t> UsedGates() const;
-  // How many of those are not row sums.
+  // The number of used gates, not counting the row sums.
   size_t Cost() const;
 };
 

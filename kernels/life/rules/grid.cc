@@ -32,8 +32,8 @@ absl::StatusOr<Grid::Axis> ReadAxis(Scanner& in) {
   return axis;
 }
 
-// Empty if there is nothing wrong.
-std::string_view FaultOf(const Grid& grid) {
+// Why the grid is invalid, or empty if it is valid.
+std::string_view ErrorIn(const Grid& grid) {
   const auto& [topology, x, y] = grid;
   const bool is_shifted = x.shift != 0 || y.shift != 0;
   const bool is_klein_bottle = topology == Topology::kKleinBottle;
@@ -76,8 +76,8 @@ Edges Grid::EdgesOf(int64_t width, int64_t height) const {
   const bool mirrors_both = topology == Topology::kCrossSurface;
   return {.width = static_cast<i32>(width),
           .height = static_cast<i32>(height),
-          .joins_sides = has_joined_edges() && x.size > 0,
-          .joins_ends = has_joined_edges() && y.size > 0,
+          .wraps_x = has_joined_edges() && x.size > 0,
+          .wraps_y = has_joined_edges() && y.size > 0,
           .mirrors_x = x.is_mirrored || mirrors_both,
           .shift_x = static_cast<i32>(x.shift),
           .mirrors_y = y.is_mirrored || mirrors_both,
@@ -97,7 +97,7 @@ absl::StatusOr<Grid> ReadGrid(Scanner& in) {
   if (in.Consume(',')) {
     ASSIGN_OR_RETURN(grid.y, ReadAxis(in));
   }
-  if (const std::string_view fault = FaultOf(grid); !fault.empty()) return in.ErrorAt(start, fault);
+  if (const std::string_view fault = ErrorIn(grid); !fault.empty()) return in.ErrorAt(start, fault);
   return Normalised(grid);
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+// Golly's bounded grids, such as the torus of "B3/S23:T64,64", and their notation.
+
 #include <cstdint>
 #include <string>
 
@@ -42,14 +44,14 @@ struct Grid {
   bool has_dead_edges() const { return topology == Topology::kPlane && !is_unbounded(); }
   bool has_joined_edges() const { return topology != Topology::kPlane; }
 
-  // For a rectangle that spans each finite axis.
+  // The edges of a rectangle of this size, which must span each finite axis.
   Edges EdgesOf(int64_t width, int64_t height) const;
 };
 
 // Reads what follows the colon of a rule, such as "T30+5,20".
 absl::StatusOr<Grid> ReadGrid(Scanner& in);
 
-// With the colon. Empty for the unbounded plane.
+// The suffix of a rule, with its colon. Empty for the unbounded plane.
 std::string FormatGrid(const Grid& grid);
 
 }  // namespace quern::life

@@ -1,8 +1,8 @@
-// What the code that is generated for a rule works on. Every word holds 32 cells. The host adds
-//
+// The types and macros that a rule's generated GPU code uses. Every word holds 32 cells, one in
+// each bit. RuleSource defines PLANES before this file, and after it
 //   Cells next_cells(bool is_odd, Row above, Row middle, Row below, Cells own)
 //
-// which takes `own` from a generation that is odd or not to the next.
+// which returns the next state of the cells `own`. `is_odd` is the parity of their generation.
 
 #define PARITY(a, b, c) LOGIC3(0x96, a, b, c)
 #define MAJORITY(a, b, c) LOGIC3(0xE8, a, b, c)
@@ -11,7 +11,7 @@ typedef struct {
   u32 plane[PLANES];
 } Cells;
 
-// Which of three cells in a row are alive, and how many. The compiler drops what a rule ignores.
+// Three adjacent cells, and the two bits of their sum. The compiler drops what a rule does not use.
 typedef struct {
   u32 left, centre, right;
   u32 ones, twos;

@@ -1,5 +1,7 @@
 #pragma once
 
+// A cellular automaton's rule: how cells change, and on what grid.
+
 #include <bit>
 #include <bitset>
 #include <cstdint>
@@ -11,15 +13,15 @@
 
 namespace quern::life {
 
-// A block is a cell and the eight around it. Bit 3 y + x is set if the cell in row y and column x
-// is alive.
-inline constexpr unsigned kBlocks = 512;
+// A configuration is the state of a cell and the eight around it. Bit 3 y + x is set if the cell in
+// row y and column x is alive.
+inline constexpr unsigned kConfigurations = 512;
 inline constexpr unsigned kCentre = 1 << 4;
 
-// Whether the centre of each block is alive in the next generation.
-using BlockTable = std::bitset<kBlocks>;
+// For each configuration, whether its centre is alive in the next generation.
+using TransitionTable = std::bitset<kConfigurations>;
 
-// The values are the bits of a block that count.
+// Each value is a mask of the configuration's bits that are neighbours.
 enum class Neighbourhood : uint16_t {
   kMoore = 0b111'101'111,
   kHexagonal = 0b110'101'011,
@@ -29,27 +31,29 @@ enum class Neighbourhood : uint16_t {
 inline constexpr int kMaxStates = 256;
 inline constexpr int kMaxPlanes = 9;
 
-BlockTable ConwaysTable();
+TransitionTable ConwaysTable();
 
 // State 0 is dead and 1 is alive. Under a Generations rule, a live cell that does not survive goes
 // through the other states in turn. Until it is dead it is no neighbour and cannot be born.
 struct Transition {
-  BlockTable table = ConwaysTable();
+  TransitionTable table = ConwaysTable();
   int states = 2;
   Neighbourhood neighbourhood = Neighbourhood::kMoore;
 
   bool operator==(const Transition&) const = default;
 
-  // A cell's bits: the first says whether it is alive, and the rest for how long it has been dying.
+  // The bits that a cell needs, each stored in its own bit plane. The first says whether it is
+  // alive, and the rest for how long it has been dying.
   int planes() const { return 1 + std::bit_width(static_cast<unsigned>(states - 2)); }
 
-  // Under B0 the background comes alive, so as in Golly a board holds the cells that differ from
-  // it. The table that steps those never has B0. If the background then dies again, the table
-  // depends on whether the generation that it is applied to is odd.
-  BlockTable ForegroundTable(bool is_odd) const;
-  bool alternates() const { return table[0] && !table[kBlocks - 1]; }
+  // Under a B0 rule the infinite background comes alive, so, as in Golly, a board holds the cells
+  // that differ from the background. This is the table that steps those cells, and it never has B0.
+  // If the background dies again (`alternates`), even and odd generations have different tables.
+  TransitionTable ForegroundTable(bool is_odd) const;
+  bool alternates() const { return table[0] && !table[kConfigurations - 1]; }
 };
 
+// Convert between a state's number and its bits in the planes.
 constexpr unsigned BitsOfState(unsigned state) { return state < 2 ? state : (state - 1) << 1; }
 constexpr unsigned StateOfBits(unsigned bits) { return bits < 2 ? bits : (bits >> 1) + 1; }
 
@@ -59,15 +63,16 @@ struct Rule {
 
   bool operator==(const Rule&) const = default;
 
-  // Whether the cells beyond an edge evolve as the cells that they stand for do, so that copies of
-  // them can be stepped for several generations.
-  bool Unfolds() const;
+  // Whether ghost cells beyond an edge evolve just as the cells that they copy do. If so, a wide
+  // halo can be stepped for several generations without being refreshed.
+  bool AllowsWideHalo() const;
 };
 
 // Reads the notations that docs/life.md lists.
 absl::StatusOr<Rule> ParseRule(std::string_view text);
 
-// `wanted` on the grid of `own`, unless it names one. Either may be empty; the default is B3/S23.
+// The rule `wanted`, on the grid of `own` unless `wanted` names a grid. If `wanted` is empty the
+// result is `own`, and if both are it is B3/S23.
 absl::StatusOr<Rule> OverrideRule(std::string_view own, std::string_view wanted);
 
 // In Golly's canonical spelling.

@@ -9,7 +9,7 @@
 #include "absl/strings/str_format.h"
 #include "base/arithmetic.h"
 #include "base/status_macros.h"
-#include "kernels/life/rules/blocks.h"
+#include "kernels/life/rules/configurations.h"
 #include "kernels/life/rules/unsupported_rules.h"
 
 namespace quern::life {
@@ -22,9 +22,9 @@ struct Condition {
   bool excludes;
   std::string letters;
 
-  bool Covers(unsigned block, Neighbourhood neighbourhood) const {
-    return NeighboursIn(block, neighbourhood) == neighbours &&
-           (letters.empty() || absl::StrContains(letters, LetterOf(block)) != excludes);
+  bool Covers(unsigned configuration, Neighbourhood neighbourhood) const {
+    return NeighboursIn(configuration, neighbourhood) == neighbours &&
+           (letters.empty() || absl::StrContains(letters, LetterOf(configuration)) != excludes);
   }
 };
 
@@ -44,7 +44,7 @@ absl::StatusOr<std::vector<Condition>> ReadConditions(Scanner& in) {
       condition.letters += absl::ascii_tolower(in.Take());
     }
     if (condition.excludes && condition.letters.empty()) return in.Expected("letters after \"-\"");
-    // Golly does not take the union of such a pair as 2a2 or 2-a2a.
+    // Golly does not read a repeated digit, as in 2a2 or 2-a2a, as the union of the two.
     for (const Condition& earlier : conditions) {
       if (earlier.neighbours == condition.neighbours &&
           (earlier.excludes || condition.excludes ||
@@ -68,9 +68,9 @@ absl::StatusOr<int> ReadStates(Scanner& in) {
 }
 
 // The parts of a rule in the order that they have when no letters name them.
-enum Part { kSurvival, kBirth, kStates, kParts };
+enum Section { kSurvival, kBirth, kStates, kParts };
 
-std::optional<Part> ReadPartName(Scanner& in) {
+std::optional<Section> ReadSectionName(Scanner& in) {
   if (in.ConsumeIgnoringCase("s")) return kSurvival;
   if (in.ConsumeIgnoringCase("b")) return kBirth;
   if (in.ConsumeIgnoringCase("c") || in.ConsumeIgnoringCase("g")) return kStates;
@@ -88,9 +88,9 @@ absl::Status Tabulate(const Scanner& in, const std::vector<Condition>& condition
     if (!condition.letters.empty() && neighbourhood != Neighbourhood::kMoore) {
       return in.ErrorAt(condition.offset, "letters do not go with H or V");
     }
-    for (unsigned block = 0; block < kBlocks; ++block) {
-      if ((block & kCentre) == centre && condition.Covers(block, neighbourhood)) {
-        transition.table.set(block);
+    for (unsigned configuration = 0; configuration < kConfigurations; ++configuration) {
+      if ((configuration & kCentre) == centre && condition.Covers(configuration, neighbourhood)) {
+        transition.table.set(configuration);
       }
     }
   }
@@ -106,10 +106,10 @@ absl::StatusOr<Transition> ReadBirthAndSurvival(Scanner& in) {
     const bool is_separated = index == 0 || in.Consume('/') || in.Consume('_');
     in.SkipWhitespace();
     const size_t start = in.offset();
-    const std::optional<Part> named = ReadPartName(in);
+    const std::optional<Section> named = ReadSectionName(in);
     if (!named && !is_separated) break;
     if (!named && has_names && index != kStates) return in.Expected("B or S");
-    const Part part = named.value_or(static_cast<Part>(index));
+    const Section part = named.value_or(static_cast<Section>(index));
     has_names = has_names || named;
     if (std::exchange(is_given[part], true)) return in.ErrorAt(start, "this part is given twice");
     if (part == kStates) {
@@ -129,7 +129,7 @@ absl::StatusOr<Transition> ReadBirthAndSurvival(Scanner& in) {
   return transition;
 }
 
-// The whole table in base 64. Its length tells the neighbourhood.
+// Reads a MAP rule, which is the whole table in base 64. Its length gives the neighbourhood.
 absl::StatusOr<Transition> ReadMap(Scanner& in) {
   for (const Neighbourhood neighbourhood :
        {Neighbourhood::kMoore, Neighbourhood::kHexagonal, Neighbourhood::kVonNeumann}) {
@@ -142,9 +142,10 @@ absl::StatusOr<Transition> ReadMap(Scanner& in) {
     in.Seek(in.offset() + digits);
     in.ConsumeIgnoringCase("==");
     Transition transition{.neighbourhood = neighbourhood};
-    for (unsigned block = 0; block < kBlocks; ++block) {
-      const unsigned index = MapIndexOf(block, neighbourhood);
-      transition.table[block] = static_cast<uint8_t>(bytes[index / 8]) >> (7 - index % 8) & 1;
+    for (unsigned configuration = 0; configuration < kConfigurations; ++configuration) {
+      const unsigned index = MapIndexOf(configuration, neighbourhood);
+      transition.table[configuration] =
+          static_cast<uint8_t>(bytes[index / 8]) >> (7 - index % 8) & 1;
     }
     if (in.Consume('/')) {
       ASSIGN_OR_RETURN(transition.states, ReadStates(in));

@@ -3,37 +3,37 @@
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
-#include "kernels/life/rules/blocks.h"
+#include "kernels/life/rules/configurations.h"
 
 namespace quern::life {
 namespace {
 
-// The entries of the blocks that one digit and one letter stand for.
-struct Verdicts {
+// Which next states occur among the configurations that one digit and letter stand for.
+struct NextStates {
   bool lives = false;
   bool dies = false;
 };
 
-// Nothing if digits and letters cannot say it.
+// The birth or survival conditions, or nothing if digits and Hensel's letters cannot express them.
 std::optional<std::string> FormatConditions(const Transition& transition, unsigned centre) {
   const Neighbourhood neighbourhood = transition.neighbourhood;
   const bool has_letters = neighbourhood == Neighbourhood::kMoore;
-  std::array<std::array<Verdicts, 128>, 9> verdicts{};
-  for (unsigned block = 0; block < kBlocks; ++block) {
-    if ((block & kCentre) != centre) continue;
-    Verdicts& verdict = verdicts[NeighboursIn(block, neighbourhood)]
-                                [has_letters ? static_cast<uint8_t>(LetterOf(block)) : 0];
-    (transition.table[block] ? verdict.lives : verdict.dies) = true;
-    if (verdict.lives && verdict.dies) return std::nullopt;
+  std::array<std::array<NextStates, 128>, 9> next_states{};
+  for (unsigned configuration = 0; configuration < kConfigurations; ++configuration) {
+    if ((configuration & kCentre) != centre) continue;
+    NextStates& next = next_states[NeighboursIn(configuration, neighbourhood)]
+                                  [has_letters ? static_cast<uint8_t>(LetterOf(configuration)) : 0];
+    (transition.table[configuration] ? next.lives : next.dies) = true;
+    if (next.lives && next.dies) return std::nullopt;
   }
   std::string text;
   for (int neighbours = 0; neighbours <= SizeOf(neighbourhood); ++neighbours) {
     std::string included;
     std::string excluded;
     for (const char letter : has_letters ? LettersFor(neighbours) : "") {
-      (verdicts[neighbours][static_cast<uint8_t>(letter)].lives ? included : excluded) += letter;
+      (next_states[neighbours][static_cast<uint8_t>(letter)].lives ? included : excluded) += letter;
     }
-    if (included.empty() && !verdicts[neighbours][0].lives) continue;
+    if (included.empty() && !next_states[neighbours][0].lives) continue;
     absl::StrAppend(&text, neighbours);
     if (!excluded.empty())
       text += included.size() <= excluded.size() + 1 ? included : "-" + excluded;
@@ -43,9 +43,9 @@ std::optional<std::string> FormatConditions(const Transition& transition, unsign
 
 std::string FormatMap(const Transition& transition) {
   std::string bytes(size_t{2} << SizeOf(transition.neighbourhood) >> 3, '\0');
-  for (unsigned block = 0; block < kBlocks; ++block) {
-    const unsigned index = MapIndexOf(block, transition.neighbourhood);
-    if (transition.table[block]) bytes[index / 8] |= static_cast<char>(0x80 >> index % 8);
+  for (unsigned configuration = 0; configuration < kConfigurations; ++configuration) {
+    const unsigned index = MapIndexOf(configuration, transition.neighbourhood);
+    if (transition.table[configuration]) bytes[index / 8] |= static_cast<char>(0x80 >> index % 8);
   }
   return absl::StrCat("MAP", absl::StripSuffix(absl::Base64Escape(bytes), "=="));
 }

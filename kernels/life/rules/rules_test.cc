@@ -89,11 +89,11 @@ TEST(FormatRule, IsReadBack) {
   }
 }
 
-unsigned NextBits(const Circuit& circuit, unsigned block, unsigned bits) {
+unsigned NextBits(const Circuit& circuit, unsigned configuration, unsigned bits) {
   std::vector<unsigned> values;
   values.reserve(Circuit::kInputs + circuit.gates.size());
   for (int i = 0; i < Circuit::kInputs; ++i)
-    values.push_back((block | bits >> 1 << Circuit::kFirstAge) >> i & 1);
+    values.push_back((configuration | bits >> 1 << Circuit::kFirstAge) >> i & 1);
   for (const auto& [table, in] : circuit.gates) {
     values.push_back(table >> (4 * values[in[0]] + 2 * values[in[1]] + values[in[2]]) & 1);
   }
@@ -103,23 +103,23 @@ unsigned NextBits(const Circuit& circuit, unsigned block, unsigned bits) {
   return next;
 }
 
-TEST(Circuit, IsRightForEveryBlockAndState) {
+TEST(Circuit, IsRightForEveryConfigurationAndState) {
   std::mt19937 random(2);
   std::vector<std::string> rules = {"B/S", "B/S012345678", "B12345678/S012345678", "/1/3"};
   for (int kind = 0; kind < 64; ++kind) rules.push_back(reference::RandomLifeRule(kind, random));
   for (const std::string& rule : rules) {
     const Transition transition = Unwrap(ParseRule(rule)).transition;
     const bool is_odd = random() % 2 == 1;
-    const BlockTable table = transition.ForegroundTable(is_odd);
+    const TransitionTable table = transition.ForegroundTable(is_odd);
     const Circuit circuit = Circuit::For(transition, is_odd, 100'000);
     for (int state = 0; state < transition.states; ++state) {
-      for (unsigned block = 0; block < kBlocks; ++block) {
-        if (((block & kCentre) != 0) != (state == 1)) continue;
-        const int next = state < 2 && table[block] ? 1
-                         : state == 0              ? 0
-                                                   : (state + 1) % transition.states;
-        ASSERT_EQ(NextBits(circuit, block, BitsOfState(state)), BitsOfState(next))
-            << rule << " " << block;
+      for (unsigned configuration = 0; configuration < kConfigurations; ++configuration) {
+        if (((configuration & kCentre) != 0) != (state == 1)) continue;
+        const int next = state < 2 && table[configuration] ? 1
+                         : state == 0                      ? 0
+                                                           : (state + 1) % transition.states;
+        ASSERT_EQ(NextBits(circuit, configuration, BitsOfState(state)), BitsOfState(next))
+            << rule << " " << configuration;
       }
     }
   }

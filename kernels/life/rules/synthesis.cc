@@ -1,9 +1,9 @@
-// A signal is represented by its values in all the examples, as a bit vector. A gate over three
-// signals can meet a goal unless two examples that they cannot tell apart need different outputs.
+// A signal is a bit vector of its values in all rows of the truth table. A gate over three signals
+// can meet a goal unless two rows in which those signals agree need different outputs.
 //
-// Splitting on one input after another always gives a circuit. For few inputs, a bounded search
-// then looks for shorter ones. In both, a subgoal is met as well by its complement, which the gate
-// that reads it absorbs.
+// Shannon expansion, which splits on one input after another, always gives a circuit. For few
+// inputs, a bounded search then looks for shorter ones. In both, a subgoal's complement is as good
+// as the subgoal, since the gate that reads it can invert it for free.
 
 #include "kernels/life/rules/synthesis.h"
 
@@ -22,7 +22,7 @@ namespace {
 
 using Values = std::array<uint64_t, 8>;
 
-// The examples in which a signal must be 1, and those in which it must be 0.
+// The rows in which a signal must be 1, and those in which it must be 0.
 struct Goal {
   Values ones{};
   Values zeros{};
@@ -32,9 +32,9 @@ uint64_t Where(uint64_t values, bool is_set) { return is_set ? values : ~values;
 
 class Synthesiser {
  public:
-  Synthesiser(const Examples& examples, int inputs)
-      : words_((examples.size() + 63) / 64), inputs_(inputs), signals_(inputs) {
-    for (size_t row = 0; const auto& [key, output] : examples) {
+  Synthesiser(const PartialTruthTable& truth_table, int inputs)
+      : words_((truth_table.size() + 63) / 64), inputs_(inputs), signals_(inputs) {
+    for (size_t row = 0; const auto& [key, output] : truth_table) {
       const uint64_t bit = uint64_t{1} << row % 64;
       for (int i = 0; i < inputs; ++i) signals_[i][row / 64] |= key >> i & 1 ? bit : 0;
       (output ? goal_.ones : goal_.zeros)[row / 64] |= bit;
@@ -97,7 +97,7 @@ class Synthesiser {
     return Add({Fit(goal, a, b, c).value_or(0), {a, b, c}});
   }
 
-  // Among older gates few triples fit, and their number grows as a cube.
+  // Tries only the inputs and the latest gates: the triples grow as a cube, and few older ones fit.
   std::optional<Signal> ByOneGate(const Goal& goal) {
     constexpr size_t kRecentGates = 24;
     const auto end = static_cast<Signal>(signals_.size());
@@ -138,52 +138,52 @@ class Synthesiser {
   std::optional<Signal> Search(const Goal& goal, int gates) {
     if (const std::optional<Signal> gate = ByOneGate(goal)) return gate;
     if (gates == 1 || tries_ > last_try_) return std::nullopt;
-    std::vector<Opening> openings;
+    std::vector<LastGate> last_gates;
     const auto end = static_cast<Signal>(signals_.size());
     for (Signal a = 0; a < end; ++a) {
-      for (Signal b = a + 1; b < end; ++b) openings.push_back(OpeningOf(goal, a, b));
+      for (Signal b = a + 1; b < end; ++b) last_gates.push_back(LastGateOver(goal, a, b));
     }
-    // The fewer examples are left, the likelier it is that few gates meet them.
-    if (gates > 2) std::ranges::stable_sort(openings, {}, &Opening::examples);
-    for (const Opening& opening : openings) {
+    // The fewer rows are left to decide, the likelier it is that few gates decide them.
+    if (gates > 2) std::ranges::stable_sort(last_gates, {}, &LastGate::undecided_rows);
+    for (const LastGate& last_gate : last_gates) {
       YieldAfter();
-      if (const std::optional<Signal> third = SearchBeside(opening, gates - 1)) {
-        return AddToMeet(goal, opening.a, opening.b, *third);
+      if (const std::optional<Signal> third = SearchThirdInput(last_gate, gates - 1)) {
+        return AddToMeet(goal, last_gate.a, last_gate.b, *third);
       }
     }
     return gates > 2 ? SearchAfterAnyGate(goal, gates) : std::nullopt;
   }
 
-  // What a last gate that reads `a` and `b` needs of its third input. For each of their values that
-  // leaves the output open, that must be either the goal or its complement. The search is only for
-  // examples that fit one word.
-  struct Opening {
+  // What remains to be done if the last gate reads `a` and `b`. For each pair of their values that
+  // does not decide the output, the third input must be the goal or its complement. The search is
+  // only used on truth tables that fit one word.
+  struct LastGate {
     Signal a;
     Signal b;
     size_t count = 0;
-    int examples = 0;
+    int undecided_rows = 0;
     std::array<std::array<uint64_t, 2>, 4> ones_and_zeros{};
   };
 
-  Opening OpeningOf(const Goal& goal, Signal a, Signal b) const {
-    Opening opening{a, b};
+  LastGate LastGateOver(const Goal& goal, Signal a, Signal b) const {
+    LastGate last_gate{a, b};
     for (int values = 0; values < 4; ++values) {
       const uint64_t rows = Where(signals_[a][0], values & 2) & Where(signals_[b][0], values & 1);
       const uint64_t ones = rows & goal.ones[0];
       const uint64_t zeros = rows & goal.zeros[0];
       if (ones == 0 || zeros == 0) continue;
-      opening.ones_and_zeros[opening.count++] = {ones, zeros};
-      opening.examples += std::popcount(ones | zeros);
+      last_gate.ones_and_zeros[last_gate.count++] = {ones, zeros};
+      last_gate.undecided_rows += std::popcount(ones | zeros);
     }
-    return opening;
+    return last_gate;
   }
 
-  std::optional<Signal> SearchBeside(const Opening& opening, int gates) {
-    for (unsigned complemented = 0; 2 * complemented < 1U << opening.count; ++complemented) {
+  std::optional<Signal> SearchThirdInput(const LastGate& last_gate, int gates) {
+    for (unsigned complemented = 0; 2 * complemented < 1U << last_gate.count; ++complemented) {
       Goal third;
-      for (size_t i = 0; i < opening.count; ++i) {
-        third.ones[0] |= opening.ones_and_zeros[i][complemented >> i & 1];
-        third.zeros[0] |= opening.ones_and_zeros[i][~complemented >> i & 1];
+      for (size_t i = 0; i < last_gate.count; ++i) {
+        third.ones[0] |= last_gate.ones_and_zeros[i][complemented >> i & 1];
+        third.zeros[0] |= last_gate.ones_and_zeros[i][~complemented >> i & 1];
       }
       if (const std::optional<Signal> signal = Search(third, gates)) return signal;
     }
@@ -220,10 +220,10 @@ class Synthesiser {
 
 }  // namespace
 
-std::vector<Gate> Synthesise(const Examples& examples, int inputs, int64_t effort) {
+std::vector<Gate> Synthesise(const PartialTruthTable& truth_table, int inputs, int64_t effort) {
   constexpr int kMaxSearchedInputs = 5;
   constexpr int kMaxOrders = 64;
-  Synthesiser synthesiser(examples, inputs);
+  Synthesiser synthesiser(truth_table, inputs);
   std::vector<Signal> order(inputs);
   std::iota(order.begin(), order.end(), 0);
   std::vector<Gate> best = synthesiser.BySplitting(order);

@@ -1,5 +1,7 @@
 #pragma once
 
+// Logic synthesis: finds a small circuit of three-input gates for a Boolean function.
+
 #include <array>
 #include <cstdint>
 #include <map>
@@ -16,17 +18,18 @@ struct Gate {
   std::array<Signal, 3> inputs;
 };
 
-// Expressions of these are tables.
+// The tables of the three inputs. An expression of these, such as kA ^ kB, is the table of that
+// gate.
 inline constexpr unsigned kA = 0xF0;
 inline constexpr unsigned kB = 0xCC;
 inline constexpr unsigned kC = 0xAA;
 
 // The output for each combination of inputs that can occur, of which there are at most 512. Bit i
-// of a key is input i.
-using Examples = std::map<uint32_t, bool>;
+// of a key is input i. The output for any other combination does not matter.
+using PartialTruthTable = std::map<uint32_t, bool>;
 
-// Finds a few gates, the last of which agrees with the examples. It tries roughly `effort` gates
-// in search of fewer, and the same arguments always give the same result.
-std::vector<Gate> Synthesise(const Examples& examples, int inputs, int64_t effort);
+// Returns gates, the last of which computes `truth_table`. It tries roughly `effort` candidate
+// gates in search of a shorter circuit. The result is deterministic.
+std::vector<Gate> Synthesise(const PartialTruthTable& truth_table, int inputs, int64_t effort);
 
 }  // namespace quern::life

@@ -19,7 +19,7 @@ bool StartsWithNumberAfter(std::string_view rule, std::string_view prefix) {
          absl::ascii_isdigit(rule[prefix.size()]);
 }
 
-// `rule` is in lower case and has no grid. Empty if it is of no family that has a notation.
+// The family whose notation `rule` uses, or empty. `rule` is in lower case and has no grid.
 std::string_view FamilyOf(std::string_view rule) {
   const bool has_commas = absl::StrContains(rule, ',');
   const bool has_slash = absl::StrContains(rule, '/');
@@ -52,7 +52,7 @@ std::string_view FamilyOf(std::string_view rule) {
   return "";
 }
 
-// Golly looks up any such word among its .rule files.
+// Whether Golly would look the text up as the name of a .rule file.
 bool IsName(std::string_view rule) {
   if (rule.empty() || !absl::ascii_isalpha(rule.front()) || absl::StrContains(rule, '/')) {
     return false;

@@ -20,7 +20,7 @@ void CpuCircuit::Run(bool is_odd, const Operands& operands) const {
   };
   const auto& [circuit, used] = phases_[is_odd ? phases_.size() - 1 : 0];
   thread_local std::vector<Block> blocks;
-  thread_local std::vector<uint8_t*> places;  // Of each signal.
+  thread_local std::vector<uint8_t*> places;  // Where each signal's words are.
   blocks.resize(std::max(blocks.size(), used.size()));
   places.resize(std::max(places.size(), Circuit::kInputs + circuit.gates.size()));
   uint8_t** const signals = places.data();
@@ -58,15 +58,17 @@ void CpuCircuit::Run(bool is_odd, const Operands& operands) const {
 CpuRule CpuRule::For(const Transition& transition) {
   constexpr int64_t kEffort = 200'000;  // A few milliseconds.
   CpuRule rule{.planes = transition.planes()};
-  const BlockTable table = transition.ForegroundTable(false);
-  const auto entry = [&](unsigned block) -> bool& {
-    return rule.by_count[std::popcount(block)][(block & kCentre) != 0];
+  const TransitionTable table = transition.ForegroundTable(false);
+  const auto entry = [&](unsigned configuration) -> bool& {
+    return rule.by_count[std::popcount(configuration)][(configuration & kCentre) != 0];
   };
-  for (unsigned block = 0; block < kBlocks; ++block) entry(block) = table[block];
-  bool only_counts = rule.planes == 1 && !transition.alternates();
-  for (unsigned block = 0; block < kBlocks; ++block) only_counts &= entry(block) == table[block];
-  rule.is_conways = only_counts && table == ConwaysTable();
-  if (!only_counts) rule.circuit.emplace(transition, kEffort);
+  for (unsigned configuration = 0; configuration < kConfigurations; ++configuration)
+    entry(configuration) = table[configuration];
+  bool is_totalistic = rule.planes == 1 && !transition.alternates();
+  for (unsigned configuration = 0; configuration < kConfigurations; ++configuration)
+    is_totalistic &= entry(configuration) == table[configuration];
+  rule.is_conways = is_totalistic && table == ConwaysTable();
+  if (!is_totalistic) rule.circuit.emplace(transition, kEffort);
   return rule;
 }
 

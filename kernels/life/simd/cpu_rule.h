@@ -1,5 +1,7 @@
 #pragma once
 
+// A rule in the form that the CPU's SIMD loops run.
+
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -10,25 +12,25 @@
 
 namespace quern::life {
 
-// A rule's circuit, run a gate at a time over blocks of words that stay in the nearest cache.
+// Runs a rule's circuit one gate at a time, over blocks of words small enough to stay in L1 cache.
 class CpuCircuit {
  public:
   static constexpr size_t kVectorBytes = 64;
 
-  // Flat arrays in which a row follows the one above it.
+  // Flat arrays of cells, in which each row follows the one above it.
   struct Operands {
-    // Which cells are alive, and the same for each cell's side neighbours. They are read from one
-    // row before the first result to one row after the last.
+    // The cells, and copies shifted so that each position holds its left or right neighbour. They
+    // are read from one row before the first result to one row after the last.
     const void* left;
     const void* centre;
     const void* right;
     void* next;
     size_t bytes;  // Of results in each plane. This is rounded up to kVectorBytes.
     size_t row_bytes;
-    size_t plane_bytes;  // From `centre` and `next` to their following planes.
+    size_t plane_bytes;  // The distance between the planes of `centre`, and those of `next`.
   };
 
-  // `effort` is that of Synthesise.
+  // `effort` is passed to Synthesise.
   CpuCircuit(const Transition& transition, int64_t effort);
 
   size_t gates() const { return phases_[0].used.size(); }
@@ -43,7 +45,8 @@ class CpuCircuit {
   std::vector<Phase> phases_;  // Two if the rule alternates.
 };
 
-// A rule for the CPU. Those that only count neighbours have code that keeps cells in registers.
+// A two-state outer-totalistic rule has specialised code that keeps cells in registers. Any other
+// has a circuit.
 struct CpuRule {
   static CpuRule For(const Transition& transition);
 
@@ -52,7 +55,7 @@ struct CpuRule {
 
   int planes = 1;
   bool is_conways = false;
-  // Whether a dead and a live cell live on, by the population of the block.
+  // The next state, indexed by the population of the 3 by 3 square and then by its centre.
   std::array<std::array<bool, 2>, 10> by_count{};
   std::optional<CpuCircuit> circuit;  // For all other rules.
 };

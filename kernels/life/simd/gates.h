@@ -1,5 +1,7 @@
 #pragma once
 
+// SIMD loops for all 256 three-input gates, from which CpuCircuit runs any rule.
+
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -11,6 +13,7 @@ using GateLoops = std::array<void (*)(const uint8_t* a, const uint8_t* b, const 
                                       size_t bytes, uint8_t* result),
                              256>;
 
+// The loops for the best instruction set that this processor has.
 const GateLoops& BestGateLoops();
 
 }  // namespace quern::life

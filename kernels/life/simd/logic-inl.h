@@ -1,4 +1,5 @@
-// Gates and counting rules on vectors in which every bit is a cell. Compiled once for each target.
+// Gates, adders and outer-totalistic rules on SIMD vectors in which every bit is a cell. Highway
+// compiles this once for each instruction set.
 
 #if defined(QUERN_LIFE_LOGIC_INL_H) == defined(HWY_TARGET_TOGGLE)
 #ifdef QUERN_LIFE_LOGIC_INL_H
@@ -30,7 +31,7 @@ HWY_INLINE V Logic3(V a, V b, V c) {
 
 inline constexpr bool kHasLogic3 = false;
 
-// f = f0 XOR (first AND (f0 XOR f1)), in which the terms that are constant fold away.
+// Expands on the first input: f = f0 XOR (first AND (f0 XOR f1)). Constant terms fold away.
 template <unsigned kTable, typename V, typename... Rest>
 HWY_INLINE V Logic3(V first, Rest... rest) {
   constexpr unsigned kHalf = 1 << sizeof...(Rest);
@@ -59,7 +60,7 @@ HWY_INLINE Sum<V> AddUp(V a, V b, V c) {
   return {hn::Xor(differ, c), hn::OrAnd(hn::And(a, b), differ, c)};
 }
 
-// Both rules take the sums of a block's three rows, or of its three columns.
+// The rule classes take the sums of the three rows, or the three columns, around each cell.
 template <typename V>
 struct ConwaysRule {
   HWY_INLINE V Next(Sum<V> a, Sum<V> b, Sum<V> c, V cells) const {
@@ -70,7 +71,7 @@ struct ConwaysRule {
       const V in_range = Logic3<0x16>(p, a.twos, Logic3<0xE8>(q, r, a.ones));
       return Logic3<0xC8>(cells, in_range, Logic3<0x96>(b.ones, c.ones, a.ones));
     }
-    // A block of 3 gives a live cell, and a block of 4 keeps one.
+    // If the nine cells sum to 3 the centre is alive next, and if they sum to 4 it is unchanged.
     const Sum<V> low = AddUp(a.ones, b.ones, c.ones);
     const Sum<V> high = AddUp(a.twos, b.twos, c.twos);
     const V twos = hn::Xor(low.twos, high.ones);
@@ -80,11 +81,11 @@ struct ConwaysRule {
   }
 };
 
-// Looks the block's population up in the rule's table through a tree of selections.
+// Looks up the sum of the nine cells in the rule's table, with a tree of bitwise selections.
 template <typename V>
-class CountingRule {
+class TotalisticRule {
  public:
-  explicit CountingRule(const CpuRule& rule) {
+  explicit TotalisticRule(const CpuRule& rule) {
     const V none = hn::Zero(hn::DFromV<V>());
     for (size_t count = 0; const auto [if_dead, if_alive] : rule.by_count) {
       if_dead_[count] = if_dead ? hn::Not(none) : none;

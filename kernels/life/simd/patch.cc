@@ -1,6 +1,6 @@
-// A patch has as many rows as a word has bits, and a vector holds several consecutive rows. Side
-// neighbours are then a shift away and vertical ones a permutation, so under a counting rule the
-// patch stays in registers for all its generations.
+// A patch has as many rows as a word has bits, and a vector holds several consecutive rows.
+// Horizontal neighbours are then a shift away, and vertical ones a permutation of lanes. So under
+// an outer-totalistic rule the patch stays in registers for all its generations.
 
 #include "kernels/life/simd/patch.h"
 
@@ -25,7 +25,7 @@ struct Patch {
   static constexpr size_t kLanes = hn::MaxLanes(kTag);
   static constexpr size_t kVectors = kRows / kLanes;
 
-  // What lies in the spare rows only reaches the halo.
+  // The spare rows are not initialised. Their contents affect only the halo.
   struct alignas(CpuCircuit::kVectorBytes) Plane {
     Word* rows() { return &words[kSpare]; }
     std::array<Word, kRows + 2 * kSpare> words;
@@ -33,10 +33,10 @@ struct Patch {
 
   // `read(plane, row)` gives the vector of rows from `row` on. Returns the planes of the result.
   template <typename Read>
-  HWY_INLINE Plane* Step(const CpuRule& rule, Stride stride, Read read) {
-    if (rule.circuit) return StepByCircuit(*rule.circuit, rule.planes, stride, read);
-    if (rule.is_conways) return StepInRegisters(ConwaysRule<Bits>(), stride.generations, read);
-    return StepInRegisters(CountingRule<Bits>(rule), stride.generations, read);
+  HWY_INLINE Plane* Step(const CpuRule& rule, PatchStep step, Read read) {
+    if (rule.circuit) return StepByCircuit(*rule.circuit, rule.planes, step, read);
+    if (rule.is_conways) return StepInRegisters(ConwaysRule<Bits>(), step.generations, read);
+    return StepInRegisters(TotalisticRule<Bits>(rule), step.generations, read);
   }
 
   template <typename Rule, typename Read>
@@ -66,7 +66,7 @@ struct Patch {
   }
 
   template <typename Read>
-  Plane* StepByCircuit(const CpuCircuit& circuit, size_t count, Stride stride, Read read) {
+  Plane* StepByCircuit(const CpuCircuit& circuit, size_t count, PatchStep step, Read read) {
     Plane* from = &planes[0];
     Plane* to = &planes[count];
     Word* left = planes[2 * count].rows();
@@ -75,13 +75,13 @@ struct Patch {
       for (size_t y = 0; y < kRows; y += kLanes)
         hn::Store(read(plane, y), kTag, from[plane].rows() + y);
     }
-    for (int generation = 0; generation < stride.generations; ++generation, std::swap(from, to)) {
+    for (int generation = 0; generation < step.generations; ++generation, std::swap(from, to)) {
       for (size_t y = 0; y < kRows; y += kLanes) {
         const Bits cells = hn::Load(kTag, from->rows() + y);
         hn::Store(hn::Add(cells, cells), kTag, left + y);
         hn::Store(hn::ShiftRight<1>(cells), kTag, right + y);
       }
-      circuit.Run(stride.starts_odd != (generation % 2 == 1),
+      circuit.Run(step.starts_odd != (generation % 2 == 1),
                   {left, from->rows(), right, to->rows(), kRows * sizeof(Word), sizeof(Word),
                    sizeof(Plane)});
     }
@@ -93,10 +93,10 @@ struct Patch {
 
 using TilePatch = Patch<uint64_t>;
 
-// Collects which of the tiles around one have some of its marked cells in their halos.
-class Reach {
+// Works out which of the three by three tiles read any of the middle tile's marked cells.
+class NeighbourMask {
  public:
-  Reach() : top_(hn::Zero(kTag)), all_(top_), bottom_(top_) {}
+  NeighbourMask() : top_(hn::Zero(kTag)), all_(top_), bottom_(top_) {}
 
   HWY_INLINE void Mark(size_t row, TilePatch::Bits cells) {
     all_ = hn::Or(all_, cells);
@@ -126,14 +126,14 @@ class Reach {
 
 }  // namespace
 
-void StepLeavesWithVectors(const CpuRule& rule, Stride stride,
+void StepLeavesWithVectors(const CpuRule& rule, PatchStep step,
                            const std::array<const uint16_t*, 4>& leaves, uint16_t* middle) {
   using LeafPatch = Patch<uint32_t>;
   constexpr size_t kSide = LeafPatch::kRows / 2;
   constexpr LeafPatch::Tag kTag;
   constexpr hn::Rebind<uint16_t, LeafPatch::Tag> kHalves;
   LeafPatch patch;
-  LeafPatch::Plane* result = patch.Step(rule, stride, [&](size_t plane, size_t y) HWY_ATTR {
+  LeafPatch::Plane* result = patch.Step(rule, step, [&](size_t plane, size_t y) HWY_ATTR {
     const size_t offset = plane * kSide + y % kSide;
     const auto west = hn::PromoteTo(kTag, hn::LoadU(kHalves, leaves[y / kSide * 2] + offset));
     const auto east = hn::PromoteTo(kTag, hn::LoadU(kHalves, leaves[y / kSide * 2 + 1] + offset));
@@ -147,11 +147,11 @@ void StepLeavesWithVectors(const CpuRule& rule, Stride stride,
   }
 }
 
-unsigned StepTileWithVectors(const CpuRule& rule, Stride stride,
+unsigned StepTileWithVectors(const CpuRule& rule, PatchStep step,
                              const std::array<const uint64_t*, 9>& tiles, uint64_t* middle) {
   constexpr TilePatch::Tag kTag;
   TilePatch patch;
-  TilePatch::Plane* result = patch.Step(rule, stride, [&](size_t plane, size_t y) HWY_ATTR {
+  TilePatch::Plane* result = patch.Step(rule, step, [&](size_t plane, size_t y) HWY_ATTR {
     const size_t row = y + kTileSide - kPatchHalo;
     const uint64_t* const* three = &tiles[row / kTileSide * 3];
     const size_t offset = plane * kTileSide + row % kTileSide;
@@ -161,25 +161,25 @@ unsigned StepTileWithVectors(const CpuRule& rule, Stride stride,
   });
   const auto columns = hn::Set(kTag, (uint64_t{1} << kTileSide) - 1);
   const uint64_t* before = tiles[4];
-  Reach reach;
+  NeighbourMask neighbour_mask;
   for (int plane = 0; plane < rule.planes; ++plane, middle += kTileSide, before += kTileSide) {
     HWY_UNROLL(6)
     for (size_t y = 0; y < kTileSide; y += TilePatch::kLanes) {
       const auto rows = hn::And(columns, hn::ShiftRight<kPatchHalo>(hn::Load(
                                              kTag, result[plane].rows() + kPatchHalo + y)));
-      reach.Mark(y, hn::Xor(rows, hn::Load(kTag, before + y)));
+      neighbour_mask.Mark(y, hn::Xor(rows, hn::Load(kTag, before + y)));
       hn::Store(rows, kTag, middle + y);
     }
   }
-  return reach.Tiles();
+  return neighbour_mask.Tiles();
 }
 
-unsigned ReachOfTileWithVectors(int planes, const uint64_t* tile) {
-  Reach reach;
+unsigned OccupiedNeighbourMaskWithVectors(int planes, const uint64_t* tile) {
+  NeighbourMask neighbour_mask;
   for (size_t y = 0; y < size_t{kTileSide} * planes; y += TilePatch::kLanes) {
-    reach.Mark(y % kTileSide, hn::Load(TilePatch::kTag, tile + y));
+    neighbour_mask.Mark(y % kTileSide, hn::Load(TilePatch::kTag, tile + y));
   }
-  return reach.Tiles();
+  return neighbour_mask.Tiles();
 }
 
 }  // namespace quern::life::HWY_NAMESPACE
@@ -190,20 +190,20 @@ namespace quern::life {
 
 HWY_EXPORT(StepLeavesWithVectors);
 HWY_EXPORT(StepTileWithVectors);
-HWY_EXPORT(ReachOfTileWithVectors);
+HWY_EXPORT(OccupiedNeighbourMaskWithVectors);
 
-void StepLeaves(const CpuRule& rule, Stride stride, const std::array<const uint16_t*, 4>& leaves,
+void StepLeaves(const CpuRule& rule, PatchStep step, const std::array<const uint16_t*, 4>& leaves,
                 uint16_t* middle) {
-  HWY_DYNAMIC_DISPATCH(StepLeavesWithVectors)(rule, stride, leaves, middle);
+  HWY_DYNAMIC_DISPATCH(StepLeavesWithVectors)(rule, step, leaves, middle);
 }
 
-unsigned StepTile(const CpuRule& rule, Stride stride, const std::array<const uint64_t*, 9>& tiles,
+unsigned StepTile(const CpuRule& rule, PatchStep step, const std::array<const uint64_t*, 9>& tiles,
                   uint64_t* middle) {
-  return HWY_DYNAMIC_DISPATCH(StepTileWithVectors)(rule, stride, tiles, middle);
+  return HWY_DYNAMIC_DISPATCH(StepTileWithVectors)(rule, step, tiles, middle);
 }
 
-unsigned ReachOfTile(int planes, const uint64_t* tile) {
-  return HWY_DYNAMIC_DISPATCH(ReachOfTileWithVectors)(planes, tile);
+unsigned OccupiedNeighbourMask(int planes, const uint64_t* tile) {
+  return HWY_DYNAMIC_DISPATCH(OccupiedNeighbourMaskWithVectors)(planes, tile);
 }
 
 }  // namespace quern::life

@@ -40,8 +40,8 @@ HWY_INLINE Sum<Bits> SumRow(const uint64_t* words) {
 }
 
 // One generation of the rows from `first` to `end`.
-struct Sweep {
-  size_t from;  // The first plane of each.
+struct RowSweep {
+  size_t from;  // `from` and `to` index the first plane of the input and output.
   size_t to;
   size_t first;
   size_t end;
@@ -69,8 +69,9 @@ HWY_INLINE void SweepColumn(const Rule& rule, const uint64_t* from, uint64_t* to
 }
 
 template <typename Rule>
-void SweepInRegisters(const Rule rule, const Slab& slab, Sweep sweep) {
-  constexpr size_t kBandRows = 16;  // So that a column is still in the nearest cache for the next.
+void SweepInRegisters(const Rule rule, const Slab& slab, RowSweep sweep) {
+  // Short enough that a column is still in L1 cache for the next one.
+  constexpr size_t kBandRows = 16;
   for (size_t y = sweep.first; y < sweep.end; y += kBandRows) {
     for (size_t x = 0; x < slab.pitch; x += hn::Lanes(kWords)) {
       SweepColumn(rule, slab.Row(sweep.from, y) + x, slab.Row(sweep.to, y) + x, slab.pitch,
@@ -80,7 +81,7 @@ void SweepInRegisters(const Rule rule, const Slab& slab, Sweep sweep) {
 }
 
 void SweepByCircuit(const CpuCircuit& circuit, size_t planes, bool is_odd, const Slab& slab,
-                    Sweep sweep) {
+                    RowSweep sweep) {
   const size_t pitch = slab.pitch;
   const size_t words = (sweep.end - sweep.first) * pitch;
   const uint64_t* centre = slab.Row(sweep.from, sweep.first - 1);
@@ -92,7 +93,8 @@ void SweepByCircuit(const CpuCircuit& circuit, size_t planes, bool is_odd, const
   }
   circuit.Run(is_odd, {left + pitch, centre + pitch, right + pitch, slab.Row(sweep.to, sweep.first),
                        words * sizeof(uint64_t), pitch * sizeof(uint64_t), sizeof(Slab::Plane)});
-  // Nothing dies off the edge if nothing is born there, so only the first plane needs clearing.
+  // Cells outside the grid stay dead. If none is born none can be dying, so only the first plane
+  // needs clearing.
   for (size_t x = 0; x < pitch; ++x) {
     const uint64_t inside = slab.inside_columns[x];
     if (inside == ~uint64_t{0}) continue;
@@ -104,7 +106,7 @@ void SweepByCircuit(const CpuCircuit& circuit, size_t planes, bool is_odd, const
 
 size_t StepSlabWithVectors(const CpuRule& rule, bool is_odd, size_t generations, const Slab& slab) {
   const size_t planes = rule.planes;
-  Sweep sweep{.from = 0, .to = planes};
+  RowSweep sweep{.from = 0, .to = planes};
   for (size_t generation = 1; generation <= generations; ++generation, is_odd = !is_odd) {
     sweep.first = std::max(generation, slab.first_inside_row);
     sweep.end = std::min(slab.rows - generation, slab.end_inside_row);
@@ -113,7 +115,7 @@ size_t StepSlabWithVectors(const CpuRule& rule, bool is_odd, size_t generations,
     } else if (rule.is_conways) {
       SweepInRegisters(ConwaysRule<Bits>(), slab, sweep);
     } else {
-      SweepInRegisters(CountingRule<Bits>(rule), slab, sweep);
+      SweepInRegisters(TotalisticRule<Bits>(rule), slab, sweep);
     }
     std::swap(sweep.from, sweep.to);
   }

@@ -1,5 +1,7 @@
 #pragma once
 
+// Steps a slab: a piece of a raster that fits in one core's cache, for the dense algorithm.
+
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -9,9 +11,8 @@
 
 namespace quern::life {
 
-// A piece of a raster with a halo around it, small enough to stay in a core's cache for all the
-// generations of a pass. Rows follow each other with no gap, so the end of one is taken for the
-// neighbour of the next, which spoils only the halo.
+// The cells have a halo wide enough for all the generations of a pass. Rows are stored with no gap,
+// so the end of one acts as the neighbour of the start of the next. That corrupts only the halo.
 struct Slab {
   static constexpr size_t kMaxGenerations = 16;  // The halo's height. Its width is one word.
   static constexpr size_t kMaxRows = 128;        // Without the halo.
@@ -32,17 +33,17 @@ struct Slab {
 
   // The cells' planes, as many again for the next generation, and two for shifted copies.
   std::span<Plane> storage;
-  // With the halo.
+  // The size in words and rows, including the halo.
   size_t pitch;  // A multiple of kVectorWords.
   size_t rows;
-  // Cells outside these rows and columns lie off a plane's edge, and stay dead.
+  // Cells outside these rows and columns are beyond the edge of a bounded plane, and stay dead.
   size_t first_inside_row;
   size_t end_inside_row;
   std::array<uint64_t, kMaxWords + 2> inside_columns;
 };
 
-// Advances the first planes, and returns the first of those that hold the result. That is right
-// except within `generations` cells of the slab's edges.
+// Steps the cells in the first planes of `storage`, and returns the index of the result's first
+// plane. Cells within `generations` of the slab's edges are not valid.
 size_t StepSlab(const CpuRule& rule, bool is_odd, size_t generations, const Slab& slab);
 
 }  // namespace quern::life

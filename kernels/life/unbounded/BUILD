@@ -5,15 +5,15 @@ package(default_visibility = ["//kernels/life:__subpackages__"])
 cc_library(
     name = "unbounded",
     srcs = [
+        "adaptive.cc",
         "hashlife.cc",
-        "race.cc",
         "sparse.cc",
         "tile_map.cc",
         "tile_map.h",
     ],
     hdrs = [
+        "adaptive.h",
         "hashlife.h",
-        "race.h",
         "sparse.h",
     ],
     deps = [

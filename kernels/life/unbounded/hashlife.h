@@ -1,5 +1,7 @@
 #pragma once
 
+// Gosper's HashLife, which memoises the evolution of every square of an unbounded pattern.
+
 #include <memory>
 
 #include "kernels/life/simd/cpu_rule.h"
@@ -7,8 +9,7 @@
 
 namespace quern::life {
 
-// Gosper's method, which remembers the future of every square that it meets in an unbounded
-// pattern. It forgets some to stay within `max_bytes`.
+// It collects garbage, and if need be drops memoised results, to stay within `max_bytes`.
 std::unique_ptr<Simulation> MakeHashLifeSimulation(std::shared_ptr<const CpuRule> rule,
                                                    size_t max_bytes);
 

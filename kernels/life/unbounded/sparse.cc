@@ -1,6 +1,7 @@
-// The plane is cut into tiles of 48 by 48 cells, which go eight generations at a stride. If neither
-// a tile nor its halo changed in one stride, it will not change in the next, and it sleeps until a
-// neighbour wakes it. So empty areas, still lifes and periods of 2, 4 and 8 cost nothing.
+// The plane is cut into tiles of 48 by 48 cells, which advance eight generations in each step. If a
+// step changes neither a tile nor its halo, the next will not change the tile either, so it is
+// inactive until a neighbour changes. Empty areas, still lifes and oscillators of period 2, 4 and 8
+// therefore cost nothing.
 
 #include "kernels/life/unbounded/sparse.h"
 
@@ -18,7 +19,7 @@ namespace {
 
 constexpr int kLeavesAcross = kTileSide / kLeafSide;
 constexpr size_t kMaxSideBits = 60;
-// Tiles between looks at the clock, and the fewest that are worth another thread.
+// The tiles stepped between checks of the clock, and the fewest that are worth another thread.
 constexpr size_t kBatchTiles = 8192;
 constexpr size_t kShareTiles = 256;
 
@@ -30,18 +31,18 @@ class SparseSimulation final : public Simulation {
         threads_(threads),
         tiles_(planes_) {}
 
-  Method method() const override { return Method::kSparse; }
+  Algorithm algorithm() const override { return Algorithm::kSparse; }
 
   void Clear() override {
     tiles_ = TileMap(planes_);
-    awake_ = {};
+    active_ = {};
     changes_ = {};
-    last_stride_ = 0;
-    tiles_after_sweep_ = 0;
+    last_step_ = 0;
+    tiles_after_cleanup_ = 0;
   }
 
  private:
-  absl::Status Open(const Board& board) override {
+  absl::Status Import(const Board& board) override {
     Clear();
     const Box bounds = board.Bounds();
     if (const double bytes = SparseBytes(board); bytes > HostBuffer::limit()) {
@@ -72,12 +73,12 @@ class SparseSimulation final : public Simulation {
     return i / kLeafSide * kTileSide + leaf_y * kLeafSide + i % kLeafSide;
   }
 
-  absl::StatusOr<Board> Pack() override {
+  absl::StatusOr<Board> Export() override {
     TreeBuilder builder(planes_, origin_);
     LeafRows rows;
     for (TileMap::Id id = 1; id < tiles_.end(); ++id) {
       YieldAfter();
-      if (ReachOfTile(planes_, tiles_.cells(id)) == 0) continue;
+      if (OccupiedNeighbourMask(planes_, tiles_.cells(id)) == 0) continue;
       for (int y = 0; y < kLeavesAcross; ++y) {
         for (int x = 0; x < kLeavesAcross; ++x) {
           for (int i = 0; i < planes_ * kLeafSide; ++i) {
@@ -97,89 +98,91 @@ class SparseSimulation final : public Simulation {
     mpz_class left;
     do {
       left = goal - generation;
-      const Stride stride{left < kPatchHalo ? static_cast<int>(left.get_ui()) : kPatchHalo,
-                          BitOf(generation, 0) == 1};
-      if (changes_.empty()) RETURN_IF_ERROR(WakeFor(stride));
-      if (awake_.empty()) {
-        generation = goal - left % stride.generations;
+      const PatchStep step{left < kPatchHalo ? static_cast<int>(left.get_ui()) : kPatchHalo,
+                           BitOf(generation, 0) == 1};
+      if (changes_.empty()) RETURN_IF_ERROR(ActivateFor(step));
+      if (active_.empty()) {
+        generation = goal - left % step.generations;
         continue;
       }
-      StepBatch(stride);
-      if (changes_.size() < awake_.size()) continue;
-      for (const TileMap::Id id : awake_) {
+      StepBatch(step);
+      if (changes_.size() < active_.size()) continue;
+      for (const TileMap::Id id : active_) {
         tiles_.Flip(id);
-        tiles_[id].is_awake = false;
+        tiles_[id].is_active = false;
       }
-      generation += stride.generations;
-      RETURN_IF_ERROR(WakeAroundChanges());
+      generation += step.generations;
+      RETURN_IF_ERROR(ActivateAroundChanges());
     } while (generation < goal && Clock::now() < deadline);
     return absl::OkStatus();
   }
 
-  // What one stride left unchanged, a different one may not.
-  absl::Status WakeFor(Stride stride) {
-    const bool differs = std::exchange(last_stride_, stride.generations) != stride.generations ||
-                         (rule_.transition.alternates() && stride.generations % 2 == 1);
+  // A tile that one step left unchanged may change in a step of another length or parity, so in
+  // that case this activates every occupied tile.
+  absl::Status ActivateFor(PatchStep step) {
+    const bool differs = std::exchange(last_step_, step.generations) != step.generations ||
+                         (rule_.transition.alternates() && step.generations % 2 == 1);
     for (TileMap::Id id = 1, end = tiles_.end(); differs && id < end; ++id) {
-      RETURN_IF_ERROR(Wake(id, ReachOfTile(planes_, tiles_.cells(id))));
+      RETURN_IF_ERROR(Activate(id, OccupiedNeighbourMask(planes_, tiles_.cells(id))));
     }
     return absl::OkStatus();
   }
 
-  // Bit i of `reach` stands for the tile `around[i]`.
-  absl::Status Wake(TileMap::Id id, unsigned reach) {
+  // Activates the tile `around[i]` for each bit i of `neighbour_mask`, creating it if need be.
+  absl::Status Activate(TileMap::Id id, unsigned neighbour_mask) {
     YieldAfter();
-    for (; reach != 0; reach &= reach - 1) {
-      const int i = std::countr_zero(reach);
-      TileMap::Id woken = tiles_[id].around[i];
-      if (woken == 0) {
-        ASSIGN_OR_RETURN(woken, tiles_.TileAt(tiles_[id].x + i % 3 - 1, tiles_[id].y + i / 3 - 1));
+    for (; neighbour_mask != 0; neighbour_mask &= neighbour_mask - 1) {
+      const int i = std::countr_zero(neighbour_mask);
+      TileMap::Id neighbour = tiles_[id].around[i];
+      if (neighbour == 0) {
+        ASSIGN_OR_RETURN(neighbour,
+                         tiles_.TileAt(tiles_[id].x + i % 3 - 1, tiles_[id].y + i / 3 - 1));
       }
-      if (!std::exchange(tiles_[woken].is_awake, true)) awake_.push_back(woken);
+      if (!std::exchange(tiles_[neighbour].is_active, true)) active_.push_back(neighbour);
     }
     return absl::OkStatus();
   }
 
-  void StepBatch(Stride stride) {
+  void StepBatch(PatchStep step) {
     const size_t first = changes_.size();
-    changes_.resize(std::min(awake_.size(), first + kBatchTiles));
-    const auto step = [&](size_t from, size_t to) {
+    changes_.resize(std::min(active_.size(), first + kBatchTiles));
+    const auto step_tiles = [&](size_t from, size_t to) {
       std::array<const uint64_t*, 9> cells;
       for (size_t i = from; i < to; ++i) {
-        const TileMap::Id id = awake_[i];
+        const TileMap::Id id = active_[i];
         for (size_t j = 0; j < cells.size(); ++j) cells[j] = tiles_.cells(tiles_[id].around[j]);
-        changes_[i] = {id, StepTile(*cpu_rule_, stride, cells, tiles_.spare_cells(id))};
+        changes_[i] = {id, StepTile(*cpu_rule_, step, cells, tiles_.spare_cells(id))};
       }
     };
     const size_t count = changes_.size() - first;
     const size_t shares =
         threads_ == nullptr ? 0 : std::min(count / kShareTiles, 4 * threads_->size());
-    if (shares < 2) return step(first, first + count);
+    if (shares < 2) return step_tiles(first, first + count);
     threads_->ParallelFor(shares, [&](size_t share, size_t) {
-      step(first + count * share / shares, first + count * (share + 1) / shares);
+      step_tiles(first + count * share / shares, first + count * (share + 1) / shares);
     });
   }
 
-  absl::Status WakeAroundChanges() {
-    awake_.clear();
-    for (const auto [id, reach] : changes_) RETURN_IF_ERROR(Wake(id, reach));
+  absl::Status ActivateAroundChanges() {
+    active_.clear();
+    for (const auto [id, neighbour_mask] : changes_) RETURN_IF_ERROR(Activate(id, neighbour_mask));
     changes_.clear();
-    // Spaceships leave a trail of empty tiles.
-    if (tiles_.size() <= 2 * tiles_after_sweep_) return absl::OkStatus();
+    // Spaceships leave a trail of empty tiles, so remove those whenever the map has doubled.
+    if (tiles_.size() <= 2 * tiles_after_cleanup_) return absl::OkStatus();
     for (TileMap::Id id = 1; id < tiles_.end(); ++id) {
       YieldAfter();
-      if (tiles_[id].around[TileMap::kSelf] == id && !tiles_[id].is_awake &&
-          ReachOfTile(planes_, tiles_.cells(id)) == 0) {
+      if (tiles_[id].around[TileMap::kSelf] == id && !tiles_[id].is_active &&
+          OccupiedNeighbourMask(planes_, tiles_.cells(id)) == 0) {
         tiles_.Remove(id);
       }
     }
-    tiles_after_sweep_ = std::max<size_t>(tiles_.size(), tiles_.end() / 2);
+    tiles_after_cleanup_ = std::max<size_t>(tiles_.size(), tiles_.end() / 2);
     return absl::OkStatus();
   }
 
   struct Change {
     TileMap::Id id;
-    unsigned reach;
+    unsigned neighbour_mask;
   };
 
   const std::shared_ptr<const CpuRule> cpu_rule_;
@@ -189,10 +192,10 @@ class SparseSimulation final : public Simulation {
   Rule rule_;
   Point origin_;  // The corner of tile (0, 0).
   TileMap tiles_;
-  std::vector<TileMap::Id> awake_;
-  std::vector<Change> changes_;  // Of the awake tiles that have had their stride.
-  int last_stride_ = 0;
-  size_t tiles_after_sweep_ = 0;
+  std::vector<TileMap::Id> active_;
+  std::vector<Change> changes_;  // For the active tiles that have been stepped so far.
+  int last_step_ = 0;
+  size_t tiles_after_cleanup_ = 0;
 };
 
 }  // namespace
@@ -212,7 +215,7 @@ double SparseTiles(const Board& board) {
 }
 
 double SparseBytes(const Board& board) {
-  // Two sides, in storage that has just doubled, and the links.
+  // Two buffers a tile, in storage that may just have doubled, and the links between tiles.
   return SparseTiles(board) *
          (4.0 * kTileSide * sizeof(uint64_t) * board.rule.transition.planes() + 200);
 }

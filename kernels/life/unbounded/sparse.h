@@ -1,5 +1,7 @@
 #pragma once
 
+// The sparse algorithm, which steps only those tiles of an unbounded pattern in which cells change.
+
 #include <memory>
 
 #include "backends/cpu/thread_pool.h"
@@ -8,7 +10,7 @@
 
 namespace quern::life {
 
-// Steps the tiles of an unbounded pattern in which something changes. `threads` may be null.
+// `threads` may be null.
 std::unique_ptr<Simulation> MakeSparseSimulation(std::shared_ptr<const CpuRule> rule,
                                                  ThreadPool* threads);
 

@@ -15,7 +15,7 @@ absl::StatusOr<TileMap::Id> TileMap::TileAt(int64_t x, int64_t y) {
     }
     unused_.push_back(end());
     tiles_.emplace_back();
-    sides_.emplace_back();
+    current_buffers_.emplace_back();
   }
   const Id id = unused_.back();
   unused_.pop_back();

@@ -1,5 +1,7 @@
 #pragma once
 
+// The tiles of the sparse algorithm, found by position and linked to their neighbours.
+
 #include <array>
 #include <cstdint>
 #include <utility>
@@ -12,8 +14,7 @@
 
 namespace quern::life {
 
-// The tiles that exist, linked to their neighbours. Tile 0 stands for all that do not, and is
-// empty.
+// Tile 0 is empty, and stands for every tile that does not exist.
 class TileMap {
  public:
   using Id = uint32_t;
@@ -21,35 +22,37 @@ class TileMap {
 
   struct Tile {
     std::array<Id, 9> around;  // Three by three, in reading order.
-    bool is_awake;
+    bool is_active;
     int64_t x;
     int64_t y;
   };
 
-  explicit TileMap(int planes) : words_(size_t{kTileSide} * planes), tiles_(1), sides_(1) {}
+  explicit TileMap(int planes)
+      : words_(size_t{kTileSide} * planes), tiles_(1), current_buffers_(1) {}
 
-  // Ids are below this. Those of tiles that have been removed are not `around[kSelf]`.
+  // Ids are below this. An id is in use only if its tile's `around[kSelf]` equals it.
   Id end() const { return tiles_.size(); }
   size_t size() const { return ids_.size(); }
   Tile& operator[](Id id) { return tiles_[id]; }
 
-  // A tile has two sides, so that it can be stepped while its neighbours still read it. Making a
-  // tile may move them.
-  uint64_t* cells(Id id) { return Side(2 * size_t{id} + sides_[id]); }
-  uint64_t* spare_cells(Id id) { return Side(2 * size_t{id} + 1 - sides_[id]); }
-  void Flip(Id id) { sides_[id] ^= 1; }
+  // A tile has two buffers, so that it can be stepped while its neighbours still read it. TileAt
+  // invalidates these pointers.
+  uint64_t* cells(Id id) { return BufferAt(2 * size_t{id} + current_buffers_[id]); }
+  uint64_t* spare_cells(Id id) { return BufferAt(2 * size_t{id} + 1 - current_buffers_[id]); }
+  void Flip(Id id) { current_buffers_[id] ^= 1; }
 
   // Makes an empty one if there is none.
   absl::StatusOr<Id> TileAt(int64_t x, int64_t y);
-  // The tile is empty.
+  // The tile must be empty.
   void Remove(Id id);
 
  private:
-  uint64_t* Side(size_t index) { return cells_.As<uint64_t>().data() + index * words_; }
+  uint64_t* BufferAt(size_t index) { return cells_.As<uint64_t>().data() + index * words_; }
 
   size_t words_;
   std::vector<Tile> tiles_;
-  std::vector<uint8_t> sides_;  // Apart from the tiles, since every neighbour reads them.
+  // Each tile's current buffer. Kept compact, since every neighbour reads it.
+  std::vector<uint8_t> current_buffers_;
   HostBuffer cells_;
   std::vector<Id> unused_;
   absl::flat_hash_map<std::pair<int64_t, int64_t>, Id> ids_;

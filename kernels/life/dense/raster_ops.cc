@@ -1,11 +1,11 @@
-#include "kernels/life/dense/rasters.h"
+#include "kernels/life/dense/raster_ops.h"
 
 #include <algorithm>
 #include <numeric>
 
 #include "backends/cpu/cpu.h"
 #include "base/work_context.h"
-#include "kernels/life/dense/rasters_source.h"
+#include "kernels/life/dense/raster_ops_source.h"
 
 namespace quern::life {
 namespace {
@@ -26,15 +26,15 @@ i64 Offset(const mpz_class& place, const mpz_class& origin) {
 
 }  // namespace
 
-absl::StatusOr<Rasters> Rasters::On(Device& device) {
-  Rasters rasters(device);
+absl::StatusOr<RasterOps> RasterOps::On(Device& device) {
+  RasterOps rasters(device);
   if (Gpu* gpu = device.AsGpu()) {
-    ASSIGN_OR_RETURN(rasters.program_, gpu->programs().Get({std::string(kRastersSource)}));
+    ASSIGN_OR_RETURN(rasters.program_, gpu->programs().Get({std::string(kRasterOpsSource)}));
   }
   return rasters;
 }
 
-absl::StatusOr<Raster> Rasters::Fill(
+absl::StatusOr<Raster> RasterOps::Fill(
     Raster raster, absl::FunctionRef<absl::Status(Gpu&, const LaunchShape&, const Buffer&)> launch,
     absl::FunctionRef<u64(u32, i64, i64)> word_of) const {
   ASSIGN_OR_RETURN(const size_t bytes, RasterBytes(raster.frame, raster.planes));
@@ -52,16 +52,16 @@ absl::StatusOr<Raster> Rasters::Fill(
     });
     raster.words = std::make_shared<ResidentData>(std::move(words));
   }
-  return Count(std::move(raster));
+  return WithStats(std::move(raster));
 }
 
-absl::StatusOr<Raster> Rasters::Draw(const Soup& soup, int planes) const {
+absl::StatusOr<Raster> RasterOps::MakeSoup(const Soup& soup, int planes) const {
   const u32 width = soup.width;
   const u32 height = soup.height;
   return Fill(
       {Centred(width, height), planes},
       [&](Gpu& gpu, const LaunchShape& shape, const Buffer& words) {
-        return gpu.stream().Launch(*program_, "draw", shape,
+        return gpu.stream().Launch(*program_, "make_soup", shape,
                                    {words, width, height, soup.seed, soup.density});
       },
       [&](u32 plane, i64 word, i64 row) {
@@ -71,7 +71,7 @@ absl::StatusOr<Raster> Rasters::Draw(const Soup& soup, int planes) const {
       });
 }
 
-absl::StatusOr<Raster> Rasters::Crop(const Raster& raster, const Box& frame) const {
+absl::StatusOr<Raster> RasterOps::Crop(const Raster& raster, const Box& frame) const {
   if (frame == raster.frame) return raster;
   const i64 left = Offset(frame.left, raster.frame.left);
   const i64 top = Offset(frame.top, raster.frame.top);
@@ -94,61 +94,62 @@ absl::StatusOr<Raster> Rasters::Crop(const Raster& raster, const Box& frame) con
       });
 }
 
-absl::StatusOr<Raster> Rasters::Count(Raster raster) const {
+absl::StatusOr<Raster> RasterOps::WithStats(Raster raster) const {
   const u32 pitch = row_words(raster.width());
-  std::vector<Census> parts;
+  std::vector<CellStats> parts;
   if (Gpu* gpu = device_->AsGpu()) {
     LaunchShape shape = ThreadForEach(size_t{pitch} * raster.height());
     shape.blocks = std::min(shape.blocks, 8 * gpu->info().compute_units);
-    shape.shared_bytes = shape.threads * sizeof(Census);
+    shape.shared_bytes = shape.threads * sizeof(CellStats);
     parts.resize(shape.blocks);
     ASSIGN_OR_RETURN(const Buffer* words, raster.words->On(*gpu));
-    ASSIGN_OR_RETURN(const Buffer censuses, gpu->Allocate(std::span(parts).size_bytes()));
-    RETURN_IF_ERROR(
-        gpu->stream().Launch(*program_, "take_census", shape,
-                             {*words, raster.width(), raster.height(), raster.planes, censuses}));
-    RETURN_IF_ERROR(gpu->stream().Read(censuses, parts));
+    ASSIGN_OR_RETURN(const Buffer block_stats, gpu->Allocate(std::span(parts).size_bytes()));
+    RETURN_IF_ERROR(gpu->stream().Launch(
+        *program_, "compute_stats", shape,
+        {*words, raster.width(), raster.height(), raster.planes, block_stats}));
+    RETURN_IF_ERROR(gpu->stream().Read(block_stats, parts));
   } else {
     ASSIGN_OR_RETURN(const RasterView view, raster.OnHost());
-    parts.assign(device_->AsCpu()->threads().size(), empty_census());
+    parts.assign(device_->AsCpu()->threads().size(), empty_stats());
     ForEachRow(*device_->AsCpu(), view.height, pitch, [&](int64_t row, size_t worker) {
-      Census census = parts[worker];
-      for (u32 i = 0; i < pitch; ++i) census = merge_censuses(census, census_of_word(view, i, row));
-      parts[worker] = census;
+      CellStats stats = parts[worker];
+      for (u32 i = 0; i < pitch; ++i) stats = merge_stats(stats, stats_of_word(view, i, row));
+      parts[worker] = stats;
     });
   }
-  raster.census = std::accumulate(parts.begin(), parts.end(), empty_census(), merge_censuses);
+  raster.stats = std::accumulate(parts.begin(), parts.end(), empty_stats(), merge_stats);
   return raster;
 }
 
-absl::StatusOr<std::vector<u64>> Rasters::Tally(const Raster& raster, const Box& area,
-                                                u32 scale) const {
+absl::StatusOr<std::vector<u64>> RasterOps::SquareValues(const Raster& raster, const Box& area,
+                                                         u32 scale) const {
   const i64 left = Offset(area.left, raster.frame.left);
   const i64 top = Offset(area.top, raster.frame.top);
   const u32 across = area.width.get_ui() >> scale;
   const u32 down = area.height.get_ui() >> scale;
-  std::vector<u64> tallies;
-  tallies.reserve(size_t{across} * down);
-  for (uint32_t y = 0; y < down; ++y) {  // Row by row, since fresh pages are slow to clear.
+  std::vector<u64> values;
+  values.reserve(size_t{across} * down);
+  // Grown a row at a time, so as to yield while new pages are cleared.
+  for (uint32_t y = 0; y < down; ++y) {
     YieldAfter(across);
-    tallies.resize(tallies.size() + across);
+    values.resize(values.size() + across);
   }
   if (Gpu* gpu = device_->AsGpu()) {
     ASSIGN_OR_RETURN(const Buffer* words, raster.words->On(*gpu));
-    ASSIGN_OR_RETURN(const Buffer result, gpu->Allocate(std::span(tallies).size_bytes()));
-    RETURN_IF_ERROR(gpu->stream().Launch(*program_, "tally", ThreadForEach(tallies.size()),
+    ASSIGN_OR_RETURN(const Buffer result, gpu->Allocate(std::span(values).size_bytes()));
+    RETURN_IF_ERROR(gpu->stream().Launch(*program_, "square_values", ThreadForEach(values.size()),
                                          {*words, raster.width(), raster.height(), raster.planes,
                                           left, top, scale, across, down, result}));
-    RETURN_IF_ERROR(gpu->stream().Read(result, tallies));
-    return tallies;
+    RETURN_IF_ERROR(gpu->stream().Read(result, values));
+    return values;
   }
   ASSIGN_OR_RETURN(const RasterView view, raster.OnHost());
   ForEachRow(*device_->AsCpu(), down, int64_t{across} << scale, [&](int64_t y, size_t) {
     for (int64_t x = 0; x < across; ++x) {
-      tallies[y * across + x] = tally_square(view, left + (x << scale), top + (y << scale), scale);
+      values[y * across + x] = square_value(view, left + (x << scale), top + (y << scale), scale);
     }
   });
-  return tallies;
+  return values;
 }
 
 }  // namespace quern::life

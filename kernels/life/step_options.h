@@ -1,5 +1,7 @@
 #pragma once
 
+// The input, options and result of stepping one board.
+
 #include <gmpxx.h>
 
 #include <cstdint>
@@ -10,35 +12,35 @@
 #include "kernels/life/picture.h"
 #include "kernels/life/simulation.h"
 
-// What a caller asks of a run, and what it gets.
 namespace quern::life {
 
 inline constexpr size_t kMaxGenerationBits = 8192;
 
-struct Start {
-  // With a soup, only its rule and its generation count.
+struct StepInput {
+  // If there is a soup, only the board's rule and generation are used.
   Board board;
   std::optional<Soup> soup;
-  // From the Outcome whose board this is, on the same engine. It remembers what it has learnt.
+  // Optionally, that of the StepResult that gave `board`, from the same Engine. Reusing it keeps
+  // HashLife's memoised results.
   std::unique_ptr<Simulation> simulation;
 
   Box Bounds() const { return soup ? Centred(soup->width, soup->height) : board.Bounds(); }
 };
 
-// How much to keep of a generation, besides its numbers.
+// What to record of a generation, besides its population and bounds.
 enum class Detail : uint8_t { kNone, kCells, kPicture };
 
-struct Plan {
+struct StepOptions {
   mpz_class generations;
-  Method method = Method::kAutomatic;
+  Algorithm algorithm = Algorithm::kAutomatic;
   size_t hashlife_bytes = 0;  // If 0, a third of what the host allows.
 
   Detail result_detail = Detail::kNone;
-  // Unless it is 0, the start, every so many generations and the end are sampled.
+  // If not 0, the start, every `interval` generations and the end are sampled.
   mpz_class interval;
   Detail sample_detail = Detail::kNone;
   bool samples_start = true;
-  // Whether the samples' pictures must all have one view, which may take a second run to find.
+  // Whether all samples' pictures must show the same area. Finding that may take an extra run.
   bool shares_view = false;
 
   std::optional<Box> window;  // Cells and pictures leave out what is outside.
@@ -48,6 +50,7 @@ struct Plan {
   uint64_t max_period = 0;
 };
 
+// What was recorded of one generation.
 struct Sample {
   mpz_class generation;
   mpz_class population;
@@ -65,13 +68,13 @@ struct Cycle {
   int64_t dy = 0;
 };
 
-struct Outcome {
+struct StepResult {
   Board board;
-  Method method = Method::kAutomatic;  // Only so if no generation was asked for.
-  Sample result;
+  Algorithm algorithm = Algorithm::kAutomatic;  // Stays kAutomatic only if nothing was stepped.
+  Sample final_sample;
   std::vector<Sample> samples;
   Cycle cycle;
-  std::unique_ptr<Simulation> simulation;  // Null unless it stands at `board`.
+  std::unique_ptr<Simulation> simulation;  // Null unless its current generation is `board`.
 };
 
 }  // namespace quern::life

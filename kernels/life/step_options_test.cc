@@ -15,7 +15,7 @@ LifeCells Within(LifeCells cells, int64_t left, int64_t top, int64_t width, int6
   return cells;
 }
 
-TEST(LifePlan, AWindowHasJustItsCells) {
+TEST(LifeStepOptions, AWindowHasJustItsCells) {
   std::mt19937 random(7);
   const LifeCells cells = LifeCells::Random(RuleOf("345/2/4"), 0.5, random, 200);
   Board tree = cells.ToBoard();
@@ -24,11 +24,12 @@ TEST(LifePlan, AWindowHasJustItsCells) {
     const auto upto = [&](int most) { return static_cast<int64_t>(random() % most); };
     const std::array<int64_t, 4> box = {cells.left - 50 + upto(260), cells.top - 50 + upto(260),
                                         1 + upto(200), 1 + upto(200)};
-    const Plan plan{.result_detail = Detail::kCells, .window = Box{box[0], box[1], box[2], box[3]}};
+    const StepOptions options{.result_detail = Detail::kCells,
+                              .window = Box{box[0], box[1], box[2], box[3]}};
     const LifeCells expected = Within(cells, box[0], box[1], box[2], box[3]);
     OnEveryBackEnd([&](Device& device) {
       for (const Board& board : {cells.ToBoard(), tree}) {
-        const Sample result = Follow(device, {board}, plan).result;
+        const Sample result = RunStep(device, {board}, options).final_sample;
         ExpectCells(result.cells.value_or(Board()), expected);
         EXPECT_EQ(result.window_population, expected.ToBoard().Population());
         EXPECT_EQ(result.population, board.Population());
@@ -37,24 +38,27 @@ TEST(LifePlan, AWindowHasJustItsCells) {
   }
 }
 
-TEST(LifePlan, AWindowOfAHugePatternMayBeHuge) {
+TEST(LifeStepOptions, AWindowOfAHugePatternMayBeHuge) {
   const mpz_class periods = Power(90);
   const Board stream = Step(TestCpu(), BoardOf(kGun), 30 * periods);
   const auto population_in = [&](const Box& window) {
-    return Follow(TestCpu(), {stream}, {.window = window}).result.window_population;
+    return RunStep(TestCpu(), {stream}, {.window = window}).final_sample.window_population;
   };
   EXPECT_EQ(population_in({0, 0, 36, 9}), 36);
   // Gliders are 7.5 rows apart.
   EXPECT_EQ(population_in({-Power(200), 1000, Power(300), 15 * Power(80)}), 10 * Power(80));
 }
 
-TEST(LifePlan, SamplesTheStartEachIntervalAndTheEnd) {
+TEST(LifeStepOptions, SamplesTheStartEachIntervalAndTheEnd) {
   const LifeCells start = LifeCells::FromBoard(BoardOf(kPentomino));
   OnEveryBackEnd([&](Device& device) {
-    for (const Method method : {Method::kDense, Method::kSparse, Method::kHashLife}) {
-      const Plan plan{
-          .generations = 50, .method = method, .interval = 12, .sample_detail = Detail::kCells};
-      const std::vector<Sample> samples = Follow(device, {start.ToBoard()}, plan).samples;
+    for (const Algorithm algorithm :
+         {Algorithm::kDense, Algorithm::kSparse, Algorithm::kHashLife}) {
+      const StepOptions options{.generations = 50,
+                                .algorithm = algorithm,
+                                .interval = 12,
+                                .sample_detail = Detail::kCells};
+      const std::vector<Sample> samples = RunStep(device, {start.ToBoard()}, options).samples;
       ASSERT_EQ(samples.size(), 6);
       for (int i = 0; i < 6; ++i)
         ExpectCells(samples[i].cells.value_or(Board()), start.After(std::min(12 * i, 50)));
@@ -62,7 +66,7 @@ TEST(LifePlan, SamplesTheStartEachIntervalAndTheEnd) {
   });
 }
 
-TEST(LifePlan, FindsPeriodsAndVelocities) {
+TEST(LifeStepOptions, FindsPeriodsAndVelocities) {
   struct Case {
     std::string_view pattern, rule;
     std::array<int64_t, 3> cycle;
@@ -80,8 +84,8 @@ TEST(LifePlan, FindsPeriodsAndVelocities) {
            {kGun, "", {0, 0, 0}},
        }) {
     OnEveryBackEnd([&](Device& device) {
-      const Outcome outcome =
-          Follow(device, {BoardOf(pattern, rule)}, {.generations = 4, .max_period = 40});
+      const StepResult outcome =
+          RunStep(device, {BoardOf(pattern, rule)}, {.generations = 4, .max_period = 40});
       const auto [period, dx, dy] = outcome.cycle;
       EXPECT_EQ((std::array{static_cast<int64_t>(period), dx, dy}), expected) << pattern << rule;
       EXPECT_EQ(outcome.board.generation, 4);
@@ -89,14 +93,14 @@ TEST(LifePlan, FindsPeriodsAndVelocities) {
   }
 }
 
-TEST(LifePlan, APictureIsTheSameFromATreeAndFromARasterOnAnyDevice) {
+TEST(LifeStepOptions, APictureIsTheSameFromATreeAndFromARasterOnAnyDevice) {
   std::mt19937 random(8);
   const LifeCells cells = LifeCells::Random(RuleOf("345/2/4"), 0.002, random, 500);
   Board tree = cells.ToBoard();
   tree.cells = Unwrap(tree.AsTree());
   for (const uint32_t side : {16, 100, 512}) {
-    const Plan plan{.result_detail = Detail::kPicture, .picture_side = side};
-    const Sample expected = Follow(TestCpu(), {tree}, plan).result;
+    const StepOptions options{.result_detail = Detail::kPicture, .picture_side = side};
+    const Sample expected = RunStep(TestCpu(), {tree}, options).final_sample;
     const auto& [area, scale] = expected.view;
     ASSERT_LE(std::max(expected.picture.width, expected.picture.height), side);
     ASSERT_GT(std::max(expected.picture.width, expected.picture.height), side / 2 - 1);
@@ -112,13 +116,13 @@ TEST(LifePlan, APictureIsTheSameFromATreeAndFromARasterOnAnyDevice) {
       ++i;
     }
     OnEveryBackEnd([&](Device& device) {
-      EXPECT_TRUE(Follow(device, {cells.ToBoard()}, plan).result.picture.shades ==
+      EXPECT_TRUE(RunStep(device, {cells.ToBoard()}, options).final_sample.picture.shades ==
                   expected.picture.shades);
     });
   }
 }
 
-std::string Summary(const Outcome& outcome) {
+std::string Summary(const StepResult& outcome) {
   std::string summary = Fingerprint(outcome.board) + std::to_string(outcome.cycle.period);
   for (const Sample& sample : outcome.samples) {
     summary += sample.population.get_str() + Describe(sample.view.area);
@@ -127,15 +131,15 @@ std::string Summary(const Outcome& outcome) {
   return summary;
 }
 
-TEST(LifePlan, RestartsOnOtherDevicesChangeNothing) {
-  const Start torus{{RuleOf("B3/S23:T1500,700")}, Soup{.width = 1500, .height = 700}};
-  const Start pentomino{BoardOf("#CXRLE Gen=5\nb2o$2o$bo!")};
-  const Start glider{BoardOf(kGlider, "B3/S23:T8,9")};
-  for (const auto& [start, plan] : std::vector<std::pair<const Start*, Plan>>{
+TEST(LifeStepOptions, RestartsOnOtherDevicesChangeNothing) {
+  const StepInput torus{{RuleOf("B3/S23:T1500,700")}, Soup{.width = 1500, .height = 700}};
+  const StepInput pentomino{BoardOf("#CXRLE Gen=5\nb2o$2o$bo!")};
+  const StepInput glider{BoardOf(kGlider, "B3/S23:T8,9")};
+  for (const auto& [start, options] : std::vector<std::pair<const StepInput*, StepOptions>>{
            {&torus, {301}},
-           {&pentomino, {1103, Method::kDense}},
-           {&pentomino, {1103, Method::kSparse}},
-           {&pentomino, {Power(70) - 1, Method::kHashLife}},
+           {&pentomino, {1103, Algorithm::kDense}},
+           {&pentomino, {1103, Algorithm::kSparse}},
+           {&pentomino, {Power(70) - 1, Algorithm::kHashLife}},
            {&pentomino,
             {.generations = 400,
              .interval = 30,
@@ -143,16 +147,16 @@ TEST(LifePlan, RestartsOnOtherDevicesChangeNothing) {
              .shares_view = true}},
            {&glider, {.generations = 3, .max_period = 1000}},
        }) {
-    const std::string expected = Summary(Follow(TestCpu(), {start->board, start->soup}, plan));
+    const std::string expected = Summary(RunStep(TestCpu(), {start->board, start->soup}, options));
     OnEveryBackEnd([&](Device& device) {
       std::list<Engine> engines;  // New ones, so that slices start small.
       const auto create = [&] {
         return engines
             .emplace_back(engines.size() % 2 == 0 ? TestCpu() : device, SlicePacer::Duration())
-            .Step({start->board, start->soup}, plan);
+            .Step({start->board, start->soup}, options);
       };
       int restarts = 0;
-      EXPECT_TRUE(Summary(RunWithRestarts(create, 1, restarts)) == expected) << plan.generations;
+      EXPECT_TRUE(Summary(RunWithRestarts(create, 1, restarts)) == expected) << options.generations;
       EXPECT_GT(restarts, 0);
     });
   }
