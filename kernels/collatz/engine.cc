@@ -22,7 +22,7 @@ absl::StatusOr<ChecksumRequest> ChecksumRequest::Parse(std::string_view task_id,
 Demand Engine::Estimate(const VerifyRequest& request) const {
   const int table_bits = TableBits(request);
   if (table_bits == 0) return {};  // The host walks them, whatever the device.
-  const bool is_full = request.rules.sieve == Sieve::kFull;
+  const bool is_full = request.options.sieve == Sieve::kFull;
   const double operations_per_number = (is_full ? 0.1 : 0.3) * (device_.AsGpu() ? 1 : 8);
   const double table_bytes = filters_.TableBytes(table_bits, is_full);
   return {.integer_operations = operations_per_number * request.range.size(),
@@ -54,17 +54,18 @@ void Engine::AddSweep(int kind, const Range& range, Demand& demand) const {
 
 absl::StatusOr<std::unique_ptr<TaskFor<Verification>>> Engine::Start(VerifyRequest request,
                                                                      Part part) {
-  RETURN_IF_ERROR(request.rules.Check());
+  RETURN_IF_ERROR(request.options.Check());
   request.range = PartOf(request.range, part);
   return MakeVerifyTask(filters_, host_, request);
 }
 
-absl::StatusOr<std::unique_ptr<TaskFor<Scan>>> Engine::Start(ScanRequest request, Part part) {
+absl::StatusOr<std::unique_ptr<TaskFor<ScanResult>>> Engine::Start(ScanRequest request, Part part) {
   request.range = PartOf(request.range, part);
   return MakeScanTask(filters_, sweeps_, host_, request);
 }
 
-absl::StatusOr<std::unique_ptr<TaskFor<Sweep>>> Engine::Start(ChecksumRequest request, Part part) {
+absl::StatusOr<std::unique_ptr<TaskFor<SweepResult>>> Engine::Start(ChecksumRequest request,
+                                                                    Part part) {
   return MakeSweepTask(sweeps_, SWEEP_ALPHA, PartOf(request.range, part));
 }
 

@@ -1,5 +1,8 @@
 #pragma once
 
+// The entry point for Collatz ranges: estimates a request's cost, and makes the task that runs it
+// on one device.
+
 #include <memory>
 #include <string_view>
 
@@ -13,6 +16,7 @@
 
 namespace quern::collatz {
 
+// A task of Barina's verification project, for comparing checksums with its kernel.
 struct ChecksumRequest {
   // The numbers from task_id * 2^task_size up to the next task.
   static absl::StatusOr<ChecksumRequest> Parse(std::string_view task_id, int task_size);
@@ -20,8 +24,8 @@ struct ChecksumRequest {
   Range range;
 };
 
-// Collatz ranges on one device. Must outlive its tasks. A request has no more parts than numbers,
-// and their results merge.
+// Must outlive its tasks. A request may be split into at most as many parts as it has numbers, and
+// the parts' results merge.
 class Engine {
  public:
   // `host` walks the numbers that no table covers.
@@ -34,9 +38,10 @@ class Engine {
 
   absl::StatusOr<std::unique_ptr<TaskFor<Verification>>> Start(VerifyRequest request,
                                                                Part part = {});
-  absl::StatusOr<std::unique_ptr<TaskFor<Scan>>> Start(ScanRequest request, Part part = {});
+  absl::StatusOr<std::unique_ptr<TaskFor<ScanResult>>> Start(ScanRequest request, Part part = {});
   // The sum is checksum_alpha.
-  absl::StatusOr<std::unique_ptr<TaskFor<Sweep>>> Start(ChecksumRequest request, Part part = {});
+  absl::StatusOr<std::unique_ptr<TaskFor<SweepResult>>> Start(ChecksumRequest request,
+                                                              Part part = {});
 
  private:
   void AddSweep(int kind, const Range& range, Demand& demand) const;

@@ -1,5 +1,7 @@
 #pragma once
 
+// Ranges of starting numbers, records, and conversions between 128-bit and big integers.
+
 #include <gmpxx.h>
 
 #include <string_view>
@@ -36,15 +38,15 @@ u128 FromBig(const mpz_class& value);
 int BitLength(u128 value);
 double Log2(const mpz_class& value);
 
-// The largest power of two that fits in a range, as its exponent.
+// The floor of the log2 of the range's count.
 inline int SizeBits(const Range& range) { return BitLength(range.count()) - 1; }
 
-// A number and what it attains.
+// A number and its value of some measure, such as its delay.
 struct Record {
   u128 n = 0;  // 0 while there is none.
   mpz_class value;
 
-  // Keeps the higher value, and of equal ones the smaller n.
+  // Becomes `other` if that has a higher value, or the same value and a smaller number.
   void Improve(const Record& other);
 
   void Save(ArchiveWriter& archive) const;

@@ -22,7 +22,7 @@ void OnEveryDevice(const std::function<void(Engine&)>& test) {
 
 Record RecordOf(const reference::Best& best) { return {FromBig(best.n), best.value}; }
 
-Scan Reference(const Range& range) {
+ScanResult Reference(const Range& range) {
   const auto whole = reference::WalkEveryTrajectory(ToBig(range.first), range.count());
   const auto glides = reference::WalkEveryGlide(ToBig(range.first), range.count());
   return {RecordOf(whole.peak),  RecordOf(whole.delay), RecordOf(glides.length),
@@ -31,7 +31,7 @@ Scan Reference(const Range& range) {
 
 void ExpectTheReferenceScan(const Range& range) {
   SCOPED_TRACE(ToBig(range.first).get_str() + " to " + ToBig(range.last).get_str());
-  const Scan expected = Reference(range);
+  const ScanResult expected = Reference(range);
   OnEveryDevice([&](Engine& engine) {
     EXPECT_EQ(Unwrap(RunAlone(engine.Start(ScanRequest{range}))), expected);
     EXPECT_EQ(Unwrap(RunAlone(engine.Start(ScanRequest{range, {.delay = true}}))).delay,
@@ -61,7 +61,7 @@ TEST(CollatzScan, RangesAtTheEdgesMatchTheReference) {
 
 TEST(CollatzScan, FindsThePublishedRecordsBelowTenToTheEighth) {
   OnEveryDevice([&](Engine& engine) {
-    const Scan scan = Unwrap(RunAlone(engine.Start(ScanRequest{{1, 99'999'999}})));
+    const ScanResult scan = Unwrap(RunAlone(engine.Start(ScanRequest{{1, 99'999'999}})));
     EXPECT_EQ(scan.peak, Record(80'049'391, 2'185'143'829'170'100));
     EXPECT_EQ(scan.delay, Record(63'728'127, 949));
     EXPECT_EQ(scan.glide, Record(63'728'127, 613));
@@ -86,7 +86,7 @@ TEST(CollatzChecksum, MatchesTheRuleInBigIntegers) {
     for (const mpz_class& n : expected.overflows) overflows.push_back(FromBig(n));
     if (overflows.size() > 10'000) overflows.clear();
     OnEveryDevice([&](Engine& engine) {
-      const Sweep sweep =
+      const SweepResult sweep =
           Unwrap(RunAlone(engine.Start(Unwrap(ChecksumRequest::Parse(id.get_str(), size)))));
       EXPECT_EQ(sweep.sum, expected.checksum);
       EXPECT_EQ(sweep.overflow_count, expected.overflows.size());
@@ -95,13 +95,13 @@ TEST(CollatzChecksum, MatchesTheRuleInBigIntegers) {
   }
 }
 
-TEST(CollatzChecksum, AFullBufferOfFindsLosesNothing) {
+TEST(CollatzChecksum, AFullBufferOfOutliersLosesNothing) {
   // Every one of these numbers overflows in its first run.
   const ChecksumRequest request = Unwrap(ChecksumRequest::Parse("2^107", 20));
   const uint64_t expected = reference::SumAlpha(ToBig(request.range.first), 1 << 20).checksum;
   OnEveryDevice([&](Engine& engine) {
     for (int run = 0; run < 3; ++run) {  // Slices grow.
-      const Sweep sweep = Unwrap(RunAlone(engine.Start(request)));
+      const SweepResult sweep = Unwrap(RunAlone(engine.Start(request)));
       EXPECT_EQ(sweep.overflow_count, 1 << 18);
       EXPECT_EQ(sweep.sum, expected);
     }
@@ -137,14 +137,15 @@ TEST(CollatzScan, PartsAndRestartsChangeNothing) {
 TEST(CollatzRecords, AreTheNumbersThatBeatAllBefore) {
   const u128 far = u128{1} << 70;
   for (const Range range : {Range{1, 1}, {1, 200'000}, {28, 9'000}, {far, far + 9'000}}) {
-    std::vector<Scan> singles;
+    std::vector<ScanResult> singles;
     for (u128 n = std::max<u128>(range.first, 2); n <= range.last; ++n) {
       singles.push_back(Reference({n, n}));
     }
-    for (const auto measure : {&Scan::peak, &Scan::delay, &Scan::glide, &Scan::glide_peak}) {
+    for (const auto measure :
+         {&ScanResult::peak, &ScanResult::delay, &ScanResult::glide, &ScanResult::glide_peak}) {
       const int above = range.first == 28 ? 30 : 0;
       std::vector<Record> expected, found;
-      for (const Scan& single : singles) {
+      for (const ScanResult& single : singles) {
         const Record& record = single.*measure;
         if (record.value > (expected.empty() ? above : expected.back().value)) {
           expected.push_back(record);
@@ -153,7 +154,7 @@ TEST(CollatzRecords, AreTheNumbersThatBeatAllBefore) {
       Engine engine(TestCpu(), Host());
       RecordSearch search(range, measure, above);
       while (!search.done()) {
-        const Scan scan = Unwrap(RunAlone(engine.Start(search.next_scan())));
+        const ScanResult scan = Unwrap(RunAlone(engine.Start(search.next_scan())));
         std::ranges::copy(search.Advance(scan, /*was_quick=*/true), std::back_inserter(found));
       }
       EXPECT_EQ(found, expected);

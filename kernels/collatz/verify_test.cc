@@ -15,7 +15,7 @@ Cpu& Host() { return *TestCpu().AsCpu(); }
 
 Verification Verify(Device& device, const VerifyRequest& request) {
   const Verification result = Unwrap(RunAlone(Engine(device, Host()).Start(request)));
-  const Removed& removed = result.removed;
+  const RemovalCounts& removed = result.removed;
   EXPECT_EQ(removed.by_residue + removed.by_mod_9 + removed.by_lookahead + removed.by_jumps +
                 removed.by_exact_walk,
             request.range.count());
@@ -139,11 +139,11 @@ TEST(CollatzVerify, CountsWhatEachSieveRemoves) {
   }
   OnEveryBackEnd([&](Device& device) {
     // OEIS A076227 has 27,328 survivors at depth 20.
-    const Removed descent = Verify(device, {range}).removed;
-    EXPECT_EQ(descent.by_residue, range.count() - u128{27'328} * LINE_LENGTH);
+    const RemovalCounts descent = Verify(device, {range}).removed;
+    EXPECT_EQ(descent.by_residue, range.count() - u128{27'328} * PROGRESSION_LENGTH);
     EXPECT_EQ(descent.by_mod_9, 0);
     EXPECT_GT(descent.by_lookahead, descent.by_jumps);
-    const Removed full = Verify(device, {range, {Sieve::kFull}}).removed;
+    const RemovalCounts full = Verify(device, {range, {Sieve::kFull}}).removed;
     EXPECT_EQ(full.by_lookahead + full.by_jumps + full.by_exact_walk, past_mod_9);
   });
 }
@@ -182,15 +182,15 @@ TEST(CollatzVerify, ACheckpointKeepsEscapes) {
   EXPECT_EQ(resumed.Checksum(request), whole.Checksum(request));
 }
 
-TEST(CollatzVerify, AFullBufferOfStraysLosesNothing) {
+TEST(CollatzVerify, AFullBufferOfDeferredWalksLosesNothing) {
   for (Gpu* gpu : TestGpus()) {
     const SieveShape shape = MakeShape(16, 0, false);
     const std::unique_ptr<Filter> filter = Unwrap(MakeGpuFilter(*gpu, shape));
     Window window = MakeWindow(shape, {u128{1} << 40, (u128{1} << 40) + (1 << 26) - 1});
     window.safe_height = 0;  // Every number is suspect.
-    window.watched_steps = 1000;
+    window.max_unmeasured_steps = 1000;
     EXPECT_FALSE(Unwrap(filter->Run(window, 41, 0, 1025)).has_value());
-    EXPECT_EQ(Unwrap(filter->Run(window, 41, 0, 1024)).value_or(Sifting()).suspects.size(),
+    EXPECT_EQ(Unwrap(filter->Run(window, 41, 0, 1024)).value_or(FilterResult()).suspects.size(),
               1 << 20);
   }
 }
@@ -210,8 +210,8 @@ TEST(CollatzVerify, ProgressRisesToOne) {
 
 TEST(CollatzVerify, RefusesListsThatGrowTooLong) {
   Engine engine(TestCpu(), Host());
-  const auto verify = [&](Rules rules, std::optional<mpz_class> threshold = std::nullopt) {
-    return RunAlone(engine.Start(VerifyRequest{{1, u128{1} << 60}, rules, std::move(threshold)}));
+  const auto verify = [&](WalkOptions options, std::optional<mpz_class> threshold = std::nullopt) {
+    return RunAlone(engine.Start(VerifyRequest{{1, u128{1} << 60}, options, std::move(threshold)}));
   };
   EXPECT_THAT(verify({.step_limit = 5}), IsInvalid("need over 5 steps; raise it"));
   EXPECT_THAT(verify({}, 1000), IsInvalid("reach it; raise it"));

@@ -14,9 +14,9 @@ absl::StatusOr<mpz_class> ParseStart(std::string_view text) {
 }
 
 // The cases are the rows of the table of merges in docs/collatz.md.
-absl::StatusOr<Explanation> Explain(const mpz_class& n, const Rules& rules) {
-  RETURN_IF_ERROR(rules.Check());
-  const Walk walk = WalkExactly(n, rules);
+absl::StatusOr<Explanation> Explain(const mpz_class& n, const WalkOptions& options) {
+  RETURN_IF_ERROR(options.Check());
+  const Walk walk = WalkExactly(n, options);
   if (walk.ending != Ending::kMerges) return Explanation{walk};
   if (walk.steps == 0 && n % 9 == 4) return Explanation{walk, (8 * n - 5) / 9, 5};
   if (2 * walk.end <= 3 * n) return Explanation{walk, (2 * walk.end - 1) / 3, 2};

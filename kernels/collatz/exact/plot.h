@@ -1,5 +1,7 @@
 #pragma once
 
+// Draws a trajectory as an SVG chart.
+
 #include <gmpxx.h>
 
 #include <string>
@@ -8,7 +10,7 @@
 
 namespace quern::collatz {
 
-// The trajectory of `n` on a logarithmic axis, as SVG of at most about 40 KB.
+// The vertical axis is logarithmic. The result has at most about 40 KB.
 std::string Plot(const mpz_class& n, const Trajectory& trajectory);
 
 }  // namespace quern::collatz

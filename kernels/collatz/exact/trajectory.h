@@ -1,5 +1,7 @@
 #pragma once
 
+// The whole trajectory of one number of any size, with its delay, glide and peak.
+
 #include <gmpxx.h>
 
 #include <cstdint>
@@ -10,7 +12,7 @@
 
 namespace quern::collatz {
 
-// One number's way to 1 under the standard map.
+// The way from a number to 1 under 3n+1. docs/collatz.md defines the measures.
 struct Trajectory {
   uint32_t delay = 0;
   uint32_t odd_steps = 0;

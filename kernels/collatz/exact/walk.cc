@@ -18,27 +18,28 @@ bool FollowsSmallerMod9(const Integer& n) {
   return n % 3 == 2 || n % 9 == 4;
 }
 
-// Ends below `floor`, and escapes at `ceiling` unless that is 0. The merge rules are those of
-// heights.h, which docs/collatz.md derives. Cycles are found by Brent's method.
+// The walk falls when it goes below `floor`, and escapes when it reaches `ceiling`, unless that is
+// 0. The merge rules are those of heights.h, which docs/collatz.md derives. Cycles are found by
+// Brent's algorithm.
 template <typename Integer>
-WalkIn<Integer> WalkBetween(const Integer& n, const Integer& floor, const Integer& ceiling,
-                            const Integer& addend, const Rules& rules) {
-  WalkIn<Integer> walk{.end = n, .peak = n, .run_start = n};
+BasicWalk<Integer> WalkBetween(const Integer& n, const Integer& floor, const Integer& ceiling,
+                               const Integer& addend, const WalkOptions& options) {
+  BasicWalk<Integer> walk{.end = n, .peak = n, .run_start = n};
   const auto end = [&](Ending ending) {
     walk.ending = ending;
     return std::move(walk);
   };
-  const bool merges = rules.sieve == Sieve::kFull;
+  const bool merges = options.sieve == Sieve::kFull;
   if (merges && FollowsSmallerMod9(n)) return end(Ending::kMerges);
 
   Integer& x = walk.end;
-  Integer landmark = n;
+  Integer reference = n;
   uint32_t since_odd_step = 0;
-  while (walk.steps < rules.step_limit) {
+  while (walk.steps < options.step_limit) {
     if (walk.steps % 1024 == 1023) Yield();
     if (IsOdd(x)) {
       if (std::exchange(since_odd_step, 0) != 1) walk.run_start = x;
-      x *= rules.map.multiplier;
+      x *= options.map.multiplier;
       x += addend;
       if (x > walk.peak) walk.peak = x;
     } else {
@@ -46,15 +47,15 @@ WalkIn<Integer> WalkBetween(const Integer& n, const Integer& floor, const Intege
       ++since_odd_step;
       ++walk.halvings;
     }
-    const uint32_t landmark_step = std::bit_floor(walk.steps++);
+    const uint32_t reference_step = std::bit_floor(walk.steps++);
 
     if (x < floor) return end(Ending::kFalls);
     if (ceiling != 0 && x >= ceiling) return end(Ending::kEscapes);
-    if (x == n || x == landmark) {
-      walk.period = x == n ? walk.steps : walk.steps - landmark_step;
+    if (x == n || x == reference) {
+      walk.cycle_length = x == n ? walk.steps : walk.steps - reference_step;
       return end(x == n ? Ending::kCycleMinimum : Ending::kEntersCycle);
     }
-    if (std::has_single_bit(walk.steps)) landmark = x;
+    if (std::has_single_bit(walk.steps)) reference = x;
     if (merges && since_odd_step > 1 && since_odd_step % 2 == 1 &&
         (2 * x <= 3 * n || (since_odd_step == 3 && walk.run_start <= 2 * n))) {
       return end(Ending::kMerges);
@@ -63,23 +64,23 @@ WalkIn<Integer> WalkBetween(const Integer& n, const Integer& floor, const Intege
   return walk;
 }
 
-std::optional<WalkIn<i128>> WalkNarrowly(u128 n, u128 floor, const Rules& rules) {
-  const i128 ceiling = i128{1} << (126 - std::bit_width(rules.map.multiplier | 2));
+std::optional<BasicWalk<i128>> WalkIn128Bits(u128 n, u128 floor, const WalkOptions& options) {
+  const i128 ceiling = i128{1} << (126 - std::bit_width(options.map.multiplier | 2));
   if (n >= static_cast<u128>(ceiling)) return std::nullopt;
-  const WalkIn<i128> walk = WalkBetween<i128>(n, floor, ceiling, rules.map.addend, rules);
+  const BasicWalk<i128> walk = WalkBetween<i128>(n, floor, ceiling, options.map.addend, options);
   if (walk.ending == Ending::kEscapes) return std::nullopt;
   return walk;
 }
 
-Walk WalkWidely(const mpz_class& n, const mpz_class& floor, const Rules& rules) {
-  const mpz_class ceiling = mpz_class(rules.map.is_standard() ? 0 : 1) << kEscapeBits;
-  return WalkBetween(n, floor, ceiling, ToBig(rules.map.addend), rules);
+Walk WalkInBigIntegers(const mpz_class& n, const mpz_class& floor, const WalkOptions& options) {
+  const mpz_class ceiling = mpz_class(options.map.is_standard() ? 0 : 1) << kEscapeBits;
+  return WalkBetween(n, floor, ceiling, ToBig(options.map.addend), options);
 }
 
-Walk WalkExactly(u128 n, u128 floor, const Rules& rules) {
-  const std::optional<WalkIn<i128>> walk = WalkNarrowly(n, floor, rules);
-  if (!walk) return WalkWidely(ToBig(n), ToBig(floor), rules);
-  return {walk->ending,     walk->steps,       walk->halvings,        walk->period,
+Walk WalkExactly(u128 n, u128 floor, const WalkOptions& options) {
+  const std::optional<BasicWalk<i128>> walk = WalkIn128Bits(n, floor, options);
+  if (!walk) return WalkInBigIntegers(ToBig(n), ToBig(floor), options);
+  return {walk->ending,     walk->steps,       walk->halvings,        walk->cycle_length,
           ToBig(walk->end), ToBig(walk->peak), ToBig(walk->run_start)};
 }
 
@@ -100,7 +101,7 @@ absl::StatusOr<Map> ParseMap(std::string_view multiplier, std::string_view adden
   return Map{static_cast<uint32_t>(a.get_ui()), sgn(b) * static_cast<i128>(FromBig(b))};
 }
 
-absl::Status Rules::Check() const {
+absl::Status WalkOptions::Check() const {
   if (step_limit < 1 || step_limit > kMaxStepLimit) {
     return InvalidInput("step limit",
                         absl::StrCat("it must be from 1 to ", kMaxStepLimit, ", not ", step_limit));
@@ -111,12 +112,14 @@ absl::Status Rules::Check() const {
   return absl::OkStatus();
 }
 
-Walk WalkExactly(const mpz_class& n, const Rules& rules) { return WalkWidely(n, n, rules); }
+Walk WalkExactly(const mpz_class& n, const WalkOptions& options) {
+  return WalkInBigIntegers(n, n, options);
+}
 
-Walk WalkExactly(u128 n, const Rules& rules) { return WalkExactly(n, n, rules); }
+Walk WalkExactly(u128 n, const WalkOptions& options) { return WalkExactly(n, n, options); }
 
-std::optional<WalkIn<i128>> WalkNarrowly(u128 n, const Rules& rules) {
-  return WalkNarrowly(n, n, rules);
+std::optional<BasicWalk<i128>> WalkIn128Bits(u128 n, const WalkOptions& options) {
+  return WalkIn128Bits(n, n, options);
 }
 
 absl::StatusOr<Walk> WalkToOne(u128 n) {

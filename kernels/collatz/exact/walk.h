@@ -1,5 +1,9 @@
 #pragma once
 
+// Walks one number in exact arithmetic. A walk is the part of a trajectory that verification needs:
+// from the start until it falls below the start, merges, cycles or reaches a limit. Devices only
+// narrow down the numbers to walk; every number and value that is reported comes from here.
+
 #include <gmpxx.h>
 
 #include <cstdint>
@@ -9,7 +13,6 @@
 #include "absl/status/statusor.h"
 #include "kernels/collatz/range.h"
 
-// Walks in exact arithmetic of any width. Every reported number and value comes from here.
 namespace quern::collatz {
 
 inline constexpr int64_t kDefaultStepLimit = 100'000;
@@ -18,7 +21,7 @@ inline constexpr int kEscapeBits = 256;
 
 enum class Sieve : uint8_t {
   kDescent,  // A walk ends when it falls below its start.
-  kFull,     // It also ends when it is seen to have joined the walk of a smaller number.
+  kFull,     // It also ends when it provably joins the trajectory of a smaller number.
 };
 
 // An odd n goes to multiplier * n + addend.
@@ -33,13 +36,14 @@ struct Map {
 // Empty text stands for the standard map's value.
 absl::StatusOr<Map> ParseMap(std::string_view multiplier, std::string_view addend);
 
-struct Rules {
+// What decides a walk and its end.
+struct WalkOptions {
   Sieve sieve = Sieve::kDescent;
   int64_t step_limit = kDefaultStepLimit;
   Map map;
 
   absl::Status Check() const;
-  bool operator==(const Rules&) const = default;
+  bool operator==(const WalkOptions&) const = default;
 };
 
 enum class Ending : uint8_t {
@@ -47,19 +51,19 @@ enum class Ending : uint8_t {
   kMerges,
   kCycleMinimum,
   kEntersCycle,
-  kEscapes,    // Undecided, since another map than the standard one reached 2^kEscapeBits.
-  kUndecided,  // At the step limit.
+  kEscapes,    // Undecided: under a map other than 3n+1, it reached 2^kEscapeBits.
+  kUndecided,  // It reached the step limit.
 };
 
 template <typename Integer>
-struct WalkIn {
+struct BasicWalk {
   Ending ending = Ending::kUndecided;
   uint32_t steps = 0;
   uint32_t halvings = 0;
-  uint32_t period = 0;  // Of the cycle, if it found one.
+  uint32_t cycle_length = 0;  // If it found a cycle.
   Integer end = 0;
-  Integer peak = 0;       // The start included.
-  Integer run_start = 0;  // Where the latest run of odd steps began.
+  Integer peak = 0;       // The highest value, including the start.
+  Integer run_start = 0;  // The value at which the latest run of odd steps began.
 
   bool never_falls() const {
     return ending == Ending::kCycleMinimum || ending == Ending::kEntersCycle;
@@ -67,18 +71,18 @@ struct WalkIn {
   bool is_undecided() const { return ending == Ending::kEscapes || ending == Ending::kUndecided; }
 };
 
-using Walk = WalkIn<mpz_class>;
+using Walk = BasicWalk<mpz_class>;
 
-Walk WalkExactly(const mpz_class& n, const Rules& rules);
-Walk WalkExactly(u128 n, const Rules& rules);
+Walk WalkExactly(const mpz_class& n, const WalkOptions& options);
+Walk WalkExactly(u128 n, const WalkOptions& options);
 
-// The same, far faster, but with no result if it comes near 2^127.
-std::optional<WalkIn<i128>> WalkNarrowly(u128 n, const Rules& rules);
+// A far faster WalkExactly, which gives no result if a value comes near 2^127.
+std::optional<BasicWalk<i128>> WalkIn128Bits(u128 n, const WalkOptions& options);
 
-// The whole trajectory under the standard map. It is an error if that passes kMaxStepLimit.
+// Walks all the way to 1 under 3n+1. It is an error if that takes over kMaxStepLimit steps.
 absl::StatusOr<Walk> WalkToOne(u128 n);
 
-// For results that have no place to list such a number.
+// The error for an undecided number, for results that have no list of them.
 absl::Status Undecided(u128 n);
 
 mpz_class Step(const mpz_class& x, const Map& map);

@@ -17,22 +17,22 @@ struct Tables {
 };
 
 template <int Kind, int Limbs>
-[[gnu::flatten]] void SweepClasses(const Tables& tables, const Piece& piece, u32 first, u32 end,
-                                   Haul& haul) {
-  const Walker walker{Kind, Limbs, kJumpSteps, tables.jumps, tables.tails};
+[[gnu::flatten]] void SweepClasses(const Tables& tables, const Chunk& chunk, u32 first, u32 end,
+                                   ChunkResult& chunk_result) {
+  const WalkContext context{Kind, Limbs, kJumpSteps, tables.jumps, tables.tails};
   u64 sum = 0;
   for (u32 index = first; index < end; ++index) {
-    const ResidueClass entry = class_of(&piece, tables.classes, index);
-    for (u32 block = 0; block < piece.blocks; ++block) {
-      const Find find = measure_number(walker, &piece, entry, block);
-      if (!is_for_the_host(&piece, find.measure)) {
-        sum += find.weight * find.measure.count;
-      } else if (haul.finds.size() <= kMaxFinds) {
-        haul.finds.push_back(find);
+    const ResidueClass entry = class_of(&chunk, tables.classes, index);
+    for (u32 period = 0; period < chunk.periods; ++period) {
+      const MeasuredNumber number = measure_number(context, &chunk, entry, period);
+      if (!is_outlier(&chunk, number.measure)) {
+        sum += number.weight * number.measure.count;
+      } else if (chunk_result.outliers.size() <= kMaxOutliers) {
+        chunk_result.outliers.push_back(number);
       }
     }
   }
-  haul.sum += sum;
+  chunk_result.sum += sum;
 }
 
 template <int Limbs>
@@ -43,38 +43,39 @@ constexpr std::array kByLimbs = {kByKind<3>, kByKind<4>, kByKind<MAX_LIMBS>};
 
 class CpuSweeper final : public Sweeper {
  public:
-  CpuSweeper(Cpu& cpu, SweepSetUp set_up) : threads_(cpu.threads()), set_up_(std::move(set_up)) {}
+  CpuSweeper(Cpu& cpu, SweepConfig config) : threads_(cpu.threads()), config_(std::move(config)) {}
 
-  absl::StatusOr<std::optional<Haul>> Run(const Piece& piece) override {
-    ASSIGN_OR_RETURN(const auto classes, set_up_.classes->OnHost<ResidueClass>());
-    ASSIGN_OR_RETURN(const auto tails, set_up_.tails->OnHost<u16>());
+  absl::StatusOr<std::optional<ChunkResult>> Run(const Chunk& chunk) override {
+    ASSIGN_OR_RETURN(const auto classes, config_.classes->OnHost<ResidueClass>());
+    ASSIGN_OR_RETURN(const auto tails, config_.tails->OnHost<u16>());
     const Tables tables{classes.data(), jumps_.data(), tails.data()};
-    const auto sweep = kByLimbs[set_up_.limbs - 3][set_up_.kind];
-    const u32 chunk = DivideRoundingUp(1024U, piece.blocks);
-    std::vector<Haul> hauls(threads_.size());
-    threads_.ParallelFor(DivideRoundingUp(piece.class_count, chunk), [&](u32 index, size_t worker) {
-      sweep(tables, piece, index * chunk, std::min(piece.class_count, (index + 1) * chunk),
-            hauls[worker]);
+    const auto sweep = kByLimbs[config_.limbs - 3][config_.kind];
+    const u32 share = DivideRoundingUp(1024U, chunk.periods);
+    std::vector<ChunkResult> chunk_results(threads_.size());
+    threads_.ParallelFor(DivideRoundingUp(chunk.class_count, share), [&](u32 index, size_t worker) {
+      sweep(tables, chunk, index * share, std::min(chunk.class_count, (index + 1) * share),
+            chunk_results[worker]);
     });
-    Haul all;
-    for (const Haul& haul : hauls) {
-      all.finds.insert(all.finds.end(), haul.finds.begin(), haul.finds.end());
-      all.sum += haul.sum;
+    ChunkResult all;
+    for (const ChunkResult& chunk_result : chunk_results) {
+      all.outliers.insert(all.outliers.end(), chunk_result.outliers.begin(),
+                          chunk_result.outliers.end());
+      all.sum += chunk_result.sum;
     }
-    if (all.finds.size() > kMaxFinds) return std::nullopt;
+    if (all.outliers.size() > kMaxOutliers) return std::nullopt;
     return all;
   }
 
  private:
   ThreadPool& threads_;
-  const SweepSetUp set_up_;
+  const SweepConfig config_;
   const std::vector<Jump> jumps_ = JumpTable(kJumpSteps, /*merges=*/false);
 };
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<Sweeper>> MakeCpuSweeper(Cpu& cpu, SweepSetUp set_up) {
-  return std::make_unique<CpuSweeper>(cpu, std::move(set_up));
+absl::StatusOr<std::unique_ptr<Sweeper>> MakeCpuSweeper(Cpu& cpu, SweepConfig config) {
+  return std::make_unique<CpuSweeper>(cpu, std::move(config));
 }
 
 }  // namespace quern::collatz

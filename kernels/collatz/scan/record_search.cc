@@ -4,30 +4,31 @@
 
 namespace quern::collatz {
 
-RecordSearch::RecordSearch(const Range& range, Record Scan::* measure, mpz_class above)
+RecordSearch::RecordSearch(const Range& range, Record ScanResult::* measure, mpz_class above)
     : last_(range.last),
-      measure_(measure == &Scan::peak && range.first <= 2 ? &Scan::glide_peak : measure),
-      seeks_path_records_(measure_ == &Scan::glide_peak && range.first <= 2),
+      measure_(measure == &ScanResult::peak && range.first <= 2 ? &ScanResult::glide_peak
+                                                                : measure),
+      seeks_path_records_(measure_ == &ScanResult::glide_peak && range.first <= 2),
       best_(std::move(above)),
       next_(std::max<u128>(range.first, 2)),
       done_(next_ > last_) {}
 
 ScanRequest RecordSearch::next_scan() const {
-  const u128 last = pending_.empty() ? next_ + std::min(stretch_ - 1, last_ - next_)
+  const u128 last = pending_.empty() ? next_ + std::min(interval_ - 1, last_ - next_)
                                      : pending_.back().record.n - 1;
   return {{next_, last},
-          {.peak = measure_ == &Scan::peak,
-           .delay = measure_ == &Scan::delay,
-           .glide = measure_ == &Scan::glide,
-           .glide_peak = measure_ == &Scan::glide_peak},
+          {.peak = measure_ == &ScanResult::peak,
+           .delay = measure_ == &ScanResult::delay,
+           .glide = measure_ == &ScanResult::glide,
+           .glide_peak = measure_ == &ScanResult::glide_peak},
           seeks_path_records_ ? Sieve::kFull : Sieve::kDescent};
 }
 
-std::vector<Record> RecordSearch::Advance(const Scan& scan, bool was_quick) {
+std::vector<Record> RecordSearch::Advance(const ScanResult& scan, bool was_quick) {
   const u128 last = next_scan().range.last;
-  if (pending_.empty() && was_quick) stretch_ *= 2;
-  if (const Record& winner = scan.*measure_; winner.value > best_) {
-    pending_.push_back({winner, last});
+  if (pending_.empty() && was_quick) interval_ *= 2;
+  if (const Record& maximum = scan.*measure_; maximum.value > best_) {
+    pending_.push_back({maximum, last});
   } else {
     MovePast(last);
   }

@@ -12,8 +12,8 @@ constexpr uint32_t kCheckpointVersion = 1;
 
 struct Pass {
   std::unique_ptr<Task> task;
-  std::function<absl::StatusOr<Scan>(Task&)> take_result;
-  double cost;  // Compared with the others.
+  std::function<absl::StatusOr<ScanResult>(Task&)> take_result;
+  double cost;  // Relative to the other passes, for reporting progress.
 };
 
 template <typename Result, typename Convert>
@@ -25,7 +25,7 @@ Pass PassOf(std::unique_ptr<TaskFor<Result>> task, double cost, Convert convert)
 }
 
 // Runs its passes one after another.
-class ScanTask final : public TaskFor<Scan> {
+class ScanTask final : public TaskFor<ScanResult> {
  public:
   explicit ScanTask(std::vector<Pass> passes) : passes_(std::move(passes)) {}
 
@@ -33,7 +33,7 @@ class ScanTask final : public TaskFor<Scan> {
     const Pass& pass = passes_[current_];
     RETURN_IF_ERROR(pass.task->RunSlice());
     if (!pass.task->done()) return absl::OkStatus();
-    ASSIGN_OR_RETURN(const Scan found, pass.take_result(*pass.task));
+    ASSIGN_OR_RETURN(const ScanResult found, pass.take_result(*pass.task));
     result_.Merge(found);
     ++current_;
     return absl::OkStatus();
@@ -64,7 +64,7 @@ class ScanTask final : public TaskFor<Scan> {
     checkpoint.GetVersion("Collatz scan checkpoint", kCheckpointVersion);
     const auto current = checkpoint.Get<uint64_t>();
     const auto next = [&] { return Record::Load(checkpoint); };
-    Scan result{next(), next(), next(), next(), next().value, next().value};
+    ScanResult result{next(), next(), next(), next(), next().value, next().value};
     RETURN_IF_ERROR(checkpoint.status());
     if (current < passes_.size()) RETURN_IF_ERROR(passes_[current].task->Restore(checkpoint));
     current_ = next_to_prepare_ = current;
@@ -72,7 +72,7 @@ class ScanTask final : public TaskFor<Scan> {
     return absl::OkStatus();
   }
 
-  Scan TakeResult() override { return std::move(result_); }
+  ScanResult TakeResult() override { return std::move(result_); }
 
  private:
   absl::Status PrepareMore() override {
@@ -84,7 +84,7 @@ class ScanTask final : public TaskFor<Scan> {
   std::vector<Pass> passes_;
   uint64_t next_to_prepare_ = 0;
   uint64_t current_ = 0;
-  Scan result_;
+  ScanResult result_;
 };
 
 }  // namespace
@@ -103,7 +103,7 @@ std::vector<int> ScanRequest::sweeps() const {
   return kinds;
 }
 
-void Scan::Merge(const Scan& other) {
+void ScanResult::Merge(const ScanResult& other) {
   peak.Improve(other.peak);
   delay.Improve(other.delay);
   glide.Improve(other.glide);
@@ -112,21 +112,22 @@ void Scan::Merge(const Scan& other) {
   glide_sum += other.glide_sum;
 }
 
-std::unique_ptr<TaskFor<Scan>> MakeScanTask(FilterCache& filters, SweepCache& sweeps, Cpu& host,
-                                            const ScanRequest& request) {
+std::unique_ptr<TaskFor<ScanResult>> MakeScanTask(FilterCache& filters, SweepCache& sweeps,
+                                                  Cpu& host, const ScanRequest& request) {
   std::vector<Pass> passes;
   if (const std::optional<VerifyRequest> verification = request.verification()) {
     passes.push_back(PassOf(MakeVerifyTask(filters, host, *verification), 1,
-                            [](const Verification& found) -> absl::StatusOr<Scan> {
+                            [](const Verification& found) -> absl::StatusOr<ScanResult> {
                               if (!found.undecided.empty()) return Undecided(found.undecided[0]);
-                              return Scan{.glide = found.glide, .glide_peak = found.glide_peak};
+                              return ScanResult{.glide = found.glide,
+                                                .glide_peak = found.glide_peak};
                             }));
   }
   for (const int kind : request.sweeps()) {
     passes.push_back(PassOf(MakeSweepTask(sweeps, kind, request.range),
-                            kind == SWEEP_GLIDE ? 16 : 256, [kind](const Sweep& found) {
-                              if (kind == SWEEP_GLIDE) return Scan{.glide_sum = found.sum};
-                              return Scan{found.peak, found.delay, {}, {}, found.sum};
+                            kind == SWEEP_GLIDE ? 16 : 256, [kind](const SweepResult& found) {
+                              if (kind == SWEEP_GLIDE) return ScanResult{.glide_sum = found.sum};
+                              return ScanResult{found.peak, found.delay, {}, {}, found.sum};
                             }));
   }
   return std::make_unique<ScanTask>(std::move(passes));

@@ -1,5 +1,7 @@
 #pragma once
 
+// Scans a range for the maxima and sums of delay, glide and peak.
+
 #include <gmpxx.h>
 
 #include <memory>
@@ -10,6 +12,7 @@
 
 namespace quern::collatz {
 
+// Which results are wanted. Each can cost a pass over the range.
 struct Measures {
   bool peak = false;
   bool delay = false;
@@ -26,26 +29,26 @@ struct Measures {
 struct ScanRequest {
   Range range;
   Measures measures = Measures::All();
-  // With kFull, `glide_peak` is sure only to find all-time path records, and `glide` finds nothing.
+  // With kFull, `glide_peak` is only sure to find all-time path records, and `glide` is not found.
   Sieve sieve = Sieve::kDescent;
 
-  // The passes over the range that the measures need.
+  // The passes that the measures need: a verification, and sweeps of some SWEEP_ kinds.
   std::optional<VerifyRequest> verification() const;
   std::vector<int> sweeps() const;
 };
 
-// What was not asked for may be filled in too.
-struct Scan {
+// Fields that were not asked for may be filled in too.
+struct ScanResult {
   Record peak, delay, glide, glide_peak;
   mpz_class delay_sum, glide_sum;
 
-  // Adds the result of other numbers, or of other measures.
-  void Merge(const Scan& other);
+  // Merges in the result for another range, or for other measures.
+  void Merge(const ScanResult& other);
 
-  bool operator==(const Scan&) const = default;
+  bool operator==(const ScanResult&) const = default;
 };
 
-std::unique_ptr<TaskFor<Scan>> MakeScanTask(FilterCache& filters, SweepCache& sweeps, Cpu& host,
-                                            const ScanRequest& request);
+std::unique_ptr<TaskFor<ScanResult>> MakeScanTask(FilterCache& filters, SweepCache& sweeps,
+                                                  Cpu& host, const ScanRequest& request);
 
 }  // namespace quern::collatz

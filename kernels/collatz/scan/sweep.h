@@ -1,12 +1,13 @@
 #pragma once
 
-// How every device measures a number that no sieve may skip: its whole trajectory, or its glide to
-// the very step.
+// The per-number code of a sweep. Unlike verification, a sweep needs a count from every number of a
+// range: its delay, or its exact glide. Compiles both as C++ and as kernel source.
 //
-// A piece of a range is some whole blocks of 2^depth numbers. Each class of a table gives one
-// number of each block, already `depth` steps on. For trajectories a class stands for all the
-// residues that have merged with it; for glides only the survivors have one. The ragged ends of a
-// range are pieces of depth 0, in which every number is a class of its own.
+// A range is swept in chunks, each of some whole periods of 2^depth numbers. Each entry of a table
+// of residue classes gives one number in each period, with its first `depth` steps already taken.
+// For delays, a class stands for all the residues that have merged with it. For glides, only
+// residues that survive those steps have a class. The partial periods at the ends of a range are
+// chunks of depth 0, in which every number is a class of its own.
 
 #ifndef KERNEL_DIALECT
 #include "kernels/collatz/tables/classes.h"
@@ -18,44 +19,49 @@ enum {
   SWEEP_DELAY,
   SWEEP_DELAY_AND_PEAK,
   SWEEP_GLIDE,
-  SWEEP_ALPHA,  // The odd steps of glides, by the rule of checksum_alpha.
+  // Barina's checksum_alpha, which sums the odd steps of glides (docs/collatz.md).
+  SWEEP_ALPHA,
 };
 
 enum { UNFINISHED = -1, MAX_SWEPT_DELAY = 50000, TAIL_DELAY_BITS = 10 };
 
+// The numbers of one launch: `periods` * 2^depth of them from `origin` on.
 typedef struct {
   Origin origin;
-  u32 depth, class_count, blocks;
-  // A table gives the rest of the way from any value below 2^tail_bits: the delay, and above that
-  // the bits of the peak.
+  u32 depth, class_count, periods;
+  // The table `tails` finishes the trajectory of any value below 2^tail_bits. An entry has the
+  // delay in its low TAIL_DELAY_BITS, and the bit length of the peak above them.
   u32 tail_bits;
-  // For SWEEP_ALPHA: a walk is far from overflowing that rule's 128 bits while its height, plus one
-  // HALVING for each odd step in a row ahead of it, stays within this.
-  i32 room;
-  // A number that reaches either bar is handed to the host.
-  i32 count_bar, peak_bar;
-} Piece;
+  // For SWEEP_ALPHA: the checksum's 128 bits cannot overflow while a walk's height, plus one
+  // HALVING for each odd step in the run ahead of it, is at most this.
+  i32 alpha_headroom;
+  // A number whose Measure reaches either threshold is sent to the host.
+  i32 count_threshold, peak_threshold;
+} Chunk;
 
 typedef struct {
-  i32 count;  // UNFINISHED if the host must walk it.
-  i32 peak;   // At least HALVING * log2 of it. For SWEEP_ALPHA, UNBOUNDED after an overflow.
+  // The steps that the sweep counts, or UNFINISHED if the host must walk the number.
+  i32 count;
+  // An upper bound on HALVING * log2(peak). For SWEEP_ALPHA, UNBOUNDED after an overflow.
+  i32 peak;
 } Measure;
 
+// A number and its measure. `weight` is how many numbers it stands for.
 typedef struct {
-  u64 offset;  // From the piece's origin.
+  u64 offset;  // From the chunk's origin.
   u64 weight;
   Measure measure;
-} Find;
+} MeasuredNumber;
 
-// What a walk looks up. The first three fields are constants in a kernel.
+// The settings and tables of a walk. In a GPU kernel the three integers are constants.
 typedef struct {
   int kind, limbs, jump_steps;
   SHARED const Jump* jumps;
   GLOBAL const u16* tails;
-} Walker;
+} WalkContext;
 
-FUNCTION Jump next_jump(Walker walker, const u32* x) {
-  return walker.jumps[x[0] & ((1U << walker.jump_steps) - 1)];
+FUNCTION Jump next_jump(WalkContext context, const u32* x) {
+  return context.jumps[x[0] & ((1U << context.jump_steps) - 1)];
 }
 
 FUNCTION i32 bit_length(const u32* x, int limbs) {
@@ -67,48 +73,50 @@ FUNCTION i32 bit_length(const u32* x, int limbs) {
   return below + highest_one(top) + 1;
 }
 
-FUNCTION Measure measure_trajectory(Walker walker, u32* x, i32 steps, u32 tail_bits) {
+// Jumps until `x` is small enough for the table of tails. `steps` have been taken already.
+FUNCTION Measure measure_trajectory(WalkContext context, u32* x, i32 steps, u32 tail_bits) {
   i32 peak = 0;
   u32 spilled = 0;
   while (true) {
     u32 above_tail = x[0] >> tail_bits;
     UNROLL
-    for (int i = 1; i < walker.limbs; ++i) above_tail |= x[i];
+    for (int i = 1; i < context.limbs; ++i) above_tail |= x[i];
     if (above_tail == 0 || steps > MAX_SWEPT_DELAY) break;
-    const Jump jump = next_jump(walker, x);
-    if (walker.kind == SWEEP_DELAY_AND_PEAK) {
-      peak = max(peak, bit_length(x, walker.limbs) * HALVING + rise_of(jump));
+    const Jump jump = next_jump(context, x);
+    if (context.kind == SWEEP_DELAY_AND_PEAK) {
+      peak = max(peak, bit_length(x, context.limbs) * HALVING + rise_of(jump));
     }
-    steps += walker.jump_steps + odd_steps_of(jump);
-    spilled |= apply_jump(jump, walker.jump_steps, x, walker.limbs);
+    steps += context.jump_steps + odd_steps_of(jump);
+    spilled |= apply_jump(jump, context.jump_steps, x, context.limbs);
   }
   Measure measure = {UNFINISHED, 0};
   if (spilled != 0 || steps > MAX_SWEPT_DELAY) return measure;
-  const i32 tail = walker.tails[x[0]];
+  const i32 tail = context.tails[x[0]];
   measure.count = steps + (tail & ((1 << TAIL_DELAY_BITS) - 1));
-  // The standard map climbs twice as high as the shortcut, and one unit covers a jump's addend.
+  // Peaks under 3n+1 are twice those under the shortcut map, and the last 1 covers a jump's addend.
   measure.peak = max(peak + HALVING + 1, (tail >> TAIL_DELAY_BITS) * HALVING);
   return measure;
 }
 
-FUNCTION bool has_room(Walker walker, const u32* x, i32 height, i32 room) {
-  if (walker.kind != SWEEP_ALPHA) return true;
-  return x[0] != ~0U && height + (i32)count_ones(x[0] & ~(x[0] + 1)) * HALVING <= room;
+FUNCTION bool has_headroom(WalkContext context, const u32* x, i32 height, i32 alpha_headroom) {
+  if (context.kind != SWEEP_ALPHA) return true;
+  return x[0] != ~0U && height + (i32)count_ones(x[0] & ~(x[0] + 1)) * HALVING <= alpha_headroom;
 }
 
-// The odd steps of the rest of a glide, or UNFINISHED. Lanes leave the inner loop one by one, and
-// then take the single steps of their last jumps together.
-FUNCTION i32 count_odd_steps(Walker walker, u32* x, i32 height, i32 room) {
+// The odd steps in the rest of a glide, or UNFINISHED. It jumps while the glide cannot end within
+// the jump, and then takes single steps. The jumps have a loop of their own, so that a warp's lanes
+// leave it one by one and then take their single steps together.
+FUNCTION i32 count_odd_steps(WalkContext context, u32* x, i32 height, i32 alpha_headroom) {
   i32 odd_steps = 0;
-  bool is_sure = has_room(walker, x, height, room);
+  bool is_sure = has_headroom(context, x, height, alpha_headroom);
   for (bool is_near = false;; is_near = true) {
-    Jump jump = next_jump(walker, x);
+    Jump jump = next_jump(context, x);
     for (; is_sure && (is_near || height > drop_of(jump) + 1); is_near = false) {
-      height += height_after(walker.jump_steps, odd_steps_of(jump));
+      height += height_after(context.jump_steps, odd_steps_of(jump));
       odd_steps += odd_steps_of(jump);
-      is_sure = apply_jump(jump, walker.jump_steps, x, walker.limbs) == 0 &&
-                odd_steps < MAX_EXACT_STEPS / 2 && has_room(walker, x, height, room);
-      jump = next_jump(walker, x);
+      is_sure = apply_jump(jump, context.jump_steps, x, context.limbs) == 0 &&
+                odd_steps < MAX_EXACT_STEPS / 2 && has_headroom(context, x, height, alpha_headroom);
+      jump = next_jump(context, x);
     }
     if (!is_sure) return UNFINISHED;
 
@@ -116,7 +124,7 @@ FUNCTION i32 count_odd_steps(Walker walker, u32* x, i32 height, i32 room) {
     i32 level = height, counted = odd_steps;
     bool has_fallen = false;
     UNROLL
-    for (int step = 0; step < walker.jump_steps; ++step) {
+    for (int step = 0; step < context.jump_steps; ++step) {
       const bool odd = bits & 1;
       bits = (bits >> 1) + (odd ? bits + 1 : 0);
       level += odd ? CLIMB : -HALVING;
@@ -127,7 +135,7 @@ FUNCTION i32 count_odd_steps(Walker walker, u32* x, i32 height, i32 room) {
   }
 }
 
-// The rule of checksum_alpha to the letter, for the few numbers that come near its limit.
+// Follows the definition of checksum_alpha exactly, for the few numbers that come near overflow.
 FUNCTION Measure measure_alpha_exactly(u64 start_low, u64 start_high) {
   Measure measure = {0, 0};
   u64 low = start_low, high = start_high;
@@ -154,50 +162,51 @@ FUNCTION Measure measure_alpha_exactly(u64 start_low, u64 start_high) {
   return measure;
 }
 
-FUNCTION ResidueClass class_of(GLOBAL const Piece* piece, GLOBAL const ResidueClass* classes,
+FUNCTION ResidueClass class_of(GLOBAL const Chunk* chunk, GLOBAL const ResidueClass* classes,
                                u32 index) {
-  if (piece->depth > 0) return classes[index];
+  if (chunk->depth > 0) return classes[index];
   const ResidueClass alone = {index, {1}, index, 0, 0};
   return alone;
 }
 
-FUNCTION Find measure_number(Walker walker, GLOBAL const Piece* piece, ResidueClass entry,
-                             u32 block) {
+FUNCTION MeasuredNumber measure_number(WalkContext context, GLOBAL const Chunk* chunk,
+                                       ResidueClass entry, u32 period) {
   u32 x[MAX_LIMBS];
-  skip_class_steps(&piece->origin, entry, block, x, walker.limbs);
-  Find find = {((u64)block << piece->depth) + entry.residue, 1, {0, 0}};
-  if (walker.kind <= SWEEP_DELAY_AND_PEAK) {
-    find.weight = entry.weight;
-    find.measure = measure_trajectory(walker, x, piece->depth + entry.odd_steps, piece->tail_bits);
-    return find;
+  skip_class_steps(&chunk->origin, entry, period, x, context.limbs);
+  MeasuredNumber number = {((u64)period << chunk->depth) + entry.residue, 1, {0, 0}};
+  if (context.kind <= SWEEP_DELAY_AND_PEAK) {
+    number.weight = entry.weight;
+    number.measure =
+        measure_trajectory(context, x, chunk->depth + entry.odd_steps, chunk->tail_bits);
+    return number;
   }
-  const u64 low = piece->origin.low + find.offset;
-  if (walker.kind == SWEEP_ALPHA && low % 4 != 3) return find;
-  const i32 more =
-      count_odd_steps(walker, x, height_after(piece->depth, entry.odd_steps), piece->room);
+  const u64 low = chunk->origin.low + number.offset;
+  if (context.kind == SWEEP_ALPHA && low % 4 != 3) return number;
+  const i32 more = count_odd_steps(context, x, height_after(chunk->depth, entry.odd_steps),
+                                   chunk->alpha_headroom);
   const i32 odd_steps = entry.odd_steps + more;
-  if (walker.kind == SWEEP_GLIDE) {
+  if (context.kind == SWEEP_GLIDE) {
     // A glide ends at the first halving that outweighs its odd steps.
     const i32 halvings = max(1, (odd_steps * (CLIMB + HALVING) + HALVING - 1) / HALVING);
-    find.measure.count = more == UNFINISHED ? more : odd_steps + halvings;
+    number.measure.count = more == UNFINISHED ? more : odd_steps + halvings;
   } else if (more == UNFINISHED) {
-    find.measure = measure_alpha_exactly(low, piece->origin.high + (low < find.offset));
+    number.measure = measure_alpha_exactly(low, chunk->origin.high + (low < number.offset));
   } else {
-    find.measure.count = odd_steps;
+    number.measure.count = odd_steps;
   }
-  return find;
+  return number;
 }
 
-// The others are only added to the piece's sum.
-FUNCTION bool is_for_the_host(GLOBAL const Piece* piece, Measure measure) {
-  return (u32)measure.count >= (u32)piece->count_bar || measure.peak >= piece->peak_bar;
+// A number that is not sent to the host is only added to the chunk's sum.
+FUNCTION bool is_outlier(GLOBAL const Chunk* chunk, Measure measure) {
+  return (u32)measure.count >= (u32)chunk->count_threshold || measure.peak >= chunk->peak_threshold;
 }
 
-// Threads add to different sums, so that they seldom wait for one another.
+// A GPU's output. Threads add to different `sums`, so that their atomic operations seldom collide.
 typedef struct {
   u64 sums[64];
-  u32 finds;
-} Totals;
+  u32 outliers;
+} SweepTotals;
 
 #ifndef KERNEL_DIALECT
 }  // namespace quern::collatz

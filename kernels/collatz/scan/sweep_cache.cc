@@ -11,7 +11,8 @@
 namespace quern::collatz {
 namespace {
 
-// Each number's entry follows from that of the first smaller number on its way.
+// The table of tails (sweep.h). Each number's entry follows from that of the first smaller value on
+// its trajectory.
 absl::StatusOr<HostBuffer> Tails(int bits) {
   constexpr int kDelayMask = (1 << TAIL_DELAY_BITS) - 1;
   ASSIGN_OR_RETURN(HostBuffer buffer, HostBuffer::Allocate(sizeof(u16) << bits));
@@ -31,7 +32,7 @@ absl::StatusOr<HostBuffer> Tails(int bits) {
   return buffer;
 }
 
-absl::StatusOr<HostBuffer> Survivors(int depth) {
+absl::StatusOr<HostBuffer> DescentClasses(int depth) {
   return SurvivingClasses(depth, /*merges=*/false);
 }
 
@@ -40,35 +41,36 @@ absl::StatusOr<HostBuffer> Survivors(int depth) {
 SweepCache::SweepCache(Device& device)
     : device_(device), pacers_(SWEEP_ALPHA + 1, SlicePacer(8192.0 * device.info().compute_units)) {}
 
-// A range this long has a number that climbs far above anything that merged classes hide.
+// A merged class ignores the values of its first `depth` steps. That is safe in a range of at least
+// 2^(depth + 8) numbers, one of which climbs far higher than any of those values.
 int SweepCache::DepthFor(int kind, const Range& range) const {
-  // A block is the least piece, so it must fit in a slice.
+  // A period is the smallest chunk, so it must fit in a slice.
   int depth = std::min(SizeBits(range) - 8, device_.info().is_accelerator ? 24 : 18);
-  // No run of odd steps within the first `depth` may overflow that rule's 128 bits.
+  // No run of odd steps within the first `depth` may overflow the checksum's 128 bits.
   if (kind == SWEEP_ALPHA) depth = std::min(depth, 126 - BitLength(range.last));
   return std::max(0, depth / 2 * 2);
 }
 
 double SweepCache::TableBytes(int kind, const Range& range) const {
   return std::ldexp(sizeof(ResidueClass) / 4.0 + sizeof(u16), std::max(18, DepthFor(kind, range))) +
-         kMaxFinds * sizeof(Find);
+         kMaxOutliers * sizeof(MeasuredNumber);
 }
 
-absl::StatusOr<SweepCache::Equipment> SweepCache::Get(int kind, const Range& range) {
+absl::StatusOr<SweepCache::Entry> SweepCache::Get(int kind, const Range& range) {
   const bool goes_to_one = kind <= SWEEP_DELAY_AND_PEAK;
   const int depth = DepthFor(kind, range);
   const int tail_bits = !goes_to_one ? 1 : depth >= 22 ? 24 : 17;
-  // About one number in 2^24 climbs out of these limbs.
-  SweepSetUp set_up{kind, std::max(3, DivideRoundingUp(BitLength(range.last) + 24, 32))};
-  ASSIGN_OR_RETURN(set_up.classes, Table(goes_to_one ? MergedClasses : Survivors, depth));
-  ASSIGN_OR_RETURN(set_up.tails, Table(Tails, tail_bits));
-  Equipment equipment{nullptr, static_cast<u32>(depth),
-                      static_cast<u32>(set_up.classes->size() / sizeof(ResidueClass)),
-                      static_cast<u32>(tail_bits)};
+  // About one number in 2^24 outgrows this many limbs.
+  SweepConfig config{kind, std::max(3, DivideRoundingUp(BitLength(range.last) + 24, 32))};
+  ASSIGN_OR_RETURN(config.classes, Table(goes_to_one ? MergedClasses : DescentClasses, depth));
+  ASSIGN_OR_RETURN(config.tails, Table(Tails, tail_bits));
+  Entry entry{nullptr, static_cast<u32>(depth),
+              static_cast<u32>(config.classes->size() / sizeof(ResidueClass)),
+              static_cast<u32>(tail_bits)};
   Gpu* gpu = device_.AsGpu();
-  ASSIGN_OR_RETURN(equipment.sweeper, gpu != nullptr ? MakeGpuSweeper(*gpu, set_up)
-                                                     : MakeCpuSweeper(*device_.AsCpu(), set_up));
-  return equipment;
+  ASSIGN_OR_RETURN(entry.sweeper, gpu != nullptr ? MakeGpuSweeper(*gpu, config)
+                                                 : MakeCpuSweeper(*device_.AsCpu(), config));
+  return entry;
 }
 
 absl::StatusOr<std::shared_ptr<const ResidentData>> SweepCache::Table(Builder build, int bits) {

@@ -1,5 +1,7 @@
 #pragma once
 
+// Builds and keeps the tables that one device's sweeps need.
+
 #include <array>
 #include <map>
 #include <memory>
@@ -14,10 +16,10 @@
 
 namespace quern::collatz {
 
-// The tables that one device's sweeps have needed, which together stay under 100 MB. Thread-safe.
+// Together the tables stay under 100 MB. Thread-safe.
 class SweepCache {
  public:
-  struct Equipment {
+  struct Entry {
     std::unique_ptr<Sweeper> sweeper;
     u32 depth = 0;
     u32 class_count = 0;
@@ -26,13 +28,13 @@ class SweepCache {
 
   explicit SweepCache(Device& device);
 
-  // With tables that are worth building for this range.
-  absl::StatusOr<Equipment> Get(int kind, const Range& range);
+  // A sweeper whose tables are as large as is worthwhile for this range.
+  absl::StatusOr<Entry> Get(int kind, const Range& range);
 
-  // At most what those tables take.
+  // An upper bound on the size of those tables.
   double TableBytes(int kind, const Range& range) const;
 
-  // In walks. Only for use inside slices.
+  // Its unit is one walk. Use it only inside slices.
   SlicePacer& pacer(int kind) { return pacers_[kind]; }
 
  private:

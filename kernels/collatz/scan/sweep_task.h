@@ -1,5 +1,7 @@
 #pragma once
 
+// The task that sweeps a range: it measures every number (sweep.h), and gives sums and maxima.
+
 #include <gmpxx.h>
 
 #include <cstdint>
@@ -12,19 +14,21 @@
 
 namespace quern::collatz {
 
-struct Sweep {
-  mpz_class sum;  // Of what the sweep counts.
-  Record delay;   // Both for trajectories only.
+struct SweepResult {
+  mpz_class sum;  // Of the count that the sweep's kind names.
+  Record delay;   // This and `peak` are only for the sweeps that go to 1.
   Record peak;
-  uint64_t overflow_count = 0;  // Both for SWEEP_ALPHA only.
+  uint64_t overflow_count = 0;  // This and `overflows` are only for SWEEP_ALPHA.
   std::vector<u128> overflows;  // Ascending; empty if there are too many.
 
-  // Adds the result of other numbers.
-  void Merge(const Sweep& other);
+  // Merges in the result for another range.
+  void Merge(const SweepResult& other);
 
-  bool operator==(const Sweep&) const = default;
+  bool operator==(const SweepResult&) const = default;
 };
 
-std::unique_ptr<TaskFor<Sweep>> MakeSweepTask(SweepCache& cache, int kind, const Range& range);
+// `kind` is one of the SWEEP_ constants.
+std::unique_ptr<TaskFor<SweepResult>> MakeSweepTask(SweepCache& cache, int kind,
+                                                    const Range& range);
 
 }  // namespace quern::collatz

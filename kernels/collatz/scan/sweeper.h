@@ -1,5 +1,7 @@
 #pragma once
 
+// The interface between a sweep and the device that measures its chunks.
+
 #include <cstddef>
 #include <memory>
 #include <optional>
@@ -13,33 +15,32 @@
 
 namespace quern::collatz {
 
-inline constexpr size_t kMaxFinds = 1 << 16;
-// So that 32 bits can count a piece's finds.
-inline constexpr size_t kMaxPieceWalks = size_t{1} << 31;
-inline constexpr size_t kMaxPieceBlocks = 1 << 12;
+inline constexpr size_t kMaxOutliers = 1 << 16;
+// These limits let 32 bits count a chunk's outliers.
+inline constexpr size_t kMaxChunkWalks = size_t{1} << 31;
+inline constexpr size_t kMaxChunkPeriods = 1 << 12;
 
-struct SweepSetUp {
+struct SweepConfig {
   int kind;
   int limbs;
   std::shared_ptr<const ResidentData> classes;
   std::shared_ptr<const ResidentData> tails;
 };
 
-struct Haul {
-  std::vector<Find> finds;  // In any order.
-  u64 sum = 0;              // Of the other numbers' counts.
+struct ChunkResult {
+  std::vector<MeasuredNumber> outliers;  // The numbers for the host, in any order.
+  u64 sum = 0;                           // Of the counts of all other numbers.
 };
 
-// Measures pieces on one device.
 class Sweeper {
  public:
   virtual ~Sweeper() = default;
 
-  // No result if there are more than kMaxFinds.
-  virtual absl::StatusOr<std::optional<Haul>> Run(const Piece& piece) = 0;
+  // No result if there are more than kMaxOutliers. The caller then tries a smaller chunk.
+  virtual absl::StatusOr<std::optional<ChunkResult>> Run(const Chunk& chunk) = 0;
 };
 
-absl::StatusOr<std::unique_ptr<Sweeper>> MakeGpuSweeper(Gpu& gpu, SweepSetUp set_up);
-absl::StatusOr<std::unique_ptr<Sweeper>> MakeCpuSweeper(Cpu& cpu, SweepSetUp set_up);
+absl::StatusOr<std::unique_ptr<Sweeper>> MakeGpuSweeper(Gpu& gpu, SweepConfig config);
+absl::StatusOr<std::unique_ptr<Sweeper>> MakeCpuSweeper(Cpu& cpu, SweepConfig config);
 
 }  // namespace quern::collatz

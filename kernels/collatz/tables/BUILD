@@ -13,14 +13,14 @@ exports_files(
 cc_library(
     name = "tables",
     srcs = [
-        "census.cc",
+        "survivor_counts.cc",
         "tables.cc",
     ],
     hdrs = [
-        "census.h",
         "classes.h",
         "heights.h",
         "sieve.h",
+        "survivor_counts.h",
         "tables.h",
     ],
     visibility = ["//kernels:users"],

@@ -1,7 +1,7 @@
 #pragma once
 
-// Numbers that share a residue mod 2^depth take the same first `depth` steps, so a device starts
-// them all from one table entry.
+// Residue classes. Numbers that share a residue mod 2^depth take the same first `depth` steps, so a
+// device starts them all from one table entry. Compiles both as C++ and as kernel source.
 
 #ifndef KERNEL_DIALECT
 #include "kernels/collatz/tables/heights.h"
@@ -14,7 +14,8 @@ enum { MAX_DEPTH = 30, MAX_LIMBS = 5 };
 typedef struct ALIGNED(16) {
   u32 residue;
   union {
-    u32 phase;   // For sieves: value / 3^odd_steps, mod 2^32.
+    // For sieves: value / 3^odd_steps mod 2^32, its offset in a look-ahead vector.
+    u32 phase;
     u32 weight;  // For sweeps: how many residues this one stands for.
   };
   u32 value_low;
@@ -24,14 +25,15 @@ typedef struct ALIGNED(16) {
 
 FUNCTION u64 value_of(ResidueClass entry) { return (u64)entry.value_high << 32 | entry.value_low; }
 
-// The first of some consecutive numbers, and what the classes make of its quotient.
+// The first of some consecutive numbers, with the products that skip_class_steps needs for it.
 typedef struct {
   u64 low, high;
   u64 powers_of_3[MAX_DEPTH + 1];
   u32 scaled[MAX_DEPTH + 1][MAX_LIMBS];  // (first >> depth) * 3^i
 } Origin;
 
-// x += factor * spacing + addend, which must be below 2^63.
+// x += factor * spacing + addend, where `x` has `limbs` 32-bit words. What is added must be below
+// 2^63.
 FUNCTION void add_multiple(u32* x, int limbs, u32 factor, u64 spacing, u64 addend) {
   u64 carry = factor * spacing + addend;
   UNROLL
@@ -41,7 +43,8 @@ FUNCTION void add_multiple(u32* x, int limbs, u32 factor, u64 spacing, u64 adden
   }
 }
 
-// Where a class's steps take its number whose quotient is `place` above the origin's.
+// Sets `x` to the value, after the class's steps, of the class's number whose quotient by 2^depth
+// is `place` more than the origin's.
 FUNCTION void skip_class_steps(GLOBAL const Origin* origin, ResidueClass entry, u32 place, u32* x,
                                int limbs) {
   UNROLL

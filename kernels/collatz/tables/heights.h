@@ -1,11 +1,13 @@
 #pragma once
 
-// The arithmetic that every device filters with. docs/collatz.md argues its soundness.
+// Bounds on walks, from logarithms and a table of multi-step jumps. All devices filter with these,
+// and docs/collatz.md proves them sound. Compiles both as C++ and as kernel source.
 //
-// Steps here are those of the shortcut map, x/2 or (3x+1)/2. The low j bits of x decide its next j
-// steps, and so how far it rises and falls in proportion. A height is that proportion as a
-// fixed-point logarithm, rounded up: x <= n * 2^(height / HALVING). So a walk can be judged without
-// comparing big numbers, or even knowing their high bits.
+// Steps here are those of the shortcut map: x/2 or (3x+1)/2. The low j bits of x decide its next j
+// steps, and so by what factor it rises and falls. A height is that factor as a fixed-point
+// logarithm, rounded up: from a start n, x <= n * 2^(height / HALVING). An even step subtracts
+// HALVING, and an odd one adds CLIMB. So a walk can be judged without comparing big numbers, or
+// even knowing their high bits.
 
 #ifndef KERNEL_DIALECT
 #include "backends/dialect/host.h"
@@ -22,22 +24,23 @@ enum {
   UNBOUNDED = 0x7FFFFFFF,
 };
 
-// A walk of some steps, with heights measured from its start.
+// The summary of some consecutive steps, with heights measured from the first value.
 typedef struct {
   i32 height;
   i32 rise;  // The greatest height so far.
-  // A number that began this walk at a height of `drop` or less has since fallen or merged.
+  // A walk that was at this height or lower before these steps has now fallen or merged.
   i32 drop;
   i32 run_start;  // The height at which the latest run of odd steps began.
   i32 evens;      // Even steps since that run; negative before the first.
-} Excursion;
+} PathSummary;
 
-FUNCTION Excursion start_excursion() {
-  const Excursion walk = {0, 0, -UNBOUNDED, 0, -1024};
+FUNCTION PathSummary empty_path() {
+  const PathSummary walk = {0, 0, -UNBOUNDED, 0, -1024};
   return walk;
 }
 
-FUNCTION void take_step(Excursion* walk, bool odd, bool merges) {
+// `merges` says whether the full sieve's merge rules apply.
+FUNCTION void take_step(PathSummary* walk, bool odd, bool merges) {
   if (odd) {
     if (walk->evens != 0) walk->run_start = walk->height;
     walk->evens = 0;
@@ -57,9 +60,9 @@ FUNCTION void take_step(Excursion* walk, bool odd, bool merges) {
   walk->drop = max(walk->drop, drop);
 }
 
-// Moves `x` on by `steps`, of which only as many low bits need be right.
-FUNCTION Excursion follow(u64* x, i32 steps, bool merges) {
-  Excursion walk = start_excursion();
+// Advances `x` by `steps` steps. Only that many of its low bits affect the summary.
+FUNCTION PathSummary take_steps(u64* x, i32 steps, bool merges) {
+  PathSummary walk = empty_path();
   for (i32 step = 0; step < steps; ++step) {
     const bool odd = *x & 1;
     *x = (*x >> 1) + (odd ? *x + 1 : 0);
@@ -72,11 +75,12 @@ FUNCTION i32 height_after(i32 steps, i32 odd_steps) {
   return odd_steps * (CLIMB + HALVING) - steps * HALVING;
 }
 
-// Up to 13 steps at once: x becomes (x >> steps) * multiplier + addend. Two words, to be fetched in
-// one load; their top bits hold the walk's Excursion, rounded the safe way.
+// Up to 13 steps at once: x becomes (x >> steps) * multiplier + addend. The two words are fetched
+// in one load. Their top bits hold the steps' PathSummary, rounded in the safe direction.
 typedef struct ALIGNED(8) {
-  u32 multiplier_word;  // 21 bits, then rise / 32 in 7 bits, then the odd steps in 4.
-  u32 addend_word;      // 21 bits, then drop / 2 in 11 bits.
+  // From bit 0: the multiplier (21 bits), rise / 32 (7), the odd steps (4).
+  u32 multiplier_word;
+  u32 addend_word;  // From bit 0: the addend (21 bits), drop / 2 (11).
 } Jump;
 
 enum { JUMP_FIELD = (1 << 21) - 1 };
@@ -88,7 +92,8 @@ FUNCTION i32 odd_steps_of(Jump jump) { return (i32)(jump.multiplier_word >> 28);
 // Meaningful only for a number at a height above 0.
 FUNCTION i32 drop_of(Jump jump) { return (i32)(jump.addend_word >> 21) * 2; }
 
-// `x` has `limbs` words, the lowest first. Returns what did not fit in them.
+// `x` has `limbs` words, the lowest first. Returns the carry out of them, which is 0 unless it
+// overflows.
 FUNCTION u32 apply_jump(Jump jump, u32 steps, u32* x, int limbs) {
   u32 carry = addend_of(jump);
   UNROLL
@@ -106,17 +111,18 @@ enum {
   WIDE_HEADROOM = (32 * WIDE_LIMBS - 128) * HALVING,
   MAX_WIDE_STEPS = 4000,
   LONG_WALK = 256,
-  // Up to here, heights end a walk at the very step that exact integers do, merges included.
+  // For this many steps, heights end a walk at the same step as exact integers, merges included.
   MAX_COUNTED_STEPS = 480,
 };
 
-// A long walk's share of the sum that shows a verifier's work.
-FUNCTION u64 weigh_long_walk(u64 n, i32 steps) { return n * min(steps, (i32)MAX_COUNTED_STEPS); }
+// A long walk's term in the audit sum `long_walks` (docs/collatz.md).
+FUNCTION u64 long_walk_term(u64 n, i32 steps) { return n * min(steps, (i32)MAX_COUNTED_STEPS); }
 
-// Takes a whole jump if the walk stays above one HALVING throughout and has no run that began lower
-// still open, since then no rule can end it. Of the even steps at its end only the parity matters,
-// and they are even in number just when x is 2 mod 3.
-FUNCTION bool take_high_jump(Excursion* walk, Jump jump, i32 jump_steps) {
+// Takes a whole jump if no rule can end the walk within it, and returns whether it did. That is so
+// if the walk stays above a height of HALVING, and no run of odd steps that began lower still
+// awaits its two halvings. Only the parity of the jump's final even steps matters, and it is even
+// exactly when the new x is 2 mod 3.
+FUNCTION bool take_high_jump(PathSummary* walk, Jump jump, i32 jump_steps) {
   const bool has_low_run = walk->run_start <= HALVING && walk->evens < 2;
   const i32 lowest = walk->height - drop_of(jump) - 1;  // The table rounds a drop down.
   if (has_low_run || lowest <= HALVING) return false;
@@ -127,14 +133,15 @@ FUNCTION bool take_high_jump(Excursion* walk, Jump jump, i32 jump_steps) {
   return true;
 }
 
-// The step at which the walk from high * 2^64 + low ends, or `bound` if that is past counting.
+// The step at which the walk from high * 2^64 + low ends, or `bound` if that is beyond
+// MAX_COUNTED_STEPS.
 FUNCTION i32 count_steps(u64 low, u64 high, GLOBAL const Jump* jumps, i32 jump_steps, bool merges,
                          i32 bound) {
   u32 x[WIDE_LIMBS] = {(u32)low, (u32)(low >> 32), (u32)high, (u32)(high >> 32)};
   const u32 mask = (1U << jump_steps) - 1;
-  Excursion walk = start_excursion();
+  PathSummary walk = empty_path();
   for (i32 steps = 0;; steps += jump_steps) {
-    // A loop of its own, so that a warp's lanes take their single steps together.
+    // The jumps have a loop of their own, so that a warp's lanes take their single steps together.
     for (; steps < MAX_COUNTED_STEPS && take_high_jump(&walk, jumps[x[0] & mask], jump_steps);
          steps += jump_steps) {
       apply_jump(jumps[x[0] & mask], jump_steps, x, WIDE_LIMBS);
@@ -151,16 +158,17 @@ FUNCTION i32 count_steps(u64 low, u64 high, GLOBAL const Jump* jumps, i32 jump_s
   }
 }
 
-// A walk's greatest height and its length, or both UNBOUNDED if it outgrows the limbs or lasts too
-// long. A length above LONG_WALK is exact as far as it is counted.
+// Upper bounds on a walk's greatest height and its length. Both are UNBOUNDED if it outgrows
+// WIDE_LIMBS or lasts over MAX_WIDE_STEPS. A length above LONG_WALK is exact up to
+// MAX_COUNTED_STEPS.
 typedef struct {
   i32 height, steps;
-} Bounds;
+} WalkBounds;
 
-FUNCTION Bounds bound_walk(u64 low, u64 high, GLOBAL const Jump* jumps, i32 jump_steps,
-                           bool merges) {
+FUNCTION WalkBounds bound_walk(u64 low, u64 high, GLOBAL const Jump* jumps, i32 jump_steps,
+                               bool merges) {
   u32 x[WIDE_LIMBS] = {(u32)low, (u32)(low >> 32), (u32)high, (u32)(high >> 32)};
-  Bounds bounds = {1, 0};
+  WalkBounds bounds = {1, 0};
   for (i32 height = 1;;) {
     if (height > WIDE_HEADROOM || bounds.steps > MAX_WIDE_STEPS) {
       bounds.height = bounds.steps = UNBOUNDED;

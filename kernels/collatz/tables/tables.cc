@@ -28,7 +28,8 @@ ResidueClass WithValue(ResidueClass entry, u64 value) {
   return entry;
 }
 
-// The half of a class mod 2^depth whose next bit is `bit`, one step further on.
+// Refines a class mod 2^depth to the one mod 2^(depth + 1) whose new bit is `bit`, and takes one
+// more step.
 ResidueClass Refine(ResidueClass entry, int depth, u32 bit) {
   const u64 value = value_of(entry) + bit * kPowersOf3[entry.odd_steps];
   entry.residue |= bit << depth;
@@ -36,10 +37,10 @@ ResidueClass Refine(ResidueClass entry, int depth, u32 bit) {
   return WithValue(entry, value % 2 == 1 ? value + value / 2 + 1 : value / 2);
 }
 
-// Visits the survivors mod 2^to_depth that are `entry` mod 2^depth.
+// Visits the surviving classes mod 2^to_depth that refine `entry`, which is a class mod 2^depth.
 template <typename Visitor>
-void Extend(const ResidueClass& entry, const Excursion& walk, int depth, int to_depth, bool merges,
-            Visitor& visit) {
+void Extend(const ResidueClass& entry, const PathSummary& walk, int depth, int to_depth,
+            bool merges, Visitor& visit) {
   if (depth == to_depth) {
     visit(entry);
     return;
@@ -47,7 +48,7 @@ void Extend(const ResidueClass& entry, const Excursion& walk, int depth, int to_
   if (depth + kLevelsBetweenYields == to_depth) Yield();
   for (const u32 bit : {0, 1}) {
     const ResidueClass next = Refine(entry, depth, bit);
-    Excursion longer = walk;
+    PathSummary longer = walk;
     take_step(&longer, next.odd_steps != entry.odd_steps, merges);
     if (longer.drop < 0) Extend(next, longer, depth + 1, to_depth, merges, visit);
   }
@@ -55,13 +56,13 @@ void Extend(const ResidueClass& entry, const Excursion& walk, int depth, int to_
 
 }  // namespace
 
-// The search meets similar classes together, which would give some warps all the hard ones. So a
-// first pass sizes buckets by the residue's top bits, and a second deals the classes into them.
+// The search finds similar classes together, which would give some warps all the slow ones. So they
+// are bucketed by the residue's top bits: one pass sizes the buckets, and a second fills them.
 absl::StatusOr<HostBuffer> SurvivingClasses(int depth, bool merges) {
   const int shift = std::max(0, depth - 16);
   std::vector<size_t> next_place((size_t{1} << (depth - shift)) + 1);
   auto count = [&](const ResidueClass& entry) { ++next_place[(entry.residue >> shift) + 1]; };
-  Extend({}, start_excursion(), 0, depth, merges, count);
+  Extend({}, empty_path(), 0, depth, merges, count);
   std::partial_sum(next_place.begin(), next_place.end(), next_place.begin());
 
   ASSIGN_OR_RETURN(HostBuffer buffer,
@@ -71,13 +72,14 @@ absl::StatusOr<HostBuffer> SurvivingClasses(int depth, bool merges) {
     entry.phase = entry.value_low * kInversePowersOf3[entry.odd_steps];
     classes[next_place[entry.residue >> shift]++] = entry;
   };
-  Extend({}, start_excursion(), 0, depth, merges, place);
+  Extend({}, empty_path(), 0, depth, merges, place);
   return buffer;
 }
 
-// A step keeps the order of values among classes that take the same kind of step, and setting the
-// next bit lifts a value above all those with as many odd steps. So each level is two sorted lists,
-// of the even steps and the odd ones, to be merged.
+// The classes are kept sorted by odd steps and then by value, so that equal ones are adjacent. A
+// step preserves the order among classes that take the same kind of step, and setting the next bit
+// lifts a value above all others with as many odd steps. So each level is a merge of two sorted
+// lists: the classes that took an even step, and those that took an odd one.
 absl::StatusOr<HostBuffer> MergedClasses(int depth) {
   const auto place = [](const ResidueClass& entry) {
     return std::pair(entry.odd_steps, value_of(entry));
@@ -117,7 +119,7 @@ std::vector<Jump> JumpTable(int steps, bool merges) {
   std::vector<Jump> jumps(size_t{1} << steps);
   for (size_t low_bits = 0; low_bits < jumps.size(); ++low_bits) {
     u64 addend = low_bits;
-    const Excursion walk = follow(&addend, steps, merges);
+    const PathSummary walk = take_steps(&addend, steps, merges);
     const u32 odd_steps = (walk.height + steps * HALVING) / (CLIMB + HALVING);
     const u32 rise = DivideRoundingUp(walk.rise, 32);
     const u32 drop = std::clamp(walk.drop / 2, 0, 2047);
@@ -130,7 +132,7 @@ std::vector<Jump> JumpTable(int steps, bool merges) {
 Mod9Masks MakeMod9Masks(const SieveShape& shape) {
   Mod9Masks masks = {};
   for (u64 first = 0; first < masks.size(); ++first) {
-    for (u64 place = 0; place < LINE_LENGTH; ++place) {
+    for (u64 place = 0; place < PROGRESSION_LENGTH; ++place) {
       const u64 residue = (first + (place << shape.depth)) % 9;
       const bool follows_smaller = residue % 3 == 2 || residue == 4;
       if (!shape.merges || !follows_smaller) masks[first][place / 32] |= 1U << (place % 32);
@@ -139,17 +141,18 @@ Mod9Masks MakeMod9Masks(const SieveShape& shape) {
   return masks;
 }
 
-// A range of 2^(depth + LINE_BITS) numbers has a seed in its upper half that starts with depth + 7
-// odd steps. Two of them make up for its being as little as half the last number.
-i32 CeilingOf(int depth) { return CLIMB * (depth + LINE_BITS - 5); }
+// A range of 2^(depth + PROGRESSION_BITS) numbers has one in its upper half that starts with depth
+// + 7 odd steps (VerifyTask::SeedMaxima). Two of those steps are left out here, because that number
+// may be only half of the range's last.
+i32 CeilingOf(int depth) { return CLIMB * (depth + PROGRESSION_BITS - 5); }
 
 SieveShape MakeShape(int depth, int lookahead_steps, bool merges) {
   const int fewest_odd_steps = depth * HALVING / (CLIMB + HALVING) + 1;
-  const bool looks_ahead = lookahead_steps >= LINE_BITS;
+  const bool looks_ahead = lookahead_steps >= PROGRESSION_BITS;
   const int vectors = std::min(kMaxLookaheadVectors, depth - fewest_odd_steps + 1);
   return {
       .depth = static_cast<u32>(depth),
-      .lookahead_steps = static_cast<u32>(looks_ahead ? lookahead_steps : LINE_BITS),
+      .lookahead_steps = static_cast<u32>(looks_ahead ? lookahead_steps : PROGRESSION_BITS),
       .fewest_odd_steps = static_cast<u32>(fewest_odd_steps),
       .lookahead_vectors = static_cast<u32>(looks_ahead ? vectors : 0),
       .merges = merges,

@@ -1,5 +1,7 @@
 #pragma once
 
+// Builds, on the host, the tables of residue classes, jumps and sieves that devices use.
+
 #include <array>
 #include <cstdint>
 #include <vector>
@@ -11,30 +13,31 @@
 
 namespace quern::collatz {
 
-// The ResidueClass of each residue mod 2^depth that survives.
+// An array of ResidueClass, with one for each residue mod 2^depth that survives `depth` steps.
 absl::StatusOr<HostBuffer> SurvivingClasses(int depth, bool merges);
 
-// One ResidueClass for each set of residues mod 2^depth whose numbers have met after `depth` steps,
-// with as many odd ones. It has the least residue of its set.
+// An array of ResidueClass, with one for each set of residues mod 2^depth whose trajectories have
+// merged after `depth` steps, with equally many odd steps. It has the least residue of its set.
 absl::StatusOr<HostBuffer> MergedClasses(int depth);
 
 // The Jump for each value of the low `steps` bits.
 std::vector<Jump> JumpTable(int steps, bool merges);
 
-// For each residue mod 9 of a line's first number, which of its numbers survive that sieve.
-using Mod9Masks = std::array<std::array<u32, LINE_WORDS>, 9>;
+// For each residue mod 9 of a progression's first number, a mask of its numbers that pass the mod-9
+// sieve.
+using Mod9Masks = std::array<std::array<u32, PROGRESSION_WORDS>, 9>;
 Mod9Masks MakeMod9Masks(const SieveShape& shape);
 
 // The height up to which the sieves of this depth may remove numbers.
 i32 CeilingOf(int depth);
 
-// `lookahead_steps` below LINE_BITS means no vectors.
+// If `lookahead_steps` is below PROGRESSION_BITS there are no look-ahead vectors.
 SieveShape MakeShape(int depth, int lookahead_steps, bool merges);
 size_t LookaheadWords(const SieveShape& shape);
 
 Origin MakeOrigin(u128 first, int depth);
 
-// `numbers` must fit in one window. The caller fills in the limits.
+// `numbers` must fit in one window. The caller fills in the three limits on heights and steps.
 Window MakeWindow(const SieveShape& shape, const Range& numbers);
 
 }  // namespace quern::collatz

@@ -6,7 +6,7 @@
 
 #include "base/testing.h"
 #include "kernels/collatz/exact/walk.h"
-#include "kernels/collatz/tables/census.h"
+#include "kernels/collatz/tables/survivor_counts.h"
 
 namespace quern::collatz {
 namespace {
@@ -76,9 +76,9 @@ TEST(MergedClasses, StandForEveryResidueOnce) {
   EXPECT_EQ(listed, expected);
 }
 
-TEST(Census, AgreesWithTheTables) {
+TEST(DescentStats, AgreesWithTheTables) {
   for (int depth = 0; depth <= 22; ++depth) {
-    EXPECT_EQ(TakeCensus(depth).survivors, Unwrap(CountSurvivors(depth)).count) << depth;
+    EXPECT_EQ(ComputeDescentStats(depth).survivors, Unwrap(CountSurvivors(depth)).count) << depth;
   }
   EXPECT_THAT(CountSurvivors(1001), IsInvalid("from 0 to 1000"));
 }

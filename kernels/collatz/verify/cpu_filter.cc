@@ -1,6 +1,7 @@
-// Since heights judge a walk, only as many low bits of a value are needed as steps remain to take.
-// So whatever their size, the sieves' survivors first take 52 steps in 64-bit vector lanes. Those
-// that are left start again in 128 bits for 117 steps, and the few after that in wide limbs.
+// The filter on the CPU. Walks are judged by heights, so a value needs only as many low bits as
+// there are steps left to take. Whatever their size, the sieves' survivors therefore first take 52
+// steps in 64-bit SIMD lanes. Those that have not ended start again in 128 bits for 117 steps, and
+// the few left after that go to bound_number.
 
 #include <array>
 #include <bit>
@@ -42,55 +43,60 @@ constexpr hn::CappedTag<u64, 8> kUnsigned;
 constexpr hn::RebindToSigned<decltype(kUnsigned)> kSigned;
 constexpr u64 kJumpMask = (1 << kJumpSteps) - 1;
 
-// The survivors of some lines. A name is class << LINE_BITS | place.
+// The numbers of some progressions that passed the sieves. An id is class << PROGRESSION_BITS |
+// place.
 struct Candidates {
   static constexpr size_t kBatch = 512;
-  static constexpr size_t kCapacity = kBatch + LINE_LENGTH + hn::MaxLanes(kUnsigned);
+  static constexpr size_t kCapacity = kBatch + PROGRESSION_LENGTH + hn::MaxLanes(kUnsigned);
 
   size_t count = 0;
   std::array<u64, kCapacity> low_bits = {};
   std::array<i64, kCapacity> heights = {};
-  std::array<u64, kCapacity> names = {};
+  std::array<u64, kCapacity> ids = {};
 };
 
-// The low bits of a line's number after the class's steps.
-u128 ValueAt(const Window& window, const ResidueClass& entry, const Line& line, u32 place) {
+// The low 128 bits of a progression's number at `place`, after the class's steps.
+u128 ValueAt(const Window& window, const ResidueClass& entry, const Progression& progression,
+             u32 place) {
   u128 scaled_start = 0;
   std::memcpy(&scaled_start, window.origin.scaled[entry.odd_steps], sizeof scaled_start);
-  return scaled_start +
-         ((line.carry + place) * window.origin.powers_of_3[entry.odd_steps] + value_of(entry));
+  return scaled_start + ((progression.carry + place) * window.origin.powers_of_3[entry.odd_steps] +
+                         value_of(entry));
 }
 
 void AddSurvivors(const CpuTables& tables, const Window& window, size_t index,
-                  Candidates& candidates, Tally& tally) {
+                  Candidates& candidates, FilterStats& stats) {
   const ResidueClass& entry = tables.classes[index];
-  const Line line = line_of(&window, entry);
-  const auto first = static_cast<u64>(ValueAt(window, entry, line, 0));
+  const Progression progression = progression_of(&window, entry);
+  const auto first = static_cast<u64>(ValueAt(window, entry, progression, 0));
   const u64 spacing = window.origin.powers_of_3[entry.odd_steps];
   const i64 height = height_after(window.shape.depth, entry.odd_steps);
 
-  std::array<u32, LINE_WORDS> words = tables.mod9_masks[line.first_mod_9];
-  for (u32 word = 0; word < LINE_WORDS; ++word) {
-    words[word] &=
-        lookahead_bits(tables.vectors.data(), window.shape, line.vector, line.first_bit, word);
-    if (line.length < LINE_LENGTH) words[word] &= length_bits(line.length, word);
+  std::array<u32, PROGRESSION_WORDS> words = tables.mod9_masks[progression.first_mod_9];
+  for (u32 word = 0; word < PROGRESSION_WORDS; ++word) {
+    words[word] &= lookahead_bits(tables.vectors.data(), window.shape, progression.vector,
+                                  progression.first_bit, word);
+    if (progression.length < PROGRESSION_LENGTH)
+      words[word] &= length_bits(progression.length, word);
   }
   size_t count = candidates.count;
-  for (u32 word = 0; word < LINE_WORDS; word += 2) {
+  for (u32 word = 0; word < PROGRESSION_WORDS; word += 2) {
     for (u64 bits = u64{words[word + 1]} << 32 | words[word]; bits != 0;
          bits &= bits - 1, ++count) {
       const u64 place = 32 * word + std::countr_zero(bits);
       candidates.low_bits[count] = first + place * spacing;
       candidates.heights[count] = height;
-      candidates.names[count] = index << LINE_BITS | place;
+      candidates.ids[count] = index << PROGRESSION_BITS | place;
     }
   }
-  tally.on_lines += line.length;
-  tally.past_mod_9 += count_past_mod_9(line.length, tables.mod9_masks[line.first_mod_9][0]);
-  tally.candidates += count - std::exchange(candidates.count, count);
+  stats.past_residue += progression.length;
+  stats.past_mod_9 +=
+      count_past_mod_9(progression.length, tables.mod9_masks[progression.first_mod_9][0]);
+  stats.candidates += count - std::exchange(candidates.count, count);
 }
 
-// Keeps only the names of those that do not end their walk safely within 64 bits' worth of jumps.
+// Takes as many jumps as 64 bits decide, and drops the candidates that end within them and stay
+// below `safe_height`. Only `ids` is valid afterwards.
 void DropInLanes(const Jump* jumps, i64 safe_height, Candidates& candidates) {
   const auto field = [](auto entry, int shift, int bits) HWY_ATTR {
     return hn::And(hn::ShiftRightSame(entry, shift), hn::Set(kUnsigned, (u64{1} << bits) - 1));
@@ -123,14 +129,14 @@ void DropInLanes(const Jump* jumps, i64 safe_height, Candidates& candidates) {
                   field(entry, 32, 21));
     }
     const auto keep = hn::And(hn::Or(goes_on, too_high), hn::FirstN(kSigned, candidates.count - i));
-    kept += hn::CompressBlendedStore(hn::LoadU(kUnsigned, &candidates.names[i]),
-                                     hn::RebindMask(kUnsigned, keep), kUnsigned,
-                                     &candidates.names[kept]);
+    kept +=
+        hn::CompressBlendedStore(hn::LoadU(kUnsigned, &candidates.ids[i]),
+                                 hn::RebindMask(kUnsigned, keep), kUnsigned, &candidates.ids[kept]);
   }
   candidates.count = kept;
 }
 
-// Free of branches, so that the processor overlaps one number's jumps with the next one's.
+// The same test in 128 bits. It has no branches, so the processor overlaps successive numbers.
 bool EndsSafely(const Jump* jumps, u128 x, i32 height, i32 safe_height) {
   static_assert(MAX_DEPTH + 128 / kJumpSteps * kJumpSteps <= kUncheckedSteps);
   i32 peak = 0;
@@ -145,25 +151,27 @@ bool EndsSafely(const Jump* jumps, u128 x, i32 height, i32 safe_height) {
   return margin <= 0 && peak <= safe_height;
 }
 
-void Drain(const CpuTables& tables, const Window& window, Candidates& candidates,
-           Sifting& sifting) {
+void WalkCandidates(const CpuTables& tables, const Window& window, Candidates& candidates,
+                    FilterResult& filtered) {
   const Jump* jumps = tables.jumps.data();
   DropInLanes(jumps, window.safe_height, candidates);
   size_t kept = 0;
-  for (const u64 name : std::span(candidates.names).first(candidates.count)) {
-    const ResidueClass& entry = tables.classes[name >> LINE_BITS];
-    candidates.names[kept] = name;
-    kept += !EndsSafely(jumps, ValueAt(window, entry, line_of(&window, entry), name % LINE_LENGTH),
-                        height_after(window.shape.depth, entry.odd_steps), window.safe_height);
+  for (const u64 id : std::span(candidates.ids).first(candidates.count)) {
+    const ResidueClass& entry = tables.classes[id >> PROGRESSION_BITS];
+    candidates.ids[kept] = id;
+    kept += !EndsSafely(
+        jumps, ValueAt(window, entry, progression_of(&window, entry), id % PROGRESSION_LENGTH),
+        height_after(window.shape.depth, entry.odd_steps), window.safe_height);
   }
-  for (const u64 name : std::span(candidates.names).first(kept)) {
-    const Line line = line_of(&window, tables.classes[name >> LINE_BITS]);
-    const Suspect suspect = examine(&window, line.offset, name % LINE_LENGTH, jumps, kJumpSteps);
-    if (may_matter(&window, suspect)) sifting.suspects.push_back(suspect);
+  for (const u64 id : std::span(candidates.ids).first(kept)) {
+    const Progression progression = progression_of(&window, tables.classes[id >> PROGRESSION_BITS]);
+    const Suspect suspect =
+        bound_number(&window, progression.offset, id % PROGRESSION_LENGTH, jumps, kJumpSteps);
+    if (needs_exact_walk(&window, suspect)) filtered.suspects.push_back(suspect);
     if (is_long(suspect)) {
-      ++sifting.tally.long_walks;
-      sifting.tally.long_walk_sum +=
-          weigh_long_walk(window.origin.low + suspect.offset, suspect.steps);
+      ++filtered.stats.long_walks;
+      filtered.stats.long_walk_sum +=
+          long_walk_term(window.origin.low + suspect.offset, suspect.steps);
     }
   }
   candidates.count = 0;
@@ -171,14 +179,15 @@ void Drain(const CpuTables& tables, const Window& window, Candidates& candidates
 
 }  // namespace
 
-void FilterLines(const CpuTables& tables, const Window& window, size_t first_class,
-                 size_t end_class, Sifting& sifting) {
+void FilterProgressions(const CpuTables& tables, const Window& window, size_t first_class,
+                        size_t end_class, FilterResult& filtered) {
   Candidates candidates;
   for (size_t index = first_class; index < end_class; ++index) {
-    AddSurvivors(tables, window, index, candidates, sifting.tally);
-    if (candidates.count >= Candidates::kBatch) Drain(tables, window, candidates, sifting);
+    AddSurvivors(tables, window, index, candidates, filtered.stats);
+    if (candidates.count >= Candidates::kBatch)
+      WalkCandidates(tables, window, candidates, filtered);
   }
-  Drain(tables, window, candidates, sifting);
+  WalkCandidates(tables, window, candidates, filtered);
 }
 
 }  // namespace quern::collatz::HWY_NAMESPACE
@@ -187,7 +196,7 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace quern::collatz {
 
-HWY_EXPORT(FilterLines);
+HWY_EXPORT(FilterProgressions);
 
 namespace {
 
@@ -214,20 +223,22 @@ class CpuFilter final : public Filter {
     return absl::OkStatus();
   }
 
-  absl::StatusOr<std::optional<Sifting>> Run(const Window& window, int /*number_bits*/,
-                                             size_t first_class, size_t count) override {
+  absl::StatusOr<std::optional<FilterResult>> Run(const Window& window, int /*number_bits*/,
+                                                  size_t first_class, size_t count) override {
     const CpuTables tables{classes_.As<ResidueClass>(), vectors_, jumps_, mod9_masks_};
-    struct alignas(128) Unshared : Sifting {};  // No two threads count in one cache line.
-    std::vector<Unshared> found(threads_.size());
+    // So that no two threads write to one cache line.
+    struct alignas(128) PaddedResult : FilterResult {};
+    std::vector<PaddedResult> found(threads_.size());
     InChunks(first_class, count, [&](size_t begin, size_t end, size_t worker) {
-      HWY_DYNAMIC_DISPATCH(FilterLines)(tables, window, begin, end, found[worker]);
+      HWY_DYNAMIC_DISPATCH(FilterProgressions)(tables, window, begin, end, found[worker]);
     });
-    Sifting all;
-    for (const Sifting& some : found) {
+    FilterResult all;
+    for (const FilterResult& some : found) {
       all.suspects.insert(all.suspects.end(), some.suspects.begin(), some.suspects.end());
-      for (u64 Tally::* field : {&Tally::on_lines, &Tally::past_mod_9, &Tally::candidates,
-                                 &Tally::long_walks, &Tally::long_walk_sum}) {
-        all.tally.*field += some.tally.*field;
+      for (u64 FilterStats::* field :
+           {&FilterStats::past_residue, &FilterStats::past_mod_9, &FilterStats::candidates,
+            &FilterStats::long_walks, &FilterStats::long_walk_sum}) {
+        all.stats.*field += some.stats.*field;
       }
     }
     return all;

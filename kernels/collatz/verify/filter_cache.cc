@@ -9,15 +9,15 @@ namespace {
 constexpr size_t kMaxFilters = 4;
 
 SieveShape ShapeFor(const DeviceInfo& device, int size_bits, bool merges) {
-  const int depth = size_bits - LINE_BITS;
+  const int depth = size_bits - PROGRESSION_BITS;
   if (!device.is_accelerator) {
     // Vectors that stay in cache, and that take a small share of the run to build.
     return MakeShape(std::min(depth, 28), std::min(size_bits - 17, 22), merges);
   }
   // Ten vectors of 2^29 bits and the classes of depth 30 stay under 1 GB.
-  const bool is_roomy = device.memory_bytes >= size_t{8} << 30;
-  return MakeShape(std::min(depth, is_roomy ? int{MAX_DEPTH} : 28),
-                   std::min(size_bits - 11, is_roomy ? 29 : 26), merges);
+  const bool has_ample_memory = device.memory_bytes >= size_t{8} << 30;
+  return MakeShape(std::min(depth, has_ample_memory ? int{MAX_DEPTH} : 28),
+                   std::min(size_bits - 11, has_ample_memory ? 29 : 26), merges);
 }
 
 }  // namespace
@@ -49,14 +49,14 @@ absl::StatusOr<std::shared_ptr<CachedFilter>> FilterCache::Get(int size_bits, bo
   ASSIGN_OR_RETURN(std::unique_ptr<Filter> filter, gpu != nullptr
                                                        ? MakeGpuFilter(*gpu, shape)
                                                        : MakeCpuFilter(*device_.AsCpu(), shape));
-  const SlicePacer cautious(1024.0 * device_.info().compute_units);
+  const SlicePacer initial_pacer(1024.0 * device_.info().compute_units);
   const absl::MutexLock lock(mutex_);
   if (const auto found = std::ranges::find_if(recent_, has_shape); found != recent_.end()) {
     return *found;
   }
   if (recent_.size() == kMaxFilters) recent_.pop_back();
   return recent_.emplace_front(
-      std::make_shared<CachedFilter>(shape, std::move(filter), 0, cautious, cautious));
+      std::make_shared<CachedFilter>(shape, std::move(filter), 0, initial_pacer, initial_pacer));
 }
 
 }  // namespace quern::collatz

@@ -1,5 +1,7 @@
 #pragma once
 
+// Keeps a device's most recent filters, whose tables take long to build.
+
 #include <cstddef>
 #include <list>
 #include <memory>
@@ -12,22 +14,23 @@
 
 namespace quern::collatz {
 
-// A filter with what tasks have built and learnt about it, which they touch only inside slices.
+// A filter and the state that its tasks share. They touch it only inside slices.
 struct CachedFilter {
   SieveShape shape;
   std::unique_ptr<Filter> filter;
   size_t lookahead_words_built = 0;
-  SlicePacer lookahead_pacer;  // In words.
-  SlicePacer pacer;            // In classes.
+  SlicePacer lookahead_pacer;  // Its unit is a word.
+  SlicePacer pacer;            // Its unit is a class.
 };
 
-// The filters that one device used last. Thread-safe.
+// Thread-safe.
 class FilterCache {
  public:
   explicit FilterCache(Device& device) : device_(device) {}
 
-  // A filter whose tables are worth building for a range of at least 2^size_bits numbers, and whose
-  // windows are no longer than that. `size_bits` is at least LINE_BITS + 2.
+  // A filter whose tables are as large as is worthwhile for a range of at least 2^size_bits
+  // numbers. Its windows are no longer than that. `size_bits` must be at least PROGRESSION_BITS +
+  // 2.
   absl::StatusOr<std::shared_ptr<CachedFilter>> Get(int size_bits, bool merges);
 
   // About what the tables of that filter take.

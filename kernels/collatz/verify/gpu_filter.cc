@@ -9,22 +9,22 @@ namespace quern::collatz {
 namespace {
 
 constexpr size_t kWarpSize = 32;
-constexpr u32 kStrayCapacity = 1 << 20;
+constexpr u32 kDeferredCapacity = 1 << 20;
 
-// Enough that only about one number in 2^22 climbs out of them.
+// Enough 32-bit limbs that only about one number in 2^22 outgrows them.
 int LimbsFor(int number_bits) { return std::max(3, DivideRoundingUp(number_bits + 22, 32)); }
 
-// These two give sizeof(SharedMemory) in filter.cl.
+// TableBytes + WARPS * QueueBytes must equal sizeof(SharedMemory) in filter.cl.
 size_t TableBytes(int jump_steps) { return (sizeof(Jump) << jump_steps) + sizeof(Mod9Masks); }
 
 size_t QueueBytes(int limbs) {
   const size_t position = RoundUp((limbs + 1) * sizeof(u32), 16);
   return kWarpSize * (position + sizeof(u64) + 2 * (limbs + 2) * sizeof(u32) + sizeof(u16)) +
-         LINE_LENGTH * sizeof(u16);
+         PROGRESSION_LENGTH * sizeof(u16);
 }
 
-// How far a walk can get above both ends of a jump.
-int HiddenRise(std::span<const Jump> jumps, int jump_steps) {
+// The most by which a walk's height within a jump can exceed its height at both ends.
+int MaxRiseWithinJump(std::span<const Jump> jumps, int jump_steps) {
   int most = 0;
   for (const Jump jump : jumps) {
     most =
@@ -44,20 +44,20 @@ class GpuFilter final : public Filter {
 
   absl::Status Allocate() {
     const std::vector<Jump> jumps = JumpTable(jump_steps_, shape_.merges);
-    hidden_rise_ = HiddenRise(jumps, jump_steps_);
+    rise_within_jump_ = MaxRiseWithinJump(jumps, jump_steps_);
     ASSIGN_OR_RETURN(jumps_, gpu_.Upload(jumps));
     ASSIGN_OR_RETURN(mod9_masks_, gpu_.Upload(MakeMod9Masks(shape_)));
     ASSIGN_OR_RETURN(vectors_, gpu_.Allocate(LookaheadWords(shape_) * sizeof(u32)));
-    ASSIGN_OR_RETURN(strays_, gpu_.Allocate(kStrayCapacity * sizeof(u32)));
-    ASSIGN_OR_RETURN(suspects_, gpu_.Allocate(kStrayCapacity * sizeof(Suspect)));
-    ASSIGN_OR_RETURN(counters_, gpu_.Allocate(sizeof(Counters)));
+    ASSIGN_OR_RETURN(deferred_, gpu_.Allocate(kDeferredCapacity * sizeof(u32)));
+    ASSIGN_OR_RETURN(suspects_, gpu_.Allocate(kDeferredCapacity * sizeof(Suspect)));
+    ASSIGN_OR_RETURN(counters_, gpu_.Allocate(sizeof(FilterCounters)));
     return classes_.On(gpu_).status();
   }
 
   size_t class_count() const override { return classes_.size() / sizeof(ResidueClass); }
 
   absl::Status Prepare(int number_bits) override {
-    RETURN_IF_ERROR(ProgramFor(LimbsFor(0)).status());  // It builds the look-ahead vectors.
+    RETURN_IF_ERROR(ProgramFor(LimbsFor(0)).status());  // BuildLookahead uses this program.
     return ProgramFor(LimbsFor(number_bits)).status();
   }
 
@@ -72,11 +72,11 @@ class GpuFilter final : public Filter {
     return gpu_.stream().Synchronize();
   }
 
-  absl::StatusOr<std::optional<Sifting>> Run(const Window& window, int number_bits,
-                                             size_t first_class, size_t count) override {
+  absl::StatusOr<std::optional<FilterResult>> Run(const Window& window, int number_bits,
+                                                  size_t first_class, size_t count) override {
     const int limbs = LimbsFor(number_bits);
     const i32 ceiling =
-        std::min((32 * limbs - number_bits) * HALVING, window.safe_height - hidden_rise_);
+        std::min((32 * limbs - number_bits) * HALVING, window.safe_height - rise_within_jump_);
     const size_t warps = WarpsFor(limbs);
     const size_t units = gpu_.info().compute_units;
     ASSIGN_OR_RETURN(const std::shared_ptr<Program> program, ProgramFor(limbs));
@@ -88,22 +88,22 @@ class GpuFilter final : public Filter {
     const size_t blocks = std::min(units * DivideRoundingUp<size_t>(32, warps),
                                    DivideRoundingUp(count, warps * kWarpSize));
     RETURN_IF_ERROR(stream.Launch(
-        *program, "filter_lines",
+        *program, "filter_progressions",
         {.blocks = blocks,
          .threads = warps * kWarpSize,
          .shared_bytes = TableBytes(jump_steps_) + warps * QueueBytes(limbs)},
         {parameters, *classes, static_cast<u32>(first_class), static_cast<u32>(count), vectors_,
-         mod9_masks_, jumps_, ceiling, counters_, strays_, kStrayCapacity}));
-    RETURN_IF_ERROR(stream.Launch(*program, "examine_strays",
+         mod9_masks_, jumps_, ceiling, counters_, deferred_, kDeferredCapacity}));
+    RETURN_IF_ERROR(stream.Launch(*program, "bound_deferred",
                                   {.blocks = 32 * units, .threads = kWarpSize},
                                   {parameters, *classes, static_cast<u32>(first_class), jumps_,
-                                   counters_, strays_, kStrayCapacity, suspects_}));
-    Counters counters{};
+                                   counters_, deferred_, kDeferredCapacity, suspects_}));
+    FilterCounters counters{};
     RETURN_IF_ERROR(stream.Read(counters_, std::span(&counters, 1)));
-    if (counters.strays > kStrayCapacity) return std::nullopt;
-    Sifting sifting{std::vector<Suspect>(counters.suspects), counters.tally};
-    RETURN_IF_ERROR(stream.Read(suspects_, sifting.suspects));
-    return sifting;
+    if (counters.deferred > kDeferredCapacity) return std::nullopt;
+    FilterResult filtered{std::vector<Suspect>(counters.suspects), counters.stats};
+    RETURN_IF_ERROR(stream.Read(suspects_, filtered.suspects));
+    return filtered;
   }
 
  private:
@@ -124,12 +124,12 @@ class GpuFilter final : public Filter {
   Gpu& gpu_;
   const SieveShape shape_;
   const int jump_steps_;
-  int hidden_rise_ = 0;
+  int rise_within_jump_ = 0;
   ResidentData classes_;
   Buffer jumps_;
   Buffer mod9_masks_;
   Buffer vectors_;
-  Buffer strays_;
+  Buffer deferred_;
   Buffer suspects_;
   Buffer counters_;
 };

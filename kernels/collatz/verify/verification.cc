@@ -12,9 +12,9 @@ namespace quern::collatz {
 namespace {
 
 Exception ExceptionOf(u128 n, const Walk& walk, const Map& map) {
-  Exception exception{n, walk.ending, walk.period, walk.end};
+  Exception exception{n, walk.ending, walk.cycle_length, walk.end};
   mpz_class x = walk.end;
-  for (uint32_t step = 0; step < walk.period; ++step) {
+  for (uint32_t step = 0; step < walk.cycle_length; ++step) {
     x = Step(x, map);
     if (x < exception.cycle_minimum) exception.cycle_minimum = x;
   }
@@ -22,18 +22,18 @@ Exception ExceptionOf(u128 n, const Walk& walk, const Map& map) {
 }
 
 // Devices count long walks whatever the step limit, so a low one must not cut this short.
-LongWalks ShareOfLongWalks(u128 n, Walk walk, Rules rules) {
+LongWalks LongWalksOf(u128 n, Walk walk, WalkOptions options) {
   if (walk.ending == Ending::kUndecided && walk.halvings < MAX_COUNTED_STEPS) {
-    rules.step_limit = 2 * MAX_COUNTED_STEPS;
-    walk = WalkExactly(n, rules);
+    options.step_limit = 2 * MAX_COUNTED_STEPS;
+    walk = WalkExactly(n, options);
   }
   if (walk.halvings <= LONG_WALK) return {};
-  return {1, weigh_long_walk(n, walk.halvings)};
+  return {1, long_walk_term(n, walk.halvings)};
 }
 
-// What a record's number reaches under other rules.
-Record WalkedAgain(const Record& record, const Rules& rules) {
-  return record.n <= 1 ? record : Record{record.n, WalkExactly(record.n, rules).peak};
+// The same number's peak under other options.
+Record WalkedAgain(const Record& record, const WalkOptions& options) {
+  return record.n <= 1 ? record : Record{record.n, WalkExactly(record.n, options).peak};
 }
 
 i128 Clamped(const mpz_class& value) {
@@ -47,31 +47,31 @@ void Append(std::vector<T>& list, const std::vector<T>& more) {
 
 }  // namespace
 
-LongWalks Verification::Walk(u128 n, const VerifyRequest& request) {
-  const collatz::Walk walk = WalkExactly(n, request.rules);
+LongWalks Verification::AddNumber(u128 n, const VerifyRequest& request) {
+  const Walk walk = WalkExactly(n, request.options);
   const Record peak{n, walk.never_falls() ? ToBig(n) : walk.peak};
   glide_peak.Improve(peak);
-  if (request.rules.sieve == Sieve::kDescent) {
+  if (request.options.sieve == Sieve::kDescent) {
     glide.Improve({n, walk.never_falls() ? 0 : walk.steps});
   }
   if (request.peak_threshold && peak.value >= *request.peak_threshold) high_peaks.push_back(peak);
   if (walk.is_undecided()) undecided.push_back(n);
   if (walk.ending == Ending::kEscapes) escapes.push_back({n, walk.steps});
-  if (walk.never_falls()) exceptions.push_back(ExceptionOf(n, walk, request.rules.map));
-  return ShareOfLongWalks(n, walk, request.rules);
+  if (walk.never_falls()) exceptions.push_back(ExceptionOf(n, walk, request.options.map));
+  return LongWalksOf(n, walk, request.options);
 }
 
-// Nearly every walk shows nothing new, which 128 bits can tell without allocating.
+// Nearly every walk changes nothing in the result, and 128 bits can show that without allocating.
 void Verification::WalkAll(const Range& numbers, const VerifyRequest& request) {
   i128 least_peak = 0;
   uint32_t least_steps = 0;
   for (u128 i = 0; i < numbers.count(); ++i) {
-    const auto walk = WalkNarrowly(numbers.first + i, request.rules);
+    const auto walk = WalkIn128Bits(numbers.first + i, request.options);
     if (walk && walk->ending <= Ending::kMerges && walk->peak < least_peak &&
         walk->steps < least_steps) {
       continue;
     }
-    long_walks.Add(Walk(numbers.first + i, request));
+    long_walks.Add(AddNumber(numbers.first + i, request));
     least_peak =
         Clamped(std::min(glide_peak.value, request.peak_threshold.value_or(glide_peak.value)));
     least_steps =
@@ -81,9 +81,10 @@ void Verification::WalkAll(const Range& numbers, const VerifyRequest& request) {
 }
 
 absl::Status Verification::Merge(const Verification& other, const VerifyRequest& request) {
-  if (request.rules.sieve == Sieve::kFull) {  // Either may have been finished.
-    glide_peak = WalkedAgain(glide_peak, request.rules);
-    glide_peak.Improve(WalkedAgain(other.glide_peak, request.rules));
+  // Either side may have been through Finish, so compare both by their peaks up to the merge.
+  if (request.options.sieve == Sieve::kFull) {
+    glide_peak = WalkedAgain(glide_peak, request.options);
+    glide_peak.Improve(WalkedAgain(other.glide_peak, request.options));
   } else {
     glide_peak.Improve(other.glide_peak);
   }
@@ -109,7 +110,7 @@ absl::Status Verification::CheckLists(const VerifyRequest& request) const {
     if (!escapes.empty()) {
       return too_many("range", "are undecided under this map; take a shorter range");
     }
-    return too_many("step limit", "need over ", request.rules.step_limit, " steps; raise it");
+    return too_many("step limit", "need over ", request.options.step_limit, " steps; raise it");
   }
   if (high_peaks.size() > kMaxListed) return too_many("peak threshold", "reach it; raise it");
   if (exceptions.size() > kMaxListed) {
@@ -123,10 +124,10 @@ void Verification::Finish(const VerifyRequest& request) {
   std::ranges::sort(escapes, {}, &Record::n);
   std::ranges::sort(exceptions, {}, &Exception::n);
   std::ranges::sort(high_peaks, {}, &Record::n);
-  if (request.rules.sieve == Sieve::kDescent) return;
-  const Rules to_the_fall{.step_limit = request.rules.step_limit};
-  glide_peak = WalkedAgain(glide_peak, to_the_fall);
-  for (Record& record : high_peaks) record = WalkedAgain(record, to_the_fall);
+  if (request.options.sieve == Sieve::kDescent) return;
+  const WalkOptions until_fall{.step_limit = request.options.step_limit};
+  glide_peak = WalkedAgain(glide_peak, until_fall);
+  for (Record& record : high_peaks) record = WalkedAgain(record, until_fall);
 }
 
 std::string Verification::Checksum(const VerifyRequest& request) const {
@@ -136,10 +137,10 @@ std::string Verification::Checksum(const VerifyRequest& request) const {
     for (const mpz_class& number : numbers) absl::StrAppend(&text, " ", number.get_str());
     text += '\n';
   };
-  const Rules& rules = request.rules;
-  line(rules.sieve == Sieve::kFull ? "full" : "descent",
-       {ToBig(request.range.first), ToBig(request.range.last) + 1, rules.step_limit,
-        rules.map.multiplier, ToBig(rules.map.addend), request.peak_threshold.value_or(0)});
+  const WalkOptions& options = request.options;
+  line(options.sieve == Sieve::kFull ? "full" : "descent",
+       {ToBig(request.range.first), ToBig(request.range.last) + 1, options.step_limit,
+        options.map.multiplier, ToBig(options.map.addend), request.peak_threshold.value_or(0)});
   line("glide_peak", {ToBig(glide_peak.n), glide_peak.value});
   line("glide", {ToBig(glide.n), glide.value});
   line("long_walks", {long_walks.count, long_walks.sum});
@@ -185,7 +186,7 @@ Verification Verification::Load(ArchiveReader& archive) {
     }
   }
   for (Record& record : result.high_peaks) record = Record::Load(archive);
-  Removed& removed = result.removed;
+  RemovalCounts& removed = result.removed;
   archive.Get(result.long_walks.count, result.long_walks.sum, removed.by_residue, removed.by_mod_9,
               removed.by_lookahead, removed.by_jumps, removed.by_exact_walk);
   return result;

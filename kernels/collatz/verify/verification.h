@@ -1,5 +1,7 @@
 #pragma once
 
+// The request and the result of verifying that every number of a range leads to a smaller one.
+
 #include <gmpxx.h>
 
 #include <cstdint>
@@ -18,24 +20,24 @@ inline constexpr size_t kMaxListed = 10'000;
 
 struct VerifyRequest {
   Range range;
-  Rules rules;
+  WalkOptions options;
   std::optional<mpz_class> peak_threshold;
 };
 
-// A number that never falls.
+// A number that never falls below itself, because it is in a cycle or enters one.
 struct Exception {
   u128 n = 0;
   Ending ending = Ending::kCycleMinimum;
-  uint32_t steps = 0;  // Around the cycle.
+  uint32_t steps = 0;  // The length of the cycle.
   mpz_class cycle_minimum;
 
   bool operator==(const Exception&) const = default;
 };
 
-// The walks of more than LONG_WALK halvings.
+// The audit figures of docs/collatz.md, for the walks of more than LONG_WALK halvings.
 struct LongWalks {
   uint64_t count = 0;
-  uint64_t sum = 0;  // Of weigh_long_walk.
+  uint64_t sum = 0;  // Of long_walk_term.
 
   void Add(const LongWalks& other) {
     count += other.count;
@@ -46,7 +48,7 @@ struct LongWalks {
 };
 
 // How many numbers each stage disposed of.
-struct Removed {
+struct RemovalCounts {
   u128 by_residue = 0;
   u128 by_mod_9 = 0;
   u128 by_lookahead = 0;
@@ -54,10 +56,11 @@ struct Removed {
   u128 by_exact_walk = 0;
 };
 
-// All but `removed` depends on the request alone: not on the device, the tables, the parts or the
-// slicing.
+// Every field but `removed` depends on the request alone: not on the device, the tables, the parts
+// or the slicing.
 struct Verification {
-  // Of the number that climbs highest before its walk ends. Until Finish, the value is that height.
+  // The number that climbs highest before its walk ends. With the full sieve, the value is its peak
+  // up to the merge until Finish replaces that with its true glide peak.
   Record glide_peak;
   Record glide;  // Only with the descent sieve.
   // Ascending after Finish.
@@ -65,17 +68,17 @@ struct Verification {
   std::vector<Exception> exceptions;
   std::vector<Record> high_peaks;
   LongWalks long_walks;
-  Removed removed;
+  RemovalCounts removed;
   // Those of `undecided` that reached 2^kEscapeBits, with their steps. Ascending after Finish.
   std::vector<Record> escapes;
 
-  // Walks a number exactly and adds what it shows, except to `long_walks` and `removed`. Returns
-  // its share of the former.
-  LongWalks Walk(u128 n, const VerifyRequest& request);
-  // Walks every number, and adds everything.
+  // Walks a number exactly and records it in every field but `long_walks` and `removed`. Returns
+  // what it contributes to `long_walks`.
+  LongWalks AddNumber(u128 n, const VerifyRequest& request);
+  // Walks every number of a range exactly, and records it in all fields.
   void WalkAll(const Range& numbers, const VerifyRequest& request);
 
-  // Adds the result of other numbers. Fails if a list grows too long.
+  // Merges in the result for another range. Fails if a list grows too long.
   absl::Status Merge(const Verification& other, const VerifyRequest& request);
   absl::Status CheckLists(const VerifyRequest& request) const;
   void Finish(const VerifyRequest& request);

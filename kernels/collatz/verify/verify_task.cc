@@ -13,15 +13,15 @@ namespace {
 constexpr uint32_t kCheckpointVersion = 1;
 constexpr int kSmallestTableBits = 16;
 
-// No number up to `largest` that stays at this height reaches `peak`. A peak in standard steps is
-// twice that in shortcut steps, and the last unit covers the rounding of doubles.
+// A height at or below which no number up to `largest` can reach `peak`. A peak under 3n+1 is twice
+// that under the shortcut map, and the last 1 covers the rounding of doubles.
 i32 HeightBelow(const mpz_class& peak, u128 largest) {
   const double bits = Log2(peak) - std::log2(static_cast<double>(largest)) - 1;
   return static_cast<i32>(std::floor(bits * int{HALVING})) - 1;
 }
 
-// No glide of this many shortcut steps has `glide` standard ones, since it could not fall with
-// more odd steps.
+// A number of shortcut steps within which no glide can have `glide` standard steps. An odd step
+// counts as two standard steps, but a walk with too many odd ones cannot have fallen.
 i32 StepsBelow(const mpz_class& glide) {
   return (glide.get_si() - 1) * (CLIMB + HALVING) / (CLIMB + 2 * HALVING);
 }
@@ -30,20 +30,21 @@ Range FilterableNumbers(const Range& range) {
   return {std::max<u128>(range.first, SMALLEST_FILTERED), range.last};
 }
 
-// Where a task stands.
+// The task's progress, which a checkpoint holds.
 struct State {
   bool done = false;
-  // The filter saw no glide so long that those it did not look at are surely shorter.
+  // Set if the longest glide found is so short that the filter may have skipped a longer one. The
+  // host then walks the whole range.
   bool walks_all_again = false;
   u128 next = 0;            // The next number to walk, or the start of the current window.
   uint64_t next_class = 0;  // Within that window.
-  u32 depth = 0;            // Of the sieve whose classes those are.
-  Verification before;      // Of the numbers before `next`.
-  Verification window;      // Of the current window so far, and the winners before it.
+  u32 depth = 0;            // The depth of the sieve that `next_class` refers to.
+  Verification before;      // The result for the numbers before `next`.
+  Verification window;      // The result for the current window so far, plus the earlier maxima.
 };
 
-// The first numbers of a range may be walked exactly, one by one. The rest are filtered window by
-// window, and only the filter's suspects are walked. The winners so far decide what is suspect.
+// The smallest numbers of a range are walked exactly, one by one. The rest are filtered window by
+// window, and only the filter's suspects are walked. The maxima so far set the filter's limits.
 class VerifyTask final : public TaskFor<Verification> {
  public:
   VerifyTask(FilterCache& filters, Cpu& host, const VerifyRequest& request)
@@ -53,7 +54,7 @@ class VerifyTask final : public TaskFor<Verification> {
         range_(request.range),
         table_bits_(TableBits(request)),
         state_{.next = range_.first} {
-    if (table_bits_ > 0) PlantSeed();
+    if (table_bits_ > 0) SeedMaxima();
   }
 
   absl::Status RunSlice() override {
@@ -93,7 +94,8 @@ class VerifyTask final : public TaskFor<Verification> {
     state.before = Verification::Load(checkpoint);
     state.window = Verification::Load(checkpoint);
     RETURN_IF_ERROR(checkpoint.status());
-    // The first release left escapes out of the glides and peaks, so such a range is walked again.
+    // A checkpoint from the first release left escapes out of the glides and peaks. If it has any,
+    // it is ignored and the range starts again.
     const Verification& found = state.before;
     if (found.escapes.empty() || found.glide_peak.value >> kEscapeBits > 0) {
       state_ = std::move(state);
@@ -109,24 +111,26 @@ class VerifyTask final : public TaskFor<Verification> {
  private:
   absl::Status PrepareMore() override {
     if (last_unfiltered() == range_.last) return absl::OkStatus();
-    ASSIGN_OR_RETURN(cached_, filters_.Get(table_bits_, request_.rules.sieve == Sieve::kFull));
+    ASSIGN_OR_RETURN(cached_, filters_.Get(table_bits_, request_.options.sieve == Sieve::kFull));
     if (SafeHeight(state_.before, range_.last) < cached_->shape.ceiling) {
       return absl::InternalError("the sieves could hide this range's highest peak");
     }
-    // A checkpoint from a device with other tables counts other classes, so its window is redone.
+    // A checkpoint from a device with other tables numbers its classes differently, so its window
+    // is redone.
     if (state_.depth != cached_->shape.depth) state_.next_class = 0;
     state_.depth = cached_->shape.depth;
     return cached_->filter->Prepare(BitLength(range_.last));
   }
 
-  // One of the last three numbers that end in SizeBits - 3 ones is a multiple of 3, which no merge
-  // rule removes. It climbs above the sieves' ceiling, so nothing that they remove can win.
-  void PlantSeed() {
+  // Starts the maxima from a number that climbs above the sieves' ceiling, so that nothing the
+  // sieves remove can be the maximum. It ends in SizeBits - 3 binary ones, and is a multiple of 3,
+  // which no merge rule removes. One of the last three numbers with that ending is such a multiple.
+  void SeedMaxima() {
     const u128 spacing = u128{1} << (SizeBits(FilterableNumbers(range_)) - 3);
     u128 seed = (range_.last - (spacing - 1)) | (spacing - 1);
     while (seed % 3 != 0) seed -= spacing;
     Verification alone;
-    alone.Walk(seed, request_);
+    alone.AddNumber(seed, request_);
     state_.before = {alone.glide_peak, alone.glide};
   }
 
@@ -135,14 +139,16 @@ class VerifyTask final : public TaskFor<Verification> {
   }
 
   Range window() const {
-    const u128 longest = u128{LINE_LENGTH} << cached_->shape.depth;
+    const u128 longest = u128{PROGRESSION_LENGTH} << cached_->shape.depth;
     return {state_.next, state_.next + std::min(longest - 1, range_.last - state_.next)};
   }
 
-  // The filter looks at every walk that is longer. A range is sure to have some only if it is long.
-  i32 watched_steps() const {
+  // The filter measures every walk longer than this. Only a long range is sure to have a walk over
+  // LONG_WALK.
+  i32 max_unmeasured_steps() const {
     const i64 steps = SizeBits(range_) >= 27 ? LONG_WALK : i32{kUncheckedSteps};
-    return std::min(steps, request_.rules.step_limit / 2);  // Each is one or two standard steps.
+    // A shortcut step is one or two standard steps.
+    return std::min(steps, request_.options.step_limit / 2);
   }
 
   i32 SafeHeight(const Verification& so_far, u128 largest) const {
@@ -151,7 +157,7 @@ class VerifyTask final : public TaskFor<Verification> {
   }
 
   i32 SafeSteps(const Verification& so_far) const {
-    const i32 decided = request_.rules.step_limit / 2;
+    const i32 decided = request_.options.step_limit / 2;
     return so_far.glide.n == 0 ? decided : std::min(decided, StepsBelow(so_far.glide.value));
   }
 
@@ -195,19 +201,20 @@ class VerifyTask final : public TaskFor<Verification> {
     Window parameters = MakeWindow(cached_->shape, numbers);
     parameters.safe_height = SafeHeight(state_.window, numbers.last);
     parameters.safe_steps = SafeSteps(state_.window);
-    parameters.watched_steps = watched_steps();
+    parameters.max_unmeasured_steps = max_unmeasured_steps();
 
     size_t count =
         PiecesWithin(budget, 1, std::min(kMaxRunClasses, filter.class_count() - state_.next_class));
-    // A short first run finds far better winners than the seed, which leave the rest few suspects.
+    // A short first run finds far better maxima than the seed, which leaves later runs few
+    // suspects.
     if (std::exchange(is_first_run_, false)) {
       count = std::min(count, DivideRoundingUp(filter.class_count(), 96));
     }
     while (true) {
-      ASSIGN_OR_RETURN(std::optional<Sifting> sifting,
+      ASSIGN_OR_RETURN(std::optional<FilterResult> filtered,
                        filter.Run(parameters, BitLength(range_.last), state_.next_class, count));
-      if (sifting) {
-        Absorb(*sifting, numbers);
+      if (filtered) {
+        AddDeviceResult(*filtered, numbers);
         break;
       }
       count = DivideRoundingUp(count, 4);
@@ -218,9 +225,9 @@ class VerifyTask final : public TaskFor<Verification> {
     return count;
   }
 
-  void Absorb(Sifting& sifting, const Range& numbers) {
-    // The highest and the longest go first, so that most of the others no longer need a walk.
-    std::vector<Suspect>& suspects = sifting.suspects;
+  void AddDeviceResult(FilterResult& filtered, const Range& numbers) {
+    // The highest and the longest go first, so that most of the others need no exact walk.
+    std::vector<Suspect>& suspects = filtered.suspects;
     if (suspects.size() > 2) {
       std::swap(suspects[0], *std::ranges::max_element(suspects, {}, &Suspect::height));
       std::swap(suspects[1], *std::ranges::max_element(suspects.begin() + 1, suspects.end(), {},
@@ -231,17 +238,17 @@ class VerifyTask final : public TaskFor<Verification> {
     u64 walked = 0;
     for (const Suspect& suspect : suspects) {
       if (suspect.height <= safe_height && suspect.steps <= safe_steps) continue;
-      const LongWalks share = found.Walk(numbers.first + suspect.offset, request_);
+      const LongWalks share = found.AddNumber(numbers.first + suspect.offset, request_);
       if (suspect.height == UNBOUNDED) found.long_walks.Add(share);
       ++walked;
       safe_height = SafeHeight(found, numbers.last);
       safe_steps = SafeSteps(found);
     }
-    found.long_walks.Add({sifting.tally.long_walks, sifting.tally.long_walk_sum});
-    found.removed.by_residue -= sifting.tally.on_lines;
-    found.removed.by_mod_9 += sifting.tally.on_lines - sifting.tally.past_mod_9;
-    found.removed.by_lookahead += sifting.tally.past_mod_9 - sifting.tally.candidates;
-    found.removed.by_jumps += sifting.tally.candidates - walked;
+    found.long_walks.Add({filtered.stats.long_walks, filtered.stats.long_walk_sum});
+    found.removed.by_residue -= filtered.stats.past_residue;
+    found.removed.by_mod_9 += filtered.stats.past_residue - filtered.stats.past_mod_9;
+    found.removed.by_lookahead += filtered.stats.past_mod_9 - filtered.stats.candidates;
+    found.removed.by_jumps += filtered.stats.candidates - walked;
     found.removed.by_exact_walk += walked;
   }
 
@@ -249,7 +256,7 @@ class VerifyTask final : public TaskFor<Verification> {
     RETURN_IF_ERROR(state_.before.Merge(std::exchange(state_.window, {}), request_));
     MovePast(numbers.last);
     const Record& longest = state_.before.glide;
-    if (state_.done && longest.n != 0 && StepsBelow(longest.value) < watched_steps()) {
+    if (state_.done && longest.n != 0 && StepsBelow(longest.value) < max_unmeasured_steps()) {
       state_ = {.walks_all_again = true, .next = range_.first};
     }
     return absl::OkStatus();
@@ -262,7 +269,7 @@ class VerifyTask final : public TaskFor<Verification> {
   const int table_bits_;
   std::shared_ptr<CachedFilter> cached_;
   // In numbers. Under another map, one walk can take milliseconds.
-  SlicePacer walk_pacer_{request_.rules.map.is_standard() ? 4096.0 : 16.0};
+  SlicePacer walk_pacer_{request_.options.map.is_standard() ? 4096.0 : 16.0};
   bool is_first_run_ = true;
   State state_;
 };
@@ -271,14 +278,14 @@ class VerifyTask final : public TaskFor<Verification> {
 
 int TableBits(const VerifyRequest& request) {
   const Range& range = request.range;
-  if (!request.rules.map.is_standard() || request.rules.step_limit < 2 * kUncheckedSteps ||
+  if (!request.options.map.is_standard() || request.options.step_limit < 2 * kUncheckedSteps ||
       range.last < SMALLEST_FILTERED) {
     return 0;
   }
   int bits = SizeBits(FilterableNumbers(range));
   if (request.peak_threshold) {  // Smaller tables have a lower ceiling.
     const i32 safe_height = HeightBelow(*request.peak_threshold, range.last);
-    while (bits >= kSmallestTableBits && CeilingOf(bits - LINE_BITS) > safe_height) --bits;
+    while (bits >= kSmallestTableBits && CeilingOf(bits - PROGRESSION_BITS) > safe_height) --bits;
   }
   return bits >= kSmallestTableBits ? bits : 0;
 }

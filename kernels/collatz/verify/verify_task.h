@@ -1,5 +1,7 @@
 #pragma once
 
+// The task that verifies a range, with a device's filter and exact walks on the host.
+
 #include <memory>
 
 #include "backends/cpu/cpu.h"
@@ -9,8 +11,8 @@
 
 namespace quern::collatz {
 
-// The size of the range that the request's tables are made for, as a power of two, or 0 if the host
-// walks all its numbers.
+// The log2 of the range size that the request's tables are made for, or 0 if the host walks every
+// number.
 int TableBits(const VerifyRequest& request);
 
 std::unique_ptr<TaskFor<Verification>> MakeVerifyTask(FilterCache& filters, Cpu& host,

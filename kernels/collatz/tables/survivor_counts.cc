@@ -1,4 +1,4 @@
-#include "kernels/collatz/tables/census.h"
+#include "kernels/collatz/tables/survivor_counts.h"
 
 #include <numeric>
 #include <vector>
@@ -10,10 +10,12 @@
 
 namespace quern::collatz {
 
-// Each pattern of odd and even steps belongs to exactly one residue.
-Census TakeCensus(int depth) {
-  Census census;
-  std::vector<mpz_class> patterns(depth + 1);  // That survive, by their odd steps.
+// Each sequence of odd and even steps (a parity vector) belongs to exactly one residue, so it is
+// enough to count those.
+DescentStats ComputeDescentStats(int depth) {
+  DescentStats stats;
+  // The surviving parity vectors, by their number of odd steps.
+  std::vector<mpz_class> patterns(depth + 1);
   patterns[0] = 1;
   for (int steps = 1; steps <= depth; ++steps) {
     YieldAfter(steps);
@@ -21,25 +23,25 @@ Census TakeCensus(int depth) {
       if (odd > 0) patterns[odd] += patterns[odd - 1];
       if (height_after(steps, odd) > 0) continue;
       const mpz_class residues = std::exchange(patterns[odd], 0) << (depth - steps);
-      census.odd_steps += residues * odd;
-      census.standard_steps += residues * (steps + odd);
+      stats.odd_steps += residues * odd;
+      stats.standard_steps += residues * (steps + odd);
     }
   }
-  census.survivors = std::accumulate(patterns.begin(), patterns.end(), mpz_class());
-  return census;
+  stats.survivors = std::accumulate(patterns.begin(), patterns.end(), mpz_class());
+  return stats;
 }
 
-absl::StatusOr<Survivors> CountSurvivors(int depth) {
+absl::StatusOr<SurvivorCount> CountSurvivors(int depth) {
   constexpr int kMaxListedDepth = 26, kMaxDepth = 1000;
   static_assert(kMaxDepth <= MAX_EXACT_STEPS);
   if (depth < 0 || depth > kMaxDepth) {
     return InvalidInput("depth", absl::StrCat("it must be from 0 to ", kMaxDepth, ", not ", depth));
   }
-  if (depth > kMaxListedDepth) return Survivors{TakeCensus(depth).survivors};
+  if (depth > kMaxListedDepth) return SurvivorCount{ComputeDescentStats(depth).survivors};
   ASSIGN_OR_RETURN(const HostBuffer table, SurvivingClasses(depth, /*merges=*/false));
   u64 sum = 0;
   for (const ResidueClass& entry : table.As<ResidueClass>()) sum += entry.residue;
-  return Survivors{table.As<ResidueClass>().size(), sum};
+  return SurvivorCount{table.As<ResidueClass>().size(), sum};
 }
 
 }  // namespace quern::collatz
