@@ -5,11 +5,11 @@ cc_library(
     name = "algorithms",
     srcs = [
         "algorithms.cc",
-        "folds.cc",
+        "checked_folds.cc",
     ],
     hdrs = [
         "algorithms.h",
-        "folds.h",
+        "checked_folds.h",
     ],
     deps = [
         "//base:big_integer",
@@ -19,14 +19,14 @@ cc_library(
 )
 
 cc_library(
-    name = "steps",
+    name = "script",
     srcs = [
         "operations.cc",
-        "steps.cc",
+        "script.cc",
     ],
     hdrs = [
         "operations.h",
-        "steps.h",
+        "script.h",
     ],
     visibility = ["//tests/fuzz:__pkg__"],
     deps = [
@@ -41,7 +41,7 @@ cc_library(
     hdrs = ["engine.h"],
     visibility = ["//kernels:users"],
     deps = [
-        ":steps",
+        ":script",
         "//kernels/formula:engine",
     ],
 )

@@ -13,7 +13,7 @@ namespace {
 
 constexpr uint32_t kCheckpointVersion = 1;
 
-// One kernel then serves whether or not a column turns out to be all numbers.
+// Assumed of every column, so that one kernel serves whether or not it turns out to be all numbers.
 constexpr formula::Content kUsualContent = formula::Content::kMostlyNumbers;
 
 class ScriptTask final : public TaskFor<std::vector<Array>> {
@@ -75,13 +75,15 @@ class ScriptTask final : public TaskFor<std::vector<Array>> {
   absl::Status PrepareMore() override {
     if (prepared()) return absl::OkStatus();
     const Step& step = script_.steps()[next_to_prepare_++];
-    RETURN_IF_ERROR(primitives_.PreparePasses());
-    if (step.formula) {  // Its kernel does not depend on the cells, and stays cached.
+    RETURN_IF_ERROR(primitives_.PrepareMaps());
+    // Compiles the formula by preparing it on one dummy row. The kernel does not depend on the
+    // cells, and stays cached.
+    if (step.formula) {
       ASSIGN_OR_RETURN(HostBuffer cell, HostBuffer::Allocate(sizeof(double)));
       const formula::Column column{std::make_shared<ResidentData>(std::move(cell)), kUsualContent};
-      ASSIGN_OR_RETURN(const auto rehearsal,
+      ASSIGN_OR_RETURN(const auto dummy_run,
                        formulas_.Evaluate({{step.columns.size(), column}, 1}, {*step.formula}));
-      RETURN_IF_ERROR(rehearsal->Prepare());
+      RETURN_IF_ERROR(dummy_run->Prepare());
     }
     if (step.operation->prepare == nullptr) return absl::OkStatus();
     std::vector<int> types;
@@ -105,13 +107,14 @@ class ScriptTask final : public TaskFor<std::vector<Array>> {
       cells.column.content = std::max(cells.column.content, kUsualContent);
       table.columns.push_back(std::move(cells.column));
     }
-    RETURN_IF_ERROR(primitives_.Finish());  // The host may be the one to read them.
+    // The formula may run on the host, and read the arrays from there.
+    RETURN_IF_ERROR(primitives_.Finish());
     ASSIGN_OR_RETURN(evaluation_, formulas_.Evaluate(table, {*step.formula}));
     return evaluation_->Prepare();
   }
 
   absl::Status Advance(const Step& step) {
-    Call call{primitives_, step};
+    Invocation call{primitives_, step};
     for (const size_t slot : step.inputs) call.in.push_back(arrays_[slot]);
     if (step.formula) {
       if (evaluation_ == nullptr) RETURN_IF_ERROR(StartFormula(step));
@@ -123,8 +126,8 @@ class ScriptTask final : public TaskFor<std::vector<Array>> {
     }
     ASSIGN_OR_RETURN(std::vector<Array> results, step.operation->run(call));
     for (size_t i = 0; i < results.size(); ++i) {
-      const Result& kind = step.operation->results[i];
-      if (kind.only_moves) results[i].cells = call.in[kind.type == Source::kSecond].cells;
+      const ResultSpec& kind = step.operation->results[i];
+      if (kind.only_rearranges) results[i].cells = call.in[kind.type == ShapeSource::kSecond].cells;
       arrays_[step.outputs[i]] = std::move(results[i]);
     }
     ++next_step_;
@@ -146,7 +149,7 @@ class ScriptTask final : public TaskFor<std::vector<Array>> {
 };
 
 double BytesOf(const Slot& slot) {
-  return static_cast<double>(slot.most_elements) * SizeOf(slot.type);
+  return static_cast<double>(slot.max_length) * SizeOf(slot.type);
 }
 
 }  // namespace
@@ -166,7 +169,7 @@ Demand Engine::Estimate(const Script& script) const {
     touched.insert(step.columns.begin(), step.columns.end());
     touched.insert(step.outputs.begin(), step.outputs.end());
     for (const size_t slot : touched) {
-      elements = std::max<double>(elements, slots[slot].most_elements);
+      elements = std::max<double>(elements, slots[slot].max_length);
       if (slot >= step.outputs[0]) made += BytesOf(slots[slot]);
       if (slot >= script.inputs().size() && slots[slot].steps_needed == i + 1)
         freed += BytesOf(slots[slot]);
@@ -178,7 +181,8 @@ Demand Engine::Estimate(const Script& script) const {
     demand.device_bytes = std::max(demand.device_bytes, held + made + scratch * elements + check);
     held += made - freed;
     demand.checkpoint_bytes = std::max(demand.checkpoint_bytes, held);
-    // Memory sets the pace, and each byte takes about as long as this many operations.
+    // These algorithms are bound by memory, and each byte takes about as long as this many
+    // operations.
     demand.integer_operations += (device_.AsGpu() ? 5 : 10) * (16 + 2 * scratch) * elements;
   }
   for (size_t slot = 0; slot < script.inputs().size(); ++slot) {

@@ -1,24 +1,27 @@
 #pragma once
 
+// The entry point for arrays: estimates a script's cost, and makes the task that runs it on one
+// device.
+
 #include <memory>
 #include <vector>
 
 #include "absl/status/statusor.h"
 #include "kernels/arrays/elements/primitives.h"
-#include "kernels/arrays/steps.h"
+#include "kernels/arrays/script.h"
 #include "kernels/demand.h"
 #include "kernels/formula/engine.h"
 #include "kernels/task.h"
 
 namespace quern::arrays {
 
-// Array algorithms on one device. Must outlive its tasks.
+// Must outlive its tasks.
 class Engine {
  public:
   // `host` computes the formulas that a GPU cannot.
   Engine(Device& device, Cpu& host);
 
-  // With the results left on the device.
+  // Assumes that the results stay on the device.
   Demand Estimate(const Script& script) const;
 
   // Gives the script's results. A formula runs in slices of its own; any other step is one slice.
@@ -30,7 +33,8 @@ class Engine {
   formula::Engine formulas_;
 };
 
-// An array as a column of a table. It is checked, and converted if need be, wherever it is.
+// An array as a column of a table. It is checked, and converted if need be, on the device that
+// holds it.
 absl::StatusOr<formula::Column> AsColumn(const Array& array, Cpu& host);
 
 }  // namespace quern::arrays

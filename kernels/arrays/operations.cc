@@ -8,7 +8,7 @@
 #include "absl/strings/str_join.h"
 #include "base/errors.h"
 #include "kernels/arrays/algorithms.h"
-#include "kernels/arrays/folds.h"
+#include "kernels/arrays/checked_folds.h"
 
 namespace quern::arrays {
 namespace {
@@ -32,19 +32,20 @@ u64 NumberOr(const Step& step, size_t index, u64 otherwise) {
   return index < step.numbers.size() ? step.numbers[index] : otherwise;
 }
 
-Results Count(const Call& call, u64 start, u64 difference) {
-  return One(RunPass(call.on, {.kind = PASS_IOTA,
-                               .count = call.step.numbers[0],
-                               .out_type = call.step.type,
-                               .p = start,
-                               .q = difference}));
+Results Sequence(const Invocation& call, u64 start, u64 difference) {
+  return One(RunMap(call.primitives, {.kind = MAP_IOTA,
+                                      .count = call.step.numbers[0],
+                                      .out_type = call.step.type,
+                                      .p = start,
+                                      .q = difference}));
 }
 
-Results Fill(const Call& call) { return Count(call, call.step.numbers[1], 0); }
+Results Fill(const Invocation& call) { return Sequence(call, call.step.numbers[1], 0); }
 
-Results Iota(const Call& call) {
+Results Iota(const Invocation& call) {
   const Step& step = call.step;
-  return Count(call, NumberOr(step, 1, 0), NumberOr(step, 2, is_float(step.type) ? bits_of(1) : 1));
+  return Sequence(call, NumberOr(step, 1, 0),
+                  NumberOr(step, 2, is_float(step.type) ? bits_of(1) : 1));
 }
 
 absl::Status CheckIota(const Step& step) {
@@ -54,20 +55,20 @@ absl::Status CheckIota(const Step& step) {
   const absl::int128 last =
       (is_signed(type) ? absl::int128{static_cast<i64>(start)} : absl::int128{start}) +
       absl::int128{step.numbers[0] - 1} * static_cast<i64>(NumberOr(step, 2, 1));
-  const absl::int128 greatest = identity(FOLD_LEAST, type);
+  const absl::int128 greatest = identity(FOLD_MIN, type);
   if (last <= greatest && last >= (is_signed(type) ? -greatest - 1 : 0)) return absl::OkStatus();
   return Overflow(absl::StrCat("the last element, ", last, ","), type);
 }
 
-Results Random(const Call& call) {
+Results Random(const Invocation& call) {
   const Step& step = call.step;
-  PassOrder order{.kind = PASS_RANDOM, .count = step.numbers[0], .out_type = step.type};
-  order.p = step.numbers[1];
-  order.q = NumberOr(step, 2, 0);
-  order.r = is_float(step.type)
-                ? bits_of(double_of(NumberOr(step, 3, bits_of(1))) - double_of(order.q))
-                : NumberOr(step, 3, all_bits(step.type)) - order.q;
-  return One(RunPass(call.on, order));
+  MapArgs args{.kind = MAP_RANDOM, .count = step.numbers[0], .out_type = step.type};
+  args.p = step.numbers[1];
+  args.q = NumberOr(step, 2, 0);
+  args.r = is_float(step.type)
+               ? bits_of(double_of(NumberOr(step, 3, bits_of(1))) - double_of(args.q))
+               : NumberOr(step, 3, all_bits(step.type)) - args.q;
+  return One(RunMap(call.primitives, args));
 }
 
 absl::Status CheckRandom(const Step& step) {
@@ -81,10 +82,10 @@ absl::Status CheckRandom(const Step& step) {
   return InvalidInput("step", "low must not be above high, and their difference must be finite");
 }
 
-Results SliceOf(const Call& call) {
+Results SliceOf(const Invocation& call) {
   const Step& step = call.step;
-  return One(Slice(call.on, call.in[0], step.numbers[0], NumberOr(step, 1, call.in[0].length()),
-                   NumberOr(step, 2, 1)));
+  return One(Slice(call.primitives, call.in[0], step.numbers[0],
+                   NumberOr(step, 1, call.in[0].length()), NumberOr(step, 2, 1)));
 }
 
 absl::Status CheckSlice(const Step& step) {
@@ -92,32 +93,32 @@ absl::Status CheckSlice(const Step& step) {
                                   : InvalidInput("step", "the stride must not be 0");
 }
 
-Folding FoldingOf(const Step& step) { return {step.fold, step.wraps}; }
+FoldOptions FoldOptionsOf(const Step& step) { return {step.fold, step.wraps}; }
 
-Results ReduceOf(const Call& call) {
-  return One(Reduce(call.on, call.in[0], FoldingOf(call.step)));
+Results ReduceOf(const Invocation& call) {
+  return One(Reduce(call.primitives, call.in[0], FoldOptionsOf(call.step)));
 }
 
-Results InnerProductOf(const Call& call) {
-  return One(InnerProduct(call.on, call.in[0], call.in[1], call.step.wraps));
+Results InnerProductOf(const Invocation& call) {
+  return One(InnerProduct(call.primitives, call.in[0], call.in[1], call.step.wraps));
 }
 
-Results CountIf(const Call& call) {
-  ASSIGN_OR_RETURN(const Array count, call.on.Reduce(call.in[0], FOLD_ADD, nullptr));
-  return One(Convert(call.on, count, I64));
+Results CountIf(const Invocation& call) {
+  ASSIGN_OR_RETURN(const Array count, call.primitives.Reduce(call.in[0], FOLD_SUM, nullptr));
+  return One(Convert(call.primitives, count, I64));
 }
 
-Results Partition(const Call& call) {
+Results Partition(const Invocation& call) {
   ASSIGN_OR_RETURN(const Primitives::Partitioned result,
-                   call.on.Partition(call.in[0], call.in[1], /*keeps_others=*/true));
-  ASSIGN_OR_RETURN(const Array count, Index(call.on, result.selected));
+                   call.primitives.Partition(call.in[0], call.in[1], /*keeps_others=*/true));
+  ASSIGN_OR_RETURN(const Array count, IndexArray(call.primitives, result.selected));
   return std::vector{result.array, count};
 }
 
-Results HistogramOf(const Call& call) {
+Results HistogramOf(const Invocation& call) {
   const std::vector<u64>& numbers = call.step.numbers;
-  return One(
-      Histogram(call.on, call.in[0], numbers[0], double_of(numbers[1]), double_of(numbers[2])));
+  return One(Histogram(call.primitives, call.in[0], numbers[0], double_of(numbers[1]),
+                       double_of(numbers[2])));
 }
 
 absl::Status CheckHistogram(const Step& step) {
@@ -127,61 +128,62 @@ absl::Status CheckHistogram(const Step& step) {
 }
 
 template <int Fold>
-Results Extreme(const Call& call) {
-  return Both(FindExtreme(call.on, call.in[0], Fold));
+Results Extreme(const Invocation& call) {
+  return Both(FindExtreme(call.primitives, call.in[0], Fold));
 }
 
 template <bool IsExclusive>
-Results ScanOf(const Call& call) {
-  return One(Scan(call.on, call.in[0], FoldingOf(call.step), IsExclusive));
+Results ScanOf(const Invocation& call) {
+  return One(Scan(call.primitives, call.in[0], FoldOptionsOf(call.step), IsExclusive));
 }
 
 template <bool IsUpper>
-Results BoundOf(const Call& call) {
-  return One(Bound(call.on, call.in[0], call.in[1], IsUpper));
+Results BinarySearchOf(const Invocation& call) {
+  return One(BinarySearch(call.primitives, call.in[0], call.in[1], IsUpper));
 }
 
-Results SortOf(const Call& call) {
+Results SortOf(const Invocation& call) {
   Pairs pairs{call.in[0]};
   if (call.in.size() > 1) pairs.values = call.in[1];
-  return Both(Sort(call.on, pairs, call.step.is_descending));
+  return Both(Sort(call.primitives, pairs, call.step.is_descending));
 }
 
-absl::Status ForScanning(Primitives& on, const Step& step, Types types) {
-  return on.PrepareFolds(step.fold, types[0], /*by_segments=*/false);
+absl::Status PrepareScan(Primitives& primitives, const Step& step, Types types) {
+  return primitives.PrepareFolds(step.fold, types[0], /*by_segments=*/false);
 }
 
-absl::Status ForReducing(Primitives& on, const Step& step, Types types) {
-  return PrepareTotals(on, FoldingOf(step), types[0], /*by_segments=*/false);
+absl::Status PrepareReduce(Primitives& primitives, const Step& step, Types types) {
+  return PrepareReduction(primitives, FoldOptionsOf(step), types[0], /*by_segments=*/false);
 }
 
 template <int Fold>
-absl::Status ForExtreme(Primitives& on, const Step& /*step*/, Types types) {
-  return on.PrepareFolds(Fold, types[0], /*by_segments=*/false);
+absl::Status PrepareExtreme(Primitives& primitives, const Step& /*step*/, Types types) {
+  return primitives.PrepareFolds(Fold, types[0], /*by_segments=*/false);
 }
 
-absl::Status ForFlags(Primitives& on, const Step& /*step*/, Types /*types*/) {
-  return on.PrepareFolds(FOLD_ADD, U32, /*by_segments=*/false);
+absl::Status PrepareFlagSum(Primitives& primitives, const Step& /*step*/, Types /*types*/) {
+  return primitives.PrepareFolds(FOLD_SUM, U32, /*by_segments=*/false);
 }
 
-absl::Status ForSegments(Primitives& on, const Step& step, Types types) {
-  RETURN_IF_ERROR(ForFlags(on, step, types));
-  return PrepareTotals(on, FoldingOf(step), types[1], /*by_segments=*/true);
+absl::Status PrepareReduceByKey(Primitives& primitives, const Step& step, Types types) {
+  RETURN_IF_ERROR(PrepareFlagSum(primitives, step, types));
+  return PrepareReduction(primitives, FoldOptionsOf(step), types[1], /*by_segments=*/true);
 }
 
-absl::Status ForOrdering(Primitives& on, const Step& /*step*/, Types types) {
-  return on.PrepareSort(types[0], U32);
+absl::Status PrepareArgsort(Primitives& primitives, const Step& /*step*/, Types types) {
+  return primitives.PrepareSort(types[0], U32);
 }
 
-absl::Status ForSorting(Primitives& on, const Step& step, Types types) {
-  if (is_float(types[0])) RETURN_IF_ERROR(ForOrdering(on, step, types));
-  return on.PrepareSort(types[0], types.size() > 1 ? std::optional(types[1]) : std::nullopt);
+absl::Status PrepareSort(Primitives& primitives, const Step& step, Types types) {
+  if (is_float(types[0])) RETURN_IF_ERROR(PrepareArgsort(primitives, step, types));
+  return primitives.PrepareSort(types[0],
+                                types.size() > 1 ? std::optional(types[1]) : std::nullopt);
 }
 
 std::vector<Operation> MakeOperations() {
   using enum Parameter;
-  using S = Source;
-  constexpr Result kNew{S::kArgument, S::kArgument}, kOneValue{S::kFirst, S::kIndex},
+  using S = ShapeSource;
+  constexpr ResultSpec kNew{S::kArgument, S::kArgument}, kOneValue{S::kFirst, S::kIndex},
       kOneIndex{S::kIndex, S::kIndex}, kComputed{S::kFirst, S::kFirst},
       kMoved{S::kFirst, S::kFirst, true}, kMovedValues{S::kSecond, S::kFirst, true},
       kPlaces{S::kIndex, S::kSecond};
@@ -195,49 +197,61 @@ std::vector<Operation> MakeOperations() {
       {"slice(x, start[, end[, stride]])", {kArray, kCount, kCount, kCount}, 2, {kMoved},
        SliceOf, nullptr, CheckSlice},
       {"convert(x, type)", {kArray, kType}, 2, {{S::kArgument, S::kFirst}},
-       [](const Call& call) { return One(Convert(call.on, call.in[0], call.step.type)); }},
+       [](const Invocation& call) {
+         return One(Convert(call.primitives, call.in[0], call.step.type));
+       }},
       {"transform(formula)", {kFormula}, 1, {{S::kFormula, S::kFormula}},
-       [](const Call& call) { return One(call.in[0]); }},
+       [](const Invocation& call) { return One(call.in[0]); }},
 
-      {"reduce(x[, fold][, wrap])", {kArray, kFold}, 1, {kOneValue}, ReduceOf, ForReducing},
+      {"reduce(x[, fold][, wrap])", {kArray, kFold}, 1, {kOneValue}, ReduceOf, PrepareReduce},
       {"inner_product(x, y[, wrap])", {kArray, kLikeFirst}, 2, {kOneValue},
-       InnerProductOf, ForReducing},
+       InnerProductOf, PrepareReduce},
       {"min_element(x)", {kArray}, 1, {kOneIndex, kOneValue},
-       Extreme<FOLD_LEAST>, ForExtreme<FOLD_LEAST>},
+       Extreme<FOLD_MIN>, PrepareExtreme<FOLD_MIN>},
       {"max_element(x)", {kArray}, 1, {kOneIndex, kOneValue},
-       Extreme<FOLD_GREATEST>, ForExtreme<FOLD_GREATEST>},
-      {"count_if(condition)", {kFormula}, 1, {kOneIndex}, CountIf, ForFlags},
+       Extreme<FOLD_MAX>, PrepareExtreme<FOLD_MAX>},
+      {"count_if(condition)", {kFormula}, 1, {kOneIndex}, CountIf, PrepareFlagSum},
       {"inclusive_scan(x[, fold][, wrap])", {kArray, kFold}, 1, {kComputed},
-       ScanOf<false>, ForScanning},
+       ScanOf<false>, PrepareScan},
       {"exclusive_scan(x[, fold][, wrap])", {kArray, kFold}, 1, {kComputed},
-       ScanOf<true>, ForScanning},
+       ScanOf<true>, PrepareScan},
       {"histogram(x, bins, low, high)", {kArray, kCount, kReal, kReal}, 4,
        {{S::kIndex, S::kArgument}}, HistogramOf, nullptr, CheckHistogram},
 
-      {"sort(x[, order])", {kArray, kOrder}, 1, {kMoved}, SortOf, ForSorting},
+      {"sort(x[, order])", {kArray, kOrder}, 1, {kMoved}, SortOf, PrepareSort},
       {"sort_by_key(keys, values[, order])", {kArray, kArray, kOrder}, 2, {kMoved, kMovedValues},
-       SortOf, ForSorting},
+       SortOf, PrepareSort},
       {"argsort(x[, order])", {kArray, kOrder}, 1, {{S::kIndex, S::kFirst}},
-       [](const Call& call) { return One(Argsort(call.on, call.in[0], call.step.is_descending)); },
-       ForOrdering},
-      {"lower_bound(sorted, values)", {kArray, kLikeFirst}, 2, {kPlaces}, BoundOf<false>},
-      {"upper_bound(sorted, values)", {kArray, kLikeFirst}, 2, {kPlaces}, BoundOf<true>},
+       [](const Invocation& call) {
+         return One(Argsort(call.primitives, call.in[0], call.step.is_descending));
+       },
+       PrepareArgsort},
+      {"lower_bound(sorted, values)", {kArray, kLikeFirst}, 2, {kPlaces}, BinarySearchOf<false>},
+      {"upper_bound(sorted, values)", {kArray, kLikeFirst}, 2, {kPlaces}, BinarySearchOf<true>},
 
       {"copy_if(x, condition)", {kArray, kFormula}, 2, {kMoved},
-       [](const Call& call) { return One(call.on.Select(call.in[0], call.in[1])); }, ForFlags},
-      {"partition(x, condition)", {kArray, kFormula}, 2, {kMoved, kOneIndex}, Partition, ForFlags},
+       [](const Invocation& call) {
+         return One(call.primitives.Select(call.in[0], call.in[1]));
+       }, PrepareFlagSum},
+      {"partition(x, condition)", {kArray, kFormula}, 2, {kMoved, kOneIndex}, Partition,
+       PrepareFlagSum},
       {"unique(x)", {kArray}, 1, {kMoved},
-       [](const Call& call) { return One(Unique(call.on, call.in[0])); }, ForFlags},
+       [](const Invocation& call) {
+         return One(Unique(call.primitives, call.in[0]));
+       }, PrepareFlagSum},
       {"reduce_by_key(keys, values[, fold][, wrap])", {kArray, kArray, kFold}, 2,
        {kMoved, {S::kSecond, S::kFirst}},
-       [](const Call& call) {
-         return Both(ReduceByKey(call.on, call.in[0], call.in[1], FoldingOf(call.step)));
+       [](const Invocation& call) {
+         return Both(ReduceByKey(call.primitives, call.in[0], call.in[1],
+                                 FoldOptionsOf(call.step)));
        },
-       ForSegments},
+       PrepareReduceByKey},
       {"gather(x, indices)", {kArray, kIndices}, 2, {{S::kFirst, S::kSecond, true}},
-       [](const Call& call) { return One(Gather(call.on, call.in[0], call.in[1])); }},
+       [](const Invocation& call) { return One(Gather(call.primitives, call.in[0], call.in[1])); }},
       {"scatter(x, indices, values)", {kArray, kIndices, kLikeFirst}, 3, {kComputed},
-       [](const Call& call) { return One(Scatter(call.on, call.in[0], call.in[1], call.in[2])); }},
+       [](const Invocation& call) {
+         return One(Scatter(call.primitives, call.in[0], call.in[1], call.in[2]));
+       }},
   };
   // clang-format on
 }
@@ -252,9 +266,9 @@ double Operation::scratch_bytes() const {
 }
 
 double Operation::check_bytes(const Step& step, int type, double elements) const {
-  if (!may_wrap() || !FoldingOf(step).IsChecked(type) || name().ends_with("scan")) return 0;
+  if (!may_wrap() || !FoldOptionsOf(step).IsChecked(type) || name().ends_with("scan")) return 0;
   if (name() == "reduce_by_key") return 24 * elements;  // Estimates, their scan and their totals.
-  return 8 * (step.fold == FOLD_ADD ? elements / kLimbGroup : elements);
+  return 8 * (step.fold == FOLD_SUM ? elements / kLimbGroup : elements);
 }
 
 std::span<const Operation> AllOperations() {

@@ -1,5 +1,7 @@
 #pragma once
 
+// The table of operations that a script's steps can name, such as sort and reduce.
+
 #include <cstdint>
 #include <span>
 #include <string>
@@ -7,7 +9,7 @@
 #include <vector>
 
 #include "kernels/arrays/elements/primitives.h"
-#include "kernels/arrays/steps.h"
+#include "kernels/arrays/script.h"
 
 namespace quern::arrays {
 
@@ -22,12 +24,12 @@ enum class Parameter : uint8_t {
   kSeed,
   kReal,
   kElement,     // Of the type that the step names.
-  kDifference,  // Between two such elements.
+  kDifference,  // The difference between two elements of that type.
   kFormula,     // Always the last.
 };
 
-// What a result takes its type, or the bound on its length, from.
-enum class Source : uint8_t {
+// Where a result's type, or the bound on its length, comes from.
+enum class ShapeSource : uint8_t {
   kFirst,  // The first array.
   kSecond,
   kArgument,  // The type that the step names, or its first number.
@@ -35,37 +37,41 @@ enum class Source : uint8_t {
   kIndex,     // i64, or one element.
 };
 
-struct Result {
-  Source type, length;
-  bool only_moves = false;  // Its elements are those of the array that gives its type.
+struct ResultSpec {
+  ShapeSource type, length;
+  // Whether it only rearranges the elements of the array that gives its type.
+  bool only_rearranges = false;
 };
 
-// A step as it runs.
-struct Call {
-  Primitives& on;
+// The arguments of a step that is being run.
+struct Invocation {
+  Primitives& primitives;
   const Step& step;
-  std::vector<Array> in;  // Its arrays, and last what its formula gave.
+  // The input arrays, followed by the formula's result if there is one.
+  std::vector<Array> in;
 };
 
-// What a step can do. This tells the parser its form, and the engine how to run it.
+// Tells the parser an operation's syntax, and the engine how to run it.
 struct Operation {
   std::string_view usage;
   std::vector<Parameter> parameters;
   size_t required;
-  std::vector<Result> results;
-  absl::StatusOr<std::vector<Array>> (*run)(const Call& call);
-  // Compiles what `run` needs besides passes, for arrays of these types.
-  absl::Status (*prepare)(Primitives& on, const Step& step, std::span<const int> types) = nullptr;
+  std::vector<ResultSpec> results;
+  absl::StatusOr<std::vector<Array>> (*run)(const Invocation& call);
+  // Compiles what `run` needs besides maps, for arrays of these types.
+  absl::Status (*prepare)(Primitives& primitives, const Step& step,
+                          std::span<const int> types) = nullptr;
   absl::Status (*check)(const Step& step) = nullptr;
-  size_t optional_together = 0;  // So many parameters after the required ones come all or none.
+  // This many parameters after the required ones must be given together or not at all.
+  size_t optional_together = 0;
 
   std::string_view name() const { return usage.substr(0, usage.find('(')); }
   // Whether its formula gives a u32 flag for each element, instead of a number.
   bool takes_condition() const { return usage.ends_with("condition)"); }
   bool may_wrap() const { return usage.ends_with("wrap])"); }
-  // The most that it holds for a while besides its results, for each element.
+  // The most temporary memory that it needs for each element.
   double scratch_bytes() const;
-  // The same for its check of overflow, in all. `type` is that of its last array.
+  // The most memory that its overflow check needs in all. `type` is that of its last array.
   double check_bytes(const Step& step, int type, double elements) const;
 };
 

@@ -45,7 +45,8 @@ std::vector<T> Pick(const std::vector<T>& elements, const std::vector<i64>& indi
 template <typename T>
 class ArrayProperties : public testing::Test {
  protected:
-  // In turn: any bits; few values, with the type's extremes and special values; fewer and plain.
+  // Cycles through three kinds of data: random bits; a few values, including the type's extremes
+  // and special values; and fewer, ordinary values.
   std::vector<T> Keys(size_t length) {
     using Limits = std::numeric_limits<T>;
     std::vector<T> pool = {0, 1, 7, Limits::max(), Limits::lowest(), static_cast<T>(-3)};
@@ -54,7 +55,7 @@ class ArrayProperties : public testing::Test {
       pool.insert(pool.end(), {static_cast<T>(-0.0), Limits::infinity(), -Limits::infinity(),
                                Limits::quiet_NaN(), -Limits::quiet_NaN(), Limits::denorm_min()});
     }
-    if (kind == 2) draws_ += random() % 2;  // So that kinds do not keep step with lengths.
+    if (kind == 2) draws_ += random() % 2;  // So that each length meets every kind.
     std::vector<T> keys(length);
     for (T& key : keys)
       key = kind == 0 ? std::bit_cast<T>(static_cast<Word<T>>(random()))

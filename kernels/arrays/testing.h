@@ -1,5 +1,7 @@
 #pragma once
 
+// Helpers for tests that run array scripts on every device.
+
 #include <bit>
 #include <map>
 #include <string>
@@ -48,7 +50,7 @@ inline testing::AssertionResult AreSame(const Array& actual, const Array& expect
 
 using Inputs = std::map<std::string, Array>;
 
-// Its results are what the last step names.
+// The script's results are the arrays that the last step names.
 inline absl::StatusOr<Script> ScriptOf(const Inputs& inputs,
                                        const std::vector<std::string>& steps) {
   Script script;

@@ -16,7 +16,7 @@ namespace hn = hwy::HWY_NAMESPACE;
 
 constexpr size_t kVectors = 8;
 
-// The factor is x itself for integers.
+// Integers ignore `factor`, and are multiplied by themselves.
 template <typename T>
 HWY_INLINE void IterateVectors(T* values, uint32_t rounds, T factor) {
   const hn::CappedTag<T, kGroupSize / kVectors> lanes;

@@ -1,6 +1,6 @@
-// A thread for each value and a warp for each block. The loops are the work that is timed. Around
-// them, values take a detour through the other lanes, so that a device whose warps, barriers or
-// 64-bit integers are broken gives a wrong answer.
+// GPU kernels for multiply_add.h, with a thread for each value and one warp in each block. The
+// loops are the work that is timed. Values are also exchanged between lanes and back, so that a
+// device whose warp operations, barriers or 64-bit integers are broken gives a wrong answer.
 
 FUNCTION u32 mirrored(Warp warp, u32 value) {
   return warp_read(warp, value, WARP_SIZE - 1 - warp.lane);

@@ -1,5 +1,8 @@
 #pragma once
 
+// The small loop of multiply-adds by which every device is tested and timed. It compiles far faster
+// than a workload, so the daemon starts quickly.
+
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -9,11 +12,9 @@
 #include "backends/cpu/cpu.h"
 #include "backends/gpu.h"
 
-// The one small computation by which every device is checked and timed. It compiles far sooner than
-// a workload does, so a daemon starts quickly.
 namespace quern::probe {
 
-// The values come in whole groups of this many.
+// The number of values must be a multiple of this.
 inline constexpr size_t kGroupSize = 128;
 inline constexpr uint32_t kAddend = 12345;
 
@@ -23,7 +24,7 @@ absl::Status Iterate(Device& device, std::span<double> values, uint32_t rounds);
 
 absl::StatusOr<std::shared_ptr<Program>> CompileKernels(Gpu& gpu);
 
-// One group on the calling thread.
+// Iterate for kGroupSize values, on the calling thread.
 void IterateGroup(uint32_t* values, uint32_t rounds);
 void IterateGroup(double* values, uint32_t rounds, double factor);
 

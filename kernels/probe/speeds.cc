@@ -14,7 +14,7 @@
 namespace quern::probe {
 namespace {
 
-// The least of three, since other processes can only slow a run down.
+// The fastest of three runs, since other processes can only slow one down.
 absl::StatusOr<double> SecondsOf(absl::FunctionRef<absl::Status()> work) {
   auto least = std::chrono::duration<double>::max();
   for (int run = 0; run < 3; ++run) {

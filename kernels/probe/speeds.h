@@ -1,5 +1,7 @@
 #pragma once
 
+// Measures a device's speed, so that the scheduler can predict where a request finishes first.
+
 #include <filesystem>
 
 #include "absl/status/statusor.h"
@@ -8,7 +10,6 @@
 
 namespace quern::probe {
 
-// What a micro-benchmark found out about a device.
 struct Speeds {
   double integer_operations_per_second = 0;
   double double_operations_per_second = 0;

@@ -1,5 +1,7 @@
 #pragma once
 
+// Splits an array into fixed chunks, and runs a function on each with the host's threads.
+
 #include <algorithm>
 #include <cstddef>
 
@@ -10,7 +12,7 @@
 
 namespace quern::arrays {
 
-// The same for any number of threads, so that sums are too.
+// Independent of the number of threads, so that floating-point sums are too.
 inline constexpr size_t kChunkLength = size_t{1} << 14;
 
 struct Chunk {
@@ -21,7 +23,8 @@ inline size_t ChunkCount(size_t length) { return DivideRoundingUp(length, kChunk
 
 inline void ForEachChunk(ThreadPool& threads, size_t length,
                          absl::FunctionRef<void(Chunk, size_t worker)> visit) {
-  // In a long array, a thread takes a huge page's worth, so that no two wait on one page fault.
+  // In a long array each thread takes a huge page's worth of chunks, so that no two threads wait on
+  // the same page fault.
   const size_t chunks = ChunkCount(length);
   const size_t run = std::clamp<size_t>(chunks / (4 * threads.size()), 1, 32);
   threads.ParallelFor(DivideRoundingUp(chunks, run), [&](size_t group, size_t worker) {

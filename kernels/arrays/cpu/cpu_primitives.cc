@@ -20,14 +20,15 @@ absl::StatusOr<const void*> Elements(const Array* array) {
   return bytes.data();
 }
 
-// Returns the first flagged index. With the kind and one type known, most loops are straight lines.
+// Returns the first flagged index. With the kind and one type as constants, most loops have no
+// branches.
 template <int Kind, int Type>
-[[gnu::flatten]] size_t RunChunk(Pass pass, Chunk chunk) {
-  pass.kind = Kind;
-  pass.a_type = Type;
+[[gnu::flatten]] size_t RunChunk(MapOp op, Chunk chunk) {
+  op.kind = Kind;
+  op.a_type = Type;
   size_t first_flagged = kNone;
   for (size_t i = chunk.first; i < chunk.end; ++i) {
-    if (run_pass(pass, i)) first_flagged = std::min(first_flagged, i);
+    if (apply_map(op, i)) first_flagged = std::min(first_flagged, i);
   }
   return first_flagged;
 }
@@ -39,22 +40,24 @@ constexpr auto ChunkRunners(std::integer_sequence<int, Kinds...> /*kinds*/) {
                                RunChunk<Kinds, F64>}...};
 }
 
-struct ScanJob {
+struct ScanArrays {
   const void* in;
   const u32* starts;
   bool is_exclusive;
   void* out;
 };
 
-// Folds the chunk on its own and only then adds `before`, which keeps rounding errors small.
+// Scans the chunk on its own and only then combines with `before`, which keeps rounding errors
+// small.
 template <int Fold, int Type>
-[[gnu::flatten]] void ScanChunk(const ScanJob job, Chunk chunk, Partial before) {
-  Partial running{identity(Fold, Type), 0};
+[[gnu::flatten]] void ScanChunk(const ScanArrays arrays, Chunk chunk, Aggregate before) {
+  Aggregate running{identity(Fold, Type), 0};
   for (size_t i = chunk.first; i < chunk.end; ++i) {
-    const Partial next =
-        extend(Fold, Type, running, {load(job.in, Type, i), job.starts ? job.starts[i] : 0});
-    const Partial result = extend(Fold, Type, before, job.is_exclusive ? running : next);
-    store(job.out, Type, i, finished(Fold, Type, result.bits));
+    const Aggregate next = combine_aggregates(
+        Fold, Type, running, {load(arrays.in, Type, i), arrays.starts ? arrays.starts[i] : 0});
+    const Aggregate result =
+        combine_aggregates(Fold, Type, before, arrays.is_exclusive ? running : next);
+    store(arrays.out, Type, i, canonical(Fold, Type, result.bits));
     running = next;
   }
 }
@@ -70,26 +73,26 @@ class CpuPrimitives final : public Primitives {
  public:
   explicit CpuPrimitives(Cpu& cpu) : threads_(cpu.threads()) {}
 
-  absl::StatusOr<PassResult> Run(const PassOrder& order) override {
-    static constexpr auto kRunners = ChunkRunners(std::make_integer_sequence<int, PASS_KINDS>());
+  absl::StatusOr<MapResult> Run(const MapArgs& args) override {
+    static constexpr auto kRunners = ChunkRunners(std::make_integer_sequence<int, MAP_KINDS>());
     ASSIGN_OR_RETURN(HostBuffer out,
-                     HostBuffer::Allocate(order.out_length() * SizeOf(order.out_type)));
-    Pass pass{order.kind,
-              order.a ? order.a->type : U32,
-              order.b ? order.b->type : U32,
-              order.out_type,
-              order.p,
-              order.q,
-              order.r};
-    ASSIGN_OR_RETURN(pass.a, Elements(order.a));
-    ASSIGN_OR_RETURN(pass.b, Elements(order.b));
-    ASSIGN_OR_RETURN(pass.c, Elements(order.c));
-    pass.out = out.As<std::byte>().data();
+                     HostBuffer::Allocate(args.out_length() * SizeOf(args.out_type)));
+    MapOp op{args.kind,
+             args.a ? args.a->type : U32,
+             args.b ? args.b->type : U32,
+             args.out_type,
+             args.p,
+             args.q,
+             args.r};
+    ASSIGN_OR_RETURN(op.a, Elements(args.a));
+    ASSIGN_OR_RETURN(op.b, Elements(args.b));
+    ASSIGN_OR_RETURN(op.c, Elements(args.c));
+    op.out = out.As<std::byte>().data();
     std::vector<size_t> flagged(threads_.size(), kNone);
-    ForEachChunk(threads_, order.count, [&](Chunk chunk, size_t worker) {
-      flagged[worker] = std::min(flagged[worker], kRunners[pass.kind][pass.a_type](pass, chunk));
+    ForEachChunk(threads_, args.count, [&](Chunk chunk, size_t worker) {
+      flagged[worker] = std::min(flagged[worker], kRunners[op.kind][op.a_type](op, chunk));
     });
-    PassResult result{Array::OnHost(order.out_type, std::move(out))};
+    MapResult result{Array::OnHost(args.out_type, std::move(out))};
     if (const size_t first = std::ranges::min(flagged); first != kNone)
       result.first_flagged = first;
     return result;
@@ -106,41 +109,43 @@ class CpuPrimitives final : public Primitives {
     });
     ASSIGN_OR_RETURN(HostBuffer total, HostBuffer::Allocate(SizeOf(type)));
     const u64 bits = FoldChunk(fold, type, totals.As<char>().data(), nullptr, {0, 0, chunks});
-    store(total.As<char>().data(), type, 0, finished(fold, type, bits));
+    store(total.As<char>().data(), type, 0, canonical(fold, type, bits));
     return Array::OnHost(type, std::move(total));
   }
 
-  absl::StatusOr<Array> Scan(const Array& array, const ScanOrder& order) override {
+  absl::StatusOr<Array> Scan(const Array& array, const ScanOptions& options) override {
     static constexpr auto kScanners =
-        ChunkScanners(std::make_integer_sequence<int, FOLD_GREATEST + 1>());
-    const int fold = order.fold, type = array.type;
+        ChunkScanners(std::make_integer_sequence<int, FOLD_MAX + 1>());
+    const int fold = options.fold, type = array.type;
     ASSIGN_OR_RETURN(HostBuffer out, HostBuffer::Allocate(array.data->size()));
     ASSIGN_OR_RETURN(const void* in, Elements(&array));
-    ASSIGN_OR_RETURN(const void* starts, Elements(order.starts));
-    const ScanJob job{in, static_cast<const u32*>(starts), order.is_exclusive,
-                      out.As<char>().data()};
+    ASSIGN_OR_RETURN(const void* starts, Elements(options.head_flags));
+    const ScanArrays arrays{in, static_cast<const u32*>(starts), options.is_exclusive,
+                            out.As<char>().data()};
 
-    std::vector<Partial> before(ChunkCount(array.length()) + 1, {identity(fold, type), 0});
+    std::vector<Aggregate> before(ChunkCount(array.length()) + 1, {identity(fold, type), 0});
     ForEachChunk(threads_, array.length(), [&](Chunk chunk, size_t /*worker*/) {
-      Partial& total = before[chunk.index + 1];
-      for (size_t i = chunk.end; job.starts != nullptr && !total.has_start && i-- > chunk.first;) {
-        total.has_start = job.starts[i];
-        if (total.has_start) chunk.first = i;
+      Aggregate& total = before[chunk.index + 1];
+      for (size_t i = chunk.end;
+           arrays.starts != nullptr && !total.has_head && i-- > chunk.first;) {
+        total.has_head = arrays.starts[i];
+        if (total.has_head) chunk.first = i;
       }
       total.bits = FoldChunk(fold, type, in, nullptr, chunk);
     });
     for (size_t i = 1; i < before.size(); ++i)
-      before[i] = extend(fold, type, before[i - 1], before[i]);
+      before[i] = combine_aggregates(fold, type, before[i - 1], before[i]);
     ForEachChunk(threads_, array.length(), [&](Chunk chunk, size_t /*worker*/) {
-      kScanners[fold][type](job, chunk, before[chunk.index]);
+      kScanners[fold][type](arrays, chunk, before[chunk.index]);
     });
     return Array::OnHost(type, std::move(out));
   }
 
   absl::StatusOr<Pairs> Sort(const Pairs& pairs) override { return SampleSort(threads_, pairs); }
 
-  // Each thread counts the first bins on its own. With more, two threads seldom meet at one.
-  absl::StatusOr<Array> Count(const Array& bins, uint64_t bin_count) override {
+  // Each thread has private counts for the first bins. Later bins use atomics, since with so many
+  // bins threads seldom collide.
+  absl::StatusOr<Array> Histogram(const Array& bins, uint64_t bin_count) override {
     ASSIGN_OR_RETURN(const std::span<const u32> in, bins.data->OnHost<u32>());
     ASSIGN_OR_RETURN(HostBuffer out, HostBuffer::Allocate(bin_count * sizeof(u32)));
     const std::span<u32> counts = out.As<u32>();

@@ -1,5 +1,7 @@
 #pragma once
 
+// The array primitives on the CPU.
+
 #include <memory>
 
 #include "backends/cpu/cpu.h"

@@ -16,13 +16,13 @@ namespace hn = hwy::HWY_NAMESPACE;
 
 template <int Fold, typename Vector>
 HWY_INLINE Vector Combine(Vector a, Vector b) {
-  if constexpr (Fold == FOLD_ADD) {
+  if constexpr (Fold == FOLD_SUM) {
     return hn::Add(a, b);
-  } else if constexpr (Fold == FOLD_MULTIPLY) {
+  } else if constexpr (Fold == FOLD_PRODUCT) {
     return hn::Mul(a, b);
   } else if constexpr (!hwy::IsFloat<hn::TFromV<Vector>>()) {
-    return Fold == FOLD_LEAST ? hn::Min(a, b) : hn::Max(a, b);
-  } else if constexpr (Fold == FOLD_LEAST) {  // A NaN is greater than any number.
+    return Fold == FOLD_MIN ? hn::Min(a, b) : hn::Max(a, b);
+  } else if constexpr (Fold == FOLD_MIN) {  // A NaN is greater than any number.
     return hn::IfThenElse(hn::Or(hn::Lt(b, a), hn::IsNaN(a)), b, a);
   } else {
     return hn::IfThenElse(hn::Or(hn::Gt(b, a), hn::IsNaN(b)), b, a);
@@ -39,7 +39,8 @@ u64 FoldLanes(int type, const T* elements, const T* factors, Chunk chunk) {
     return factors == nullptr ? x : hn::Mul(x, hn::LoadU(kTag, factors + at));
   };
   const size_t lanes = hn::Lanes(kTag);
-  auto even = nothing, odd = nothing;  // Two chains hide the latency of each.
+  // Two independent accumulators hide the operation's latency.
+  auto even = nothing, odd = nothing;
   size_t i = chunk.first;
   for (; i + 2 * lanes <= chunk.end; i += 2 * lanes) {
     even = Combine<Fold>(even, terms(i));
@@ -54,7 +55,7 @@ u64 FoldLanes(int type, const T* elements, const T* factors, Chunk chunk) {
   for (; i < chunk.end; ++i) {
     u64 term = std::bit_cast<Word>(elements[i]);
     if (factors != nullptr)
-      term = combine(FOLD_MULTIPLY, type, term, std::bit_cast<Word>(factors[i]));
+      term = combine(FOLD_PRODUCT, type, term, std::bit_cast<Word>(factors[i]));
     total = combine(Fold, type, total, term);
   }
   return total;
@@ -63,15 +64,15 @@ u64 FoldLanes(int type, const T* elements, const T* factors, Chunk chunk) {
 // Signed integers add and multiply as unsigned ones, which wrap.
 template <typename T, typename Wrapping = T>
 u64 FoldAs(int fold, int type, const void* elements, const void* factors, Chunk chunk) {
-  if (fold <= FOLD_MULTIPLY) {
-    return (fold == FOLD_ADD
-                ? FoldLanes<FOLD_ADD, Wrapping>
-                : FoldLanes<FOLD_MULTIPLY, Wrapping>)(type, static_cast<const Wrapping*>(elements),
-                                                      static_cast<const Wrapping*>(factors), chunk);
+  if (fold <= FOLD_PRODUCT) {
+    return (fold == FOLD_SUM
+                ? FoldLanes<FOLD_SUM, Wrapping>
+                : FoldLanes<FOLD_PRODUCT, Wrapping>)(type, static_cast<const Wrapping*>(elements),
+                                                     static_cast<const Wrapping*>(factors), chunk);
   }
-  return (fold == FOLD_LEAST
-              ? FoldLanes<FOLD_LEAST, T>
-              : FoldLanes<FOLD_GREATEST, T>)(type, static_cast<const T*>(elements), nullptr, chunk);
+  return (fold == FOLD_MIN
+              ? FoldLanes<FOLD_MIN, T>
+              : FoldLanes<FOLD_MAX, T>)(type, static_cast<const T*>(elements), nullptr, chunk);
 }
 
 }  // namespace

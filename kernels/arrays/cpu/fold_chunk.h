@@ -1,5 +1,7 @@
 #pragma once
 
+// Reduces one chunk of an array with SIMD instructions.
+
 #include "kernels/arrays/cpu/chunks.h"
 #include "kernels/arrays/elements/element.h"
 

@@ -1,6 +1,7 @@
-// vqsort uses one thread and is not stable. So the threads first deal the items into buckets
-// between sampled splitters, and then each sorts whole buckets. A key that has a value carries its
-// own index in its low bits, which makes all keys different and keeps equal ones in order.
+// Highway's VQSort uses one thread and is not stable. So the threads first distribute the items
+// into buckets between sampled splitters, and then each sorts whole buckets. When keys have values,
+// each key gets its index appended as low bits, which makes all keys distinct and keeps equal ones
+// in order.
 
 #include "kernels/arrays/cpu/sample_sort.h"
 
@@ -30,7 +31,7 @@ class Buckets {
   Buckets(size_t count, size_t length, auto item_at) {
     constexpr size_t kSamplesEach = 64;
     std::vector<Item> samples(count > 1 ? count * kSamplesEach : 0);
-    for (size_t i = 0; i < samples.size(); ++i) samples[i] = item_at(scramble(i) % length);
+    for (size_t i = 0; i < samples.size(); ++i) samples[i] = item_at(mix64(i) % length);
     std::sort(samples.begin(), samples.end());
     splitters_.resize(count);
     for (size_t i = 1; i < count; ++i) splitters_[i] = samples[i * kSamplesEach];
@@ -62,15 +63,15 @@ class Buckets {
   }
 
  private:
-  std::vector<Item> splitters_;  // The least of each bucket.
+  std::vector<Item> splitters_;  // The smallest item that belongs in each bucket.
 };
 
 template <typename Item>
 absl::StatusOr<HostBuffer> SortItems(ThreadPool& threads, size_t length, auto item_at) {
   ASSIGN_OR_RETURN(HostBuffer buffer, HostBuffer::Allocate(length * sizeof(Item)));
   Item* const sorted = buffer.As<Item>().data();
-  const bool is_worth_dealing = threads.size() > 1 && length > 4 * kChunkLength;
-  const size_t count = std::bit_ceil(std::max(is_worth_dealing ? 4 * threads.size() : 1,
+  const bool is_worth_splitting = threads.size() > 1 && length > 4 * kChunkLength;
+  const size_t count = std::bit_ceil(std::max(is_worth_splitting ? 4 * threads.size() : 1,
                                               std::min(length / kBucketLength, kMaxBuckets)));
   const Buckets<Item> buckets(count, length, item_at);
 
@@ -103,8 +104,8 @@ absl::StatusOr<HostBuffer> SortItems(ThreadPool& threads, size_t length, auto it
   return buffer;
 }
 
-u64 Joined(u32 key, size_t index) { return u64{key} << 32 | index; }
-hwy::uint128_t Joined(u64 key, size_t index) { return {.lo = index, .hi = key}; }
+u64 WithIndex(u32 key, size_t index) { return u64{key} << 32 | index; }
+hwy::uint128_t WithIndex(u64 key, size_t index) { return {.lo = index, .hi = key}; }
 std::pair<u32, size_t> Split(u64 item) { return {item >> 32, static_cast<u32>(item)}; }
 std::pair<u64, size_t> Split(hwy::uint128_t item) { return {u64{item.hi}, u64{item.lo}}; }
 
@@ -117,9 +118,9 @@ absl::StatusOr<Pairs> SortAs(ThreadPool& threads, const Pairs& pairs) {
     return Pairs{Array::OnHost(pairs.keys.type, std::move(sorted))};
   }
 
-  using Item = decltype(Joined(Key(), 0));
+  using Item = decltype(WithIndex(Key(), 0));
   ASSIGN_OR_RETURN(const HostBuffer items, SortItems<Item>(threads, keys.size(), [keys](size_t i) {
-                     return Joined(keys[i], i);
+                     return WithIndex(keys[i], i);
                    }));
   const int value_type = pairs.values->type;
   ASSIGN_OR_RETURN(const std::span<const char> values, pairs.values->data->OnHost<char>());

@@ -3,7 +3,7 @@ load("@rules_cc//cc:defs.bzl", "cc_library")
 exports_files(
     [
         "element.h",
-        "passes.h",
+        "maps.h",
         "wide_integers.h",
     ],
     visibility = ["//kernels/arrays:__subpackages__"],
@@ -15,7 +15,7 @@ cc_library(
     hdrs = [
         "array.h",
         "element.h",
-        "passes.h",
+        "maps.h",
         "wide_integers.h",
     ],
     visibility = ["//kernels:users"],

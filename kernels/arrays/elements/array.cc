@@ -23,7 +23,7 @@ absl::StatusOr<u64> ParseElement(int type, std::string_view text) {
   if (const absl::StatusOr<mpz_class> value = ParseBigInteger("number", text); value.ok()) {
     if (is_float(type)) return to_float(type, value->get_d());
     const mpz_class least = is_signed(type) ? -mpz_class(sign_bit(type)) : mpz_class(0);
-    if (*value >= least && *value <= identity(FOLD_LEAST, type)) {
+    if (*value >= least && *value <= identity(FOLD_MIN, type)) {
       return (*value < 0 ? -value->get_ui() : value->get_ui()) & all_bits(type);
     }
   }

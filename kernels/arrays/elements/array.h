@@ -1,5 +1,7 @@
 #pragma once
 
+// An immutable array of numbers that may live on the host or on a device.
+
 #include <array>
 #include <atomic>
 #include <cstdint>
@@ -16,7 +18,7 @@
 
 namespace quern::arrays {
 
-// So that 32 bits can count and name elements with room to spare.
+// So that counts and indices fit in 32 bits with room to spare.
 inline constexpr uint64_t kMaxLength = uint64_t{1} << 31;
 
 inline constexpr std::array<std::string_view, 6> kTypeNames = {"i32", "u32", "f32",
@@ -28,7 +30,7 @@ inline size_t SizeOf(int type) { return is_wide(type) ? 8 : 4; }
 absl::StatusOr<u64> ParseElement(int type, std::string_view text);
 std::string FormatElement(int type, u64 bits);
 
-// An array as formulas read it.
+// An array as a column that formulas can read.
 struct ArrayAsCells {
   formula::Column column;
   std::optional<uint64_t> first_infinity;
@@ -36,14 +38,14 @@ struct ArrayAsCells {
 
 // Elements of one type, which never change. Copies share them.
 struct Array {
-  // What has been found out about the elements, so that no later call needs to look again.
-  struct Findings {
+  // Facts about the elements that took a pass over them to find, kept for later calls.
+  struct CachedFacts {
     std::atomic<bool> is_sorted = false;
     absl::Mutex mutex;
     std::optional<ArrayAsCells> as_cells ABSL_GUARDED_BY(mutex);
   };
 
-  // For doubles that are a formula's cells, in which a NaN stands for a blank, text or an error.
+  // Present if the doubles came from a formula, where a NaN encodes a blank, text or an error.
   struct Cells {
     formula::Content content;
     std::shared_ptr<const formula::TextPool> texts;
@@ -61,7 +63,7 @@ struct Array {
   int type = F64;
   std::shared_ptr<const ResidentData> data;
   std::optional<Cells> cells;
-  std::shared_ptr<Findings> findings = std::make_shared<Findings>();
+  std::shared_ptr<CachedFacts> facts = std::make_shared<CachedFacts>();
 };
 
 }  // namespace quern::arrays

@@ -1,8 +1,11 @@
 #pragma once
 
-// What elements mean, for kernels and the host alike. An element is handled as its bits in a u64,
-// beside its type, so that one definition serves all six types. Where the type is a constant the
-// choices fold away, and elsewhere they hide behind the wait for memory.
+// The six element types and the four folds (sum, product, min and max) over them. Compiles both as
+// C++ and as kernel source.
+//
+// An element is passed as its bits in a u64 together with its type, so that one definition serves
+// all types. Where the type is a constant the branches compile away. Elsewhere they cost little,
+// since these loops are bound by memory.
 
 #ifndef KERNEL_DIALECT
 #include "backends/dialect/host.h"
@@ -10,7 +13,7 @@ namespace quern::arrays {
 #endif
 
 enum { I32, U32, F32, I64, U64, F64 };
-enum { FOLD_ADD, FOLD_MULTIPLY, FOLD_LEAST, FOLD_GREATEST };
+enum { FOLD_SUM, FOLD_PRODUCT, FOLD_MIN, FOLD_MAX };
 
 FUNCTION bool is_wide(int type) { return type >= I64; }
 FUNCTION bool is_float(int type) { return type == F32 || type == F64; }
@@ -39,7 +42,7 @@ FUNCTION void store(GLOBAL void* array, int type, u64 index, u64 bits) {
   }
 }
 
-// An integer in 64 bits.
+// Extends an integer to 64 bits.
 FUNCTION u64 widened(int type, u64 bits) { return type == I32 ? (u64)(i64)(i32)bits : bits; }
 
 FUNCTION double to_double(int type, u64 bits) {
@@ -51,8 +54,8 @@ FUNCTION u64 to_float(int type, double value) {
   return type == F32 ? bits_of_float((float)value) : bits_of(value);
 }
 
-// Unsigned integers in the order of the elements. -0.0 equals 0.0, and NaNs equal one another and
-// come after everything else.
+// A radix-sort key: an unsigned integer that orders as the element does. -0.0 equals 0.0, and NaNs
+// equal one another and come after everything else.
 FUNCTION u64 key_of(int type, u64 bits) {
   if (!is_float(type)) return is_signed(type) ? bits ^ sign_bit(type) : bits;
   if (is_nan(type, bits)) return sign_bit(type) + nan_bits(type);
@@ -60,48 +63,51 @@ FUNCTION u64 key_of(int type, u64 bits) {
   return bits == magnitude ? sign_bit(type) + magnitude : sign_bit(type) - magnitude;
 }
 
+// The inverse of key_of.
 FUNCTION u64 element_of(int type, u64 key) {
   if (!is_float(type)) return key_of(type, key);
   return key >= sign_bit(type) ? key - sign_bit(type) : sign_bit(type) | (sign_bit(type) - key);
 }
 
-// Processors differ in which NaN they make, and a least or greatest zero could have either sign.
-FUNCTION u64 finished(int fold, int type, u64 bits) {
-  if (fold >= FOLD_LEAST) return element_of(type, key_of(type, bits));
+// Gives a fold's result the same bits on every device. Processors differ in which NaN they produce,
+// and a minimum or maximum of zero could have either sign.
+FUNCTION u64 canonical(int fold, int type, u64 bits) {
+  if (fold >= FOLD_MIN) return element_of(type, key_of(type, bits));
   return is_nan(type, bits) ? nan_bits(type) : bits;
 }
 
 FUNCTION u64 identity(int fold, int type) {
-  if (fold == FOLD_ADD) return 0;
-  if (fold == FOLD_MULTIPLY) return is_float(type) ? to_float(type, 1) : 1;
-  if (fold == FOLD_LEAST) return is_float(type) ? nan_bits(type) : element_of(type, all_bits(type));
+  if (fold == FOLD_SUM) return 0;
+  if (fold == FOLD_PRODUCT) return is_float(type) ? to_float(type, 1) : 1;
+  if (fold == FOLD_MIN) return is_float(type) ? nan_bits(type) : element_of(type, all_bits(type));
   return is_float(type) ? sign_bit(type) | infinity_bits(type) : element_of(type, 0);
 }
 
 // Integers wrap around.
 FUNCTION u64 combine(int fold, int type, u64 a, u64 b) {
-  if (fold == FOLD_LEAST) return key_of(type, b) < key_of(type, a) ? b : a;
-  if (fold == FOLD_GREATEST) return key_of(type, b) > key_of(type, a) ? b : a;
+  if (fold == FOLD_MIN) return key_of(type, b) < key_of(type, a) ? b : a;
+  if (fold == FOLD_MAX) return key_of(type, b) > key_of(type, a) ? b : a;
   if (type == F32) {
     const float x = float_of((u32)a), y = float_of((u32)b);
-    return bits_of_float(fold == FOLD_ADD ? x + y : x * y);
+    return bits_of_float(fold == FOLD_SUM ? x + y : x * y);
   }
   if (type == F64) {
-    return bits_of(fold == FOLD_ADD ? double_of(a) + double_of(b) : double_of(a) * double_of(b));
+    return bits_of(fold == FOLD_SUM ? double_of(a) + double_of(b) : double_of(a) * double_of(b));
   }
-  return (fold == FOLD_ADD ? a + b : a * b) & all_bits(type);
+  return (fold == FOLD_SUM ? a + b : a * b) & all_bits(type);
 }
 
-// What some consecutive elements fold to. In a scan by segments, only those since the last start of
-// a segment count.
+// The fold of some consecutive elements. In a segmented scan it covers only those since the last
+// segment head, and `has_head` says whether there was one.
 typedef struct {
   u64 bits;
-  u32 has_start;
-} Partial;
+  u32 has_head;
+} Aggregate;
 
-FUNCTION Partial extend(int fold, int type, Partial before, Partial after) {
-  const u64 kept = after.has_start ? identity(fold, type) : before.bits;
-  const Partial both = {combine(fold, type, kept, after.bits), before.has_start | after.has_start};
+// The scan operator: the result for `before` followed by `after`.
+FUNCTION Aggregate combine_aggregates(int fold, int type, Aggregate before, Aggregate after) {
+  const u64 kept = after.has_head ? identity(fold, type) : before.bits;
+  const Aggregate both = {combine(fold, type, kept, after.bits), before.has_head | after.has_head};
   return both;
 }
 

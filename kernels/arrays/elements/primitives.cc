@@ -2,13 +2,17 @@
 
 namespace quern::arrays {
 
-uint64_t PassOrder::out_length() const {
-  return kind >= FLAG_DESCENT ? 0 : kind == PASS_CLAIM ? p : kind == PASS_PLACE ? q : count;
+uint64_t MapArgs::out_length() const {
+  return kind >= FLAG_UNSORTED     ? 0
+         : kind == MAP_LAST_WRITER ? p
+         : kind == MAP_PARTITION   ? q
+                                   : count;
 }
 
-bool PassOrder::may_flag() const {
-  if (kind == PASS_ENCODE) return is_float(a->type);
-  return kind == PASS_CONVERT || kind == PASS_GATHER || kind == PASS_CLAIM || kind >= PASS_TO_CELLS;
+bool MapArgs::may_flag() const {
+  if (kind == MAP_ENCODE) return is_float(a->type);
+  return kind == MAP_CONVERT || kind == MAP_GATHER || kind == MAP_LAST_WRITER ||
+         kind >= MAP_TO_CELLS;
 }
 
 absl::StatusOr<Array> Primitives::Select(const Array& array, const Array& flags) {
@@ -24,8 +28,8 @@ absl::StatusOr<Primitives::Partitioned> Primitives::Partition(const Array& array
   ASSIGN_OR_RETURN(const Array counts, Scan(flags, {}));
   RETURN_IF_ERROR(Finish());
   ASSIGN_OR_RETURN(const u64 selected, counts.At(length - 1));
-  ASSIGN_OR_RETURN(PassResult placed, Run({PASS_PLACE, length, array.type, &array, &counts, nullptr,
-                                           selected, keeps_others ? length : selected}));
+  ASSIGN_OR_RETURN(MapResult placed, Run({MAP_PARTITION, length, array.type, &array, &counts,
+                                          nullptr, selected, keeps_others ? length : selected}));
   return Partitioned{std::move(placed.out), selected};
 }
 

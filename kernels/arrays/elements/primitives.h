@@ -1,18 +1,20 @@
 #pragma once
 
+// The few parallel operations that each back end supplies, of which all array algorithms are made.
+
 #include <cstdint>
 #include <optional>
 
 #include "absl/status/statusor.h"
 #include "kernels/arrays/elements/array.h"
-#include "kernels/arrays/elements/passes.h"
+#include "kernels/arrays/elements/maps.h"
 
 namespace quern::arrays {
 
-// A Pass with whole arrays in place of its pointers.
-struct PassOrder {
+// A MapOp (maps.h) with whole arrays in place of its pointers.
+struct MapArgs {
   int kind;
-  uint64_t count;  // Of the elements to go through.
+  uint64_t count;  // The number of indices to visit.
   int out_type = U32;
   const Array* a = nullptr;
   const Array* b = nullptr;
@@ -23,15 +25,16 @@ struct PassOrder {
   bool may_flag() const;
 };
 
-struct PassResult {
+struct MapResult {
   Array out;
   std::optional<uint64_t> first_flagged;
 };
 
-struct ScanOrder {
-  int fold = FOLD_ADD;
+struct ScanOptions {
+  int fold = FOLD_SUM;
   bool is_exclusive = false;
-  const Array* starts = nullptr;  // A u32 for each element, which is 1 where the scan starts anew.
+  // For a segmented scan: a u32 for each element, 1 where a segment starts.
+  const Array* head_flags = nullptr;
 };
 
 struct Pairs {
@@ -39,14 +42,15 @@ struct Pairs {
   std::optional<Array> values;
 };
 
-// The few parallel operations of which all the algorithms are made, on one device. Any array may be
-// empty. A GPU may still be working when a call returns.
+// The primitives of one device. Any array may be empty. A GPU may still be working when a call
+// returns.
 class Primitives {
  public:
   virtual ~Primitives() = default;
 
-  // These compile ahead what the calls below would otherwise compile. Thread-safe, unlike the rest.
-  virtual absl::Status PreparePasses() { return absl::OkStatus(); }
+  // These compile in advance what the calls below would otherwise compile. Only these are
+  // thread-safe.
+  virtual absl::Status PrepareMaps() { return absl::OkStatus(); }
   virtual absl::Status PrepareFolds(int /*fold*/, int /*type*/, bool /*by_segments*/) {
     return absl::OkStatus();
   }
@@ -54,17 +58,17 @@ class Primitives {
     return absl::OkStatus();
   }
 
-  virtual absl::StatusOr<PassResult> Run(const PassOrder& order) = 0;
+  virtual absl::StatusOr<MapResult> Run(const MapArgs& args) = 0;
 
-  // One element: the fold of the array, or of its products with `factors`.
+  // An array of one element: the fold of `array`, or of its products with `factors` if not null.
   virtual absl::StatusOr<Array> Reduce(const Array& array, int fold, const Array* factors) = 0;
-  virtual absl::StatusOr<Array> Scan(const Array& array, const ScanOrder& order) = 0;
+  virtual absl::StatusOr<Array> Scan(const Array& array, const ScanOptions& options) = 0;
 
-  // Stable, and by the keys' bits as unsigned integers.
+  // A stable sort that compares the keys' bits as unsigned integers.
   virtual absl::StatusOr<Pairs> Sort(const Pairs& pairs) = 0;
 
-  // How often each u32 below `bin_count` occurs, as u32.
-  virtual absl::StatusOr<Array> Count(const Array& bins, uint64_t bin_count) = 0;
+  // A histogram: how often each u32 below `bin_count` occurs in `bins`, as u32.
+  virtual absl::StatusOr<Array> Histogram(const Array& bins, uint64_t bin_count) = 0;
 
   // The elements whose u32 flag is 1.
   virtual absl::StatusOr<Array> Select(const Array& array, const Array& flags);
@@ -74,7 +78,7 @@ class Primitives {
     uint64_t selected;
   };
 
-  // The same, and after them the others if wanted.
+  // The elements whose flag is 1, followed by the others if `keeps_others`. Both keep their order.
   absl::StatusOr<Partitioned> Partition(const Array& array, const Array& flags, bool keeps_others);
 
   // Waits for the device.

@@ -1,8 +1,10 @@
 #pragma once
 
-// Integer arithmetic beyond the width of an element, by which kernels and the host find overflow.
+// Integer arithmetic beyond the width of an element, for detecting overflow. Compiles both as C++
+// and as kernel source.
+//
 // A limb is 32 bits of an integer. The top limb carries the sign, so an integer is the sum of its
-// limbs times powers of 2^32, and an i64 holds the sum of one limb over any array.
+// limbs times powers of 2^32. The sum of one limb over any array fits in an i64.
 
 #ifndef KERNEL_DIALECT
 #include "kernels/arrays/elements/element.h"
@@ -13,7 +15,7 @@ FUNCTION u64 limb_count(int type) { return is_wide(type) ? 2 : 1; }
 
 FUNCTION bool is_negative(int type, u64 bits) { return is_signed(type) && bits >= sign_bit(type); }
 
-FUNCTION u64 distance_from_zero(int type, u64 bits) {
+FUNCTION u64 integer_magnitude(int type, u64 bits) {
   return is_negative(type, bits) ? 0 - widened(type, bits) : bits;
 }
 
@@ -43,7 +45,7 @@ FUNCTION u64 limb_of_product(int type, u64 a, u64 b, u64 limb) {
 
 // Whether the sum or the product of two elements does not fit in their type.
 FUNCTION bool overflows(u64 fold, int type, u64 a, u64 b) {
-  if (fold == FOLD_ADD) {
+  if (fold == FOLD_SUM) {
     const u64 sum = (a + b) & all_bits(type);
     return is_signed(type) ? ((a ^ sum) & (b ^ sum) & sign_bit(type)) != 0 : sum < a;
   }
@@ -52,11 +54,11 @@ FUNCTION bool overflows(u64 fold, int type, u64 a, u64 b) {
          high_product(type, a, b) != (is_negative(type, kept) ? ~(u64)0 : (u64)0);
 }
 
-// Whether a fold that was allowed to wrap has ended away from its true result.
+// Whether `result`, from a fold with wrapping arithmetic, differs from the true result.
 FUNCTION bool has_wrapped(u64 fold, int type, u64 result, u64 estimate) {
-  if (fold == FOLD_ADD) {
-    // The estimate is the sum of the top limbs. The limbs below carry less than 2^32 into that, and
-    // each wrap moves the result's top limb by 2^32.
+  if (fold == FOLD_SUM) {
+    // The estimate is the sum of the top limbs. Lower limbs carry less than 2^32 into that sum,
+    // while each wrap changes the result's top limb by 2^32.
     return (limb_of(type, result, limb_count(type) - 1) - estimate) >> 32 != 0;
   }
   // The estimate is the product in doubles. It is a NaN only if a factor is 0, and otherwise is far

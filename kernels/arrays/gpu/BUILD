@@ -4,24 +4,24 @@ load("//tools/bazel:embed.bzl", "embedded_source")
 load("//tools/bazel:nvcc.bzl", "nvcc_library")
 
 embedded_source(
-    name = "passes_source",
+    name = "maps_source",
     parts = [
         "//kernels/formula/cells:cell.h",
         "//kernels/arrays/elements:element.h",
         "//kernels/arrays/elements:wide_integers.h",
-        "//kernels/arrays/elements:passes.h",
-        "passes.cl",
+        "//kernels/arrays/elements:maps.h",
+        "maps.cl",
     ],
-    symbol = "quern::arrays::kPassesSource",
+    symbol = "quern::arrays::kMapsSource",
 )
 
 embedded_source(
-    name = "folds_source",
+    name = "reduce_scan_source",
     parts = [
         "//kernels/arrays/elements:element.h",
-        "folds.cl",
+        "reduce_scan.cl",
     ],
-    symbol = "quern::arrays::kFoldsSource",
+    symbol = "quern::arrays::kReduceScanSource",
 )
 
 embedded_source(
@@ -33,7 +33,7 @@ embedded_source(
 nvcc_library(
     name = "cub_calls",
     srcs = [
-        "cub_folds.cu",
+        "cub_reduce_scan.cu",
         "cub_sorts.cu",
     ],
     hdrs = ["cub_calls.h"],
@@ -52,9 +52,9 @@ cc_library(
     visibility = ["//kernels/arrays:__pkg__"],
     deps = [
         ":cub_calls",
-        ":folds_source",
-        ":passes_source",
+        ":maps_source",
         ":radix_sort_source",
+        ":reduce_scan_source",
         "//base:arithmetic",
         "//kernels/arrays/elements:primitives",
     ],

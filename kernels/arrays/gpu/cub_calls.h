@@ -1,13 +1,16 @@
 #pragma once
 
+// The calls of NVIDIA's CUB library, behind an interface that only their own files need nvcc for.
+//
+// Each returns a cudaError_t, and queues its work on the current context. As in CUB, a call with
+// null `scratch` only sets `scratch_bytes` to what it needs.
+
 #include <cstddef>
 #include <cstdint>
 
-// The calls of CUB that nvcc compiles. Each returns a cudaError_t and queues its work on the
-// current context. As in CUB, a call with no scratch memory only says how much it needs.
 namespace quern::arrays::cub_calls {
 
-struct Workspace {
+struct TempStorage {
   void* stream;
   void* scratch;
   size_t scratch_bytes;
@@ -15,21 +18,21 @@ struct Workspace {
 
 // For uint32_t, uint64_t, float and double.
 template <typename T>
-int Sum(Workspace& space, const T* in, T* out, uint32_t length);
+int Sum(TempStorage& storage, const T* in, T* out, uint32_t length);
 
 // The rest are for uint32_t and uint64_t.
 template <typename T>
-int ScanSums(Workspace& space, const T* in, T* out, uint32_t length, bool is_exclusive);
+int ScanSums(TempStorage& storage, const T* in, T* out, uint32_t length, bool is_exclusive);
 
 template <typename T>
-int Select(Workspace& space, const T* in, const uint32_t* flags, T* out, uint32_t length,
+int Select(TempStorage& storage, const T* in, const uint32_t* flags, T* out, uint32_t length,
            uint32_t* selected);
 
 template <typename Key>
-int SortKeys(Workspace& space, const Key* in, Key* out, uint32_t length);
+int SortKeys(TempStorage& storage, const Key* in, Key* out, uint32_t length);
 
 template <typename Key, typename Value>
-int SortPairs(Workspace& space, const Key* keys, Key* sorted_keys, const Value* values,
+int SortPairs(TempStorage& storage, const Key* keys, Key* sorted_keys, const Value* values,
               Value* sorted_values, uint32_t length);
 
 const char* ErrorText(int error);

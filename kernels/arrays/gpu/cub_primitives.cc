@@ -10,9 +10,9 @@
 namespace quern::arrays {
 namespace {
 
-using cub_calls::Workspace;
+using cub_calls::TempStorage;
 
-// `like` gives the type.
+// `like` only selects the element type.
 template <typename T>
 T* Pointer(const Buffer& buffer, T /*like*/) {
   return std::bit_cast<T*>(buffer.handle());
@@ -30,31 +30,31 @@ class CubPrimitives final : public GpuPrimitives {
   }
 
   absl::StatusOr<Array> Reduce(const Array& array, int fold, const Array* factors) override {
-    if (fold != FOLD_ADD || factors != nullptr) return GpuPrimitives::Reduce(array, fold, factors);
+    if (fold != FOLD_SUM || factors != nullptr) return GpuPrimitives::Reduce(array, fold, factors);
     ASSIGN_OR_RETURN(const Buffer* in, array.data->On(gpu()));
     ASSIGN_OR_RETURN(Buffer out, Allocate(array.type, 1));
-    RETURN_IF_ERROR(Call([&](Workspace& space) {
+    RETURN_IF_ERROR(Call([&](TempStorage& storage) {
       const auto sum = [&](auto like) {
-        return cub_calls::Sum(space, Pointer(*in, like), Pointer(out, like), array.length());
+        return cub_calls::Sum(storage, Pointer(*in, like), Pointer(out, like), array.length());
       };
       return array.type == F32 ? sum(0.F) : array.type == F64 ? sum(0.) : WithWord(array.type, sum);
     }));
     Array total = ArrayOf(array.type, 1, std::move(out));
     if (!is_float(array.type)) return total;
-    ASSIGN_OR_RETURN(PassResult result, Run({PASS_FINISH, 1, array.type, &total}));
+    ASSIGN_OR_RETURN(MapResult result, Run({MAP_CANONICAL, 1, array.type, &total}));
     return std::move(result.out);
   }
 
-  absl::StatusOr<Array> Scan(const Array& array, const ScanOrder& order) override {
-    if (order.fold != FOLD_ADD || order.starts != nullptr || is_float(array.type)) {
-      return GpuPrimitives::Scan(array, order);
+  absl::StatusOr<Array> Scan(const Array& array, const ScanOptions& options) override {
+    if (options.fold != FOLD_SUM || options.head_flags != nullptr || is_float(array.type)) {
+      return GpuPrimitives::Scan(array, options);
     }
     ASSIGN_OR_RETURN(const Buffer* in, array.data->On(gpu()));
     ASSIGN_OR_RETURN(Buffer out, Allocate(array.type, array.length()));
-    RETURN_IF_ERROR(Call([&](Workspace& space) {
+    RETURN_IF_ERROR(Call([&](TempStorage& storage) {
       return WithWord(array.type, [&](auto like) {
-        return cub_calls::ScanSums(space, Pointer(*in, like), Pointer(out, like), array.length(),
-                                   order.is_exclusive);
+        return cub_calls::ScanSums(storage, Pointer(*in, like), Pointer(out, like), array.length(),
+                                   options.is_exclusive);
       });
     }));
     return ArrayOf(array.type, array.length(), std::move(out));
@@ -67,13 +67,13 @@ class CubPrimitives final : public GpuPrimitives {
     ASSIGN_OR_RETURN(const Buffer* values, carried.data->On(gpu()));
     ASSIGN_OR_RETURN(Buffer new_keys, Allocate(pairs.keys.type, length));
     ASSIGN_OR_RETURN(Buffer new_values, Allocate(carried.type, pairs.values ? length : 0));
-    RETURN_IF_ERROR(Call([&](Workspace& space) {
+    RETURN_IF_ERROR(Call([&](TempStorage& storage) {
       return WithWord(pairs.keys.type, [&](auto key) {
         if (!pairs.values) {
-          return cub_calls::SortKeys(space, Pointer(*keys, key), Pointer(new_keys, key), length);
+          return cub_calls::SortKeys(storage, Pointer(*keys, key), Pointer(new_keys, key), length);
         }
         return WithWord(carried.type, [&](auto value) {
-          return cub_calls::SortPairs(space, Pointer(*keys, key), Pointer(new_keys, key),
+          return cub_calls::SortPairs(storage, Pointer(*keys, key), Pointer(new_keys, key),
                                       Pointer(*values, value), Pointer(new_values, value), length);
         });
       });
@@ -85,16 +85,16 @@ class CubPrimitives final : public GpuPrimitives {
 
   // Counting first lets the result take no more memory than it needs.
   absl::StatusOr<Array> Select(const Array& array, const Array& flags) override {
-    ASSIGN_OR_RETURN(const Array count, Reduce(flags, FOLD_ADD, nullptr));
+    ASSIGN_OR_RETURN(const Array count, Reduce(flags, FOLD_SUM, nullptr));
     RETURN_IF_ERROR(Finish());
     ASSIGN_OR_RETURN(const u64 length, count.At(0));
     ASSIGN_OR_RETURN(const Buffer* in, array.data->On(gpu()));
     ASSIGN_OR_RETURN(const Buffer* chosen, flags.data->On(gpu()));
     ASSIGN_OR_RETURN(Buffer out, Allocate(array.type, length));
     ASSIGN_OR_RETURN(const Buffer selected, Allocate(U32, 1));
-    RETURN_IF_ERROR(Call([&](Workspace& space) {
+    RETURN_IF_ERROR(Call([&](TempStorage& storage) {
       return WithWord(array.type, [&](auto like) {
-        return cub_calls::Select(space, Pointer(*in, like), Pointer(*chosen, u32{}),
+        return cub_calls::Select(storage, Pointer(*in, like), Pointer(*chosen, u32{}),
                                  Pointer(out, like), array.length(), Pointer(selected, u32{}));
       });
     }));
@@ -102,7 +102,7 @@ class CubPrimitives final : public GpuPrimitives {
   }
 
  private:
-  absl::Status Call(absl::FunctionRef<int(Workspace&)> call) {
+  absl::Status Call(absl::FunctionRef<int(TempStorage&)> call) {
     const auto check = [](int error) {
       if (error == 0) return absl::OkStatus();
       return WithReason(
@@ -110,11 +110,11 @@ class CubPrimitives final : public GpuPrimitives {
           "DEVICE_FAILURE");
     };
     ASSIGN_OR_RETURN(void* const stream, gpu().stream().BindForCudaLibrary());
-    Workspace space{stream};
-    RETURN_IF_ERROR(check(call(space)));
-    ASSIGN_OR_RETURN(const Buffer scratch, gpu().Allocate(space.scratch_bytes));
-    space.scratch = Pointer(scratch, char{});
-    return check(call(space));
+    TempStorage storage{stream};
+    RETURN_IF_ERROR(check(call(storage)));
+    ASSIGN_OR_RETURN(const Buffer scratch, gpu().Allocate(storage.scratch_bytes));
+    storage.scratch = Pointer(scratch, char{});
+    return check(call(storage));
   }
 };
 

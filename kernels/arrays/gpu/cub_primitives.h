@@ -1,5 +1,7 @@
 #pragma once
 
+// The array primitives for a device that runs code compiled by nvcc.
+
 #include <memory>
 
 #include "backends/gpu.h"
@@ -7,8 +9,8 @@
 
 namespace quern::arrays {
 
-// For a device that runs what nvcc compiled: CUB's sorts, sums, selection and integer scans, and
-// Quern's kernels for the rest. CUB's floating-point scans do not repeat from run to run.
+// Uses CUB for sorts, sums, selection and integer prefix sums, and GpuPrimitives for the rest.
+// CUB's floating-point scans are avoided because their rounding varies from run to run.
 std::unique_ptr<Primitives> MakeCubPrimitives(Gpu& gpu);
 
 }  // namespace quern::arrays

@@ -1,10 +1,13 @@
-// One pass of a stable radix sort, by eight bits of the keys.
+// GPU kernels for one pass of a stable least-significant-digit radix sort, on eight bits of the
+// keys.
 //
-// Each block owns a stretch of whole tiles. It first counts its digits; a scan of those counts, by
-// digit and then by block, says where its keys of each digit go. It then sorts each tile in shared
-// memory, so that keys with the same digit leave side by side.
+// Each block owns `block_keys` consecutive keys, a whole number of tiles. count_digits counts each
+// block's digits. The host scans those counts, ordered by digit and then by block, which gives
+// where each block's keys of each digit go. scatter_digits then sorts each tile in shared memory,
+// so that keys with the same digit are written out together.
 //
-// The host defines KEY_BYTES, VALUE_BYTES (0 for none), WARPS and ITEMS.
+// The host defines KEY_BYTES, VALUE_BYTES (0 for none), WARPS (in a block) and ITEMS (for a
+// thread).
 
 #define THREADS (WARPS * WARP_SIZE)
 #define TILE (THREADS * ITEMS)
@@ -24,14 +27,14 @@ typedef u32 Value;
 FUNCTION u32 digit_of(Key key, u32 shift) { return (u32)(key >> shift) % DIGITS; }
 
 KERNEL(256)
-count_digits(GLOBAL const Key* keys, u32 length, u32 stretch, u32 shift,
+count_digits(GLOBAL const Key* keys, u32 length, u32 block_keys, u32 shift,
              GLOBAL u32* counts SHARED_MEMORY_PARAMETER) {
   SHARED u32* own = (SHARED u32*)shared_memory;
   own[thread_index()] = 0;
   block_barrier();
-  const u32 first = block_index() * stretch, end = min(first + stretch, length);
+  const u32 first = block_index() * block_keys, end = min(first + block_keys, length);
   for (u32 base = first + thread_index(); base < end; base += 8 * 256) {
-    Key loaded[8];  // All are asked for before the first is needed.
+    Key loaded[8];  // Issuing all the loads first overlaps their latencies.
     UNROLL
     for (u32 i = 0; i < 8; ++i) loaded[i] = keys[min(base + i * 256, end - 1)];
     UNROLL
@@ -43,7 +46,7 @@ count_digits(GLOBAL const Key* keys, u32 length, u32 stretch, u32 shift,
   counts[thread_index() * block_count() + block_index()] = own[thread_index()];
 }
 
-// The lanes that have the same digit as this one.
+// A mask of the lanes that have the same digit as this one.
 FUNCTION u32 peers_of(Warp warp, u32 digit) {
   u32 peers = ~0U;
 #if HAS_PTX
@@ -65,13 +68,14 @@ typedef struct {
 #if VALUE_BYTES > 0
   Value values[TILE];
 #endif
-  u32 counts[WARPS][DIGITS];  // Of each warp's digits, and then of those in the warps before.
-  u32 starts[DIGITS];         // In the sorted tile.
-  u32 shifts[DIGITS];         // From there to the output.
-  u32 next[DIGITS];           // In the output.
+  // First each warp's count of each digit, and later the sum for the warps before it.
+  u32 counts[WARPS][DIGITS];
+  u32 starts[DIGITS];  // Where each digit starts in the sorted tile.
+  u32 shifts[DIGITS];  // Added to a position in the tile, gives that in the output.
+  u32 next[DIGITS];    // Where each digit's next key goes in the output.
 } SortMemory;
 
-// Turns the warps' counts into the places of their keys.
+// Scans the warps' counts, to give `counts`, `starts` and `shifts` their final values.
 FUNCTION void place_digits(Warp warp, SHARED SortMemory* shared) {
   for (u32 digit = thread_index(); digit < DIGITS; digit += THREADS) {
     u32 total = 0;
@@ -102,7 +106,7 @@ FUNCTION void place_digits(Warp warp, SHARED SortMemory* shared) {
   block_barrier();
 }
 
-// Asks the cache for the tile at `first`, a line to a thread.
+// Prefetches the tile at `first`, with a cache line for each thread.
 FUNCTION void prefetch_tile(GLOBAL const Key* keys, GLOBAL const Value* values, u32 first,
                             u32 end) {
   const u32 key = first + thread_index() * (128 / sizeof(Key));
@@ -111,8 +115,8 @@ FUNCTION void prefetch_tile(GLOBAL const Key* keys, GLOBAL const Value* values, 
   if (VALUE_BYTES > 0 && value < min(end, first + TILE)) prefetch_line(values + value);
 }
 
-// A warp has consecutive keys, and ranks them 32 at a time. Past `count`, keys are all ones, so
-// they sort last and are left behind.
+// Sorts a tile by one digit into shared memory. Each warp holds consecutive keys, and ranks them 32
+// at a time. Keys past `count` are all ones, so they sort last and are never written out.
 FUNCTION void sort_tile(Warp warp, SHARED SortMemory* shared, GLOBAL const Key* keys,
                         GLOBAL const Value* values, u32 count, u32 shift) {
   SHARED u32* warp_counts = shared->counts[thread_index() / WARP_SIZE];
@@ -157,7 +161,7 @@ FUNCTION void sort_tile(Warp warp, SHARED SortMemory* shared, GLOBAL const Key* 
 }
 
 KERNEL(THREADS)
-scatter_digits(GLOBAL const Key* keys, GLOBAL const Value* values, u32 length, u32 stretch,
+scatter_digits(GLOBAL const Key* keys, GLOBAL const Value* values, u32 length, u32 block_keys,
                u32 shift, GLOBAL const u32* offsets, GLOBAL Key* sorted_keys,
                GLOBAL Value* sorted_values SHARED_MEMORY_PARAMETER) {
   DECLARE_WARP(warp);
@@ -165,8 +169,8 @@ scatter_digits(GLOBAL const Key* keys, GLOBAL const Value* values, u32 length, u
   for (u32 digit = thread_index(); digit < DIGITS; digit += THREADS) {
     shared->next[digit] = offsets[digit * block_count() + block_index()];
   }
-  const u32 end = min((block_index() + 1) * stretch, length);
-  for (u32 tile = block_index() * stretch; tile < end; tile += TILE) {
+  const u32 end = min((block_index() + 1) * block_keys, length);
+  for (u32 tile = block_index() * block_keys; tile < end; tile += TILE) {
     const u32 count = min(end - tile, (u32)TILE);
     prefetch_tile(keys, values, tile + TILE, end);
     sort_tile(warp, shared, keys + tile, values + tile, count, shift);

@@ -1,4 +1,4 @@
-// The scan's further launches, which follow when a tile gives up looking for the totals before it.
+// Tests the extra launches that a scan makes when a tile gives up waiting for the tiles before it.
 
 #include <numeric>
 #include <random>
@@ -18,13 +18,14 @@ Array OnHost(int type, const std::vector<T>& elements) {
 
 // With no polls, every tile but the first gives up. With one, that depends on timing.
 template <typename T>
-std::vector<T> Scanned(Gpu& gpu, uint32_t max_polls, const Array& array, const ScanOrder& order) {
-  const Array result = Unwrap(GpuPrimitives(gpu, max_polls).Scan(array, order));
+std::vector<T> Scanned(Gpu& gpu, uint32_t max_polls, const Array& array,
+                       const ScanOptions& options) {
+  const Array result = Unwrap(GpuPrimitives(gpu, max_polls).Scan(array, options));
   const std::span<const T> elements = Unwrap(result.data->OnHost<T>());
   return {elements.begin(), elements.end()};
 }
 
-// Over 32 * 32 tiles of 64-bit elements, and so three levels of posts.
+// Over 32 * 32 tiles of 64-bit elements, and so three levels of aggregates.
 size_t LengthFor(const Gpu& gpu) { return gpu.info().has_warp_instructions ? 9'000'001 : 300'001; }
 
 TEST(GpuScan, GivesTheSameBitsHoweverManyLaunchesItTakes) {

@@ -1,5 +1,7 @@
 #pragma once
 
+// Parses and type-checks a script, which is a list of steps over named arrays.
+
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -18,30 +20,31 @@ struct Operation;
 
 inline constexpr size_t kMaxSteps = 1024;
 
-// One line of a script, such as "k, v = sort_by_key(keys, values, descending)". Arrays are named by
-// their slots.
+// One line of a script, such as "k, v = sort_by_key(keys, values, descending)". Arrays are
+// identified by their index in Script::slots().
 struct Step {
   std::string text;
   const Operation* operation = nullptr;
   std::vector<size_t> inputs;
   std::vector<size_t> outputs;  // One for each result, named or not.
 
-  int type = F64;  // The one that the step names.
-  int fold = FOLD_ADD;
+  int type = F64;  // The element type, if the step names one.
+  int fold = FOLD_SUM;
   bool is_descending = false;
   bool wraps = false;  // Whether an integer that overflows wraps around, and is no error.
-  // Whole numbers as they are, and others as the bits of doubles.
+  // The numeric arguments: integers as they are, and others as the bits of doubles.
   std::vector<u64> numbers;
 
   std::optional<formula::Formula> formula;
-  std::vector<size_t> columns;  // The arrays that it reads, as A, B, C and so on.
+  // The arrays that the formula reads, as its columns A, B, C and so on.
+  std::vector<size_t> columns;
 };
 
 // What is known of an array before anything runs.
 struct Slot {
   int type;
-  uint64_t most_elements;
-  size_t steps_needed = 0;  // It may be freed once so many steps have run.
+  uint64_t max_length;
+  size_t steps_needed = 0;  // It may be freed once this many steps have run.
 };
 
 // Steps whose names and types have been checked.
@@ -52,7 +55,7 @@ class Script {
   // Makes the array that now has this name the next result.
   absl::Status AddResult(std::string_view name);
 
-  // The names that the last step gave.
+  // The names that the last step assigned.
   const std::vector<std::string>& last_names() const { return last_names_; }
 
   // The inputs have the first slots.

@@ -1,4 +1,4 @@
-#include "kernels/arrays/steps.h"
+#include "kernels/arrays/script.h"
 
 #include <algorithm>
 #include <cmath>
@@ -66,7 +66,7 @@ class StepParser {
     return in_.Expected(what);
   }
 
-  absl::Status Misused(std::string_view what) const {
+  absl::Status SyntaxError(std::string_view what) const {
     return WithContext(in_.Expected(what), absl::StrCat("the form is ", step_.operation->usage));
   }
 
@@ -76,14 +76,14 @@ class StepParser {
       if (i >= operation.required && TakeWrap()) break;
       if (i > 0 && !Next(',')) {
         if (i == operation.required || i >= operation.required + operation.optional_together) break;
-        return Misused("\",\"");
+        return SyntaxError("\",\"");
       }
       in_.SkipWhitespace();
       start_ = in_.offset();
       RETURN_IF_ERROR(TakeArgument(operation.parameters[i]));
     }
     if (!step_.wraps) TakeWrap();
-    if (!Next(')')) return Misused("\")\"");
+    if (!Next(')')) return SyntaxError("\")\"");
     in_.SkipWhitespace();
     if (!in_.AtEnd()) return in_.Expected("the end of the step");
     return operation.check == nullptr ? absl::OkStatus() : operation.check(step_);
@@ -105,7 +105,7 @@ class StepParser {
     if (parameter == kFormula) return TakeFormula();
     const std::string_view word = absl::StripTrailingAsciiWhitespace(
         in_.TakeWhile([](char c) { return c != ',' && c != ')'; }));
-    if (word.empty()) return Misused("an argument");
+    if (word.empty()) return SyntaxError("an argument");
     switch (parameter) {
       case kType:
         return Choose(word, kTypeNames, step_.type);
@@ -189,29 +189,29 @@ class StepParser {
     return absl::OkStatus();
   }
 
-  Slot SlotOf(const Result& result) const {
-    const auto slot = [&](Source source) -> Slot {
+  Slot SlotOf(const ResultSpec& result) const {
+    const auto slot = [&](ShapeSource source) -> Slot {
       switch (source) {
-        case Source::kFirst:
+        case ShapeSource::kFirst:
           return script_.slots_[step_.inputs[0]];
-        case Source::kSecond:
+        case ShapeSource::kSecond:
           return script_.slots_[step_.inputs[1]];
-        case Source::kArgument:
+        case ShapeSource::kArgument:
           return {step_.type, step_.numbers.empty() ? 0 : step_.numbers[0]};
-        case Source::kFormula:
-          return {F64, script_.slots_[step_.columns[0]].most_elements};
+        case ShapeSource::kFormula:
+          return {F64, script_.slots_[step_.columns[0]].max_length};
         default:
           return {I64, 1};
       }
     };
-    return {slot(result.type).type, slot(result.length).most_elements};
+    return {slot(result.type).type, slot(result.length).max_length};
   }
 
   void AddToScript(std::vector<std::string> names) {
     const size_t steps = script_.steps_.size() + 1;
     for (const size_t slot : step_.inputs) script_.slots_[slot].steps_needed = steps;
     for (const size_t slot : step_.columns) script_.slots_[slot].steps_needed = steps;
-    for (const Result& result : step_.operation->results) {
+    for (const ResultSpec& result : step_.operation->results) {
       step_.outputs.push_back(script_.slots_.size());
       script_.slots_.emplace_back(SlotOf(result)).steps_needed = steps;
     }
