@@ -30,9 +30,9 @@ cc_library(
 cc_library(
     name = "engine",
     srcs = [
+        "analysis.cc",
+        "analysis.h",
         "engine.cc",
-        "inquiry.cc",
-        "inquiry.h",
         "request.cc",
     ],
     hdrs = [

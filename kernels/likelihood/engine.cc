@@ -5,15 +5,16 @@
 #include <set>
 
 #include "base/work_context.h"
-#include "kernels/likelihood/inquiry.h"
+#include "kernels/likelihood/analysis.h"
 
 namespace quern::likelihood {
 namespace {
 
 constexpr uint32_t kCheckpointVersion = 1;
 
-// A wave is large enough to fill any device, and small enough that a checkpoint loses little.
-constexpr size_t kMaxWaveQuestions = 2048;
+// A wave is the analyses that run together. It is large enough to fill any device, and small enough
+// that a restart loses little.
+constexpr size_t kMaxWaveQueries = 2048;
 constexpr double kMaxWaveCost = 1e6;  // Of a round, on each compute unit.
 
 constexpr double kTypicalFitRounds = 50;
@@ -24,7 +25,7 @@ bool TakesTwoPasses(const Request& request) {
          request.details.ancestors;
 }
 
-// Of one inquiry, in the units of StepCost.
+// The cost of one round of one analysis, in the units of StepCost.
 double RoundCost(const Request& request) {
   const double branches = 2.0 * request.scheme->alignment->taxa().size();
   double cost = 0;
@@ -38,12 +39,13 @@ double RoundCost(const Request& request) {
 }
 
 size_t WaveSize(const Request& request, const Device& device) {
-  const size_t by_questions = kMaxWaveQuestions / Inquiry::QuestionCount(*request.scheme);
+  const size_t by_queries = kMaxWaveQueries / Analysis::MaxQueryCount(*request.scheme);
   return PiecesWithin(kMaxWaveCost * device.info().compute_units, RoundCost(request),
-                      std::clamp<size_t>(by_questions, 1, request.result_count()));
+                      std::clamp<size_t>(by_queries, 1, request.result_count()));
 }
 
-// Takes the results in waves. The inquiries of a wave ask their questions together, round by round.
+// Computes the results in waves. In each round, the queries of all of a wave's analyses are
+// evaluated together.
 class LikelihoodTask final : public TaskFor<std::vector<Result>> {
  public:
   LikelihoodTask(Device& device, SlicePacer& pacer, Request request)
@@ -64,9 +66,9 @@ class LikelihoodTask final : public TaskFor<std::vector<Result>> {
 
   double progress() const override {
     double finished = results_.size();
-    for (const Inquiry& inquiry : wave_) {
-      // Nobody knows how long a search will take, so its share only ever approaches 1.
-      const double rounds = inquiry.fit_rounds();
+    for (const Analysis& analysis : wave_) {
+      // A fit's length is not known in advance, so its share only approaches 1.
+      const double rounds = analysis.fit_rounds();
       finished += request_.fits_anything() ? rounds / (rounds + kTypicalFitRounds)
                   : round_                 ? round_->progress()
                                            : 0;
@@ -79,7 +81,7 @@ class LikelihoodTask final : public TaskFor<std::vector<Result>> {
     checkpoint.Put(uint64_t{results_.size()});
     for (const Result& result : results_) result.Save(checkpoint);
     checkpoint.Put(uint64_t{wave_.size()});
-    for (const Inquiry& inquiry : wave_) inquiry.Save(checkpoint);
+    for (const Analysis& analysis : wave_) analysis.Save(checkpoint);
     return absl::OkStatus();
   }
 
@@ -87,14 +89,14 @@ class LikelihoodTask final : public TaskFor<std::vector<Result>> {
     checkpoint.GetVersion("likelihood checkpoint", kCheckpointVersion);
     std::vector<Result> results(checkpoint.Get<uint64_t>());
     for (Result& result : results) result = Result::Load(checkpoint);
-    std::vector<Inquiry> wave = BeginWave(results.size(), checkpoint.Get<uint64_t>());
-    const bool suits =
+    std::vector<Analysis> wave = BeginWave(results.size(), checkpoint.Get<uint64_t>());
+    const bool matches =
         results.size() <= request_.result_count() &&
         std::ranges::all_of(results,
-                            [&](const Result& result) { return request_.Suits(result); }) &&
-        std::ranges::all_of(wave, [&](Inquiry& inquiry) { return inquiry.Restore(checkpoint); });
+                            [&](const Result& result) { return request_.Matches(result); }) &&
+        std::ranges::all_of(wave, [&](Analysis& analysis) { return analysis.Restore(checkpoint); });
     RETURN_IF_ERROR(checkpoint.status());
-    if (!suits) return absl::FailedPreconditionError("it was saved for other models or sites");
+    if (!matches) return absl::FailedPreconditionError("it was saved for other models or sites");
     results_ = std::move(results);
     wave_ = std::move(wave);
     return absl::OkStatus();
@@ -106,18 +108,18 @@ class LikelihoodTask final : public TaskFor<std::vector<Result>> {
   absl::Status PrepareMore() override {
     if (wave_.empty()) wave_ = BeginWave(results_.size(), WaveSize(request_, device_));
     if (!round_) {
-      std::vector<Question> questions;
-      for (const Inquiry& inquiry : wave_) {
-        if (!inquiry.done()) RETURN_IF_ERROR(inquiry.Ask(questions));
+      std::vector<Query> queries;
+      for (const Analysis& analysis : wave_) {
+        if (!analysis.done()) RETURN_IF_ERROR(analysis.AppendQueries(queries));
         Yield();
       }
-      round_.emplace(device_, *machine_, std::move(questions));
+      round_.emplace(device_, *machine_, std::move(queries));
     }
     return round_->Prepare();
   }
 
-  std::vector<Inquiry> BeginWave(size_t first, size_t size) const {
-    std::vector<Inquiry> wave;
+  std::vector<Analysis> BeginWave(size_t first, size_t size) const {
+    std::vector<Analysis> wave;
     for (size_t i = first; i < std::min(first + size, request_.result_count()); ++i) {
       wave.emplace_back(request_, i);
     }
@@ -125,15 +127,15 @@ class LikelihoodTask final : public TaskFor<std::vector<Result>> {
   }
 
   void EndRound() {
-    std::vector<Answer> answers = round_->TakeAnswers();
+    std::vector<QueryResult> query_results = round_->TakeResults();
     round_.reset();
-    std::span<Answer> unheard = answers;
-    for (Inquiry& inquiry : wave_) {
-      if (!inquiry.done()) inquiry.Hear(unheard);
+    std::span<QueryResult> unconsumed = query_results;
+    for (Analysis& analysis : wave_) {
+      if (!analysis.done()) analysis.ConsumeResults(unconsumed);
       YieldAfter(request_.scheme->alignment->taxa().size());
     }
-    if (!std::ranges::all_of(wave_, &Inquiry::done)) return;
-    for (Inquiry& inquiry : wave_) results_.push_back(inquiry.TakeResult());
+    if (!std::ranges::all_of(wave_, &Analysis::done)) return;
+    for (Analysis& analysis : wave_) results_.push_back(analysis.TakeResult());
     wave_.clear();
   }
 
@@ -142,21 +144,23 @@ class LikelihoodTask final : public TaskFor<std::vector<Result>> {
   const Request request_;
   const std::unique_ptr<Machine> machine_;
   std::vector<Result> results_;
-  std::vector<Inquiry> wave_;
+  std::vector<Analysis> wave_;
   std::optional<Evaluation> round_;
 };
 
-// At least as large as any job's, for trees of up to `nodes` nodes.
+// A batch shape at least as large as that of any job for this partition, for trees of up to `nodes`
+// nodes.
 Batch LargestShape(const Request& request, const Partition& partition, u32 nodes) {
   const u32 taxa = request.scheme->alignment->taxa().size();
-  const u32 forks = std::max(taxa, nodes - taxa);
-  Plan plan{.slot_count = static_cast<u32>(std::bit_width(taxa))};
+  const u32 inner_nodes = std::max(taxa, nodes - taxa);
+  Traversal traversal{.slot_count = static_cast<u32>(std::bit_width(taxa))};
   if (TakesTwoPasses(request)) {
-    plan = {.slot_count = forks + 2, .slope_count = nodes};
-    if (request.details.ancestors) plan.marginal_count = (nodes - taxa) * partition.model->states();
+    traversal = {.slot_count = inner_nodes + 2, .slope_count = nodes};
+    if (request.details.ancestors)
+      traversal.marginal_count = (nodes - taxa) * partition.model->states();
   }
-  Batch shape = ShapeOf(plan, *partition.model, *partition.patterns);
-  shape.table_count = (TakesTwoPasses(request) ? nodes + forks : nodes) + 16;
+  Batch shape = ShapeOf(traversal, *partition.model, *partition.patterns);
+  shape.table_count = (TakesTwoPasses(request) ? nodes + inner_nodes : nodes) + 16;
   return shape;
 }
 
@@ -179,8 +183,8 @@ Demand Engine::Estimate(const Request& request) const {
                 .width = 0,
                 .launches = 5 * rounds * request.result_count() / wave,
                 .copied_bytes = value_bytes};
-  // A batch takes what all jobs need, up to its limit, or else what its one job needs.
-  struct Need {
+  // A batch takes the memory that all jobs need, up to its limit, but at least what one job needs.
+  struct MemoryNeed {
     double one = 0;
     double all = 0;
 
@@ -203,18 +207,18 @@ Demand Engine::Estimate(const Request& request) const {
     if (inputs.insert(partition.patterns.get()).second)
       demand.AddInput(partition.patterns->codes, device_);
   }
-  const double searches = scheme.linkage == Linkage::kSeparate ? scheme.partitions.size() : 1;
+  const double fits = scheme.linkage == Linkage::kSeparate ? scheme.partitions.size() : 1;
   const double fit_bytes =
       request.fits_anything()
-          ? kFitBytesPerCoordinate * wave * (searches * nodes + Inquiry::QuestionCount(scheme))
+          ? kFitBytesPerCoordinate * wave * (fits * nodes + Analysis::MaxQueryCount(scheme))
           : 0;
   const double text_bytes = request.fits_lengths || request.fits_scale()
-                                ? 40.0 * nodes * searches * request.result_count()
+                                ? 40.0 * nodes * fits * request.result_count()
                                 : 0;
   demand.checkpoint_bytes =
       value_bytes + text_bytes + fit_bytes +
       sizeof(PartitionResult) * 1.0 * request.result_count() * scheme.partitions.size();
-  // Steps take less than their tables.
+  // The host holds the steps, which are reckoned at a quarter of the size of their tables.
   demand.host_bytes = 2 * (demand.checkpoint_bytes + models) + std::min(tables.all / 4, limit);
   demand.device_bytes += models + 1.25 * tables.Within(limit) + tiles.Within(2 * limit);
   return demand;

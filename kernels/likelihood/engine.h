@@ -1,5 +1,8 @@
 #pragma once
 
+// The entry point for likelihoods: estimates a request's cost, and makes the task that runs it on
+// one device.
+
 #include <memory>
 #include <vector>
 
@@ -12,7 +15,7 @@
 
 namespace quern::likelihood {
 
-// Likelihoods on one device. Must outlive its tasks.
+// Must outlive its tasks.
 class Engine {
  public:
   explicit Engine(Device& device);

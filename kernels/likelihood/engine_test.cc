@@ -173,7 +173,7 @@ TEST(Likelihood, GradientsAncestorsAndRatesMatchTheReference) {
 TEST(Likelihood, ThousandsOfTaxaDoNotUnderflow) {
   std::mt19937 random(2);
   const std::vector<Sequence> sequences = RandomSequences(2000, 3, "ACGT", random);
-  const std::vector<Tree> trees = {RandomTree(2000, 2, random), Ladder(2000, 0.1, 0.3)};
+  const std::vector<Tree> trees = {RandomTree(2000, 2, random), Caterpillar(2000, 0.1, 0.3)};
   ExpectTheReferenceValues(sequences, {"HKY{3}+G4{0.2}"}, trees);
   for (const Tree& tree : trees) ExpectTheReferenceDetails(sequences, {"HKY{3}"}, tree, 801);
   ExpectTheReferenceValues(RandomSequences(600, 3, "ARNDCQEGHILKMFPSTWYV", random), {"JTT"},
@@ -186,8 +186,8 @@ TEST(Likelihood, AStateSurvivesBeingFarBehindAtAPolytomy) {
   for (int i = 0; i < 1000; ++i) sequences[i] = {absl::StrCat(i), i < 300 ? "AC" : "CC"};
   std::mt19937 random(3);
   ExpectTheReferenceValues(sequences, {"JC+G4{5}"},
-                           {Star(1000, 1e-3), RandomTree(1000, 2, random), Ladder(1000, 0, 1e-3),
-                            RandomTree(1000, 90, random)});
+                           {Star(1000, 1e-3), RandomTree(1000, 2, random),
+                            Caterpillar(1000, 0, 1e-3), RandomTree(1000, 90, random)});
   ExpectTheReferenceDetails(sequences, {"JC+G2{5}"}, Star(1000, 1e-3), 400);
   sequences.erase(sequences.begin(), sequences.begin() + 200);
   sequences.resize(300);
@@ -227,7 +227,7 @@ TEST(Likelihood, AnImpossibleSiteIsMinusInfinityAndIsNamed) {
 }
 
 // On endless branches every tip is an independent draw from the frequencies.
-TEST(Likelihood, ALadderOfAHundredThousandTaxaNeedsNoRecursion) {
+TEST(Likelihood, ACaterpillarOfAHundredThousandTaxaNeedsNoRecursion) {
   constexpr int kTaxa = 100'000;
   std::mt19937 random(5);
   Request request = MakeRequest(RandomSequences(kTaxa, 1, "ACGT", random), {"JC"}, {});

@@ -73,8 +73,8 @@ std::vector<Sequence> Lineage(size_t taxa, size_t sites, std::mt19937& random) {
 TEST(Fitting, EndsWhereNoSmallChangeGainsAndSurvivesRestarts) {
   std::mt19937 random(1);
   const std::vector<Sequence> sequences = Lineage(7, 400, random);
-  Request request =
-      MakeRequest(sequences, {"TN+FO+I+G4"}, {Ladder(7, 0.1, 0.1), Star(7, 1)}, {.gradient = true});
+  Request request = MakeRequest(sequences, {"TN+FO+I+G4"}, {Caterpillar(7, 0.1, 0.1), Star(7, 1)},
+                                {.gradient = true});
   request.fits_lengths = true;
   OnEveryBackEnd([&](Device& device) {
     Engine engine(device);

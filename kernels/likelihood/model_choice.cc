@@ -39,7 +39,7 @@ constexpr std::pair<std::string_view, int> kGeneticCodes[] = {
     {"ciliate", 6},   {"ciliates", 6},   {"echinoderm", 9}, {"euplotid", 10},
 };
 
-// Takes the 5 from "CODON5".
+// For a word such as "CODON5", also sets `genetic_code`.
 const TypeWord* FindTypeWord(std::string_view written, int& genetic_code) {
   std::string word = absl::AsciiStrToUpper(written);
   if (std::string_view number = word;
@@ -80,10 +80,10 @@ bool ModelChooser::IsModel(std::string_view label) const {
 }
 
 // Standard NEXUS has a partition's name where IQ-TREE has its model.
-bool ModelChooser::IsMereName(const PartitionEntry& entry) const {
+bool ModelChooser::IsOnlyAName(const PartitionEntry& entry) const {
   if (!sources_.file.labels_may_be_names) return false;
   if (absl::EqualsIgnoreCase(entry.label, entry.name)) return true;
-  return !IsForeignMatrix(entry.label) &&
+  return !IsUnbundledMatrix(entry.label) &&
          !(file_has_models_ && std::ranges::any_of(entry.label, absl::ascii_isupper));
 }
 
@@ -93,9 +93,10 @@ absl::StatusOr<ModelChoice> ModelChooser::Choose(const PartitionEntry& entry) {
     return InvalidInput("partitions",
                         absl::StrCat("the type ", Quote(entry.data_type), " is not supported"));
   }
-  RETURN_IF_ERROR(entry.label.empty() ? FollowColumns(entry, choice) : FollowLabel(entry, choice));
+  RETURN_IF_ERROR(entry.label.empty() ? ChooseByColumns(entry, choice)
+                                      : ChooseByLabel(entry, choice));
   if (choice.model.empty()) return InvalidInput("model", "none is given");
-  ASSIGN_OR_RETURN(choice.data, DataNeededBy(choice.model, sources_.matrices));
+  ASSIGN_OR_RETURN(choice.data, DataRequirementOf(choice.model, sources_.matrices));
   RETURN_IF_ERROR(CheckSuits(entry, choice));
   if (choice.data.kind != DataKind::kCodon) {
     choice.genetic_code = 1;
@@ -105,7 +106,7 @@ absl::StatusOr<ModelChoice> ModelChooser::Choose(const PartitionEntry& entry) {
   return choice;
 }
 
-absl::Status ModelChooser::FollowLabel(const PartitionEntry& entry, ModelChoice& choice) {
+absl::Status ModelChooser::ChooseByLabel(const PartitionEntry& entry, ModelChoice& choice) {
   std::string_view label = entry.label;
   const bool omits_constant_sites = IsPlainWord(label) && absl::ConsumePrefix(&label, "ASC_");
   // RAxML writes LGF for LG+F, and LGX for LG+FO.
@@ -115,18 +116,18 @@ absl::Status ModelChooser::FollowLabel(const PartitionEntry& entry, ModelChoice&
   if (const TypeWord* word = FindTypeWord(label, choice.genetic_code)) {
     RETURN_IF_ERROR(TakeRequestOr(word->model, choice));
   } else if (IsModel(label)) {
-    // What IQ-TREE prints with a length is a whole model, however short.
+    // A label that IQ-TREE printed with a tree length is a complete model, even if it is one word.
     if (IsPlainWord(label) && !entry.tree_length) RETURN_IF_ERROR(TakeMatrix(label, "", choice));
   } else if ((suffix == 'F' || suffix == 'X') &&
              Family::KindOf(stem, sources_.matrices) == DataKind::kProtein) {
     RETURN_IF_ERROR(TakeMatrix(stem, suffix == 'F' ? "+F" : "+FO", choice));
-  } else if (IsMereName(entry)) {
+  } else if (IsOnlyAName(entry)) {
     const bool names_a_set = !std::ranges::all_of(entry.name, absl::ascii_isdigit);
     if (names_a_set && !absl::EqualsIgnoreCase(entry.label, entry.name) &&
         std::ranges::any_of(label, absl::ascii_isupper)) {
       doubtful_label_ = entry.label;
     }
-    RETURN_IF_ERROR(FollowColumns(entry, choice));
+    RETURN_IF_ERROR(ChooseByColumns(entry, choice));
     // Without another model, the label can only have been meant as one.
     if (choice.model.empty()) choice.model = entry.label;
     return absl::OkStatus();
@@ -137,7 +138,7 @@ absl::Status ModelChooser::FollowLabel(const PartitionEntry& entry, ModelChoice&
   return absl::OkStatus();
 }
 
-absl::Status ModelChooser::FollowColumns(const PartitionEntry& entry, ModelChoice& choice) {
+absl::Status ModelChooser::ChooseByColumns(const PartitionEntry& entry, ModelChoice& choice) {
   if (const TypeWord* word = FindTypeWord(entry.data_type, choice.genetic_code)) {
     return TakeRequestOr(word->model, choice);
   }
@@ -148,7 +149,8 @@ absl::Status ModelChooser::FollowColumns(const PartitionEntry& entry, ModelChoic
     return absl::OkStatus();
   }
   if (!sources_.model.empty()) {
-    ASSIGN_OR_RETURN(const DataNeeded offered, DataNeededBy(sources_.model, sources_.matrices));
+    ASSIGN_OR_RETURN(const DataRequirement offered,
+                     DataRequirementOf(sources_.model, sources_.matrices));
     const bool suits = Suits(offered.kind, type);
     (suits ? has_used_request_ : has_passed_over_request_) = true;
     if (suits) return absl::OkStatus();
@@ -157,12 +159,14 @@ absl::Status ModelChooser::FollowColumns(const PartitionEntry& entry, ModelChoic
   return absl::OkStatus();
 }
 
-// The request's model only serves data of its own kind.
+// Chooses the request's model if it is for the same kind of data as `usual_model`, and otherwise
+// that.
 absl::Status ModelChooser::TakeRequestOr(std::string_view usual_model, ModelChoice& choice) {
   choice.model = usual_model;
   if (sources_.model.empty()) return absl::OkStatus();
-  ASSIGN_OR_RETURN(const DataNeeded wanted, DataNeededBy(usual_model, {}));
-  ASSIGN_OR_RETURN(const DataNeeded offered, DataNeededBy(sources_.model, sources_.matrices));
+  ASSIGN_OR_RETURN(const DataRequirement wanted, DataRequirementOf(usual_model, {}));
+  ASSIGN_OR_RETURN(const DataRequirement offered,
+                   DataRequirementOf(sources_.model, sources_.matrices));
   const bool reads_dna = wanted.kind == DataKind::kDna && offered.kind == DataKind::kCodon;
   if (offered.kind == wanted.kind || reads_dna) {
     choice.model = sources_.model;
@@ -171,13 +175,14 @@ absl::Status ModelChooser::TakeRequestOr(std::string_view usual_model, ModelChoi
   return absl::OkStatus();
 }
 
-// As in IQ-TREE, the request's modifiers follow the matrix. Only a protein matrix takes their
-// frequencies, since the name of any other says what its own are.
+// Chooses a bare matrix with the request's modifiers appended, as IQ-TREE does. Only a protein
+// matrix takes the request's frequencies, since any other's name implies its own.
 absl::Status ModelChooser::TakeMatrix(std::string_view matrix, std::string_view frequencies,
                                       ModelChoice& choice) {
   choice.model = absl::StrCat(matrix, frequencies);
   if (sources_.model.empty()) return absl::OkStatus();
-  ASSIGN_OR_RETURN(const DataNeeded offered, DataNeededBy(sources_.model, sources_.matrices));
+  ASSIGN_OR_RETURN(const DataRequirement offered,
+                   DataRequirementOf(sources_.model, sources_.matrices));
   ASSIGN_OR_RETURN(const Modifiers modifiers, ModifiersOf(sources_.model));
   const bool is_alike = Family::KindOf(matrix, sources_.matrices) == offered.kind;
   const bool takes_frequencies =

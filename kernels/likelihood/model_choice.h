@@ -1,5 +1,7 @@
 #pragma once
 
+// Decides each partition's model from its label, the type of its columns and the request's model.
+
 #include <span>
 #include <string>
 #include <string_view>
@@ -8,16 +10,15 @@
 #include "absl/status/statusor.h"
 #include "kernels/likelihood/formats/assumptions.h"
 #include "kernels/likelihood/formats/partitions.h"
-#include "kernels/likelihood/model/outline.h"
+#include "kernels/likelihood/model/model_traits.h"
 
-// Decides each partition's model from its label, the type of its columns and the request's model.
 namespace quern::likelihood {
 
 struct ModelChoice {
   std::string model;
-  DataNeeded data;
+  DataRequirement data;
   int genetic_code = 1;  // For codons.
-  // Whether a file says what the characters are, so that nobody need guess.
+  // Whether a file declares the type of the characters, so that it need not be guessed.
   bool has_declared_type = false;
 };
 
@@ -29,26 +30,27 @@ class ModelChooser {
     int genetic_code;  // 0 if the request has none.
     const PartitionFile& file;
     const Assumptions& assumptions;
-    std::string_view symbols;  // Those that the alignment declares.
+    std::string_view symbols;  // The symbols that the alignment declares.
   };
 
   explicit ModelChooser(const Sources& sources);
 
   absl::StatusOr<ModelChoice> Choose(const PartitionEntry& entry);
 
-  // After all partitions. Fails if the request's model was meant for some, and suited none.
+  // Call after the last partition. Fails if the request's model was meant for some, and suited
+  // none.
   absl::Status Finish(std::vector<std::string>& warnings) const;
 
  private:
   // Each fills in `choice.model`.
-  absl::Status FollowLabel(const PartitionEntry& entry, ModelChoice& choice);
-  absl::Status FollowColumns(const PartitionEntry& entry, ModelChoice& choice);
+  absl::Status ChooseByLabel(const PartitionEntry& entry, ModelChoice& choice);
+  absl::Status ChooseByColumns(const PartitionEntry& entry, ModelChoice& choice);
   absl::Status TakeRequestOr(std::string_view usual_model, ModelChoice& choice);
   absl::Status TakeMatrix(std::string_view matrix, std::string_view frequencies,
                           ModelChoice& choice);
 
   bool IsModel(std::string_view label) const;
-  bool IsMereName(const PartitionEntry& entry) const;
+  bool IsOnlyAName(const PartitionEntry& entry) const;
   std::vector<DataType> TypesOf(const Columns& columns) const;
   bool Suits(DataKind kind, DataType type) const;
   absl::Status CheckSuits(const PartitionEntry& entry, ModelChoice& choice) const;

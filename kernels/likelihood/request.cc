@@ -54,8 +54,8 @@ absl::Status Request::Check() const {
                                       value_count(), kMaxValues));
 }
 
-bool Request::Suits(const Result& result) const {
-  const auto suits = [&](const Partition& partition, const PartitionResult& part) {
+bool Request::Matches(const Result& result) const {
+  const auto matches = [&](const Partition& partition, const PartitionResult& part) {
     const size_t sites = partition.group->site_count();
     return part.coordinates.size() == partition.free_count &&
            part.sites.size() == details.sites * sites &&
@@ -63,7 +63,7 @@ bool Request::Suits(const Result& result) const {
            part.ancestors.size() % (sites * partition.model->states()) == 0;
   };
   return (result.evaluation_count > 0) == fits_anything() &&
-         std::ranges::equal(scheme->partitions, result.partitions, suits);
+         std::ranges::equal(scheme->partitions, result.partitions, matches);
 }
 
 void Result::Save(ArchiveWriter& archive) const {

@@ -1,5 +1,7 @@
 #pragma once
 
+// The request and the results of computing likelihoods.
+
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -18,7 +20,7 @@ struct Result;
 struct Request {
   static constexpr size_t kMaxValues = size_t{1} << 24;
 
-  // Values besides the totals.
+  // What to return besides the total likelihoods.
   struct Details {
     bool sites = false;
     bool gradient = false;
@@ -33,27 +35,28 @@ struct Request {
   bool fits_lengths = false;
   Details details;
 
-  // More than 1 where each partition brings its own lengths.
+  // More than 1 if each partition has its own tree with given lengths.
   size_t trees_per_result() const {
     return scheme->linkage == Linkage::kSeparate && !fits_lengths ? scheme->partitions.size() : 1;
   }
   size_t result_count() const { return trees.size() / trees_per_result(); }
-  // Rates that are fitted again take the tree's scale with them, and leave its proportions.
+  // When given partition rates are refitted, so is the tree's overall scale. Its proportions stay.
   bool fits_scale() const { return scheme->has_starting_rates && !fits_lengths; }
   bool fits_anything() const { return fits_lengths || scheme->has_free_parameters(); }
 
-  // How many numbers of details the results hold.
+  // How many numbers the requested details add to the results.
   double value_count() const;
   absl::Status Check() const;
-  // Whether a saved result has the right shape. Another release may have read the files otherwise.
-  bool Suits(const Result& result) const;
+  // Whether a result from a checkpoint has the right shape. Another release may have read the files
+  // differently.
+  bool Matches(const Result& result) const;
 };
 
 // Likelihoods are natural logarithms: -infinity for what is impossible, and never NaN.
 struct PartitionResult {
   double log_likelihood = 0;
   double rate = 1;
-  std::vector<double> coordinates;  // Of its fitted model.
+  std::vector<double> coordinates;  // The fitted parameters, for ModelSpec::At.
   // Newick, if lengths were fitted or ancestors wanted. Only the first partition has it, unless the
   // linkage is separate.
   std::string tree;
@@ -70,7 +73,7 @@ struct Result {
   double log_likelihood = 0;
   std::vector<PartitionResult> partitions;
   std::vector<uint32_t> impossible_columns;  // From 0.
-  uint32_t evaluation_count = 0;             // Of the longest search.
+  uint32_t evaluation_count = 0;             // Of the longest fit.
   bool converged = true;
 
   void Save(ArchiveWriter& archive) const;

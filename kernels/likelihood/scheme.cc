@@ -31,7 +31,7 @@ size_t CountMorphologyStates(const Alignment& alignment, const Columns& columns)
 
 absl::StatusOr<Alphabet> AlphabetFor(const ModelChoice& choice, const Alignment& alignment,
                                      size_t morphology_states) {
-  const DataNeeded& data = choice.data;
+  const DataRequirement& data = choice.data;
   if (data.kind == DataKind::kDna) return Alphabet::Dna();
   if (data.kind == DataKind::kProtein) return Alphabet::Protein();
   if (data.kind == DataKind::kBinary) return Alphabet::Binary();
@@ -53,14 +53,14 @@ absl::StatusOr<Alphabet> AlphabetFor(const ModelChoice& choice, const Alignment&
                               data.gap_symbols);
 }
 
-// Every base is also an amino acid and a morphological state, so the wrong model would go
-// unnoticed.
+// Every base's letter is also an amino acid and a morphological state, so using such a model on DNA
+// would otherwise go unnoticed.
 absl::Status CheckIsNotDna(const Partition& partition) {
-  constexpr size_t kTellingSites = 50;
+  constexpr size_t kMinSites = 50;
   const Alphabet& alphabet = partition.patterns->alphabet;
   const bool is_protein = alphabet.kind() == DataKind::kProtein;
   if ((!is_protein && alphabet.kind() != DataKind::kMorphology) ||
-      partition.group->site_count() < kTellingSites) {
+      partition.group->site_count() < kMinSites) {
     return absl::OkStatus();
   }
   double bases = 0;
@@ -86,8 +86,8 @@ absl::Status CheckAllSitesVary(const Partition& partition) {
   return absl::OkStatus();
 }
 
-// IQ-TREE's tree lengths become rates with a mean of 1. Beside other data, it counts a codon as
-// three sites, so that the tree's lengths are changes per column.
+// Turns IQ-TREE's tree lengths into rates with a mean of 1. When codons are mixed with other data,
+// IQ-TREE counts a codon as three sites, so that lengths are substitutions per column.
 void NormaliseRates(std::span<Partition> partitions) {
   const auto width = [](const Partition& one) { return one.patterns->alphabet.columns_per_site(); };
   const bool has_only_codons = std::ranges::count(partitions, 3, width) == std::ssize(partitions);
@@ -166,14 +166,14 @@ class SchemeBuilder {
     return chooser.Finish(scheme_.warnings);
   }
 
-  // Partitions with one alphabet share their patterns' memory, so they can share a launch.
+  // Partitions with the same alphabet share one Patterns, so that they can share a launch.
   absl::Status FindPatterns() {
     const Alignment& alignment = *scheme_.alignment;
     std::vector<PartitionEntry>& entries = file_.partitions;
     Columns morphology;
-    std::map<std::pair<DataNeeded, int>, std::vector<size_t>> by_alphabet;
+    std::map<std::pair<DataRequirement, int>, std::vector<size_t>> by_alphabet;
     for (size_t i = 0; i < entries.size(); ++i) {
-      const DataNeeded& data = choices_[i].data;
+      const DataRequirement& data = choices_[i].data;
       by_alphabet[{data, choices_[i].genetic_code}].push_back(i);
       if (data.kind == DataKind::kMorphology && data.states == 0) {
         morphology.insert(morphology.end(), entries[i].columns.begin(), entries[i].columns.end());
@@ -218,7 +218,8 @@ class SchemeBuilder {
     return absl::OkStatus();
   }
 
-  // IQ-TREE's lengths give only the ratios of the rates, and RAxML-NG's +BU the rates themselves.
+  // IQ-TREE's tree lengths give only the ratios of the rates. RAxML-NG's +BU gives the rates
+  // themselves.
   absl::Status SetRates() {
     std::vector<Partition>& partitions = scheme_.partitions;
     bool has_lengths = false;

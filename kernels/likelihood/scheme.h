@@ -1,5 +1,7 @@
 #pragma once
 
+// A partition scheme: an alignment, divided into partitions that each have a model.
+
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -14,7 +16,7 @@
 
 namespace quern::likelihood {
 
-// How the branch lengths of partitions relate.
+// How the partitions' branch lengths relate: equal, equal up to a rate for each, or independent.
 enum class Linkage : uint8_t { kShared, kProportional, kSeparate };
 
 // Sites that share a model.
@@ -23,7 +25,7 @@ struct Partition {
   std::shared_ptr<const Patterns> patterns;
   const Patterns::Group* group;
   ModelSpec spec;
-  std::shared_ptr<const Model> model;  // With free parameters, at their start.
+  std::shared_ptr<const Model> model;  // With any free parameters at their starting values.
   size_t free_count = 0;
   double rate = 1;         // Multiplies the branch lengths.
   std::string model_name;  // The string that `spec` was read from.
@@ -34,7 +36,6 @@ struct Partition {
   }
 };
 
-// An alignment, and the model of each of its sites.
 struct Scheme {
   struct Options {
     std::string_view model;
@@ -56,8 +57,9 @@ struct Scheme {
   std::vector<Partition> partitions;
   Linkage linkage = Linkage::kShared;
   bool has_free_rates = false;
-  bool has_starting_rates = false;  // Free ones, which a file gives.
-  // Of what the files say that is not applied, and of what is left out.
+  // Whether a file gives starting values for those free rates.
+  bool has_starting_rates = false;
+  // About anything that the files say and that is not applied, and any data that is left out.
   std::vector<std::string> warnings;
 };
 

@@ -1,5 +1,7 @@
 #pragma once
 
+// Selects the columns and taxa that a likelihood covers, and warns of those that it leaves out.
+
 #include <cstddef>
 #include <string>
 #include <vector>
@@ -9,7 +11,6 @@
 #include "kernels/likelihood/formats/partitions.h"
 #include "kernels/likelihood/tree.h"
 
-// Which columns and taxa a likelihood is of, and warnings of those that it leaves out.
 namespace quern::likelihood {
 
 // For a request that names no partitions: all columns, or those of each type in a mixed matrix.
@@ -25,8 +26,7 @@ void WarnOfColumnsInNoPartition(const Assumptions& assumptions, size_t column_co
 
 void WarnOfDeletedTaxa(const Taxa& taxa, std::vector<std::string>& warnings);
 
-// Whether the columns that are left make codons in the frame that the file gives, with one weight
-// each.
+// Checks that the columns make whole codons in the frame that the file gives, each with one weight.
 absl::Status CheckCodons(const Assumptions& assumptions, const Columns& columns);
 
 }  // namespace quern::likelihood

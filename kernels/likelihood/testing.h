@@ -1,5 +1,7 @@
 #pragma once
 
+// Helpers for the tests of the likelihood engine.
+
 #include <cmath>
 #include <memory>
 #include <string_view>
@@ -35,7 +37,7 @@ inline Tree Star(uint32_t taxa, double length) {
   return tree;
 }
 
-inline Tree Ladder(uint32_t taxa, double inner_length, double tip_length) {
+inline Tree Caterpillar(uint32_t taxa, double inner_length, double tip_length) {
   Tree tree{{{0, 0, tip_length}}};
   for (uint32_t taxon = 1; taxon < taxa; ++taxon) {
     tree.nodes.push_back({0, taxon, tip_length});

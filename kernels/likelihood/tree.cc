@@ -10,7 +10,7 @@
 namespace quern::likelihood {
 namespace {
 
-// IQ-TREE keeps this many words of a FASTA line at most, as few as tell the sequences apart.
+// IQ-TREE names a sequence by as few words of its FASTA line as are unique, and at most this many.
 constexpr int kMaxKeptWords = 4;
 
 std::string Alias(std::string_view name) { return absl::StrReplaceAll(name, {{" ", "_"}}); }

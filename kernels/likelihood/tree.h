@@ -1,5 +1,7 @@
 #pragma once
 
+// A phylogenetic tree with branch lengths, and the names of the taxa at its tips.
+
 #include <cstdint>
 #include <span>
 #include <string>
@@ -24,16 +26,16 @@ struct Tree {
   // Each node but the root has the branch of the same index above it.
   size_t branch_count() const { return nodes.size() - 1; }
 
-  // Removes the other tips, and joins the branches at each fork that is then none. Two tips must
-  // stay.
+  // Prunes the tips whose taxon is `count` or more, and merges the branches at each node that is
+  // left with one child. At least two tips must remain.
   void KeepTaxaBelow(uint32_t count);
 };
 
 // The names of an alignment's rows, and how trees refer to them.
 class Taxa {
  public:
-  // `deleted` are places in `names`, in ascending order. Those taxa follow all others, from size()
-  // on, so that a tree may still name them.
+  // `deleted` are indices into `names`, in ascending order. Those taxa are numbered after all
+  // others, from size() on, so that a tree may still name them.
   static absl::StatusOr<Taxa> Create(std::vector<std::string> names,
                                      std::span<const uint32_t> deleted = {});
 

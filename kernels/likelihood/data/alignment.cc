@@ -10,9 +10,9 @@
 namespace quern::likelihood {
 namespace {
 
-// Version 1 had no assumptions, but said whether the type was protein.
+// Version 1 had no assumptions, only a flag for protein data.
 constexpr uint32_t kArchiveVersion = 2;
-// Enough for a partitioning that has every kind of data.
+// Enough for a partition scheme that has every kind of data.
 constexpr size_t kKeptCompressions = 6;
 
 absl::Status CheckShape(std::span<const Sequence> sequences) {
@@ -161,7 +161,7 @@ absl::StatusOr<std::shared_ptr<const Patterns>> Alignment::Compress(
       return kept->patterns;
     }
   }
-  // Finding them yields, so it holds no lock, and another call may finish the same ones first.
+  // Compressing yields, so it holds no lock, and another call may finish the same patterns first.
   ASSIGN_OR_RETURN(auto patterns, Patterns::Find(*this, alphabet, groups, weights));
   const absl::MutexLock lock(mutex_);
   if (const auto kept = std::ranges::find_if(recent_, matches); kept != recent_.end()) {

@@ -1,5 +1,7 @@
 #pragma once
 
+// A multiple sequence alignment, with a cache of its compressed site patterns.
+
 #include <list>
 #include <memory>
 #include <span>
@@ -16,7 +18,7 @@
 
 namespace quern::likelihood {
 
-// Rows of characters as they were written, and the patterns that models have made of them.
+// Holds the characters as the file wrote them, since their meaning depends on the model.
 // Thread-safe.
 class Alignment {
  public:
@@ -29,7 +31,7 @@ class Alignment {
   static absl::StatusOr<std::shared_ptr<const Alignment>> Load(ArchiveReader& archive);
   absl::Status Save(ArchiveWriter& archive) const;
 
-  // A copy that has these instead of its own.
+  // A copy with these assumptions in place of its own.
   absl::StatusOr<std::shared_ptr<const Alignment>> With(Assumptions assumptions) const;
 
   const Taxa& taxa() const { return taxa_; }
@@ -38,10 +40,11 @@ class Alignment {
   const Assumptions& assumptions() const { return assumptions_; }
   std::string_view Row(size_t taxon) const { return RowAt(taxa_.PlaceOf(taxon)); }
 
-  // Each symbol that stands in these columns, once.
+  // The distinct symbols that occur in these columns.
   std::string SymbolsIn(const Columns& columns) const;
 
-  // The last few results are kept, and with them their copies on devices.
+  // Compresses each group of columns to its distinct patterns. The last few results are cached,
+  // along with their copies on devices.
   absl::StatusOr<std::shared_ptr<const Patterns>> Compress(
       const Alphabet& alphabet, std::span<const Columns> groups,
       std::span<const double> weights = {}) const;
@@ -64,7 +67,7 @@ class Alignment {
   }
 
   const Taxa taxa_;
-  const HostBuffer rows_;  // In the file's order, with those of deleted taxa.
+  const HostBuffer rows_;  // In the file's order, including deleted taxa.
   const Notation notation_;
   const Assumptions assumptions_;
 

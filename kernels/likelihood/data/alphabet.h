@@ -1,5 +1,7 @@
 #pragma once
 
+// The states of each kind of data, and the symbols and ambiguity codes that stand for them.
+
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -11,7 +13,7 @@
 
 namespace quern::likelihood {
 
-// The states that a cell allows, one bit each.
+// The states that a character allows, one bit each.
 using StateSet = uint64_t;
 
 enum class DataKind : uint8_t { kDna, kProtein, kCodon, kBinary, kMorphology };
@@ -20,13 +22,12 @@ enum class DataKind : uint8_t { kDna, kProtein, kCodon, kBinary, kMorphology };
 inline constexpr std::string_view kMorphologySymbols =
     "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ!\"#$%&'()*+,/:;<=>@[\\]^_{|}~";
 
-// The states of one kind of data, and how they are written.
 class Alphabet {
  public:
   static Alphabet Dna();
   static Alphabet Protein();
   static Alphabet Binary();
-  // The states are the codons that do not stop, from AAA to TTT.
+  // The states are the sense codons, from AAA to TTT.
   static Alphabet Codons(const GeneticCode& code);
   static Alphabet Morphology(std::string_view symbols, bool respects_case,
                              std::string_view gap_symbols = "");
@@ -36,13 +37,13 @@ class Alphabet {
   const std::vector<std::string>& names() const { return names_; }
   StateSet all() const { return ~StateSet{0} >> (64 - size()); }
   size_t columns_per_site() const { return kind_ == DataKind::kCodon ? 3 : 1; }
-  // Completes "which is not ...".
+  // A phrase for error messages, to follow "which is not".
   std::string Describe() const;
 
-  // 0 for a foreign character. For codons, these are the bases that it allows.
+  // 0 for a symbol that is not in the alphabet. For codons, the result is a set of bases.
   StateSet StatesOf(char symbol) const { return states_of_[static_cast<uint8_t>(symbol)]; }
 
-  // These two are for codons.
+  // Only for codons.
   const GeneticCode& genetic_code() const { return genetic_code_; }
   size_t CodonOf(size_t state) const { return codons_[state]; }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+// NCBI's genetic codes, which translate codons to amino acids.
+
 #include <array>
 #include <cstddef>
 #include <string>
@@ -18,7 +20,7 @@ std::string SpellCodon(size_t codon);
 struct GeneticCode {
   static constexpr char kStop = '*';
 
-  // By the number of NCBI's table.
+  // `number` is that of NCBI's translation table.
   static absl::StatusOr<GeneticCode> Find(int number);
 
   bool operator==(const GeneticCode&) const = default;

@@ -17,10 +17,10 @@
 namespace quern::likelihood {
 namespace {
 
-// Turns cells into codes, and gives each set of states a code when it first appears.
-class Coder {
+// Turns characters into codes, giving each set of states a code when it first appears.
+class StateEncoder {
  public:
-  Coder(const Alignment& alignment, const Alphabet& alphabet)
+  StateEncoder(const Alignment& alignment, const Alphabet& alphabet)
       : alignment_(alignment), alphabet_(alphabet) {
     for (size_t state = 0; state < alphabet.size(); ++state) {
       states_of_code_.push_back(StateSet{1} << state);
@@ -108,7 +108,7 @@ absl::StatusOr<std::vector<uint32_t>> ListColumns(const Columns& ranges, size_t 
 
 // The codes by site and then taxon, so that each site can be hashed as a string.
 absl::StatusOr<HostBuffer> CodeSites(const Alignment& alignment, std::span<const uint32_t> columns,
-                                     size_t columns_per_site, Coder& coder) {
+                                     size_t columns_per_site, StateEncoder& encoder) {
   constexpr size_t kSitesAtOnce = 64;  // Keeps the transposition in cache.
   const size_t taxa = alignment.taxa().size();
   const size_t sites = columns.size() / columns_per_site;
@@ -119,16 +119,16 @@ absl::StatusOr<HostBuffer> CodeSites(const Alignment& alignment, std::span<const
       const std::string_view row = alignment.Row(taxon);
       YieldAfter();
       for (size_t site = first; site < std::min(sites, first + kSitesAtOnce); ++site) {
-        RETURN_IF_ERROR(
-            coder.Code(taxon, row, &columns[site * columns_per_site], codes[site * taxa + taxon]));
+        RETURN_IF_ERROR(encoder.Code(taxon, row, &columns[site * columns_per_site],
+                                     codes[site * taxa + taxon]));
       }
     }
   }
   return buffer;
 }
 
-// Like IQ-TREE, shares each ambiguous cell among its states in proportion to the current estimate,
-// but leaves missing codons out.
+// Empirical frequencies. Like IQ-TREE, it divides each ambiguous character among its states in
+// proportion to the current estimate, and iterates. Missing codons are left out.
 std::vector<double> CountFrequencies(std::span<const u8> cells, const Patterns::Group& group,
                                      const Alphabet& alphabet,
                                      std::span<const StateSet> states_of_code) {
@@ -184,8 +184,8 @@ void FindDistinct(std::span<const char> sites, size_t taxa, Patterns::Group& gro
   patterns.resize(RoundUp(patterns.size(), TILE_PATTERNS));
 }
 
-void Weigh(std::span<const StateSet> common_states, Patterns::Group& group,
-           std::span<double> pattern_weights) {
+void SumWeights(std::span<const StateSet> common_states, Patterns::Group& group,
+                std::span<double> pattern_weights) {
   for (size_t site = 0; site < group.pattern_of_site.size(); ++site) {
     pattern_weights[group.first_pattern + group.pattern_of_site[site]] += group.WeightOf(site);
   }
@@ -209,20 +209,20 @@ absl::StatusOr<std::shared_ptr<const Patterns>> Patterns::Find(const Alignment& 
                                                                std::span<const double> weights) {
   const size_t taxa = alignment.taxa().size();
   const size_t width = alphabet.columns_per_site();
-  Coder coder(alignment, alphabet);
+  StateEncoder encoder(alignment, alphabet);
   std::vector<Group> found;
-  std::vector<HostBuffer> coded;  // What `patterns` point into.
+  std::vector<HostBuffer> coded;  // The storage that `patterns` points into.
   std::vector<std::string_view> patterns;
   for (const Columns& ranges : groups) {
     ASSIGN_OR_RETURN(const std::vector<uint32_t> columns, ListColumns(ranges, width));
-    ASSIGN_OR_RETURN(coded.emplace_back(), CodeSites(alignment, columns, width, coder));
+    ASSIGN_OR_RETURN(coded.emplace_back(), CodeSites(alignment, columns, width, encoder));
     Group& group = found.emplace_back();
     for (size_t i = 0; i < columns.size(); i += width) {
       group.column_of_site.push_back(columns[i]);
       if (!weights.empty()) group.weight_of_site.push_back(weights[columns[i]]);
     }
     group.frequencies =
-        CountFrequencies(coded.back().As<u8>(), group, alphabet, coder.states_of_code());
+        CountFrequencies(coded.back().As<u8>(), group, alphabet, encoder.states_of_code());
     FindDistinct(coded.back().As<char>(), taxa, group, patterns);
   }
   std::string constant_sites;
@@ -241,20 +241,20 @@ absl::StatusOr<std::shared_ptr<const Patterns>> Patterns::Find(const Alignment& 
     StateSet common = alphabet.all();
     for (size_t taxon = 0; taxon < patterns[pattern].size(); ++taxon) {
       const u8 code = rows[taxon * padded + pattern] = patterns[pattern][taxon];
-      common &= coder.states_of_code()[code];
+      common &= encoder.states_of_code()[code];
     }
     common_states.As<StateSet>()[pattern] = common;
   }
   for (Group& group : found) {
-    Weigh(common_states.As<StateSet>(), group, pattern_weights.As<double>());
+    SumWeights(common_states.As<StateSet>(), group, pattern_weights.As<double>());
   }
 
-  ASSIGN_OR_RETURN(HostBuffer code_states, HostBuffer::CopyOf(coder.states_of_code()));
+  ASSIGN_OR_RETURN(HostBuffer code_states, HostBuffer::CopyOf(encoder.states_of_code()));
   Group constants = std::move(found.back());
   found.pop_back();
   return std::shared_ptr<const Patterns>(new Patterns{
       .alphabet = alphabet,
-      .states_of_code = coder.states_of_code(),
+      .states_of_code = encoder.states_of_code(),
       .groups = std::move(found),
       .constants = std::move(constants),
       .padded_count = padded,

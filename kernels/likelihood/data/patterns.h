@@ -1,5 +1,7 @@
 #pragma once
 
+// Site-pattern compression: identical columns are stored and computed once, with a weight.
+
 #include <cstdint>
 #include <memory>
 #include <span>
@@ -14,25 +16,27 @@ namespace quern::likelihood {
 
 class Alignment;
 
-// The distinct sites of some groups of columns under one alphabet, as kernels read them. Each group
-// is padded to whole tiles with patterns of weight 0.
+// The patterns of some groups of columns (partitions) under one alphabet, laid out as kernels read
+// them. Each group is padded to whole tiles with patterns of weight 0. A taxon's character is
+// stored as a one-byte code for its set of states.
 struct Patterns {
   struct Group {
     size_t first_pattern = 0;
     size_t pattern_count = 0;
-    std::vector<uint32_t> column_of_site;   // Its first, in ascending order.
-    std::vector<uint32_t> pattern_of_site;  // From first_pattern.
-    std::vector<double> weight_of_site;     // Empty if each counts once.
-    double weight = 0;                      // Of all sites.
-    std::vector<double> frequencies;        // Of each state, as counted.
-    double constant_share = 0;              // Of the sites where just one state suits every taxon.
+    std::vector<uint32_t> column_of_site;   // The site's first column. Ascending.
+    std::vector<uint32_t> pattern_of_site;  // Relative to `first_pattern`.
+    std::vector<double> weight_of_site;     // Empty if every site has weight 1.
+    double weight = 0;                      // The sum over all sites.
+    std::vector<double> frequencies;        // The empirical frequency of each state.
+    // The fraction of sites at which exactly one state fits every taxon.
+    double constant_share = 0;
 
     size_t site_count() const { return column_of_site.size(); }
     double WeightOf(size_t site) const { return weight_of_site.empty() ? 1 : weight_of_site[site]; }
     size_t tile_count() const;
   };
 
-  // `weights` are for each of the alignment's columns, or none.
+  // `weights` has an entry for each of the alignment's columns, or is empty.
   static absl::StatusOr<std::shared_ptr<const Patterns>> Find(const Alignment& alignment,
                                                               const Alphabet& alphabet,
                                                               std::span<const Columns> groups,
@@ -41,13 +45,14 @@ struct Patterns {
   Alphabet alphabet;
   std::vector<StateSet> states_of_code;  // The single states come first, in order.
   std::vector<Group> groups;
-  Group constants;  // For each state, the pattern in which all taxa have it.
+  // For each state, the pattern in which all taxa have it. +ASC needs these.
+  Group constants;
   size_t padded_count;
 
   ResidentData code_states;    // A copy of `states_of_code`.
   ResidentData codes;          // u8 [taxon][pattern]
-  ResidentData weights;        // double [pattern]: that of the sites that have it.
-  ResidentData common_states;  // StateSet [pattern]: those that every taxon allows.
+  ResidentData weights;        // double [pattern]: the total weight of its sites.
+  ResidentData common_states;  // StateSet [pattern]: the states that every taxon allows.
 };
 
 }  // namespace quern::likelihood

@@ -1,5 +1,8 @@
 #pragma once
 
+// Maximum-likelihood optimisation of branch lengths, partition rates and model parameters on a
+// fixed tree.
+
 #include <cstddef>
 #include <span>
 #include <vector>
@@ -11,51 +14,54 @@
 
 namespace quern::likelihood {
 
-// The search for the greatest likelihood of some partitions on one tree. Branch lengths, partition
-// rates and model parameters all move together. The first two have exact derivatives, and the last
-// have differences between neighbouring models, which are asked for in the same round.
+// Optimises all free values of some partitions together. Lengths and rates have exact derivatives.
+// Model parameters use central differences, whose extra likelihoods are evaluated in the same
+// round.
+//
+// It computes no likelihood itself: the caller alternates AppendQueries and ConsumeResults until
+// done(), and so can evaluate many fits in one launch.
 class Fit {
  public:
-  struct Freedom {
+  // What to optimise besides the models' free parameters.
+  struct FreeValues {
     bool lengths;
     bool rates;
-    bool scale =
-        false;  // One factor on all lengths; only with the rates, and not with the lengths.
+    bool scale = false;  // One factor on all lengths. Requires `rates`, and excludes `lengths`.
   };
 
-  // The partitions outlive it.
-  Fit(std::span<const Partition> partitions, Tree tree, Freedom freedom);
+  // The partitions must outlive it.
+  Fit(std::span<const Partition> partitions, Tree tree, FreeValues free_values);
 
   bool done() const { return minimiser_.done(); }
   const Minimiser& minimiser() const { return minimiser_; }
 
-  // Appends questions, which point into this object.
-  absl::Status Ask(std::vector<Question>& questions) const;
-  // Takes their answers from the front.
-  void Hear(std::span<Answer>& answers);
+  // Appends the likelihoods that the next step needs. They point into this object.
+  absl::Status AppendQueries(std::vector<Query>& queries) const;
+  // Removes their results from the front of `query_results`, and takes the step.
+  void ConsumeResults(std::span<QueryResult>& query_results);
 
-  // At the point to evaluate next, or once done() at the best.
+  // The values at the point to evaluate next, or once done() at the best point.
   const Tree& tree() const { return tree_; }
   double rate(size_t partition) const { return rates_[partition]; }
   std::span<const double> coordinates(size_t partition) const;
 
   void Save(ArchiveWriter& archive) const { minimiser_.Save(archive); }
-  // False if what was saved is not a fit of as many values.
+  // Returns false if the saved fit has a different number of values.
   bool Restore(ArchiveReader& archive);
 
  private:
-  Minimiser Begin();
-  // Brings the tree and the rates to the minimiser's point.
-  void Move();
-  void AddLengths(const Answer& answer, Minimiser::Sample& sample) const;
+  Minimiser MakeMinimiser();
+  // Sets the tree's lengths and the rates from the minimiser's point.
+  void ApplyPoint();
+  void AddLengthDerivatives(const QueryResult& query_result, Minimiser::Sample& sample) const;
 
   std::span<const Partition> partitions_;
   Tree tree_;
-  Freedom freedom_;
+  FreeValues free_;
   double site_count_ = 0;
-  std::vector<double> unscaled_lengths_;  // If the scale is free.
+  std::vector<double> unscaled_lengths_;  // Only if the scale is free.
   std::vector<double> rates_;
-  // The coordinates are the lengths, then the rates, and then those of each model.
+  // The minimiser's coordinates are the lengths, then the rates, and then each model's parameters.
   size_t first_rate_ = 0;
   std::vector<size_t> first_of_model_;
   Minimiser minimiser_;

@@ -8,12 +8,12 @@
 namespace quern::likelihood {
 namespace {
 
-constexpr size_t kMemories = 30;
+constexpr size_t kMaxCorrections = 30;
 constexpr uint32_t kMaxEvaluations = 5'000;
-// The search ends after this many steps in a row that each gain less than kLeastGain.
-constexpr uint32_t kIdleSteps = 4;
-constexpr double kLeastGain = 2e-6;
-// A step must gain this share of what the gradient promised.
+// The search has converged after this many consecutive steps that each gain less than kMinGain.
+constexpr uint32_t kMaxStalledSteps = 4;
+constexpr double kMinGain = 2e-6;
+// Armijo's condition: a step must gain this fraction of what the gradient predicts.
 constexpr double kSufficientGain = 1e-4;
 
 double Dot(std::span<const double> a, std::span<const double> b) {
@@ -34,7 +34,7 @@ std::vector<double> Difference(std::vector<double> a, std::span<const double> b)
 Minimiser::Minimiser(std::vector<double> start, std::vector<Range> ranges)
     : ranges_(std::move(ranges)), best_(start), trial_(std::move(start)) {}
 
-void Minimiser::Tell(Sample sample) {
+void Minimiser::Update(Sample sample) {
   const bool is_first = evaluation_count_++ == 0;
   const bool is_usable = std::isfinite(sample.value + Dot(sample.gradient, sample.curvature));
   if (is_first) {
@@ -54,43 +54,44 @@ void Minimiser::Tell(Sample sample) {
 }
 
 void Minimiser::Accept(Sample sample) {
-  idle_steps_ = at_best_.value - sample.value < kLeastGain ? idle_steps_ + 1 : 0;
-  memories_.push_front({Difference(trial_, best_), Difference(sample.gradient, at_best_.gradient)});
-  if (memories_.size() > kMemories) memories_.pop_back();
+  stalled_steps_ = at_best_.value - sample.value < kMinGain ? stalled_steps_ + 1 : 0;
+  corrections_.push_front(
+      {Difference(trial_, best_), Difference(sample.gradient, at_best_.gradient)});
+  if (corrections_.size() > kMaxCorrections) corrections_.pop_back();
   best_ = trial_;
   at_best_ = std::move(sample);
-  if (idle_steps_ == kIdleSteps) {
+  if (stalled_steps_ == kMaxStalledSteps) {
     state_ = State::kConverged;
   } else {
     ChooseDirection();
   }
 }
 
-// To the bottom of the parabola through what is known. When that leaves nothing to gain, the
-// memories may have misled, so the search goes on once more without them.
+// Shortens the step to the minimum of the parabola through the known values. If that leaves nothing
+// to gain, the corrections may be misleading, so it drops them and tries once more.
 void Minimiser::Backtrack(double value, double expected_change) {
   const double bottom = -expected_change / (2 * (value - at_best_.value - expected_change));
   step_size_ *= std::isfinite(bottom) ? std::clamp(bottom, 0.1, 0.5) : 0.1;
-  if (-step_size_ * Dot(at_best_.gradient, direction_) > kLeastGain / 100) {
+  if (-step_size_ * Dot(at_best_.gradient, direction_) > kMinGain / 100) {
     PlaceTrial();
-  } else if (memories_.empty()) {
+  } else if (corrections_.empty()) {
     state_ = State::kConverged;
   } else {
-    memories_.clear();
+    corrections_.clear();
     ChooseDirection();
   }
 }
 
-// The two loops of Nocedal (1980), over the coordinates that no bound holds back.
+// Nocedal's (1980) two-loop recursion, over the coordinates that are not held at a bound.
 void Minimiser::ChooseDirection() {
   const size_t size = best_.size();
   std::vector<double> is_free(size);
-  std::vector<double> softness(size);
+  std::vector<double> inverse_curvature(size);
   direction_.resize(size);
   for (size_t i = 0; i < size; ++i) {
     const double gradient = at_best_.gradient[i];
     is_free[i] = best_[i] != (gradient > 0 ? ranges_[i].lowest : ranges_[i].highest);
-    softness[i] = is_free[i] / at_best_.curvature[i];
+    inverse_curvature[i] = is_free[i] / at_best_.curvature[i];
     direction_[i] = -gradient * is_free[i];
   }
   const auto weighted_dot = [](std::span<const double> a, std::span<const double> b,
@@ -101,24 +102,27 @@ void Minimiser::ChooseDirection() {
   };
 
   struct Used {
-    const Memory& memory;
-    double bend;
-    double share;
+    const Correction& correction;
+    double step_dot_change;
+    double alpha;
   };
   std::vector<Used> used;
   double scale = 1;
-  for (const Memory& memory : memories_) {
-    const double bend = weighted_dot(memory.step, memory.change, is_free);
-    const double change_size = weighted_dot(memory.change, memory.change, softness);
-    if (bend <= 1e-8 * change_size) continue;
-    if (used.empty()) scale = bend / change_size;
-    used.push_back({memory, bend, weighted_dot(memory.step, direction_, is_free) / bend});
-    AddMultiple(-used.back().share, memory.change, direction_);
+  for (const Correction& correction : corrections_) {
+    const double step_dot_change = weighted_dot(correction.step, correction.change, is_free);
+    const double change_size =
+        weighted_dot(correction.change, correction.change, inverse_curvature);
+    if (step_dot_change <= 1e-8 * change_size) continue;
+    if (used.empty()) scale = step_dot_change / change_size;
+    used.push_back({correction, step_dot_change,
+                    weighted_dot(correction.step, direction_, is_free) / step_dot_change});
+    AddMultiple(-used.back().alpha, correction.change, direction_);
   }
-  for (size_t i = 0; i < size; ++i) direction_[i] *= scale * softness[i];
+  for (size_t i = 0; i < size; ++i) direction_[i] *= scale * inverse_curvature[i];
   for (const auto& one : std::views::reverse(used)) {
-    AddMultiple(one.share - weighted_dot(one.memory.change, direction_, is_free) / one.bend,
-                one.memory.step, direction_);
+    AddMultiple(
+        one.alpha - weighted_dot(one.correction.change, direction_, is_free) / one.step_dot_change,
+        one.correction.step, direction_);
   }
 
   step_size_ = 1;
@@ -126,8 +130,8 @@ void Minimiser::ChooseDirection() {
     direction_[i] *= is_free[i];
     const double room =
         direction_[i] > 0 ? ranges_[i].highest - best_[i] : best_[i] - ranges_[i].lowest;
-    if (room > ranges_[i].reach) {
-      step_size_ = std::min(step_size_, ranges_[i].reach / std::abs(direction_[i]));
+    if (room > ranges_[i].max_step) {
+      step_size_ = std::min(step_size_, ranges_[i].max_step / std::abs(direction_[i]));
     }
   }
   PlaceTrial();
@@ -141,27 +145,27 @@ void Minimiser::PlaceTrial() {
 }
 
 void Minimiser::Save(ArchiveWriter& archive) const {
-  archive.Put(state_, evaluation_count_, idle_steps_, step_size_, at_best_.value,
-              uint64_t{memories_.size()});
+  archive.Put(state_, evaluation_count_, stalled_steps_, step_size_, at_best_.value,
+              uint64_t{corrections_.size()});
   for (const auto* values :
        {&best_, &at_best_.gradient, &at_best_.curvature, &direction_, &trial_}) {
     archive.PutArray(*values);
   }
-  for (const Memory& memory : memories_) {
-    archive.PutArray(memory.step);
-    archive.PutArray(memory.change);
+  for (const Correction& correction : corrections_) {
+    archive.PutArray(correction.step);
+    archive.PutArray(correction.change);
   }
 }
 
 void Minimiser::Restore(ArchiveReader& archive) {
-  archive.Get(state_, evaluation_count_, idle_steps_, step_size_, at_best_.value);
-  memories_.resize(archive.Get<uint64_t>());
+  archive.Get(state_, evaluation_count_, stalled_steps_, step_size_, at_best_.value);
+  corrections_.resize(archive.Get<uint64_t>());
   for (auto* values : {&best_, &at_best_.gradient, &at_best_.curvature, &direction_, &trial_}) {
     *values = archive.GetArray<std::vector<double>>();
   }
-  for (Memory& memory : memories_) {
-    memory.step = archive.GetArray<std::vector<double>>();
-    memory.change = archive.GetArray<std::vector<double>>();
+  for (Correction& correction : corrections_) {
+    correction.step = archive.GetArray<std::vector<double>>();
+    correction.change = archive.GetArray<std::vector<double>>();
   }
 }
 

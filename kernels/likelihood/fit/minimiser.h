@@ -1,5 +1,7 @@
 #pragma once
 
+// A bounded L-BFGS minimiser that is driven by its caller.
+
 #include <cstddef>
 #include <cstdint>
 #include <deque>
@@ -10,30 +12,30 @@
 
 namespace quern::likelihood {
 
-// Limited-memory BFGS within bounds. It names a point and is told what is there, so that a caller
+// The caller evaluates the function at point() and passes the result to Update, until done(). So it
 // can evaluate many searches in one launch, and stop or save between evaluations.
 class Minimiser {
  public:
   struct Sample {
     double value;  // May be infinite.
     std::vector<double> gradient;
-    // A rough second derivative along each coordinate, above 0. It makes the first step about
-    // right, and coordinates of any scale behave alike.
+    // A rough, positive second derivative along each coordinate, used as a preconditioner. It makes
+    // the first step about the right size, whatever each coordinate's scale.
     std::vector<double> curvature;
   };
 
-  // No coordinate moves further than `reach` in one step.
+  // A coordinate's bounds, and the furthest that it may move in one step.
   struct Range {
     double lowest;
     double highest;
-    double reach;
+    double max_step;
   };
 
   Minimiser(std::vector<double> start, std::vector<Range> ranges);
 
   // Where to evaluate next; once done(), the best point.
   std::span<const double> point() const { return done() ? best_ : trial_; }
-  void Tell(Sample sample);
+  void Update(Sample sample);
 
   bool done() const { return state_ != State::kSearching; }
   bool converged() const { return state_ == State::kConverged; }
@@ -46,8 +48,8 @@ class Minimiser {
  private:
   enum class State : uint8_t { kSearching, kConverged, kGaveUp };
 
-  // A past step, and how it changed the gradient.
-  struct Memory {
+  // One of L-BFGS's correction pairs: a past step, and the change that it made in the gradient.
+  struct Correction {
     std::vector<double> step;
     std::vector<double> change;
   };
@@ -60,10 +62,10 @@ class Minimiser {
   std::vector<Range> ranges_;
   State state_ = State::kSearching;
   uint32_t evaluation_count_ = 0;
-  uint32_t idle_steps_ = 0;  // In a row, that gained next to nothing.
+  uint32_t stalled_steps_ = 0;  // Consecutive steps that gained next to nothing.
   std::vector<double> best_;
   Sample at_best_{};
-  std::deque<Memory> memories_;  // The latest first.
+  std::deque<Correction> corrections_;  // The latest first.
   std::vector<double> direction_;
   double step_size_ = 1;
   std::vector<double> trial_;

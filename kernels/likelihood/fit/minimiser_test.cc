@@ -15,9 +15,9 @@ std::vector<double> Descend(double highest_x) {
   Minimiser minimiser({-1.2, 1}, {{-9, highest_x, 1}, {-9, 9, 1}});
   while (!minimiser.done()) {
     const double x = minimiser.point()[0], y = minimiser.point()[1], height = y - x * x;
-    minimiser.Tell({.value = y > 2 ? INFINITY : 100 * height * height + (1 - x) * (1 - x),
-                    .gradient = {-400 * x * height - 2 * (1 - x), 200 * height},
-                    .curvature = {800 * x * x + 2, 200}});
+    minimiser.Update({.value = y > 2 ? INFINITY : 100 * height * height + (1 - x) * (1 - x),
+                      .gradient = {-400 * x * height - 2 * (1 - x), 200 * height},
+                      .curvature = {800 * x * x + 2, 200}});
   }
   EXPECT_TRUE(minimiser.converged());
   return {minimiser.point().begin(), minimiser.point().end()};

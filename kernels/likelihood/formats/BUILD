@@ -5,7 +5,7 @@ package(default_visibility = ["//kernels:users"])
 cc_library(
     name = "sequences",
     srcs = [
-        "blocks.cc",
+        "clustal_stockholm.cc",
         "fasta.cc",
         "nexus.cc",
         "nexus_format.cc",

@@ -1,11 +1,12 @@
 #pragma once
 
+// Sets of an alignment's columns, as strided ranges.
+
 #include <cstddef>
 #include <cstdint>
 #include <string>
 #include <vector>
 
-// Sets of an alignment's columns, as ranges.
 namespace quern::likelihood {
 
 // Every `stride`th column from `first` up to `last`, counted from 0.

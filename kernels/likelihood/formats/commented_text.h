@@ -1,5 +1,7 @@
 #pragma once
 
+// Decodes the text of NEXUS and Newick files, whose [comments] may hold any bytes.
+
 #include <algorithm>
 #include <string>
 #include <string_view>
@@ -9,11 +11,11 @@
 
 namespace quern::likelihood {
 
-// DecodeLines for formats with [comments], in which even a zero byte may stand. It becomes a byte
-// that is no UTF-8, so it is still refused anywhere else.
+// Like DecodeLines, but allows zero bytes in comments. It replaces them with a byte that is not
+// valid UTF-8, so they are still refused anywhere else.
 inline absl::StatusOr<std::string> DecodeCommentedText(std::string_view subject,
                                                        std::string_view bytes) {
-  constexpr size_t kWidestCharacter = 4;  // UTF-16 and UTF-32 have a zero within their first.
+  constexpr size_t kWidestCharacter = 4;  // An earlier zero byte means UTF-16 or UTF-32.
   const size_t zero = bytes.find('\0');
   if (zero == std::string_view::npos || zero < kWidestCharacter || zero < bytes.find('[')) {
     return DecodeLines(subject, bytes);

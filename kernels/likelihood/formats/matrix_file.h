@@ -1,5 +1,7 @@
 #pragma once
 
+// Reads a user's substitution matrix from a file.
+
 #include <cstddef>
 #include <string_view>
 #include <vector>
@@ -12,7 +14,8 @@ inline constexpr size_t kMaxStates = 64;
 
 struct MatrixFile {
   size_t states;
-  // Whether `entries` are exchangeabilities, which the target's frequency multiplies, or rates.
+  // If so, `entries` are exchangeabilities, to be multiplied by the target state's frequency.
+  // Otherwise they are rates.
   bool is_reversible;
   std::vector<double> entries;      // [from][to], with 0 on the diagonal.
   std::vector<double> frequencies;  // As written; a matrix of rates may have none.

@@ -41,11 +41,11 @@ absl::StatusOr<Tree> NewickReader::ReadTree(const Translation& translation) {
 }
 
 absl::Status NewickReader::ReadDownToTip(Tree& tree, const Translation& translation) {
-  RETURN_IF_ERROR(SkipFiller(in_));
+  RETURN_IF_ERROR(SkipSpaceAndComments(in_));
   while (in_.Consume('(')) {
     RETURN_IF_ERROR(CountNode());
     open_.push_back(0);
-    RETURN_IF_ERROR(SkipFiller(in_));
+    RETURN_IF_ERROR(SkipSpaceAndComments(in_));
   }
   const size_t start = in_.offset();
   ASSIGN_OR_RETURN(const uint32_t taxon, ReadTaxon(translation));
@@ -105,7 +105,7 @@ void NewickReader::NumberTaxaBy(std::function<std::vector<std::string>()> list) 
 
 absl::Status NewickReader::SkipMarks() {
   while (true) {
-    RETURN_IF_ERROR(SkipFiller(in_));
+    RETURN_IF_ERROR(SkipSpaceAndComments(in_));
     const bool is_quoted = in_.Peek() == '\'' && in_.rest().size() > 1;
     const char sign = is_quoted ? in_.rest()[1] : in_.Peek();
     if (!IsMark(sign)) return absl::OkStatus();
@@ -140,7 +140,7 @@ absl::Status NewickReader::ReadLength(Tree::Node& node) {
     if (default_length_ || open_.empty()) return absl::OkStatus();
     return in_.Expected("\":\" and a branch length, since lengths are not being fitted");
   }
-  RETURN_IF_ERROR(SkipFiller(in_));
+  RETURN_IF_ERROR(SkipSpaceAndComments(in_));
   const size_t start = in_.offset();
   const std::optional<double> length = in_.TakeNumber();
   if (!length) return in_.Expected("a branch length");

@@ -1,5 +1,7 @@
 #pragma once
 
+// Parses Newick trees. Callers outside this folder use trees.h.
+
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -14,14 +16,14 @@
 
 namespace quern::likelihood {
 
-// Reads the Newick trees of one file. Comments, the labels of inner nodes and PAML's marks are
-// ignored, and deleted taxa are pruned. Nesting has no limit.
+// Reads the trees of one file. Comments, the labels of inner nodes and PAML's marks are ignored,
+// and deleted taxa are pruned. Nesting has no limit.
 class NewickReader {
  public:
   // In all the trees together.
   static constexpr size_t kMaxNodes = 50'000'000;
 
-  // The taxa that labels stand for. Any other label is a taxon's name.
+  // A NEXUS TRANSLATE table, from labels to taxa. Any other label is a taxon's name.
   using Translation = absl::flat_hash_map<std::string, uint32_t>;
 
   NewickReader(Scanner& in, const Taxa& taxa, std::optional<double> default_length)
@@ -30,8 +32,8 @@ class NewickReader {
   // From its "(" to its ";".
   absl::StatusOr<Tree> ReadTree(const Translation& translation = {});
 
-  // Lets numbers stand for the taxa that `list` returns, unless those have such numbers for names.
-  // It is called when the first number is met.
+  // Lets the number n stand for the nth taxon that `list` returns, unless some of those taxa are
+  // themselves named by such numbers. `list` is called when the first number is met.
   void NumberTaxaBy(std::function<std::vector<std::string>()> list);
 
   bool has_read_numbers() const { return has_read_numbers_; }
@@ -40,7 +42,7 @@ class NewickReader {
  private:
   absl::StatusOr<uint32_t> FindTaxon(std::string_view label, const Translation& translation);
   absl::StatusOr<uint32_t> ReadTaxon(const Translation& translation);
-  // White space, comments, and marks such as #1, $2 and '>0.1<0.2'.
+  // Skips white space, comments, and PAML's marks such as #1, $2 and '>0.1<0.2'.
   absl::Status SkipMarks();
   absl::Status ReadDownToTip(Tree& tree, const Translation& translation);
   // Finishes the node just read, and each parent that it is the last child of.

@@ -29,7 +29,7 @@ class RowReader {
 
   absl::StatusOr<std::vector<Sequence>> Read() && {
     for (size_t line = 0;; ++line) {
-      RETURN_IF_ERROR(SkipFiller(in_));
+      RETURN_IF_ERROR(SkipSpaceAndComments(in_));
       if (in_.AtEnd()) return in_.Expected("\";\" to end the MATRIX");
       if (in_.Peek() == ';') break;
       const size_t start = in_.offset();
@@ -56,7 +56,8 @@ class RowReader {
       ASSIGN_OR_RETURN(name, TakeName(in_, kEndsLabel));
     }
     if (format_.is_interleaved || !format_.is_transposed) {
-      // Two taxa may differ only in letter case, until all are known.
+      // Two names may differ only in letter case, so a loose match counts only once all taxa are
+      // known.
       const std::optional<uint32_t> row = labels_.Find(name);
       if (row && (rows_[*row].name == name || rows_.size() == count_)) {
         if (format_.is_interleaved) return *row;
@@ -115,7 +116,7 @@ class RowReader {
   NexusLabels labels_;
 };
 
-// The taxa are called by their numbers.
+// Turns rows of characters into rows of taxa, which are named by their numbers.
 std::vector<Sequence> Transpose(const std::vector<Sequence>& characters) {
   std::vector<Sequence> taxa(characters.front().characters.size());
   for (size_t taxon = 0; taxon < taxa.size(); ++taxon) {
@@ -191,7 +192,7 @@ class NexusReader {
     for (size_t row = 0; !names_taxa && row < format_.taxon_count; ++row) {
       file_.sequences[row].name = taxa_.labels()[row];
     }
-    if (!FollowTaxonLabels()) {
+    if (!ApplyTaxonLabels()) {
       for (const Sequence& sequence : file_.sequences) numbered_.push_back(sequence.name);
       numbers_.resize(numbered_.size());
       std::iota(numbers_.begin(), numbers_.end(), 0);
@@ -199,8 +200,9 @@ class NexusReader {
     return absl::OkStatus();
   }
 
-  // If each row is one of the TAXLABELS, by name or by number, names and orders the rows by them.
-  bool FollowTaxonLabels() {
+  // If every row matches one of the TAXLABELS, by name or by number, this names and orders the rows
+  // by those labels, and returns true.
+  bool ApplyTaxonLabels() {
     const std::vector<std::string>& names = taxa_.labels();
     const NexusLabels labels(names);
     std::vector<Sequence*> rows(names.size());

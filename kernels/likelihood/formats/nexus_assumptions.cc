@@ -16,7 +16,8 @@
 namespace quern::likelihood {
 namespace {
 
-// A short file could otherwise go over a long matrix any number of times.
+// These bound the work, since a short file could otherwise go over a long matrix any number of
+// times.
 constexpr size_t kMaxVisitsOfEachMember = 100;
 constexpr size_t kFreeVisits = 100'000'000;
 
@@ -27,7 +28,7 @@ absl::Status ForEachGroup(
     Scanner& in, NexusSets& sets,
     absl::FunctionRef<absl::Status(Scanner at, const std::string& name, const Columns&)> read) {
   do {
-    RETURN_IF_ERROR(SkipFiller(in));
+    RETURN_IF_ERROR(SkipSpaceAndComments(in));
     if (in.Peek() == ';') break;
     const Scanner at = in;
     ASSIGN_OR_RETURN(const std::string name, TakeWord(in, kEndsGroupName));
@@ -38,7 +39,7 @@ absl::Status ForEachGroup(
   return in.Peek() == ';' || in.Peek() == ')' ? absl::OkStatus() : in.Expected("\",\" or \";\"");
 }
 
-// The words before the colons of such a command, whatever its lists hold.
+// The names in "NAME: list, NAME: list", without interpreting the lists.
 absl::StatusOr<std::set<std::string>> ReadGroupNames(Scanner in) {
   std::set<std::string> names;
   while (!in.AtEnd() && in.Peek() != ';') {
@@ -158,7 +159,8 @@ class AssumptionsReader {
 
   static Columns All(size_t count) { return {{0, static_cast<uint32_t>(count - 1)}}; }
 
-  // With PAUP's "/only", all that are not listed get the opposite mark.
+  // Sets `marks` to `mark` for the listed members. With PAUP's "/only", all others get the
+  // opposite.
   absl::Status Mark(Scanner& in, NexusSets& sets, size_t count, bool mark,
                     std::vector<bool>& marks) {
     marks.resize(count);
@@ -204,7 +206,7 @@ class AssumptionsReader {
       } else {
         ASSIGN_OR_RETURN(weight, ReadWeight(in));
       }
-      RETURN_IF_ERROR(SkipFiller(in));
+      RETURN_IF_ERROR(SkipSpaceAndComments(in));
     }
     if (in.Peek() == ';') return absl::OkStatus();
     return in.Expected(absl::StrCat("\";\" after ", column_count_, " weights"));
@@ -214,7 +216,7 @@ class AssumptionsReader {
     return ForEachGroup(
         in, sets_, [&](Scanner at, const std::string&, const Columns& columns) -> absl::Status {
           ASSIGN_OR_RETURN(const double weight, ReadWeight(at));
-          RETURN_IF_ERROR(SkipFiller(at));
+          RETURN_IF_ERROR(SkipSpaceAndComments(at));
           if (at.Peek() != ':') return at.Expected("\":\" after the weight");
           return Fill(at, columns, weight, Weights());
         });
@@ -243,7 +245,7 @@ class AssumptionsReader {
       if (!Abbreviates(setting.name, "datatype")) continue;
       in.Seek(setting.value_start);
       if (in.ConsumeIgnoringCase("mixed")) return ReadMixedTypes(in);
-      const DataType type = DataTypeCalled(setting.value);
+      const DataType type = DataTypeNamed(setting.value);
       if (type != DataType::kUndeclared) {
         result_.types = {type};
       } else {
@@ -254,20 +256,20 @@ class AssumptionsReader {
     return absl::OkStatus();
   }
 
-  // "(standard:1-20,dna:21-140)".
+  // Reads a list such as "(standard:1-20,dna:21-140)".
   absl::Status ReadMixedTypes(Scanner& in) {
-    RETURN_IF_ERROR(SkipFiller(in));
+    RETURN_IF_ERROR(SkipSpaceAndComments(in));
     if (!in.Consume('(')) return in.Expected("\"(\" and the columns of each type");
     result_.types.resize(column_count_);
     return ForEachGroup(
         in, sets_, [&](Scanner at, const std::string& name, const Columns& columns) {
-          const DataType type = DataTypeCalled(name);
+          const DataType type = DataTypeNamed(name);
           if (type != DataType::kUndeclared) return Fill(at, columns, type, result_.types);
           return at.Error(absl::StrCat("data of the type ", Quote(name), " are not supported"));
         });
   }
 
-  // Only codon models need these, so a command that cannot be read just gives no column a place.
+  // Only codon models need the positions, so a command that cannot be read is ignored.
   absl::Status ReadCodonPositions(Scanner& in) {
     std::vector<uint8_t>& positions = result_.codon_positions;
     positions.resize(column_count_);
@@ -276,7 +278,7 @@ class AssumptionsReader {
           const std::optional<uint32_t> index = IndexOfNumber(name, 3);
           return Fill(at, columns, static_cast<uint8_t>(index ? *index + 1 : 0), positions);
         });
-    // Each message costs a pass over the text.
+    // Making an error's message costs a pass over the text, so only one such command is ignored.
     if (!status.ok() && std::exchange(has_unread_positions_, true)) return status;
     return absl::OkStatus();
   }
@@ -325,7 +327,7 @@ class AssumptionsReader {
   Definitions exclusion_sets_;
   Definitions weight_sets_;
   std::set<std::string> genetic_codes_;
-  // Each is empty until a command needs it. No INCLUDE brings back what is eliminated.
+  // Each is empty until a command needs it. INCLUDE undoes EXCLUDE, but not ELIMINATE.
   std::vector<bool> eliminated_;
   std::vector<bool> excluded_;
   std::vector<bool> deleted_;

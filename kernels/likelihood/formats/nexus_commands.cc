@@ -57,7 +57,7 @@ absl::Status ReadLabels(const NexusCommand& command, size_t count, NexusLabels& 
 
 bool IsAnalysis(std::string_view command) { return IsAmong(kAnalyses, command); }
 
-DataType DataTypeCalled(std::string_view word) {
+DataType DataTypeNamed(std::string_view word) {
   using enum DataType;
   constexpr std::pair<std::string_view, DataType> kNames[] = {
       {"dna", kNucleotide},    {"rna", kNucleotide},     {"nucleotide", kNucleotide},

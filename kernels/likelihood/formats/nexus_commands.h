@@ -1,5 +1,8 @@
 #pragma once
 
+// The commands of a NEXUS file that select, weight and group its characters and taxa. They are
+// collected first, and interpreted once the matrix is known, which may be in another file.
+
 #include <cstddef>
 #include <span>
 #include <string>
@@ -11,8 +14,6 @@
 #include "kernels/likelihood/formats/assumptions.h"
 #include "kernels/likelihood/formats/nexus_sets.h"
 
-// The commands of a NEXUS file that choose, weight and group its characters and taxa. They are
-// collected first and interpreted once the matrix is known, which may be in another file.
 namespace quern::likelihood {
 
 struct NexusCommand {
@@ -22,7 +23,7 @@ struct NexusCommand {
   size_t end;
 };
 
-// Moves past any command, and keeps it if it is of that kind.
+// Moves past the command, and appends it to `commands` if it is one of those.
 absl::Status CollectCommand(Scanner& in, std::string_view block, std::string_view command,
                             std::vector<NexusCommand>& commands);
 
@@ -37,7 +38,7 @@ absl::StatusOr<Assumptions> ReadAssumptions(std::span<const NexusCommand> comman
 // Whether the command starts a search or a sampler in MrBayes or PAUP.
 bool IsAnalysis(std::string_view command);
 
-// Nothing is declared by a word that is not known.
-DataType DataTypeCalled(std::string_view word);
+// kUndeclared for a word that is not known.
+DataType DataTypeNamed(std::string_view word);
 
 }  // namespace quern::likelihood

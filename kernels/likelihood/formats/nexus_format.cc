@@ -15,7 +15,7 @@ namespace {
 constexpr size_t kMaxSymbols = 64;
 constexpr size_t kMaxSets = 256 - Notation::kFirstSet;
 
-// With ranges such as 0~9 written out.
+// The declared symbols, with ranges such as 0~9 expanded.
 std::string ListSymbols(std::string_view declared) {
   std::string written;
   AppendWithoutWhitespace(declared, written);
@@ -32,7 +32,7 @@ std::string ListSymbols(std::string_view declared) {
   return symbols;
 }
 
-// False if the setting is known but cannot be followed.
+// Returns false if the setting is known but its value is not supported.
 bool Apply(const Setting& setting, NexusFormat& format) {
   const auto is = [&](std::string_view name) { return Abbreviates(setting.name, name); };
   const std::string value = absl::AsciiStrToLower(setting.value);
@@ -42,7 +42,7 @@ bool Apply(const Setting& setting, NexusFormat& format) {
   if (is("items")) return value == "states" || value == "(states)";
   if (is("statesformat")) return value == "statespresent";
   if (is("datatype")) {
-    const DataType type = DataTypeCalled(value);
+    const DataType type = DataTypeNamed(value);
     format.is_molecular = type == DataType::kNucleotide || type == DataType::kProtein;
     return !Abbreviates(value, "continuous");
   }
@@ -90,7 +90,8 @@ absl::StatusOr<CellReader> CellReader::Create(const NexusFormat& format, const S
   CellReader reader;
   Notation& notation = reader.notation_;
   notation = {.symbols = format.symbols, .respects_case = format.respects_case};
-  // Beside bases or amino acids, digits stand for other characters, such as coded gaps.
+  // In molecular data, only declared digits are kept. They stand for extra characters such as coded
+  // gaps.
   if (format.is_molecular) {
     std::erase_if(notation.symbols, [](char c) { return !absl::ascii_isdigit(c); });
   }

@@ -1,5 +1,7 @@
 #pragma once
 
+// How a NEXUS matrix is written, according to its DIMENSIONS and FORMAT commands.
+
 #include <array>
 #include <cstddef>
 #include <string>
@@ -12,7 +14,6 @@
 #include "kernels/likelihood/formats/sequences.h"
 #include "kernels/likelihood/formats/tokens.h"
 
-// How a NEXUS matrix is written, as its DIMENSIONS and FORMAT commands say.
 namespace quern::likelihood {
 
 struct NexusFormat {
@@ -36,10 +37,10 @@ struct NexusFormat {
 // Turns the cells of a matrix into one character each.
 class CellReader {
  public:
-  // `in` only places errors.
+  // `in` is only used to locate errors.
   static absl::StatusOr<CellReader> Create(const NexusFormat& format, const Scanner& in);
 
-  // The cell that this symbol is all of, or '\0' if it takes Read.
+  // The cell that this one symbol stands for, or '\0' if Read is needed.
   char CellOf(char symbol) const { return cells_[static_cast<unsigned char>(symbol)]; }
   // A symbol, or a set such as {AG} or (0 2).
   absl::StatusOr<char> Read(Scanner& in);

@@ -65,7 +65,7 @@ absl::StatusOr<ColumnRange> ReadRange(Scanner& in, size_t count) {
 absl::StatusOr<Definition> Definition::Read(Scanner in) {
   static constexpr Punctuation kEndsName(";=(");
   Definition definition{.is_default = in.Consume('*'), .rest = in};
-  RETURN_IF_ERROR(SkipFiller(in));
+  RETURN_IF_ERROR(SkipSpaceAndComments(in));
   while (!in.AtEnd() && in.Peek() != '=' && in.Peek() != ';') {
     if (in.Peek() != '(') {
       ASSIGN_OR_RETURN(const std::string word, TakeWord(in, kEndsName));
@@ -87,7 +87,7 @@ absl::StatusOr<Definition> Definition::Read(Scanner in) {
 absl::StatusOr<Scanner> Definition::Body() const {
   Scanner in = rest;
   if (!in.Consume('=')) return in.Expected("\"=\"");
-  RETURN_IF_ERROR(SkipFiller(in));
+  RETURN_IF_ERROR(SkipSpaceAndComments(in));
   return in;
 }
 
@@ -146,7 +146,7 @@ absl::Status NexusSets::ReadPrefixes(Scanner& in, List& list) {
     }
     file_ = file;
     in = ahead;
-    RETURN_IF_ERROR(SkipFiller(in));
+    RETURN_IF_ERROR(SkipSpaceAndComments(in));
   }
   ahead = in;
   const std::string_view word = ahead.TakeWhile(absl::ascii_isalnum);
@@ -166,7 +166,7 @@ absl::StatusOr<NexusSets::List> NexusSets::ReadVector(Scanner& in) const {
     } else if (!in.Consume('0')) {
       return in.Expected(absl::StrCat("0 or 1, ", count_, " times"));
     }
-    RETURN_IF_ERROR(SkipFiller(in));
+    RETURN_IF_ERROR(SkipSpaceAndComments(in));
   }
   if (in.Peek() != ';') return in.Expected(absl::StrCat("\";\" after ", count_, " values"));
   return list;
@@ -174,12 +174,12 @@ absl::StatusOr<NexusSets::List> NexusSets::ReadVector(Scanner& in) const {
 
 absl::StatusOr<NexusSets::List> NexusSets::ReadList(Scanner& in, size_t depth) {
   List list;
-  RETURN_IF_ERROR(SkipFiller(in));
+  RETURN_IF_ERROR(SkipSpaceAndComments(in));
   while (!in.AtEnd() && !absl::StrContains(",;{)/", in.Peek())) {
     ASSIGN_OR_RETURN(const bool is_set, ReadSetName(in, depth, list));
     if (is_set) continue;
     ASSIGN_OR_RETURN(list.members.emplace_back(), ReadRangeOf(in, [&] { return ReadMember(in); }));
-    RETURN_IF_ERROR(SkipFiller(in));
+    RETURN_IF_ERROR(SkipSpaceAndComments(in));
   }
   return list;
 }
@@ -209,11 +209,11 @@ absl::StatusOr<bool> NexusSets::ReadSetName(Scanner& in, size_t depth, List& lis
 }
 
 absl::StatusOr<uint32_t> NexusSets::ReadMember(Scanner& in) const {
-  RETURN_IF_ERROR(SkipFiller(in));
+  RETURN_IF_ERROR(SkipSpaceAndComments(in));
   Scanner after_word = in;
   ASSIGN_OR_RETURN(const std::string word, TakeWord(after_word, kEndsShortName));
   const bool is_number = word == "." || std::ranges::all_of(word, absl::ascii_isdigit);
-  // Taxa are often called by numbers, and characters hardly ever.
+  // Taxa often have numbers for names, so their labels are tried first. Characters hardly ever do.
   if (!is_number || of_ == Of::kTaxa) {
     for (const Punctuation* punctuation : {&kEndsNameBeforeOption, &kEndsShortName}) {
       Scanner ahead = in;

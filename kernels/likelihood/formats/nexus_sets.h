@@ -1,5 +1,7 @@
 #pragma once
 
+// Reads the lists of characters or taxa in NEXUS commands, and the named sets that they refer to.
+
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -13,7 +15,6 @@
 #include "kernels/likelihood/formats/columns.h"
 #include "kernels/likelihood/formats/nexus_taxa.h"
 
-// The lists of characters or taxa in NEXUS commands, and the named sets that they refer to.
 namespace quern::likelihood {
 
 // A command of the form "[*] NAME [(OPTIONS)] = BODY;".
@@ -30,7 +31,7 @@ struct Definition {
   Scanner rest;            // At the "=".
 };
 
-// Such as 7, 1-100 or 2-.\3, where "." is the last of `count`.
+// Reads a range such as 7, 1-100 or 2-.\3, where "." is the last of `count` columns.
 absl::StatusOr<ColumnRange> ReadRange(Scanner& in, size_t count);
 
 // The CHARSETs or the TAXSETs of a file. A set is read when it is first used, so a fault in one
@@ -45,7 +46,7 @@ class NexusSets {
 
   struct List {
     Columns members;
-    // Those of the sets that it names, joined by "+". A set's own list has its name.
+    // The names of the sets that it refers to, joined by "+". A set's own list has that set's name.
     std::string name;
     // What IQ-TREE lets stand before a set's columns, such as "CODON5".
     std::string data_type;
@@ -54,7 +55,7 @@ class NexusSets {
   NexusSets(Of of, size_t count, NexusLabels labels)
       : of_(of), count_(count), labels_(std::move(labels)) {}
 
-  // `end` is the offset after the command, from where on the set's name is known.
+  // `end` is the offset after the command. The set's name is only known from there on.
   void Define(Definition definition, size_t end);
   size_t size() const { return sets_.size(); }
   absl::StatusOr<const List*> Get(size_t index, size_t depth = 0);
@@ -73,7 +74,7 @@ class NexusSets {
   };
 
   std::optional<size_t> Find(std::string_view name, size_t offset) const;
-  // False, without moving, if no set's name comes next.
+  // Adds the set whose name comes next to `list`. Returns false, without moving, if there is none.
   absl::StatusOr<bool> ReadSetName(Scanner& in, size_t depth, List& list);
   absl::StatusOr<uint32_t> ReadMember(Scanner& in) const;
   absl::Status ReadPrefixes(Scanner& in, List& list);
@@ -85,7 +86,7 @@ class NexusSets {
   std::vector<Set> sets_;
   absl::flat_hash_map<std::string, size_t> by_name_;
   size_t range_count_ = 0;
-  std::string file_;  // The one that sets name, if any does.
+  std::string file_;  // The alignment file that the sets name, if any.
 };
 
 }  // namespace quern::likelihood

@@ -9,7 +9,7 @@
 namespace quern::likelihood {
 namespace {
 
-std::string Fold(std::string_view label) {
+std::string FoldCase(std::string_view label) {
   std::string folded = absl::AsciiStrToLower(label);
   std::ranges::replace(folded, ' ', '_');
   return folded;
@@ -23,7 +23,7 @@ NexusLabels::NexusLabels(std::span<const std::string> labels) {
 
 void NexusLabels::Add(std::string_view label, uint32_t index) {
   for (uint32_t* owner : {&exact_.try_emplace(label, index).first->second,
-                          &folded_.try_emplace(Fold(label), index).first->second}) {
+                          &folded_.try_emplace(FoldCase(label), index).first->second}) {
     if (*owner != index) *owner = kAmbiguous;
   }
 }
@@ -33,7 +33,7 @@ std::optional<uint32_t> NexusLabels::Find(std::string_view label) const {
   uint32_t index = kAmbiguous;
   if (const auto exact = exact_.find(label); exact != exact_.end()) {
     index = exact->second;
-  } else if (const auto folded = folded_.find(Fold(label)); folded != folded_.end()) {
+  } else if (const auto folded = folded_.find(FoldCase(label)); folded != folded_.end()) {
     index = folded->second;
   }
   return index == kAmbiguous ? std::nullopt : std::optional(index);
@@ -46,14 +46,14 @@ absl::Status NexusTaxa::Note(Scanner in, std::string_view block, std::string_vie
   if (command == "taxlabels") return ReadLabels(in);
   if (block == "taxa" && command == "title") {
     ASSIGN_OR_RETURN(const std::string title, TakeWord(in));
-    by_title_[Fold(title)] = current_;
+    by_title_[FoldCase(title)] = current_;
   } else if (command == "link" || (block == "taxa" && command == "dimensions")) {
     ASSIGN_OR_RETURN(const std::vector<Setting> settings, ReadSettings(in));
     for (const Setting& setting : settings) {
       if (setting.name == "ntax" && !absl::SimpleAtoi(setting.value, &lists_[current_].count)) {
         return in.ErrorAt(setting.value_start, "expected the number of taxa");
       }
-      const auto linked = by_title_.find(Fold(setting.value));
+      const auto linked = by_title_.find(FoldCase(setting.value));
       if (setting.name == "taxa" && linked != by_title_.end()) current_ = linked->second;
     }
   }
@@ -68,7 +68,7 @@ absl::Status NexusTaxa::ReadLabels(Scanner& in) {
     ASSIGN_OR_RETURN(list.labels.emplace_back(), TakeWord(in, kEndsLabel));
   }
   if (list.count == 0) list.count = list.labels.size();
-  // Such labels, as with a space in one that is not quoted, would give taxa the wrong numbers.
+  // A wrong count, as from an unquoted space in a label, would give taxa the wrong numbers.
   if (list.labels.size() != list.count) list.labels.clear();
   return absl::OkStatus();
 }

@@ -1,5 +1,7 @@
 #pragma once
 
+// The taxa that a NEXUS file lists, in the order that gives them their numbers.
+
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -12,7 +14,6 @@
 #include "absl/status/status.h"
 #include "base/scanner.h"
 
-// The taxa that a NEXUS file lists, in the order that gives them their numbers.
 namespace quern::likelihood {
 
 // Finds taxa or characters by label. Where no label is exactly the same, NEXUS ignores letter case
@@ -35,10 +36,10 @@ class NexusLabels {
 // Follows the TAXA blocks of a file, and the LINK commands that choose among them.
 class NexusTaxa {
  public:
-  // Takes note of any command, without moving past it.
+  // Call this for every command. It does not move past it.
   absl::Status Note(Scanner in, std::string_view block, std::string_view command);
 
-  // Those of the block that is being read. There may be a count but no labels, or neither.
+  // The taxa of the current block. There may be a count but no labels, or neither.
   size_t count() const { return lists_[current_].count; }
   const std::vector<std::string>& labels() const { return lists_[current_].labels; }
 
@@ -55,7 +56,7 @@ class NexusTaxa {
   size_t current_ = 0;
 };
 
-// 11 for the word "12". Nothing for any word but the numbers from 1 to `count`.
+// The index from 0 for a number from 1 to `count`, such as 11 for "12". Nothing for any other word.
 std::optional<uint32_t> IndexOfNumber(std::string_view word, size_t count);
 
 }  // namespace quern::likelihood

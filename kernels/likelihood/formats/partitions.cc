@@ -89,7 +89,7 @@ absl::StatusOr<double> ReadTreeLength(Scanner& in) {
   if (!(length >= 1e-9 && length <= 1e9) || !in.Consume('}')) {
     return in.ErrorAt(start, "expected a rate from 1e-9 to 1e9, and \"}\"");
   }
-  RETURN_IF_ERROR(SkipFiller(in));
+  RETURN_IF_ERROR(SkipSpaceAndComments(in));
   return *length;
 }
 
@@ -99,11 +99,11 @@ absl::StatusOr<Partitions> ReadScheme(const SchemeDefinition& scheme, NexusSets&
   if (scheme.definition.is_vector) return in.Error("a partition as a VECTOR is not supported");
   Partitions partitions;
   do {
-    RETURN_IF_ERROR(SkipFiller(in));
+    RETURN_IF_ERROR(SkipSpaceAndComments(in));
     std::string_view label;
     if (scheme.has_labels || partitions.empty()) {
       label = TakeLabel(in, ":,;[");
-      RETURN_IF_ERROR(SkipFiller(in));
+      RETURN_IF_ERROR(SkipSpaceAndComments(in));
       if (!in.Consume(':')) return in.Expected("\":\" and a set");
     }
     ASSIGN_OR_RETURN(NexusSets::List list, sets.ReadList(in));
@@ -158,7 +158,7 @@ absl::StatusOr<PartitionFile> ReadNexusSets(Scanner& in, size_t column_count,
 }
 
 absl::Status CheckDisjoint(const Partitions& partitions, size_t column_count) {
-  std::vector<uint32_t> owners(column_count);  // From 1.
+  std::vector<uint32_t> owners(column_count);  // Each column's partition from 1, or 0.
   for (uint32_t index = 0; index < partitions.size(); ++index) {
     for (const ColumnRange& range : partitions[index].columns) {
       for (size_t column = range.first; column <= range.last; column += range.stride) {
@@ -180,7 +180,7 @@ absl::StatusOr<PartitionFile> ReadPartitions(std::string_view file, size_t colum
                                              std::span<const std::string> taxa) {
   ASSIGN_OR_RETURN(const std::string text, DecodeCommentedText("partitions", file));
   Scanner in("partitions", text);
-  RETURN_IF_ERROR(SkipFiller(in));
+  RETURN_IF_ERROR(SkipSpaceAndComments(in));
   const bool is_nexus =
       in.ConsumeIgnoringCase("#nexus") || absl::StartsWithIgnoreCase(in.rest(), "begin ");
   // In RAxML's format, brackets hold the name of a matrix's file.

@@ -1,5 +1,7 @@
 #pragma once
 
+// Reads partition files, which assign an alignment's columns to models.
+
 #include <cstddef>
 #include <optional>
 #include <span>
@@ -18,7 +20,7 @@ inline constexpr size_t kMaxPartitions = 100'000;
 struct PartitionEntry {
   std::string name;
   Columns columns;
-  // What stands where a model may: a model, a type of data such as "DNA", a mere name, or nothing.
+  // The text in the model's place: a model, a data type such as "DNA", just a name, or nothing.
   std::string label;
   // What a NEXUS character set says before its columns, such as "CODON5".
   std::string data_type;
@@ -27,7 +29,7 @@ struct PartitionEntry {
 };
 
 struct PartitionFile {
-  // Each has a column, and no two share one. There are none only if `assumptions` say something.
+  // None is empty, and no two share a column. The list is empty only if `assumptions` is not.
   std::vector<PartitionEntry> partitions;
   // In NEXUS a label need not be a model.
   bool labels_may_be_names = false;

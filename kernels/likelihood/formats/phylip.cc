@@ -1,6 +1,7 @@
-// PHYLIP need not say whether it is sequential or interleaved, nor where its names end. So each
-// reading is tried, and one can be right only if it gives every taxon exactly the declared number
-// of sites. A name of ten characters is as long as a group of sites, so more than one may do that.
+// A PHYLIP file need not say whether it is sequential or interleaved, nor where its names end. So
+// each layout is tried, and one can be right only if it gives every taxon exactly the declared
+// number of sites. A name of ten characters is as long as a group of sites, so more than one may
+// fit.
 
 #include <algorithm>
 #include <array>
@@ -31,8 +32,8 @@ struct Line {
   bool follows_empty_line;
 };
 
-// Which taxon each line belongs to, and where each name ends.
-struct Reading {
+// One interpretation of the file: which taxon each line belongs to, and where each name ends.
+struct Layout {
   struct Row {
     size_t first_line;
     size_t name_size;
@@ -66,66 +67,65 @@ struct Reading {
   }
 };
 
-Reading ReadInterleaved(std::span<const Line> lines, size_t taxa, NameEnd end) {
-  Reading reading;
-  for (size_t i = 0; i < taxa; ++i) reading.StartRow(lines[i], end);
-  for (size_t i = taxa; i < lines.size(); ++i) reading.Continue(lines[i], i % taxa);
-  return reading;
+Layout ReadInterleaved(std::span<const Line> lines, size_t taxa, NameEnd end) {
+  Layout layout;
+  for (size_t i = 0; i < taxa; ++i) layout.StartRow(lines[i], end);
+  for (size_t i = taxa; i < lines.size(); ++i) layout.Continue(lines[i], i % taxa);
+  return layout;
 }
 
-Reading ReadSequential(std::span<const Line> lines, size_t taxa, size_t sites, NameEnd end) {
-  Reading reading{.is_sequential = true};
+Layout ReadSequential(std::span<const Line> lines, size_t taxa, size_t sites, NameEnd end) {
+  Layout layout{.is_sequential = true};
   for (const Line& line : lines) {
     YieldAfter();
-    if (!reading.rows.empty() && reading.rows.back().site_count < sites) {
-      reading.Continue(line, reading.rows.size() - 1);
-    } else if (reading.rows.size() < taxa) {
-      reading.StartRow(line, end);
+    if (!layout.rows.empty() && layout.rows.back().site_count < sites) {
+      layout.Continue(line, layout.rows.size() - 1);
+    } else if (layout.rows.size() < taxa) {
+      layout.StartRow(line, end);
     } else {
       break;
     }
   }
-  return reading;
+  return layout;
 }
 
 // PAML lets a name start with ">".
-std::string_view NameOf(std::span<const Line> lines, const Reading::Row& row) {
+std::string_view NameOf(std::span<const Line> lines, const Layout::Row& row) {
   return absl::StripPrefix(
       absl::StripLeadingAsciiWhitespace(lines[row.first_line].text.substr(0, row.name_size)), ">");
 }
 
-std::string_view CellsOf(std::span<const Line> lines, const Reading& reading, size_t line) {
-  const Reading::Row& row = reading.rows[reading.row_of_line[line]];
+std::string_view CellsOf(std::span<const Line> lines, const Layout& layout, size_t line) {
+  const Layout::Row& row = layout.rows[layout.row_of_line[line]];
   return lines[line].text.substr(line == row.first_line ? row.name_size : 0);
 }
 
-// Less is likelier. A wrong reading takes names for sites, which brings symbols that the sites
-// lack, and takes lines for first ones that are indented or that an empty line sets apart.
-std::tuple<size_t, size_t, size_t> Oddness(std::span<const Line> lines, const Reading& reading) {
+// Ranks layouts, with the lowest most likely. A wrong layout takes names for sites, which adds
+// unusual symbols. It also takes indented lines for named ones, and has empty lines in odd places.
+std::tuple<size_t, size_t, size_t> Implausibility(std::span<const Line> lines,
+                                                  const Layout& layout) {
   std::array<bool, 256> occurs{};
   size_t misplaced_gaps = 0;
   for (size_t i = 0; i < lines.size(); ++i) {
-    for (const uint8_t symbol : CellsOf(lines, reading, i)) occurs[symbol] = symbol > ' ';
-    const size_t row = reading.row_of_line[i];
-    const bool may_follow_gap =
-        reading.is_sequential ? reading.rows[row].first_line == i : row == 0;
+    for (const uint8_t symbol : CellsOf(lines, layout, i)) occurs[symbol] = symbol > ' ';
+    const size_t row = layout.row_of_line[i];
+    const bool may_follow_gap = layout.is_sequential ? layout.rows[row].first_line == i : row == 0;
     misplaced_gaps += lines[i].follows_empty_line && !may_follow_gap;
   }
-  const size_t indented_names = std::ranges::count_if(reading.rows, [&](const Reading::Row& row) {
+  const size_t indented_names = std::ranges::count_if(layout.rows, [&](const Layout::Row& row) {
     return absl::ascii_isblank(lines[row.first_line].text.front());
   });
   return {std::ranges::count(occurs, true), indented_names, misplaced_gaps};
 }
 
-std::vector<Sequence> Assemble(std::span<const Line> lines, const Reading& reading) {
+std::vector<Sequence> Assemble(std::span<const Line> lines, const Layout& layout) {
   std::vector<Sequence> sequences;
-  for (const Reading::Row& row : reading.rows) {
+  for (const Layout::Row& row : layout.rows) {
     sequences.push_back({.name = std::string(NameOf(lines, row))});
     sequences.back().characters.reserve(row.site_count);
   }
   for (size_t i = 0; i < lines.size(); ++i) {
-    AppendWithoutWhitespace(CellsOf(lines, reading, i),
-                            sequences[reading.row_of_line[i]].characters);
+    AppendWithoutWhitespace(CellsOf(lines, layout, i), sequences[layout.row_of_line[i]].characters);
   }
   // In PHYLIP and PAML, a dot repeats the first sequence.
   const std::string& first = sequences.front().characters;
@@ -139,9 +139,9 @@ std::vector<Sequence> Assemble(std::span<const Line> lines, const Reading& readi
   return sequences;
 }
 
-absl::Status ExplainMiss(Scanner& in, std::span<const Line> lines, const Reading& closest,
-                         size_t taxa, size_t sites) {
-  for (const Reading::Row& row : closest.rows) {
+absl::Status MismatchError(Scanner& in, std::span<const Line> lines, const Layout& closest,
+                           size_t taxa, size_t sites) {
+  for (const Layout::Row& row : closest.rows) {
     if (row.site_count == sites) continue;
     return in.ErrorAt(in.OffsetOf(lines[row.first_line].text),
                       absl::StrFormat("taxon %s has %d sites, but the header promises %d",
@@ -186,31 +186,31 @@ absl::StatusOr<std::vector<Sequence>> ReadPhylip(Scanner in) {
                                     taxa, lines.size()));
   }
 
-  Reading closest;
-  std::vector<Reading> fitting;
+  Layout closest;
+  std::vector<Layout> fitting;
   for (const NameEnd end : {NameEnd::kBlank, NameEnd::kTenCharacters, NameEnd::kTwoBlanks}) {
     for (const bool is_sequential : {false, true}) {
-      Reading reading = is_sequential ? ReadSequential(lines, taxa, sites, end)
-                                      : ReadInterleaved(lines, taxa, end);
-      if (reading.CountWithLength(sites) == taxa && reading.row_of_line.size() == lines.size()) {
-        if (lines.size() == taxa) return Assemble(lines, reading);
-        if (std::ranges::count(fitting, reading.rows, &Reading::rows) == 0) {
-          fitting.push_back(std::move(reading));
+      Layout layout = is_sequential ? ReadSequential(lines, taxa, sites, end)
+                                    : ReadInterleaved(lines, taxa, end);
+      if (layout.CountWithLength(sites) == taxa && layout.row_of_line.size() == lines.size()) {
+        if (lines.size() == taxa) return Assemble(lines, layout);
+        if (std::ranges::count(fitting, layout.rows, &Layout::rows) == 0) {
+          fitting.push_back(std::move(layout));
         }
       } else if (closest.rows.empty() ||
-                 reading.CountWithLength(sites) > closest.CountWithLength(sites)) {
-        closest = std::move(reading);
+                 layout.CountWithLength(sites) > closest.CountWithLength(sites)) {
+        closest = std::move(layout);
       }
     }
   }
   if (fitting.empty() && (options == "G" || options == "P")) {
     return in.ErrorAt(options_start, absl::StrFormat("PAML's option %s is not supported", options));
   }
-  if (fitting.empty()) return ExplainMiss(in, lines, closest, taxa, sites);
+  if (fitting.empty()) return MismatchError(in, lines, closest, taxa, sites);
   if (fitting.size() == 1) return Assemble(lines, fitting[0]);
 
-  const auto rank = [&](const Reading& reading) {
-    return std::pair(options == (reading.is_sequential ? "I" : "S"), Oddness(lines, reading));
+  const auto rank = [&](const Layout& layout) {
+    return std::pair(options == (layout.is_sequential ? "I" : "S"), Implausibility(lines, layout));
   };
   std::ranges::stable_sort(fitting, {}, rank);
   if (rank(fitting[0]) != rank(fitting[1])) return Assemble(lines, fitting[0]);

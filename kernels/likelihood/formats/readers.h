@@ -1,5 +1,7 @@
 #pragma once
 
+// The reader of each alignment format. Callers outside this folder use sequences.h.
+
 #include <string>
 #include <string_view>
 #include <vector>
@@ -10,7 +12,7 @@
 
 namespace quern::likelihood {
 
-// Each starts at the first character of its format.
+// Each expects the scanner at the first character of its format.
 absl::StatusOr<std::vector<Sequence>> ReadFasta(Scanner in);
 absl::StatusOr<std::vector<Sequence>> ReadPhylip(Scanner in);
 absl::StatusOr<SequenceFile> ReadNexus(Scanner in);

@@ -29,7 +29,7 @@ absl::StatusOr<std::vector<Sequence>> ReadPlainFormat(Scanner in) {
 absl::StatusOr<SequenceFile> ReadSequences(std::string_view file) {
   ASSIGN_OR_RETURN(const std::string text, DecodeCommentedText("alignment", file));
   Scanner in("alignment", text);
-  RETURN_IF_ERROR(SkipFiller(in));
+  RETURN_IF_ERROR(SkipSpaceAndComments(in));
   SequenceFile contents;
   if (in.ConsumeIgnoringCase("#nexus")) {
     ASSIGN_OR_RETURN(contents, ReadNexus(in));

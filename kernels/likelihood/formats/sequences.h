@@ -1,5 +1,7 @@
 #pragma once
 
+// Reads an alignment file into named sequences.
+
 #include <cstddef>
 #include <string>
 #include <string_view>

@@ -29,16 +29,16 @@ absl::StatusOr<std::string> TakeName(Scanner& in, const Punctuation& punctuation
 }
 
 absl::StatusOr<std::string> TakeWord(Scanner& in, const Punctuation& punctuation) {
-  RETURN_IF_ERROR(SkipFiller(in));
+  RETURN_IF_ERROR(SkipSpaceAndComments(in));
   ASSIGN_OR_RETURN(std::string word, TakeName(in, punctuation));
-  RETURN_IF_ERROR(SkipFiller(in));
+  RETURN_IF_ERROR(SkipSpaceAndComments(in));
   return word;
 }
 
 absl::Status ForEachCommand(Scanner& in, CommandReader read) {
   std::string block;
   while (!in.AtEnd()) {
-    RETURN_IF_ERROR(SkipFiller(in));
+    RETURN_IF_ERROR(SkipSpaceAndComments(in));
     // BEAST takes the rest of such a line for a comment.
     if (in.Consume('#')) {
       if (!in.ConsumeIgnoringCase("nexus")) in.TakeLine();
@@ -71,7 +71,7 @@ absl::StatusOr<std::string> TakeParentheses(Scanner& in) {
     if (in.Consume('=')) text += '=';
   }
   if (in.Consume(')')) text += ')';
-  RETURN_IF_ERROR(SkipFiller(in));
+  RETURN_IF_ERROR(SkipSpaceAndComments(in));
   return text;
 }
 
@@ -90,7 +90,7 @@ absl::StatusOr<std::vector<Setting>> ReadSettings(Scanner& in) {
     ASSIGN_OR_RETURN(setting.name, TakeWord(in, kEndsName));
     absl::AsciiStrToLower(&setting.name);
     if (!in.Consume('=')) continue;
-    RETURN_IF_ERROR(SkipFiller(in));
+    RETURN_IF_ERROR(SkipSpaceAndComments(in));
     setting.value_start = in.offset();
     ASSIGN_OR_RETURN(setting.value, TakeWord(in, kEndsValue));
     if (in.Peek() != '(') continue;

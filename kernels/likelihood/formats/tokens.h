@@ -1,5 +1,7 @@
 #pragma once
 
+// The lexical rules that Newick and NEXUS share.
+
 #include <array>
 #include <cstdint>
 #include <string>
@@ -12,7 +14,6 @@
 #include "base/scanner.h"
 #include "base/status_macros.h"
 
-// The lexical rules that Newick and NEXUS share.
 namespace quern::likelihood {
 
 // What ends an unquoted name: white space, a comment and the given characters.
@@ -36,7 +37,7 @@ inline constexpr Punctuation kNexusPunctuation(",;=");
 absl::Status SkipComment(Scanner& in);
 
 // Skips white space and comments.
-inline absl::Status SkipFiller(Scanner& in) {
+inline absl::Status SkipSpaceAndComments(Scanner& in) {
   while (true) {
     in.TakeWhile(absl::ascii_isspace);
     if (in.Peek() != '[') return absl::OkStatus();
@@ -47,7 +48,7 @@ inline absl::Status SkipFiller(Scanner& in) {
 // A quoted name, or the characters up to punctuation, which may be none.
 absl::StatusOr<std::string> TakeName(Scanner& in, const Punctuation& punctuation);
 
-// The same, with the filler on both sides of it.
+// TakeName, skipping white space and comments on both sides.
 absl::StatusOr<std::string> TakeWord(Scanner& in,
                                      const Punctuation& punctuation = kNexusPunctuation);
 
@@ -55,12 +56,13 @@ absl::StatusOr<std::string> TakeWord(Scanner& in,
 using CommandReader =
     absl::FunctionRef<absl::Status(std::string_view block, std::string_view command)>;
 
-// Goes through a NEXUS file. One that is still being written has no END, so none is needed.
+// Calls `read` for each command of a NEXUS file. A missing END is allowed, since a sampler may
+// still be writing the file.
 absl::Status ForEachCommand(Scanner& in, CommandReader read);
 
 absl::Status SkipCommand(Scanner& in);
 
-// The words from a "(" to the next ")", with both and without spaces.
+// The text from a "(" to the next ")", including both and without spaces.
 absl::StatusOr<std::string> TakeParentheses(Scanner& in);
 
 // "name" or "name=value" in a command.
@@ -76,7 +78,7 @@ struct Setting {
 // Up to the ";" of the command.
 absl::StatusOr<std::vector<Setting>> ReadSettings(Scanner& in);
 
-// MrBayes and PAUP take the start of a keyword for all of it. Both are in lower case.
+// MrBayes and PAUP accept a prefix of a keyword. Both arguments are in lower case.
 inline bool Abbreviates(std::string_view word, std::string_view keyword) {
   return word.size() >= 3 && keyword.starts_with(word);
 }

@@ -75,7 +75,7 @@ class NexusTreeReader {
         return in_.ErrorAt(start, absl::StrCat("the label ", Quote(label), " appears twice"));
       }
       if (!in_.Consume(',') && in_.Peek() != ';') return in_.Expected("\",\" or \";\"");
-      RETURN_IF_ERROR(SkipFiller(in_));
+      RETURN_IF_ERROR(SkipSpaceAndComments(in_));
     }
     return absl::OkStatus();
   }
@@ -87,7 +87,7 @@ class NexusTreeReader {
       RETURN_IF_ERROR(TakeWord(in_).status());
       if (in_.offset() == start) return in_.Expected("\"=\" after the tree's name");
     }
-    RETURN_IF_ERROR(SkipFiller(in_));
+    RETURN_IF_ERROR(SkipSpaceAndComments(in_));
     ASSIGN_OR_RETURN(trees_.emplace_back(), newick_.ReadTree(translation_));
     return absl::OkStatus();
   }
@@ -124,7 +124,7 @@ absl::StatusOr<std::vector<Tree>> ReadPaml(Scanner& in, const Taxa& taxa, Newick
     if (!absl::SimpleAtoi(in.TakeWhile(absl::ascii_isdigit), &count) || count == 0) {
       return in.ErrorAt(start, "expected the numbers of taxa and trees, both above 0");
     }
-    RETURN_IF_ERROR(SkipFiller(in));
+    RETURN_IF_ERROR(SkipSpaceAndComments(in));
   }
   newick.NumberTaxaBy([&taxa] { return taxa.listed(); });
   std::vector<Tree> trees;
@@ -149,7 +149,7 @@ absl::StatusOr<std::vector<Tree>> ReadNewick(Scanner& in, NewickReader& newick) 
   std::vector<Tree> trees;
   do {
     ASSIGN_OR_RETURN(trees.emplace_back(), newick.ReadTree());
-    RETURN_IF_ERROR(SkipFiller(in));
+    RETURN_IF_ERROR(SkipSpaceAndComments(in));
   } while (!in.AtEnd());
   return trees;
 }
@@ -180,7 +180,7 @@ absl::StatusOr<std::vector<Tree>> ReadTrees(std::string_view file, const Taxa& t
   Scanner in("tree", text);
   NewickReader newick(in, taxa, default_length);
   std::vector<std::string> notes;
-  RETURN_IF_ERROR(SkipFiller(in));
+  RETURN_IF_ERROR(SkipSpaceAndComments(in));
   ASSIGN_OR_RETURN(std::vector<Tree> trees,
                    in.ConsumeIgnoringCase("#nexus") ? NexusTreeReader(in, taxa, newick).Read(notes)
                    : absl::ascii_isdigit(in.Peek()) ? ReadPaml(in, taxa, newick, notes)

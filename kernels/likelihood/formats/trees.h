@@ -1,5 +1,7 @@
 #pragma once
 
+// Reads and writes files of trees.
+
 #include <cstddef>
 #include <optional>
 #include <string>
@@ -11,14 +13,14 @@
 
 namespace quern::likelihood {
 
-// Reads Newick trees, which PAML's header may precede, or those in the TREES blocks of a NEXUS
-// file. There is at least one. Each must hold every one of `taxa` once. A `default_length` says
-// that lengths only start a fit, so they may be missing or negative.
+// Reads Newick trees, optionally after PAML's header, or the TREES blocks of a NEXUS file. There is
+// at least one, and each must hold every one of `taxa` once. Giving a `default_length` means that
+// lengths are only starting values, so they may be missing or negative.
 absl::StatusOr<std::vector<Tree>> ReadTrees(std::string_view file, const Taxa& taxa,
                                             std::optional<double> default_length = std::nullopt,
                                             std::vector<std::string>* warnings = nullptr);
 
-// Lengths read back exactly.
+// Lengths are written so that they read back exactly.
 std::string WriteNewick(const Tree& tree, const Taxa& taxa, bool names_inner_nodes = false);
 
 // Inner nodes count from 0, in post-order.

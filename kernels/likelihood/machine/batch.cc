@@ -44,18 +44,18 @@ T* Writable(const T* place) {
 
 }  // namespace
 
-Batch ShapeOf(const Plan& plan, const Model& model, const Patterns& patterns) {
+Batch ShapeOf(const Traversal& traversal, const Model& model, const Patterns& patterns) {
   const u32 codes = patterns.states_of_code.size();
   const u32 stride = model.stride();
-  const u32 tables = RoundUp(plan.tables.size(), stride == 4 ? kStageMultiple : 1);
+  const u32 tables = RoundUp(traversal.tables.size(), stride == 4 ? kStageMultiple : 1);
   return {
       .job_count = 1,
       .class_count = static_cast<u32>(model.classes().size()),
-      .step_count = std::max<u32>(plan.steps.size(), tables) + SPARE_STEPS,
+      .step_count = std::max<u32>(traversal.steps.size(), tables) + SPARE_STEPS,
       .table_count = tables,
-      .slot_count = plan.slot_count,
-      .slope_count = plan.slope_count,
-      .marginal_count = plan.marginal_count,
+      .slot_count = traversal.slot_count,
+      .slope_count = traversal.slope_count,
+      .marginal_count = traversal.marginal_count,
       .states = static_cast<u32>(model.states()),
       .stride = stride,
       // Each size of table is a program of its own.
@@ -80,7 +80,7 @@ absl::StatusOr<PackedBatch> PackedBatch::Pack(const Batch& shape, std::span<cons
   PackedBatch packed;
   packed.patterns_ = &patterns;
   packed.wanted_ = wanted;
-  packed.needs_logarithms_ = jobs.front().plan.needs_logarithms;
+  packed.needs_logarithms_ = jobs.front().traversal.needs_logarithms;
   const ConstantsLayout constants(jobs);
   ASSIGN_OR_RETURN(packed.constants_, constants.Gather());
 
@@ -105,8 +105,8 @@ absl::StatusOr<PackedBatch> PackedBatch::Pack(const Batch& shape, std::span<cons
                              site_class.process += start;
                              return site_class;
                            });
-    std::ranges::copy(job.plan.tables, Writable(tables_of(batch, index)));
-    std::ranges::copy(job.plan.steps, Writable(steps_of(batch, index)));
+    std::ranges::copy(job.traversal.tables, Writable(tables_of(batch, index)));
+    std::ranges::copy(job.traversal.steps, Writable(steps_of(batch, index)));
   }
   return packed;
 }

@@ -1,5 +1,7 @@
 #pragma once
 
+// Packs the jobs that run in one launch, and gives the memory that they need.
+
 #include <cstddef>
 #include <memory>
 #include <span>
@@ -12,7 +14,7 @@
 namespace quern::likelihood {
 
 // The sizes of a batch that holds only this job.
-Batch ShapeOf(const Plan& plan, const Model& model, const Patterns& patterns);
+Batch ShapeOf(const Traversal& traversal, const Model& model, const Patterns& patterns);
 
 // With room for a further job, whose classes and patterns are the same.
 Batch Widen(Batch shape, const Batch& job);
@@ -35,7 +37,7 @@ inline size_t TileBytes(const Batch& shape) {
 }
 
 struct PlannedJob {
-  Plan plan;
+  Traversal traversal;
   const Model* model;
   double rate;  // Multiplies the branch lengths.
   const Patterns::Group* group;

@@ -1,5 +1,7 @@
 #pragma once
 
+// The CPU's kernels for the steps of layout.h.
+
 #include <cstddef>
 #include <span>
 

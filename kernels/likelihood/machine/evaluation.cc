@@ -17,9 +17,9 @@ constexpr size_t kMaxBatchJobs = 65'535;  // The most rows of blocks in a launch
 constexpr double kMaxBatchCost = 2e4;
 constexpr double kLogarithmCost = 10;  // Relative to plain arithmetic.
 
-// Questions with the same key can share a batch.
-auto KeyOf(const Question& question) {
-  return std::tuple(question.patterns, question.model->classes().size(), question.wanted);
+// Queries with the same key can share a batch.
+auto KeyOf(const Query& query) {
+  return std::tuple(query.patterns, query.model->classes().size(), query.wanted);
 }
 
 // For one tile of each job.
@@ -28,10 +28,10 @@ double TileCost(const Batch& shape, bool needs_logarithms) {
          (needs_logarithms ? kLogarithmCost : 1);
 }
 
-void AddSums(const Question& question, const double* sums, Answer& answer) {
+void AddSums(const Query& query, const double* sums, QueryResult& answer) {
   answer.log_likelihood += sums[0];
-  if (!question.wanted.slopes) return;
-  answer.slopes.resize(question.tree->branch_count());
+  if (!query.wanted.slopes) return;
+  answer.slopes.resize(query.tree->branch_count());
   answer.information.resize(answer.slopes.size());
   for (size_t branch = 0; branch < answer.slopes.size(); ++branch) {
     answer.slopes[branch] += sums[1 + 2 * branch];
@@ -40,15 +40,15 @@ void AddSums(const Question& question, const double* sums, Answer& answer) {
 }
 
 // The kernels leave out the invariant class, which gives every node the state of all the tips.
-absl::Status AddMarginals(const Question& question, const double* mixed, Answer& answer) {
-  const size_t states = question.model->states();
+absl::Status AddMarginals(const Query& query, const double* mixed, QueryResult& answer) {
+  const size_t states = query.model->states();
   const size_t inner_nodes =
-      std::ranges::count_if(question.tree->nodes, [](auto& node) { return node.child_count > 0; });
-  ASSIGN_OR_RETURN(const auto terms, question.model->constants()->OnHost<double>());
-  ASSIGN_OR_RETURN(const auto common_states, question.patterns->common_states.OnHost<StateSet>());
+      std::ranges::count_if(query.tree->nodes, [](auto& node) { return node.child_count > 0; });
+  ASSIGN_OR_RETURN(const auto terms, query.model->constants()->OnHost<double>());
+  ASSIGN_OR_RETURN(const auto common_states, query.patterns->common_states.OnHost<StateSet>());
   const size_t first = answer.marginals.size() / inner_nodes / states;
   for (size_t pattern = first; pattern < answer.rates.size(); ++pattern, ++mixed) {
-    const StateSet common = common_states[question.group->first_pattern + pattern];
+    const StateSet common = common_states[query.group->first_pattern + pattern];
     const double invariant = mixed[size_t{MIXED_INVARIANT} * TILE_PATTERNS];
     const double share = invariant > 0 ? invariant / invariant_likelihood(terms.data(), common) : 0;
     for (size_t row = 0; row < inner_nodes * states; ++row) {
@@ -60,20 +60,20 @@ absl::Status AddMarginals(const Question& question, const double* mixed, Answer&
   return absl::OkStatus();
 }
 
-absl::Status AddPatterns(const Question& question, const double* mixed, Answer& answer) {
+absl::Status AddPatterns(const Query& query, const double* mixed, QueryResult& answer) {
   const size_t count =
-      std::min<size_t>(TILE_PATTERNS, question.group->pattern_count - answer.rates.size());
+      std::min<size_t>(TILE_PATTERNS, query.group->pattern_count - answer.rates.size());
   const auto append = [&](size_t row, std::vector<double>& to) {
     to.insert(to.end(), mixed + row * TILE_PATTERNS, mixed + row * TILE_PATTERNS + count);
   };
   append(MIXED_LOG_LIKELIHOOD, answer.log_likelihoods);
   append(MIXED_RATE, answer.rates);
-  return question.wanted.marginals ? AddMarginals(question, mixed, answer) : absl::OkStatus();
+  return query.wanted.marginals ? AddMarginals(query, mixed, answer) : absl::OkStatus();
 }
 
 // Lewis (2001): each site's likelihood is divided by the chance that a site varies. The sums of
 // `constants` are of plain likelihoods.
-void ConditionOnVariation(const Answer& constants, double sites, Answer& answer) {
+void ConditionOnVariation(const QueryResult& constants, double sites, QueryResult& answer) {
   const double variable = 1 - constants.log_likelihood;
   if (variable <= 0) {
     answer.log_likelihood = IMPOSSIBLE;
@@ -98,46 +98,46 @@ size_t BatchMemoryLimit(Device& device) {
   return std::min(memory / 16, size_t{device.info().is_accelerator ? 512U : 64U} << 20);
 }
 
-Evaluation::Evaluation(Device& device, Machine& machine, std::vector<Question> questions)
-    : device_(device), machine_(machine), questions_(std::move(questions)) {
-  size_t answer_count = questions_.size();
-  for (size_t i = 0; i < questions_.size(); ++i) {
+Evaluation::Evaluation(Device& device, Machine& machine, std::vector<Query> queries)
+    : device_(device), machine_(machine), queries_(std::move(queries)) {
+  size_t answer_count = queries_.size();
+  for (size_t i = 0; i < queries_.size(); ++i) {
     waiting_.push_back({i, i});
-    if (questions_[i].model->omits_constant_sites()) waiting_.push_back({i, answer_count++});
+    if (queries_[i].model->omits_constant_sites()) waiting_.push_back({i, answer_count++});
   }
   answers_.resize(answer_count);
   std::ranges::stable_sort(waiting_, {},
-                           [&](const Item& item) { return KeyOf(questions_[item.question]); });
+                           [&](const Item& item) { return KeyOf(queries_[item.query]); });
 }
 
 PlannedJob Evaluation::PlanFor(const Item& item) const {
-  const auto& [patterns, group, model, tree, rate, wanted] = questions_[item.question];
+  const auto& [patterns, group, model, tree, rate, wanted] = queries_[item.query];
   return {
-      .plan = wanted.takes_two_passes() ? PlanTwoPasses(*tree, *model, rate, wanted)
-                                        : PlanOnePass(*tree, *model, rate),
+      .traversal = wanted.takes_two_passes() ? PlanTwoPasses(*tree, *model, rate, wanted)
+                                             : PlanOnePass(*tree, *model, rate),
       .model = model.get(),
       .rate = rate,
-      .group = item.answer == item.question ? group : &patterns->constants,
+      .group = item.answer == item.query ? group : &patterns->constants,
   };
 }
 
 absl::Status Evaluation::Prepare() {
   if (batch_ || waiting_.empty()) return absl::OkStatus();
-  const Question& first = questions_[waiting_.front().question];
+  const Query& first = queries_[waiting_.front().query];
   const size_t memory_limit = BatchMemoryLimit(device_);
   std::vector<PlannedJob> jobs;
   std::vector<Item> postponed;
   Batch shape{};
   running_.clear();
   while (!waiting_.empty() && jobs.size() + postponed.size() < kMaxBatchJobs &&
-         KeyOf(questions_[waiting_.front().question]) == KeyOf(first)) {
+         KeyOf(queries_[waiting_.front().query]) == KeyOf(first)) {
     PlannedJob job = PlanFor(waiting_.front());
-    YieldAfter(questions_[waiting_.front().question].tree->nodes.size());
-    const bool needs_logarithms = job.plan.needs_logarithms;
-    if (!jobs.empty() && needs_logarithms != jobs.front().plan.needs_logarithms) {
+    YieldAfter(queries_[waiting_.front().query].tree->nodes.size());
+    const bool needs_logarithms = job.traversal.needs_logarithms;
+    if (!jobs.empty() && needs_logarithms != jobs.front().traversal.needs_logarithms) {
       postponed.push_back(waiting_.front());
     } else {
-      Batch wider = ShapeOf(job.plan, *job.model, *first.patterns);
+      Batch wider = ShapeOf(job.traversal, *job.model, *first.patterns);
       if (!jobs.empty()) {
         wider = Widen(shape, wider);
         if (std::max(TableBytes(wider), wider.job_count * TileBytes(wider)) > memory_limit ||
@@ -180,14 +180,14 @@ absl::StatusOr<size_t> Evaluation::Collect(const Readings& readings, size_t tile
   size_t tiles_done = 0;
   for (size_t job = 0; job < running_.size(); ++job) {
     const Item item = running_[job];
-    const Question& question = questions_[item.question];
+    const Query& query = queries_[item.query];
     for (size_t i = 0; i < tile_count && next_tile_ + i < job_of(shape, job)->tile_count; ++i) {
       const size_t tile = job * tile_count + i;
       ++tiles_done;
-      AddSums(question, &readings.sums[tile * sums_size(shape)], answers_[item.answer]);
-      if (question.wanted.patterns && item.answer == item.question) {
-        RETURN_IF_ERROR(AddPatterns(question, &readings.mixed[tile * mixed_size(shape)],
-                                    answers_[item.answer]));
+      AddSums(query, &readings.sums[tile * sums_size(shape)], answers_[item.answer]);
+      if (query.wanted.patterns && item.answer == item.query) {
+        RETURN_IF_ERROR(
+            AddPatterns(query, &readings.mixed[tile * mixed_size(shape)], answers_[item.answer]));
       }
     }
   }
@@ -200,13 +200,13 @@ double Evaluation::progress() const {
   return 1 - (waiting_.size() + unfinished) / answers_.size();
 }
 
-std::vector<Answer> Evaluation::TakeAnswers() {
-  size_t second_job = questions_.size();
-  for (size_t i = 0; i < questions_.size(); ++i) {
-    if (!questions_[i].model->omits_constant_sites()) continue;
-    ConditionOnVariation(answers_[second_job++], questions_[i].group->weight, answers_[i]);
+std::vector<QueryResult> Evaluation::TakeResults() {
+  size_t second_job = queries_.size();
+  for (size_t i = 0; i < queries_.size(); ++i) {
+    if (!queries_[i].model->omits_constant_sites()) continue;
+    ConditionOnVariation(answers_[second_job++], queries_[i].group->weight, answers_[i]);
   }
-  answers_.resize(questions_.size());
+  answers_.resize(queries_.size());
   return std::move(answers_);
 }
 

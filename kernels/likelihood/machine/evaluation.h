@@ -1,5 +1,7 @@
 #pragma once
 
+// Evaluates a list of likelihood queries on one device, in as few launches as possible.
+
 #include <cstddef>
 #include <deque>
 #include <memory>
@@ -12,7 +14,7 @@
 namespace quern::likelihood {
 
 // One tree under one model, for one group of patterns. What it points to outlives its evaluation.
-struct Question {
+struct Query {
   const Patterns* patterns;
   const Patterns::Group* group;
   std::shared_ptr<const Model> model;
@@ -22,7 +24,7 @@ struct Question {
 };
 
 // An impossible pattern has -infinity, and counts as 0 in everything else.
-struct Answer {
+struct QueryResult {
   double log_likelihood = 0;
 
   // For each branch, the derivative by its length, and the sum of the sites' squared derivatives,
@@ -42,10 +44,10 @@ double StepCost(size_t stride);
 // What a batch's tables may take, and half of what a run's tiles may, unless one alone needs more.
 size_t BatchMemoryLimit(Device& device);
 
-// Answers questions in as few launches as their sizes allow, a piece at a time.
+// Works a piece at a time: call Advance until done().
 class Evaluation {
  public:
-  Evaluation(Device& device, Machine& machine, std::vector<Question> questions);
+  Evaluation(Device& device, Machine& machine, std::vector<Query> queries);
 
   // Plans and compiles the next batch, if it has not begun. Does not use the device.
   absl::Status Prepare();
@@ -56,13 +58,13 @@ class Evaluation {
   bool done() const { return !batch_ && waiting_.empty(); }
   double progress() const;
 
-  // In the order of the questions.
-  std::vector<Answer> TakeAnswers();
+  // In the order of the queries.
+  std::vector<QueryResult> TakeResults();
 
  private:
   // A model that leaves out constant sites has a second job, which finds how likely those are.
   struct Item {
-    size_t question;
+    size_t query;
     size_t answer;
   };
 
@@ -72,8 +74,8 @@ class Evaluation {
 
   Device& device_;
   Machine& machine_;
-  const std::vector<Question> questions_;
-  std::vector<Answer> answers_;  // Those of the second jobs come last, in order.
+  const std::vector<Query> queries_;
+  std::vector<QueryResult> answers_;  // Those of the second jobs come last, in order.
   std::deque<Item> waiting_;
 
   std::optional<PackedBatch> batch_;

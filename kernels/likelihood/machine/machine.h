@@ -1,5 +1,7 @@
 #pragma once
 
+// The interface to the device that runs batches of likelihood jobs.
+
 #include <cstddef>
 #include <memory>
 #include <vector>

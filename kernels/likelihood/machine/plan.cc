@@ -60,11 +60,11 @@ Families OrderChildren(const Tree& tree) {
 
 }  // namespace
 
-Plan PlanOnePass(const Tree& tree, const Model& model, double rate) {
+Traversal PlanOnePass(const Tree& tree, const Model& model, double rate) {
   const Families families = OrderChildren(tree);
-  Plan plan{.slot_count = families.slot_count};
-  plan.steps.reserve(tree.nodes.size());
-  plan.tables.reserve(tree.nodes.size());
+  Traversal traversal{.slot_count = families.slot_count};
+  traversal.steps.reserve(tree.nodes.size());
+  traversal.tables.reserve(tree.nodes.size());
 
   struct Visit {
     uint32_t node;
@@ -85,11 +85,11 @@ Plan PlanOnePass(const Tree& tree, const Model& model, double rate) {
 
     Visit& parent = path[path.size() - 2];
     const int bits = model.BitsLostOver(node.length * rate);
-    Step step{.row = node.taxon, .table = static_cast<u32>(plan.tables.size())};
+    Step step{.row = node.taxon, .table = static_cast<u32>(traversal.tables.size())};
     Range factor = visit.product;
     if (node.child_count == 0) {
       step.flags = parent.children_done == 0 ? STEP_START | STEP_TIP : STEP_TIP;
-      if (parent.children_done == 0 && !plan.steps.empty()) {
+      if (parent.children_done == 0 && !traversal.steps.empty()) {
         step.flags |= STEP_STORE;
         step.slot = slots_in_use++;
       }
@@ -106,20 +106,21 @@ Plan PlanOnePass(const Tree& tree, const Model& model, double rate) {
     }
 
     parent.product.MultiplyBy(factor);
-    plan.needs_logarithms |= parent.product.spread > kMaxSpreadBits;
+    traversal.needs_logarithms |= parent.product.spread > kMaxSpreadBits;
     parent.rescaled = parent.product.floor > kRescaleBits;
     if (parent.rescaled) {
       step.flags |= STEP_RESCALE;
       parent.product.floor = parent.product.spread + 1;
     }
-    plan.steps.push_back(step);
-    plan.tables.push_back({node.length, node.child_count == 0 ? TABLE_TIP : TABLE_UP});
+    traversal.steps.push_back(step);
+    traversal.tables.push_back({node.length, node.child_count == 0 ? TABLE_TIP : TABLE_UP});
     ++parent.children_done;
     path.pop_back();
   }
-  plan.needs_logarithms |= path.back().product.spread + model.frequency_bits() > kMaxSpreadBits;
-  plan.steps.push_back({.flags = STEP_FREQUENCIES | STEP_TOTAL | STEP_ROOT});
-  return plan;
+  traversal.needs_logarithms |=
+      path.back().product.spread + model.frequency_bits() > kMaxSpreadBits;
+  traversal.steps.push_back({.flags = STEP_FREQUENCIES | STEP_TOTAL | STEP_ROOT});
+  return traversal;
 }
 
 }  // namespace quern::likelihood

@@ -1,5 +1,7 @@
 #pragma once
 
+// Turns a tree into the list of steps by which a kernel computes its likelihood.
+
 #include <cstddef>
 #include <cstdint>
 #include <vector>
@@ -22,7 +24,7 @@ struct Wanted {
 
 // A tree as a program for the machine of layout.h. Kernels never test for underflow: the planner
 // bounds how small each value can get, and asks for rescaling where that bound requires it.
-struct Plan {
+struct Traversal {
   std::vector<Step> steps;
   std::vector<Table> tables;
   uint32_t slot_count = 0;
@@ -37,10 +39,10 @@ struct Plan {
 
 // Felsenstein's pruning. The child that needs most slots goes first, so there are at most log2 of
 // the number of taxa.
-Plan PlanOnePass(const Tree& tree, const Model& model, double rate);
+Traversal PlanOnePass(const Tree& tree, const Model& model, double rate);
 
 // Pruning that keeps every inner node's vector, and then a pass from the root down that meets each
 // of them with the likelihood of the rest of the tree.
-Plan PlanTwoPasses(const Tree& tree, const Model& model, double rate, Wanted wanted);
+Traversal PlanTwoPasses(const Tree& tree, const Model& model, double rate, Wanted wanted);
 
 }  // namespace quern::likelihood

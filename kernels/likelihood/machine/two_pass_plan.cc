@@ -70,7 +70,7 @@ class TwoPassPlanner {
     plan_.steps.reserve(8 * forks_.size());
   }
 
-  Plan Make() && {
+  Traversal Make() && {
     jump_table_ = AddTable(0, TABLE_JUMP);
     for (Fork& fork : forks_) GoUp(fork);
     Add({.flags = STEP_FREQUENCIES | STEP_TOTAL | STEP_ROOT});
@@ -168,14 +168,14 @@ class TwoPassPlanner {
   const double rate_;
   const Wanted wanted_;
   std::vector<Fork> forks_;  // In post-order.
-  Plan plan_;
+  Traversal plan_;
   u32 jump_table_ = 0;
   u32 spare_slot_ = kDownSlot + 1;
 };
 
 }  // namespace
 
-Plan PlanTwoPasses(const Tree& tree, const Model& model, double rate, Wanted wanted) {
+Traversal PlanTwoPasses(const Tree& tree, const Model& model, double rate, Wanted wanted) {
   return TwoPassPlanner(tree, model, rate, wanted).Make();
 }
 

@@ -20,7 +20,7 @@ cc_library(
         "gamma_rates.cc",
         "gamma_rates.h",
         "model_string.cc",
-        "outline.cc",
+        "model_traits.cc",
         "protein_matrices.cc",
         "protein_matrices.h",
         "raxml.cc",
@@ -32,7 +32,7 @@ cc_library(
     hdrs = [
         "family.h",
         "model_string.h",
-        "outline.h",
+        "model_traits.h",
         "spec.h",
     ],
     deps = [

@@ -17,8 +17,9 @@ double ProductOfBases(std::span<const double> bases, size_t codon) {
          BaseFrequency(bases, codon, 2);
 }
 
-// With a frequency for each codon, selection makes up the difference between that and what mutation
-// alone would give, as in Yang and Nielsen's (2008) FMutSel.
+// The factor that the target codon contributes to a rate in Muse and Gaut's model: the frequency of
+// the new base. If every codon has its own frequency, selection makes up the difference between
+// that and what mutation alone would give, as in Yang and Nielsen's (2008) FMutSel.
 double MuseGautTarget(const Component& component, const Family::Change& change) {
   const Alphabet& codons = component.family->alphabet;
   const std::vector<double>& frequencies = component.frequencies.numbers;
@@ -35,7 +36,7 @@ double MuseGautTarget(const Component& component, const Family::Change& change) 
 
 // NaN unless there is exactly one solution.
 std::vector<double> StationaryFrequencies(std::span<const double> rates, Eigen::Index states) {
-  // Read by columns, this is the transpose.
+  // Eigen reads by columns, so this is the transpose.
   Eigen::MatrixXd balance = Eigen::Map<const Eigen::MatrixXd>(rates.data(), states, states);
   balance /= balance.maxCoeff();
   balance.diagonal() = -balance.colwise().sum().eval();

@@ -8,32 +8,32 @@
 #include "absl/strings/str_format.h"
 #include "base/errors.h"
 #include "base/status_macros.h"
-#include "kernels/likelihood/model/outline.h"
+#include "kernels/likelihood/model/model_traits.h"
 #include "kernels/likelihood/model/raxml.h"
 
 namespace quern::likelihood {
 namespace {
 
 // Keeps a base that the data lack from making given codon frequencies unreachable.
-constexpr double kLeastBias = 1e-4;
+constexpr double kMinBias = 1e-4;
 
 // `positions` is 3 for the bases at each position of the codons, or 1 for all together.
-std::vector<double> CountBases(const Alphabet& codons, std::span<const double> counted,
+std::vector<double> CountBases(const Alphabet& codons, std::span<const double> empirical,
                                size_t positions) {
   std::vector<double> bases(4 * positions);
   for (size_t state = 0; state < codons.size(); ++state) {
     for (const int position : {0, 1, 2}) {
       bases[position % positions * 4 + BaseAt(codons.CodonOf(state), position)] +=
-          counted[state] * positions / 3;
+          empirical[state] * positions / 3;
     }
   }
   return bases;
 }
 
 absl::StatusOr<Values> ReadFrequencies(const Scanner& in, const Term& term, const Family& family,
-                                       std::span<const double> counted) {
+                                       std::span<const double> empirical) {
   const Alphabet& alphabet = family.alphabet;
-  const std::string name = term.PlainName();
+  const std::string name = term.CanonicalName();
   const bool is_of_bases =
       (name == "F1X4" || name == "F3X4") && alphabet.kind() == DataKind::kCodon;
   if (!is_of_bases && name != "F" && name != "FO" && name != "FQ" && name != "FU") {
@@ -50,8 +50,8 @@ absl::StatusOr<Values> ReadFrequencies(const Scanner& in, const Term& term, cons
     }
     if (name == "FQ" || name == "FU")
       return Values{std::vector(alphabet.size(), 1.0 / alphabet.size())};
-    if (is_of_bases) return Values{CountBases(alphabet, counted, name[1] - '0')};
-    return Values{.numbers = {counted.begin(), counted.end()}, .is_free = name == "FO"};
+    if (is_of_bases) return Values{CountBases(alphabet, empirical, name[1] - '0')};
+    return Values{.numbers = {empirical.begin(), empirical.end()}, .is_free = name == "FO"};
   }
 
   const size_t run = is_of_bases ? 4 : alphabet.size();
@@ -94,8 +94,8 @@ absl::StatusOr<Component> ParseComponent(const Scanner& in, const Term& matrix,
   const Family& family = *component.family;
   ASSIGN_OR_RETURN(component.parameters, ReadParameters(in, matrix, family));
   if (family.target == Family::Target::kBase) {
-    component.mutation_bias = CountBases(context.alphabet, context.counted, 1);
-    for (double& base : component.mutation_bias) base = std::max(base, kLeastBias);
+    component.mutation_bias = CountBases(context.alphabet, context.empirical, 1);
+    for (double& base : component.mutation_bias) base = std::max(base, kMinBias);
   }
 
   Term implied{.start = matrix.start};
@@ -106,7 +106,7 @@ absl::StatusOr<Component> ParseComponent(const Scanner& in, const Term& matrix,
     frequencies = &implied;
   }
   ASSIGN_OR_RETURN(component.frequencies,
-                   ReadFrequencies(in, *frequencies, family, context.counted));
+                   ReadFrequencies(in, *frequencies, family, context.empirical));
   return component;
 }
 

@@ -1,5 +1,8 @@
 #pragma once
 
+// Interprets the part of a model string that gives one rate matrix and its frequencies. In these
+// functions, `in` is only used to locate errors.
+
 #include <cstddef>
 #include <span>
 #include <string_view>
@@ -10,13 +13,11 @@
 #include "kernels/likelihood/model/spec.h"
 #include "kernels/likelihood/model/syntax.h"
 
-// The part of a model string that gives one rate matrix and its frequencies. `in` only places
-// errors.
 namespace quern::likelihood {
 
 struct ComponentContext {
   const Alphabet& alphabet;
-  std::span<const double> counted;  // The frequencies of its states in the data.
+  std::span<const double> empirical;  // The empirical frequencies of its states.
   const Matrices& matrices;
   bool has_raxml_modifier = false;
 };
@@ -27,11 +28,11 @@ absl::StatusOr<Component> ParseComponent(const Scanner& in, const Term& matrix,
 
 absl::Status ExpectValues(const Scanner& in, const Term& term, size_t count);
 
-// The term's values, or if it has none, free ones that begin at `start`.
+// The term's values, or if it has none, free values that begin at `start`.
 absl::StatusOr<Values> GivenOrFree(const Scanner& in, const Term& term,
                                    const std::vector<double>& start);
 
-// Makes shares that nearly sum to 1 do so. `other_sum` is a second total that will do.
+// Scales `shares` to sum to 1. It is an error unless their sum is already near 1 or `other_sum`.
 absl::Status Normalise(const Scanner& in, size_t start, std::string_view subject,
                        std::span<double> shares, double other_sum = 1);
 

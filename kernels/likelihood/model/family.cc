@@ -15,7 +15,7 @@
 namespace quern::likelihood {
 namespace {
 
-struct Named {
+struct BuiltInModel {
   std::string_view name;
   DataKind kind;
   std::string_view frequency_modifier;
@@ -26,7 +26,7 @@ struct Named {
 
 using enum DataKind;
 
-constexpr Named kNamed[] = {
+constexpr BuiltInModel kBuiltInModels[] = {
     {"JC", kDna, "FQ", "000000"},
     {"JC69", kDna, "FQ", "000000"},
     {"F81", kDna, "F", "000000"},
@@ -74,7 +74,7 @@ constexpr Named kNamed[] = {
     {"ORDERED", kMorphology, "FQ"},
 };
 
-// Those of RAxML-NG, ModelTest and IQ-TREE.
+// Other names for the same models, in RAxML-NG, ModelTest and IQ-TREE.
 constexpr std::pair<std::string_view, std::string_view> kAliases[] = {
     {"TN93ef", "TNe"},   {"TrNef", "TNe"},   {"TNef", "TNe"},     {"TrNe", "TNe"},
     {"TPM1", "K81"},     {"K81uf", "K81u"},  {"K3Puf", "K81u"},   {"TPM1u", "K81u"},
@@ -84,7 +84,7 @@ constexpr std::pair<std::string_view, std::string_view> kAliases[] = {
     {"TIM3ef", "TIM3e"}, {"TIM3uf", "TIM3"}, {"TVMef", "TVMe"},   {"BIN", "GTR2"},
 };
 
-// RAxML-NG's MULTI5_MK and MULTI5_GTR. There are no states for any other name.
+// RAxML-NG's MULTI5_MK and MULTI5_GTR. `states` is 0 for any other name.
 struct Multistate {
   size_t states = 0;
   bool has_equal_rates = false;
@@ -102,13 +102,14 @@ Multistate ReadMultistate(std::string_view written) {
   return {is_known ? states : 0, has_equal_rates};
 }
 
-const Named* FindNamed(std::string_view name) {
+const BuiltInModel* FindBuiltIn(std::string_view name) {
   for (const auto& [alias, plain] : kAliases) {
     if (absl::EqualsIgnoreCase(alias, name)) name = plain;
   }
-  const Named* found = std::ranges::find_if(
-      kNamed, [&](const Named& named) { return absl::EqualsIgnoreCase(named.name, name); });
-  return found == std::end(kNamed) ? nullptr : found;
+  const BuiltInModel* found = std::ranges::find_if(
+      kBuiltInModels,
+      [&](const BuiltInModel& built_in) { return absl::EqualsIgnoreCase(built_in.name, name); });
+  return found == std::end(kBuiltInModels) ? nullptr : found;
 }
 
 // `describe` fills in a change, or sets its constant to 0 if it cannot happen.
@@ -239,7 +240,7 @@ std::optional<DataKind> Family::KindOf(std::string_view name, const Matrices& ma
     if (states >= 60) return kCodon;
     return states == 2 ? kBinary : states == 4 ? kDna : states == 20 ? kProtein : kMorphology;
   }
-  if (const Named* named = FindNamed(name)) return named->kind;
+  if (const BuiltInModel* built_in = FindBuiltIn(name)) return built_in->kind;
   return ReadMultistate(name).states > 0 ? std::optional(kMorphology) : std::nullopt;
 }
 
@@ -256,27 +257,27 @@ absl::StatusOr<std::shared_ptr<const Family>> Family::Find(std::string_view name
     RETURN_IF_ERROR(AddFileChanges(*family, own->second));
     return family;
   }
-  if (FindNamed(name) == nullptr) {
+  if (FindBuiltIn(name) == nullptr) {
     RETURN_IF_ERROR(AddMultistateChanges(*family, ReadMultistate(name)));
     return family;
   }
-  const Named& named = *FindNamed(name);
-  family->name = named.name;
-  family->frequency_modifier = named.frequency_modifier;
-  if (named.published != nullptr) {
-    ASSIGN_OR_RETURN(const MatrixFile file, ReadMatrixFile(*named.published));
+  const BuiltInModel& built_in = *FindBuiltIn(name);
+  family->name = built_in.name;
+  family->frequency_modifier = built_in.frequency_modifier;
+  if (built_in.published != nullptr) {
+    ASSIGN_OR_RETURN(const MatrixFile file, ReadMatrixFile(*built_in.published));
     RETURN_IF_ERROR(AddFileChanges(*family, file));
-  } else if (named.name == "UNREST") {
+  } else if (built_in.name == "UNREST") {
     AddUnrestrictedChanges(*family);
-  } else if (named.name == "PROTGTR") {
+  } else if (built_in.name == "PROTGTR") {
     AddReversibleChanges(*family);
-  } else if (named.kind == kDna) {
-    AddDnaChanges(*family, named.pairs);
-  } else if (named.kind == kCodon) {
+  } else if (built_in.kind == kDna) {
+    AddDnaChanges(*family, built_in.pairs);
+  } else if (built_in.kind == kCodon) {
     AddCodonChanges(*family);
   } else {
     AddChanges(*family, [&](Change& change) {
-      change.constant = named.name != "ORDERED" || std::abs(change.from - change.to) == 1;
+      change.constant = built_in.name != "ORDERED" || std::abs(change.from - change.to) == 1;
     });
   }
   return family;

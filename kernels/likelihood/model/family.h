@@ -1,5 +1,8 @@
 #pragma once
 
+// The substitution models by name, such as HKY, LG and GY, and the structure of their rate
+// matrices.
+
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -16,35 +19,38 @@
 
 namespace quern::likelihood {
 
-// Published values are rounded, so shares may miss 1 by this much before they are normalised.
+// Published values are rounded, so frequencies and weights may miss a sum of 1 by this much.
 inline constexpr double kSumTolerance = 0.01;
 
-// A user's own, by name.
+// The user's own matrices, by name.
 using Matrices = std::map<std::string, MatrixFile, std::less<>>;
 
 // Rate matrices that differ only in their parameters and frequencies, such as all of HKY.
 struct Family {
-  // Its rate is the constant, times the parameters named, times what `target` says.
+  // A possible substitution. Its rate is the product of the constant, the parameters that it names,
+  // and the frequency that `target` selects.
   struct Change {
     uint8_t from;
     uint8_t to;
     double constant = 1;
-    std::array<uint16_t, 2> parameters{};  // From 1; 0 for none.
+    std::array<uint16_t, 2> parameters{};  // Indices from 1, or 0 for none.
   };
 
   enum class Target : uint8_t {
     kState,    // The new state's frequency.
-    kBase,     // That of the codon's new base.
-    kNothing,  // The process need not be reversible.
+    kBase,     // The frequency of the codon's new base.
+    kNothing,  // No frequency. The process need not be reversible.
   };
 
-  // What kind of data the name is for; nothing if it is unknown. A user's name comes first.
+  // The kind of data that the name is for, or nothing if it is unknown. A user's matrix hides a
+  // built-in one.
   static std::optional<DataKind> KindOf(std::string_view name, const Matrices& matrices);
 
   // How many states the name is for, as in MULTI5_MK; 0 if the data decide.
   static size_t StateCountOf(std::string_view name, const Matrices& matrices);
 
-  // The alphabet is of the name's kind. The error only states the problem.
+  // The alphabet must be of the name's kind. An error has no subject or place; the caller adds
+  // those.
   static absl::StatusOr<std::shared_ptr<const Family>> Find(std::string_view name,
                                                             const Alphabet& alphabet,
                                                             const Matrices& matrices);
@@ -57,10 +63,10 @@ struct Family {
   std::vector<double> typical_parameters;
   // Whether the last parameter may be left out, and is then 1.
   bool has_reference_parameter = false;
-  // For DNA without one, the parameter of each class of equal rates, in the order of AC, AG, AT,
-  // CG, CT and GT.
+  // For a DNA model with no reference parameter: the parameter of each class of equal rates, in
+  // order of first occurrence among AC, AG, AT, CG, CT and GT.
   std::vector<uint8_t> rate_classes;
-  // The frequencies that its name implies: these, or else those of a modifier such as "FQ".
+  // The default frequencies: these, or if there are none, those of a modifier such as "FQ".
   std::vector<double> frequencies;
   std::string_view frequency_modifier;
 };

@@ -1,5 +1,7 @@
 #pragma once
 
+// Discrete gamma categories, for rate heterogeneity among sites.
+
 #include <vector>
 
 #include "kernels/likelihood/model/spec.h"

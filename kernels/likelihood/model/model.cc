@@ -12,7 +12,8 @@
 namespace quern::likelihood {
 namespace {
 
-// A rate matrix, scaled to one expected change for each unit of length, and uniformised.
+// A rate matrix, scaled to one expected substitution for each unit of length, and uniformised
+// (series.h).
 struct Process {
   size_t states;
   std::vector<double> frequencies;
@@ -21,8 +22,9 @@ struct Process {
   u32 longest_path = 1;
 };
 
-// Adds to `reached` whatever it leads to, and returns how many changes the furthest state took.
-u32 Spread(std::span<const StateSet> neighbours, StateSet& reached) {
+// Adds to `reached` every state that can be reached from it, and returns how many substitutions the
+// furthest takes.
+u32 ExtendReachable(std::span<const StateSet> neighbours, StateSet& reached) {
   u32 changes = 0;
   for (StateSet front = reached;; ++changes) {
     StateSet next = 0;
@@ -44,14 +46,14 @@ absl::StatusOr<Process> Uniformise(const Component& component) {
       if (process.jumps[from * states + to] > 0) neighbours[from] |= StateSet{1} << to;
     }
   }
-  Spread(neighbours, possible);
+  ExtendReachable(neighbours, possible);
 
   std::vector<double> exits(states);
   for (size_t from = 0; from < states; ++from) {
     const std::span row = std::span(process.jumps).subspan(from * states, states);
     StateSet reached = possible & StateSet{1} << from;
     if (reached == 0) std::ranges::fill(row, 0);
-    process.longest_path = std::max(process.longest_path, Spread(neighbours, reached));
+    process.longest_path = std::max(process.longest_path, ExtendReachable(neighbours, reached));
     exits[from] = std::accumulate(row.begin(), row.end(), 0.0);
   }
   const double fastest = std::ranges::max(exits);
@@ -162,8 +164,8 @@ absl::StatusOr<std::shared_ptr<const Model>> Model::Build(const ModelSpec& spec)
   return model;
 }
 
-// With x <= 1 jumps expected, a given path of n changes has a probability of at least
-// (rarest_jump * x)^n / (e * n!), and no longer time makes a state's chances worse.
+// With x <= 1 jumps expected, a given path of n changes has a probability of at least (rarest_jump
+// * x)^n / (e * n!). The bound for x = 1 also holds for longer branches.
 int Model::BitsLostOver(double length) const {
   if (length == 0) return 0;
   const double one_change = rarest_jump_ * std::min(length * slowest_speed_, 1.0);

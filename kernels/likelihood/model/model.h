@@ -1,5 +1,7 @@
 #pragma once
 
+// A substitution model with all its values fixed, in the form that kernels use.
+
 #include <cstddef>
 #include <memory>
 #include <span>
@@ -12,7 +14,6 @@
 
 namespace quern::likelihood {
 
-// A model with all its values, in the form that kernels use.
 class Model {
  public:
   static absl::StatusOr<std::shared_ptr<const Model>> Build(const ModelSpec& spec);
@@ -21,7 +22,8 @@ class Model {
 
   size_t states() const { return states_; }
   size_t stride() const { return StrideFor(states_); }
-  // Those with a weight above 0. The invariant sites are not among them.
+  // Each pair of a mixture component and a rate category that has a weight above 0. Invariant sites
+  // are not among them.
   std::span<const SiteClass> classes() const { return classes_; }
   bool omits_constant_sites() const { return omits_constant_sites_; }
 
@@ -29,7 +31,8 @@ class Model {
   // rate matrix its frequencies and the terms of series.h, as [term][to][from].
   const std::shared_ptr<const ResidentData>& constants() const { return constants_; }
 
-  // Every transition probability over the branch that is not 0 is at least 2^-result.
+  // A bound for deciding when to rescale: every nonzero transition probability over a branch of
+  // this length is at least 2^-result.
   int BitsLostOver(double length) const;
   // The same for the frequencies.
   int frequency_bits() const { return frequency_bits_; }
@@ -40,8 +43,8 @@ class Model {
   bool omits_constant_sites_ = false;
   std::shared_ptr<const ResidentData> constants_;
 
-  double slowest_speed_ = 0;  // Of those above 0.
-  double rarest_jump_ = 1;    // To another state, likewise.
+  double slowest_speed_ = 0;  // The smallest uniformisation rate above 0.
+  double rarest_jump_ = 1;    // The smallest probability above 0 of a jump to another state.
   int longest_path_ = 1;
   int frequency_bits_ = 0;
 };

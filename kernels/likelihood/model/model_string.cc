@@ -22,7 +22,7 @@ namespace {
 
 constexpr double kTypicalShape = 0.7;
 constexpr double kTypicalInvariantShare = 0.2;
-constexpr double kLeastScaler = 1e-6;
+constexpr double kMinScaler = 1e-6;
 
 bool GivesFrequencies(const Term& term) { return absl::ascii_toupper(term.name[0]) == 'F'; }
 
@@ -67,7 +67,7 @@ class ModelParser {
   }
 
   absl::Status ApplyModifier(const Term& term) {
-    std::string name = term.PlainName();
+    std::string name = term.CanonicalName();
     // RAxML-NG says whether a category has the mean of its slice or the median.
     if (name[0] == 'G' && (name.back() == 'M' || name.back() == 'A')) {
       spec_.has_gamma_medians = name.back() == 'A';
@@ -107,8 +107,8 @@ class ModelParser {
   absl::Status ApplyScaler(const Term& term) {
     RETURN_IF_ERROR(TakeOnce(term, scaler_));
     ASSIGN_OR_RETURN(spec_.length_scaler, GivenOrFree(in_, term, {1}));
-    if (spec_.length_scaler.numbers[0] >= kLeastScaler) return absl::OkStatus();
-    return in_.ErrorAt(term.start, absl::StrCat("the rate must be at least ", kLeastScaler));
+    if (spec_.length_scaler.numbers[0] >= kMinScaler) return absl::OkStatus();
+    return in_.ErrorAt(term.start, absl::StrCat("the rate must be at least ", kMinScaler));
   }
 
   absl::Status ApplyInvariantShare(const Term& term, bool is_counted) {
@@ -166,31 +166,32 @@ class ModelParser {
                      spec_.category_weights.numbers, 1 - spec_.InvariantShare());
   }
 
-  absl::Status AddMixture(std::span<const Phrase> phrases) {
+  absl::Status AddMixture(std::span<const TermList> term_lists) {
     const bool has_weights =
-        std::ranges::any_of(phrases, [](auto& one) { return one.weight.has_value(); });
-    spec_.component_weights.is_free = !has_weights && !spec_.pairs_categories && phrases.size() > 1;
+        std::ranges::any_of(term_lists, [](auto& one) { return one.weight.has_value(); });
+    spec_.component_weights.is_free =
+        !has_weights && !spec_.pairs_categories && term_lists.size() > 1;
     double weight_sum = 0;
-    for (const Phrase& phrase : phrases) {
+    for (const TermList& term_list : term_lists) {
       const Term* own_frequencies = nullptr;
-      for (const Term& term : std::span(phrase.terms).subspan(1)) {
+      for (const Term& term : std::span(term_list.terms).subspan(1)) {
         if (!GivesFrequencies(term))
           return in_.ErrorAt(term.start, "inside MIX, only +F may follow a model");
         RETURN_IF_ERROR(TakeOnce(term, own_frequencies));
       }
-      RETURN_IF_ERROR(AddComponent(phrase.terms[0],
+      RETURN_IF_ERROR(AddComponent(term_list.terms[0],
                                    own_frequencies != nullptr ? own_frequencies : frequencies_));
-      spec_.component_rates.numbers.push_back(phrase.rate.value_or(1));
-      weight_sum += spec_.component_weights.numbers.emplace_back(phrase.weight.value_or(1));
+      spec_.component_rates.numbers.push_back(term_list.rate.value_or(1));
+      weight_sum += spec_.component_weights.numbers.emplace_back(term_list.weight.value_or(1));
     }
     if (weight_sum == 0) return in_.ErrorAt(0, "the weights of the mixture are all 0");
     for (double& weight : spec_.component_weights.numbers) weight /= weight_sum;
-    TellComponentsApart();
+    PerturbComponents();
     return absl::OkStatus();
   }
 
-  // Components that began a fit alike would stay alike.
-  void TellComponentsApart() {
+  // Perturbs the starting values, since components that began a fit identical would stay so.
+  void PerturbComponents() {
     for (size_t i = 1; i < spec_.components.size(); ++i) {
       for (Values* values : {&spec_.components[i].parameters, &spec_.components[i].frequencies}) {
         if (values->is_free)
@@ -220,9 +221,9 @@ class ModelParser {
 }  // namespace
 
 absl::StatusOr<ModelSpec> ParseModel(std::string_view model, const Alphabet& alphabet,
-                                     std::span<const double> counted, const Matrices& matrices,
+                                     std::span<const double> empirical, const Matrices& matrices,
                                      double constant_share) {
-  return ModelParser(model, {alphabet, counted, matrices}, constant_share).Parse();
+  return ModelParser(model, {alphabet, empirical, matrices}, constant_share).Parse();
 }
 
 }  // namespace quern::likelihood

@@ -22,7 +22,7 @@ const Matrices& OwnMatrices() {
 
 // The data's frequencies rise evenly from the first state to the last.
 absl::StatusOr<ModelSpec> Parse(std::string_view text) {
-  ASSIGN_OR_RETURN(const DataNeeded data, DataNeededBy(text, OwnMatrices()));
+  ASSIGN_OR_RETURN(const DataRequirement data, DataRequirementOf(text, OwnMatrices()));
   const Alphabet alphabet = data.kind == DataKind::kDna ? Alphabet::Dna()
                             : data.kind == DataKind::kProtein
                                 ? Alphabet::Protein()

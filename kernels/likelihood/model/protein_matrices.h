@@ -1,8 +1,10 @@
 #pragma once
 
+// Published amino-acid exchangeabilities and frequencies, in PAML's format and the order
+// ARNDCQEGHILKMFPSTWYV.
+
 #include <string_view>
 
-// Published exchangeabilities and frequencies, in PAML's format and the order ARNDCQEGHILKMFPSTWYV.
 namespace quern::likelihood {
 
 extern const std::string_view kLg;

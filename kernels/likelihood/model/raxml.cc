@@ -8,9 +8,9 @@
 
 namespace quern::likelihood {
 
-bool HasRaxmlModifier(const Phrase& phrase) {
+bool HasRaxmlModifier(const TermList& term_list) {
   constexpr std::string_view kOwn[] = {"IU", "IO", "IC", "B", "BU", "BO", "ASC_LEWIS"};
-  return std::ranges::any_of(std::span(phrase.terms).subspan(1), [&](const Term& term) {
+  return std::ranges::any_of(std::span(term_list.terms).subspan(1), [&](const Term& term) {
     const std::string name = absl::AsciiStrToUpper(term.name);
     return std::ranges::count(kOwn, name) > 0 || !term.second_values.empty() ||
            (name.starts_with('G') && (name.ends_with('M') || name.ends_with('A')));

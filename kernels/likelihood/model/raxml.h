@@ -1,5 +1,7 @@
 #pragma once
 
+// Handles the places where RAxML-NG's model strings mean something other than IQ-TREE's.
+
 #include <string_view>
 #include <vector>
 
@@ -8,20 +10,20 @@
 #include "kernels/likelihood/model/family.h"
 #include "kernels/likelihood/model/syntax.h"
 
-// Where RAxML-NG's model strings mean something other than IQ-TREE's.
 namespace quern::likelihood {
 
 // Whether a modifier, such as +G4m, is written as only RAxML-NG writes it.
-bool HasRaxmlModifier(const Phrase& phrase);
+bool HasRaxmlModifier(const TermList& term_list);
 
-// RAxML-NG gives a value for every class of equal rates, the reference too, as in HKY{1/2}.
+// Whether the term has a value for every class of equal rates, including the reference, as in
+// RAxML-NG's HKY{1/2}.
 bool GivesEveryRate(const Term& matrix, const Family& family);
 
-// Such values as the family's parameters.
+// Converts such values to the family's parameters, which are relative to the reference.
 absl::StatusOr<std::vector<double>> RelativeRates(const Scanner& in, const Term& matrix,
                                                   const Family& family);
 
-// The modifier, such as "FQ", that a matrix without one stands for.
+// The frequency modifier, such as "FQ", that a matrix implies when none is written.
 absl::StatusOr<std::string_view> ImpliedFrequencies(const Scanner& in, const Term& matrix,
                                                     const Family& family, bool has_raxml_modifier);
 

@@ -1,20 +1,23 @@
 #pragma once
 
-// Transition probabilities by uniformisation. A process jumps at the constant speed of its fastest
-// state, and a jump follows the matrix R, which may also stay. After x expected jumps, the
-// probabilities are exp(-x) times the sum of x^k R^k / k!. No term is negative, so even the
-// smallest probabilities keep their precision, whether or not the process is reversible.
+// Transition probabilities by uniformisation. Compiles both as C++ and as kernel source.
+//
+// The process is treated as jumping at the constant rate of its fastest state, by a stochastic
+// matrix R that may also leave the state unchanged. After x expected jumps, the probabilities are
+// exp(-x) times the sum of x^k R^k / k!. No term is negative, so even the smallest probabilities
+// keep their precision, whether or not the process is reversible.
 
 #ifndef KERNEL_DIALECT
 #include "backends/dialect/host.h"
 namespace quern::likelihood {
 #endif
 
-// For x up to 1. An entry's first term may come as late as the longest path between two states, so
-// a series has that many more.
+// Enough terms for x up to 1. An entry's first nonzero term may come as late as the longest path
+// between two states, so a series has that many more.
 enum { SERIES_TERMS = 19 };
 
-// Sum `terms` at `jumps`, and then square the matrix `squarings` times.
+// Scaling and squaring: sum `terms` terms at x = `jumps`, and then square the matrix `squarings`
+// times.
 typedef struct {
   double jumps;
   u32 terms;
@@ -22,7 +25,7 @@ typedef struct {
 } Expansion;
 
 FUNCTION Expansion expand(double jumps, u32 longest_path) {
-  // After 2^64 jumps any process has forgotten where it began.
+  // After 2^64 jumps any process has reached its stationary distribution.
   const double capped = fmin(jumps, 18446744073709551616.0);
   const u32 squarings = capped > 1 ? (u32)(bits_of(capped) >> 52) - 1022 : 0;
   const double x = capped * double_of((u64)(1023 - squarings) << 52);

@@ -12,7 +12,7 @@
 namespace quern::likelihood {
 namespace {
 
-// All are fitted as logarithms, and a probability as that of its odds.
+// How a parameter maps to a Coordinate: by its logarithm, or for a probability by that of its odds.
 struct Scale {
   enum Kind : uint8_t { kPositive, kShares, kProbability };
 

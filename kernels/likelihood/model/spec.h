@@ -1,5 +1,7 @@
 #pragma once
 
+// A substitution model as its string describes it, with the parameters that are free to be fitted.
+
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -11,23 +13,23 @@
 
 namespace quern::likelihood {
 
-// Numbers that are given or fitted together.
+// A group of parameters that are all given or all free.
 struct Values {
   std::vector<double> numbers;
   bool is_free = false;
 };
 
-// A rate matrix of a model.
+// One rate matrix and its frequencies. A mixture has several.
 struct Component {
   std::shared_ptr<const Family> family;
   Values parameters;
-  // Of the states; or for codons of the bases, at all positions (4) or at each (12). None for the
-  // stationary frequencies of a process that is not reversible.
+  // Those of the states. For codons they may instead be those of the bases, for all positions (4
+  // values) or for each (12). Empty if a non-reversible process uses its stationary frequencies.
   Values frequencies;
   // Of the bases, for Muse and Gaut's model with a frequency for each codon.
   std::vector<double> mutation_bias;
 
-  // At the root.
+  // The frequencies of the states at the root.
   std::vector<double> StateFrequencies() const;
   // As [from][to], with 0 on the diagonal, and not scaled.
   std::vector<double> Rates() const;
@@ -38,21 +40,22 @@ struct RateCategory {
   double weight;
 };
 
-// Where a fit may search for one number, after it has been mapped onto the whole line.
+// A free parameter as the optimiser sees it, on a logarithmic scale, with its bounds.
 struct Coordinate {
   double value;
   double lowest;
   double highest;
 };
 
-// A model as its string describes it. Free values hold the start of a fit, or its result.
+// Free values hold the start of a fit, or its result.
 struct ModelSpec {
   std::vector<Component> components;
   // One for each component. The weights sum to 1; of rates, only the ratios matter.
   Values component_weights;
   Values component_rates;
 
-  // Rates among sites follow a gamma distribution if it has a shape, or else are listed.
+  // Rates among sites follow a gamma distribution if `gamma_shape` has a value (+G), and otherwise
+  // are listed (+R).
   size_t category_count = 1;
   Values gamma_shape;
   bool has_gamma_medians = false;
@@ -64,9 +67,9 @@ struct ModelSpec {
   Values invariant_share;  // Empty for none.
   bool omits_constant_sites = false;
 
-  // RAxML-NG's +B, which is the partition's rate rather than a part of its model. Empty for none.
+  // RAxML-NG's +B, which is the partition's rate rather than a part of its model. May be empty.
   Values length_scaler;
-  std::string character_map;  // Its +M, as written.
+  std::string character_map;  // RAxML-NG's +M, as written.
 
   // The weights and the invariant share sum to 1, and the mean rate of all sites is 1.
   std::vector<RateCategory> Categories() const;
@@ -74,11 +77,11 @@ struct ModelSpec {
     return invariant_share.numbers.empty() ? 0 : invariant_share.numbers[0];
   }
 
-  // One for each free number.
+  // One for each free parameter. At() gives the model for other values of them.
   std::vector<Coordinate> Coordinates() const;
   ModelSpec At(std::span<const double> coordinates) const;
 
-  // A string that gives every value.
+  // A model string that gives every value.
   std::string Describe() const;
 };
 

@@ -62,22 +62,22 @@ absl::StatusOr<Term> ReadTerm(Scanner& in, bool is_modifier = false) {
   return term;
 }
 
-absl::Status ReadModifiers(Scanner& in, Phrase& phrase) {
+absl::Status ReadModifiers(Scanner& in, TermList& term_list) {
   for (in.SkipWhitespace(); in.Peek() == '+' || in.Peek() == '*'; in.SkipWhitespace()) {
     const bool is_star = in.Take() == '*';
-    ASSIGN_OR_RETURN(phrase.terms.emplace_back(), ReadTerm(in, /*is_modifier=*/true));
-    phrase.terms.back().follows_star = is_star;
+    ASSIGN_OR_RETURN(term_list.terms.emplace_back(), ReadTerm(in, /*is_modifier=*/true));
+    term_list.terms.back().follows_star = is_star;
   }
   return absl::OkStatus();
 }
 
-absl::Status ReadMixture(Scanner& in, std::vector<Phrase>& phrases) {
+absl::Status ReadMixture(Scanner& in, std::vector<TermList>& term_lists) {
   if (!ConsumeMark(in, '{')) return in.Expected("\"{\" and the models to mix");
   do {
-    Phrase& phrase = phrases.emplace_back();
-    ASSIGN_OR_RETURN(phrase.terms.emplace_back(), ReadTerm(in));
-    RETURN_IF_ERROR(ReadModifiers(in, phrase));
-    for (std::optional<double>* number : {&phrase.rate, &phrase.weight}) {
+    TermList& term_list = term_lists.emplace_back();
+    ASSIGN_OR_RETURN(term_list.terms.emplace_back(), ReadTerm(in));
+    RETURN_IF_ERROR(ReadModifiers(in, term_list));
+    for (std::optional<double>* number : {&term_list.rate, &term_list.weight}) {
       if (!ConsumeMark(in, ':')) break;
       ASSIGN_OR_RETURN(*number, ReadValue(in));
     }
@@ -87,7 +87,7 @@ absl::Status ReadMixture(Scanner& in, std::vector<Phrase>& phrases) {
 
 }  // namespace
 
-std::string Term::PlainName() const {
+std::string Term::CanonicalName() const {
   constexpr std::pair<std::string_view, std::string_view> kAliases[] = {
       {"FC", "F"}, {"F61", "F"}, {"FE", "FQ"}, {"IO", "I"},
       {"IU", "I"}, {"BO", "B"},  {"BU", "B"},  {"ASC_LEWIS", "ASC"},

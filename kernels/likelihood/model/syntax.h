@@ -1,5 +1,7 @@
 #pragma once
 
+// Splits a model string into its terms, without interpreting them.
+
 #include <cstddef>
 #include <optional>
 #include <string>
@@ -9,10 +11,9 @@
 #include "absl/status/statusor.h"
 #include "base/scanner.h"
 
-// The shape of a model string, apart from its meaning.
 namespace quern::likelihood {
 
-// Beyond this ratio the small rates drown in the rounding of the large ones.
+// Beyond this ratio, small rates are lost in the rounding of large ones.
 inline constexpr double kMaxModelValue = 1e6;
 
 // A piece between plus signs, such as G4{0.5}.
@@ -22,19 +23,20 @@ struct Term {
   std::vector<double> values;
   bool follows_star = false;
   size_t end = 0;
-  bool has_slashes = false;           // Between its values, instead of commas.
+  // Whether slashes separate its values, as in RAxML-NG, instead of commas.
+  bool has_slashes = false;
   std::vector<double> second_values;  // As in R2{rates}{weights}.
   // The braces of a character map hold these instead of values.
   std::string_view symbols;
   std::string_view gap_symbols;
 
   bool is_character_map() const { return !symbols.empty(); }
-  // A modifier's name in upper case, with RAxML-NG's spellings and IQ-TREE's second ones replaced.
-  std::string PlainName() const;
+  // A modifier's name in upper case, with aliases such as FC and IU replaced by the usual name.
+  std::string CanonicalName() const;
 };
 
-// A matrix and what modifies it.
-struct Phrase {
+// A matrix followed by its modifiers, such as HKY+F+G4.
+struct TermList {
   std::vector<Term> terms;
   // After colons, in a mixture.
   std::optional<double> rate;
@@ -42,8 +44,8 @@ struct Phrase {
 };
 
 struct ModelSyntax {
-  std::vector<Phrase> mixed;  // What MIX{...} holds, if that is the first term.
-  Phrase whole;
+  std::vector<TermList> mixed;  // The contents of MIX{...}, if that is the first term.
+  TermList whole;
 
   const Term& first_matrix() const { return (mixed.empty() ? whole : mixed[0]).terms[0]; }
 };

@@ -1,5 +1,7 @@
 #pragma once
 
+// Validates a session's commands, and tracks which buffers they use.
+
 #include <cstddef>
 #include <cstdint>
 #include <vector>

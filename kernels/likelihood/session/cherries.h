@@ -1,5 +1,8 @@
 #pragma once
 
+// Tracks the nodes that join two tips (cherries), whose partials a GPU recomputes instead of
+// storing.
+
 #include <optional>
 #include <vector>
 

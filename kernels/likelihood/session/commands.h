@@ -1,11 +1,12 @@
 #pragma once
 
+// The commands of a likelihood session. proto/quern/v1/likelihood_session.proto gives the meaning
+// of each. A command only borrows its arrays.
+
 #include <span>
 #include <variant>
 #include <vector>
 
-// What can be asked of a session. proto/quern/v1/likelihood_session.proto gives the meaning of
-// each. A command only borrows its arrays.
 namespace quern::likelihood::session {
 
 using Indices = std::span<const int>;

@@ -1,5 +1,7 @@
 #pragma once
 
+// The CPU's kernels for a session's scripts.
+
 #include <cstddef>
 
 #include "kernels/likelihood/session/layout.h"

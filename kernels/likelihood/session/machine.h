@@ -1,5 +1,7 @@
 #pragma once
 
+// The interface to the device that holds a session's memory and runs its scripts.
+
 #include <cstddef>
 #include <memory>
 #include <span>

@@ -1,5 +1,7 @@
 #pragma once
 
+// Reorders a session's updates of partials so that they read less memory.
+
 #include <vector>
 
 #include "kernels/likelihood/session/layout.h"

@@ -28,7 +28,7 @@ absl::Status Planner::Add(const Command& command) {
   return absl::OkStatus();
 }
 
-Plan Planner::Finish() {
+CompiledCommands Planner::Finish() {
   ++script_number_;
   return {writer_.Finish(), std::exchange(readers_, {})};
 }

@@ -1,5 +1,7 @@
 #pragma once
 
+// Compiles a session's commands into scripts for its device.
+
 #include <array>
 #include <functional>
 #include <memory>
@@ -14,7 +16,7 @@
 namespace quern::likelihood::session {
 
 // A script, and how to turn the numbers that it brings back into each answer.
-struct Plan {
+struct CompiledCommands {
   Script script;
   std::vector<std::function<std::vector<double>(Numbers all)>> readers;
 };
@@ -29,7 +31,7 @@ class Planner {
   absl::Status Add(const Command& command);
 
   // For the commands since the last call.
-  Plan Finish();
+  CompiledCommands Finish();
 
  private:
   void Write(const SetTipStates& command);
@@ -81,7 +83,7 @@ class Planner {
 
   uint64_t script_number_ = 1;
   ScriptWriter writer_;
-  decltype(Plan::readers) readers_;
+  decltype(CompiledCommands::readers) readers_;
 };
 
 }  // namespace quern::likelihood::session

@@ -1,5 +1,7 @@
 #pragma once
 
+// A script, which is all that a device is sent for some commands, and the class that writes one.
+
 #include <cstddef>
 #include <map>
 #include <span>

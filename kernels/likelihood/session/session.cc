@@ -9,19 +9,21 @@ namespace quern::likelihood::session {
 class Session::Runner final : public TaskFor<Answers> {
  public:
   explicit Runner(Session& session)
-      : session_(session), plan_(session.planner_.Finish()), numbers_(plan_.script.answer_count) {}
+      : session_(session),
+        compiled_(session.planner_.Finish()),
+        numbers_(compiled_.script.answer_count) {}
 
   absl::Status RunSlice() override {
     if (!std::exchange(has_begun_, true)) {
-      RETURN_IF_ERROR(session_.machine_->Begin(plan_.script, numbers_));
+      RETURN_IF_ERROR(session_.machine_->Begin(compiled_.script, numbers_));
     }
     return session_.pacer_.Run([&](double budget) { return RunWithin(budget); });
   }
 
-  bool done() const override { return has_begun_ && launch_ == plan_.script.launches.size(); }
+  bool done() const override { return has_begun_ && launch_ == compiled_.script.launches.size(); }
 
   double progress() const override {
-    return done() ? 1 : launch_ / (plan_.script.launches.size() + 1.0);
+    return done() ? 1 : launch_ / (compiled_.script.launches.size() + 1.0);
   }
 
   absl::Status Save(ArchiveWriter& /*checkpoint*/) const override { return NotAJob(); }
@@ -29,7 +31,7 @@ class Session::Runner final : public TaskFor<Answers> {
 
   Answers TakeResult() override {
     Answers answers;
-    for (const auto& read : plan_.readers) answers.push_back(read(numbers_));
+    for (const auto& read : compiled_.readers) answers.push_back(read(numbers_));
     return answers;
   }
 
@@ -46,7 +48,7 @@ class Session::Runner final : public TaskFor<Answers> {
     Machine& machine = *session_.machine_;
     double spent = 0;
     while (!done() && spent < budget) {
-      const Launch& launch = plan_.script.launches[launch_];
+      const Launch& launch = compiled_.script.launches[launch_];
       const size_t count = PiecesWithin(budget, launch.item_cost, launch.items - item_);
       RETURN_IF_ERROR(machine.Start(launch, item_, count));
       spent += std::max(count * launch.item_cost, budget / kMostLaunches);
@@ -58,7 +60,7 @@ class Session::Runner final : public TaskFor<Answers> {
   }
 
   Session& session_;
-  const Plan plan_;
+  const CompiledCommands compiled_;
   std::vector<double> numbers_;
   bool has_begun_ = false;
   size_t launch_ = 0;

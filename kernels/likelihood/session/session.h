@@ -1,5 +1,7 @@
 #pragma once
 
+// A likelihood session, on which the BEAGLE library is built.
+
 #include <memory>
 
 #include "absl/status/statusor.h"

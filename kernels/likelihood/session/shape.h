@@ -1,5 +1,7 @@
 #pragma once
 
+// The sizes of a session's buffers, and where they lie in its memory.
+
 #include <cstddef>
 #include <cstdint>
 

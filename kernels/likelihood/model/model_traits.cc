@@ -1,4 +1,4 @@
-#include "kernels/likelihood/model/outline.h"
+#include "kernels/likelihood/model/model_traits.h"
 
 #include <algorithm>
 #include <span>
@@ -16,7 +16,7 @@
 namespace quern::likelihood {
 namespace {
 
-constexpr std::string_view kForeignMatrices =
+constexpr std::string_view kUnbundledMatrices =
     "BLOSUM BLOSUM62 CPREV CPREV10 CPREV64 DCMUT DAYHOFF-DCMUT DEN EAL ELM EQUALIN FLAVI FLU GTR20 "
     "GTRX HIVB HIVW JONES JTTDCMUT JTT-DCMUT MTART MTINV MTMAM MTMET MTREV MTREV24 MTVER MTZOA "
     "NONREV PMB RTREV STMTREV VT AUTO GTR_UNLINKED LG4 LG4M LG4X CF4 C10 C20 C30 C40 C50 C60 CAT "
@@ -35,7 +35,7 @@ bool IsLieMarkovModel(std::string_view name) {
 }
 
 // RAxML-NG's +M{states}{gaps}, which ignores letter case as +Mi.
-absl::Status ReadCharacterMap(const Scanner& in, const Term& term, DataNeeded& data) {
+absl::Status ReadCharacterMap(const Scanner& in, const Term& term, DataRequirement& data) {
   if (data.kind != DataKind::kMorphology || data.states == 0 || !data.symbols.empty()) {
     return in.ErrorAt(term.start, "+M may stand once, after a model such as MULTI5_MK");
   }
@@ -51,13 +51,14 @@ absl::Status ReadCharacterMap(const Scanner& in, const Term& term, DataNeeded& d
 
 }  // namespace
 
-absl::StatusOr<DataNeeded> DataNeededBy(std::string_view model, const Matrices& matrices) {
+absl::StatusOr<DataRequirement> DataRequirementOf(std::string_view model,
+                                                  const Matrices& matrices) {
   Scanner in("model", model);
   ASSIGN_OR_RETURN(const ModelSyntax syntax, ReadModelSyntax(in));
   const Term& matrix = syntax.first_matrix();
   const std::optional<DataKind> kind = Family::KindOf(matrix.name, matrices);
   if (!kind) return in.ErrorAt(matrix.start, DescribeUnknownMatrix(matrix.name));
-  DataNeeded data{.kind = *kind};
+  DataRequirement data{.kind = *kind};
   if (*kind == DataKind::kMorphology) data.states = Family::StateCountOf(matrix.name, matrices);
   if (data.states > 0 && !matrices.contains(matrix.name)) data.gap_symbols = ".";
   for (const Term& term : std::span(syntax.whole.terms).subspan(1)) {
@@ -83,12 +84,12 @@ absl::StatusOr<Modifiers> ModifiersOf(std::string_view model) {
   return modifiers;
 }
 
-bool IsForeignMatrix(std::string_view name) {
+bool IsUnbundledMatrix(std::string_view name) {
   // Such a word is more likely a gene's name, as ex2 or cat is.
   if (name.size() <= 4 && std::ranges::none_of(name, absl::ascii_isupper)) return false;
   const std::string upper = absl::AsciiStrToUpper(name);
   // RAxML adds F or X for counted or fitted frequencies.
-  for (const std::string_view foreign : absl::StrSplit(kForeignMatrices, ' ')) {
+  for (const std::string_view foreign : absl::StrSplit(kUnbundledMatrices, ' ')) {
     std::string_view rest = upper;
     if (absl::ConsumePrefix(&rest, foreign) && (rest.empty() || rest == "F" || rest == "X")) {
       return true;
@@ -102,7 +103,7 @@ bool IsForeignMatrix(std::string_view name) {
 
 std::string DescribeUnknownMatrix(std::string_view name) {
   return absl::StrCat(Quote(name),
-                      IsForeignMatrix(name)
+                      IsUnbundledMatrix(name)
                           ? " is not built in; give its matrix under that name (--matrix NAME=FILE)"
                           : " is neither a model, such as GTR, LG, GY, GTR2 or MK, nor one of the "
                             "request's matrices");

@@ -44,7 +44,7 @@ class BlockReader {
  private:
   struct Row {
     size_t index;
-    size_t block;  // The last that had it.
+    size_t block;  // The last block in which the taxon appeared.
   };
 
   const Scanner& in_;
