@@ -145,7 +145,7 @@ class ScriptTask final : public TaskFor<std::vector<Array>> {
   std::vector<Array> arrays_;  // By slot; without data if not yet made or no longer needed.
   uint64_t next_to_prepare_ = 0;
   uint64_t next_step_ = 0;
-  std::unique_ptr<TaskFor<formula::Results>> evaluation_;  // Of that step's formula.
+  std::unique_ptr<TaskFor<formula::Results>> evaluation_;  // The running formula, if any.
 };
 
 double BytesOf(const Slot& slot) {

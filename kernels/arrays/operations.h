@@ -23,7 +23,7 @@ enum class Parameter : uint8_t {
   kCount,
   kSeed,
   kReal,
-  kElement,     // Of the type that the step names.
+  kElement,     // A value of the type that the step names.
   kDifference,  // The difference between two elements of that type.
   kFormula,     // Always the last.
 };

@@ -71,7 +71,7 @@ typedef struct {
   u32 carry;   // That number's quotient by 2^depth, minus that of the window's start: 0 or 1.
   u32 length;
   u32 first_mod_9;
-  u32 first_bit;  // In its look-ahead vector.
+  u32 first_bit;  // The first number's bit in its look-ahead vector.
   u32 vector;     // The index of that vector, or one too large if the class has none.
 } Progression;
 

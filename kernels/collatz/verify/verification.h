@@ -37,7 +37,7 @@ struct Exception {
 // The audit figures of docs/collatz.md, for the walks of more than LONG_WALK halvings.
 struct LongWalks {
   uint64_t count = 0;
-  uint64_t sum = 0;  // Of long_walk_term.
+  uint64_t sum = 0;  // The sum of their long_walk_term, mod 2^64.
 
   void Add(const LongWalks& other) {
     count += other.count;

@@ -20,7 +20,7 @@ namespace quern::likelihood {
 // and deleted taxa are pruned. Nesting has no limit.
 class NewickReader {
  public:
-  // In all the trees together.
+  // The limit for all of a file's trees together.
   static constexpr size_t kMaxNodes = 50'000'000;
 
   // A NEXUS TRANSLATE table, from labels to taxa. Any other label is a taxon's name.
@@ -29,7 +29,7 @@ class NewickReader {
   NewickReader(Scanner& in, const Taxa& taxa, std::optional<double> default_length)
       : in_(in), taxa_(taxa), default_length_(default_length) {}
 
-  // From its "(" to its ";".
+  // Reads one tree, from its "(" to its ";".
   absl::StatusOr<Tree> ReadTree(const Translation& translation = {});
 
   // Lets the number n stand for the nth taxon that `list` returns, unless some of those taxa are

@@ -229,7 +229,7 @@ class NexusReader {
   std::vector<NexusCommand> commands_;
   SequenceFile file_;
   std::vector<std::string> numbered_;  // The names of the taxa, by number.
-  std::vector<uint32_t> numbers_;      // Of each row's taxon.
+  std::vector<uint32_t> numbers_;      // The number of each row's taxon.
 };
 
 }  // namespace

@@ -44,7 +44,7 @@ struct Layout {
 
   bool is_sequential = false;
   std::vector<Row> rows;
-  std::vector<uint32_t> row_of_line;  // Of the lines that it uses.
+  std::vector<uint32_t> row_of_line;  // May stop short of the last line.
 
   void StartRow(const Line& line, NameEnd end) {
     const std::string_view text = line.text;

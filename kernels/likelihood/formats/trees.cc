@@ -45,7 +45,7 @@ class NexusTreeReader {
     return command == "tree" || command == "utree" ? ReadTree() : SkipCommand(in_);
   }
 
-  // In the order of their numbers.
+  // The taxa that numbers in a tree stand for, in order.
   std::vector<std::string> ListTaxa() {
     if (!own_taxa_.labels().empty() || (own_taxa_.count() > 0 && !has_matrix_)) {
       return own_taxa_.labels();

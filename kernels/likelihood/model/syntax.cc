@@ -24,7 +24,7 @@ absl::StatusOr<double> ReadValue(Scanner& in) {
   return in.ErrorAt(start, absl::StrFormat("a value must be from 0 to %.0f", kMaxModelValue));
 }
 
-// From after the opening brace.
+// The scanner stands after the opening brace.
 absl::Status ReadValues(Scanner& in, Term& term, std::vector<double>& values) {
   do {
     ASSIGN_OR_RETURN(values.emplace_back(), ReadValue(in));
