@@ -56,7 +56,7 @@ TEST(GpuScan, CarriesSegmentsThroughFurtherLaunches) {
     }
     const Array array = OnHost(U64, numbers), flags = OnHost(U32, starts);
     for (const uint32_t max_polls : {0, 1}) {
-      EXPECT_TRUE(Scanned<u64>(*gpu, max_polls, array, {.starts = &flags}) == expected)
+      EXPECT_TRUE(Scanned<u64>(*gpu, max_polls, array, {.head_flags = &flags}) == expected)
           << gpu->info().id;
     }
   }
