@@ -43,7 +43,7 @@ cc_library(
         "@env//:expat",
         "@env//:isal",
         "@env//:zip",
-        "@env//:zlib_ng",
+        "@env//:zlib",
     ],
 )
 

@@ -1,9 +1,13 @@
+// libzip reads and writes the archive's structure. ISA-L compresses and expands the parts, since
+// zlib takes over three times as long for a sheet. zlib only supplies two helpers that ISA-L lacks.
+
 #include "kernels/formula/workbook/package.h"
 
+#include <isa-l/crc.h>
 #include <isa-l/igzip_lib.h>
 #include <sys/mman.h>
 #include <zip.h>
-#include <zlib-ng.h>
+#include <zlib.h>
 
 #include <deque>
 #include <memory>
@@ -11,7 +15,6 @@
 #include <stdexcept>
 #include <thread>
 
-#include "absl/cleanup/cleanup.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "base/errors.h"
@@ -22,7 +25,6 @@ namespace quern::formula {
 namespace {
 
 constexpr int64_t kMaxParts = 20'000;
-constexpr int kRawStream = -MAX_WBITS;
 
 using Archive = std::unique_ptr<zip_t, decltype([](zip_t* archive) { zip_discard(archive); })>;
 using ZipSource =
@@ -60,21 +62,26 @@ std::jthread MapInBackground(std::span<uint8_t> pages) {
   });
 }
 
-// Returns whether the stream fills `plain` exactly. zlib-ng takes half the time that libzip does.
+// Returns whether the stream is whole and fills `plain` exactly.
 bool Inflate(zip_file_t* compressed, std::span<uint8_t> plain) {
-  zng_stream stream{.next_out = plain.data(), .avail_out = static_cast<uint32_t>(plain.size())};
+  const auto stream = std::make_unique<inflate_state>();
+  isal_inflate_init(stream.get());
+  stream->next_out = plain.data();
+  stream->avail_out = static_cast<uint32_t>(plain.size());
   std::vector<uint8_t> block(1 << 16);
-  int state = zng_inflateInit2(&stream, kRawStream);
-  const absl::Cleanup end = [&] { zng_inflateEnd(&stream); };
-  while (state == Z_OK) {
+  while (stream->block_state != ISAL_BLOCK_FINISH) {
     Yield();
-    if (stream.avail_in == 0) {
-      stream.next_in = block.data();
-      stream.avail_in = std::max<int64_t>(0, zip_fread(compressed, block.data(), block.size()));
+    if (stream->avail_in == 0) {
+      stream->next_in = block.data();
+      stream->avail_in = std::max<int64_t>(0, zip_fread(compressed, block.data(), block.size()));
     }
-    state = zng_inflate(&stream, Z_NO_FLUSH);
+    const auto position = [&] { return std::pair(stream->avail_in, stream->avail_out); };
+    const auto before = position();
+    if (isal_inflate(stream.get()) != ISAL_DECOMP_OK) return false;
+    // No progress means that the input has run out, or that the output is full too early.
+    if (position() == before && stream->block_state != ISAL_BLOCK_FINISH) return false;
   }
-  return state == Z_STREAM_END && stream.avail_out == 0;
+  return stream->avail_out == 0;
 }
 
 // Gives libzip a part that is compressed already.
@@ -84,7 +91,7 @@ class ReadyPart {
     for (const Deflated& stretch : stretches) {
       size_ += stretch.data.size();
       plain_size_ += stretch.plain_size;
-      crc_ = zng_crc32_combine(crc_, stretch.crc, static_cast<int64_t>(stretch.plain_size));
+      crc_ = crc32_combine(crc_, stretch.crc, static_cast<z_off_t>(stretch.plain_size));
     }
   }
 
@@ -119,11 +126,10 @@ class ReadyPart {
 }  // namespace
 
 Deflated Deflated::Of(std::string_view bytes, bool is_last) {
-  // ISA-L takes 40% of the time that zlib-ng does for as small a result.
   constexpr int kFlushBytes = 16;
   const auto* plain = reinterpret_cast<const uint8_t*>(bytes.data());
-  Deflated deflated{std::string(zng_compressBound(bytes.size()) + kFlushBytes, '\0'), bytes.size(),
-                    zng_crc32_z(0, plain, bytes.size())};
+  Deflated deflated{std::string(compressBound(bytes.size()) + kFlushBytes, '\0'), bytes.size(),
+                    crc32_gzip_refl(0, plain, bytes.size())};
   std::vector<uint8_t> scratch(ISAL_DEF_LVL1_DEFAULT);
   isal_zstream stream;
   isal_deflate_stateless_init(&stream);
@@ -186,7 +192,7 @@ absl::StatusOr<HostBuffer> Package::Read(std::string_view name) const {
   const bool is_whole = entry->second.is_deflated ? Inflate(file.get(), plain)
                                                   : zip_fread(file.get(), plain.data(),
                                                               plain.size()) == std::ssize(plain);
-  if (!is_whole || zng_crc32_z(0, plain.data(), plain.size()) != entry->second.crc) {
+  if (!is_whole || crc32_gzip_refl(0, plain.data(), plain.size()) != entry->second.crc) {
     return Damaged(Quote(name), "it does not have the size and checksum that the archive states");
   }
   return part;
