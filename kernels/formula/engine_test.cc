@@ -130,6 +130,11 @@ TEST(Formula, CashFlowsAndLookupsTakeBlanksAsExcelDoes) {
                  {"H2=MIRR({-5,-3},0.1,B2)", "-1|-1|-1"}});
 }
 
+// The rate is exactly 0, and a double root, at which Excel's iteration stops 1.1e-7 away.
+TEST(Formula, TheInternalRateIsCloseEvenToADoubleRoot) {
+  ExpectResults("flow\n1\n-2\n1\n", {{"B2=ABS(IRR(A$2:A$4))<2E-8", "TRUE|TRUE|TRUE"}});
+}
+
 TEST(Formula, DeclinesTheCheckpointOfAnotherGrid) {
   Engine engine(TestCpu(), *TestCpu().AsCpu());
   const auto start = [&](std::string_view csv, const std::vector<std::string>& formulas) {

@@ -7,12 +7,14 @@ exports_files(["cell.h"])
 cc_library(
     name = "cells",
     srcs = [
+        "locale.cc",
         "text_pool.cc",
         "typed_text.cc",
         "value.cc",
     ],
     hdrs = [
         "cell.h",
+        "locale.h",
         "text_pool.h",
         "typed_text.h",
         "value.h",

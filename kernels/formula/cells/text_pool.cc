@@ -45,13 +45,13 @@ std::optional<double> MonthSpelt(std::string_view text) {
 }
 
 // A number, or #VALUE!.
-double NumberIn(std::string_view text, int epoch) {
+double NumberIn(std::string_view text, int epoch, const Locale& locale) {
   constexpr double kMarch1900 = 61;
   // As in Excel, a space may come before a number but not before a date.
-  if (text.starts_with(' ') && ReadDate(text).american) return error(ERROR_VALUE);
-  const std::optional<double> number = NumberSpelt(text);
+  if (text.starts_with(' ') && DateSpelt(text, locale)) return error(ERROR_VALUE);
+  const std::optional<double> number = NumberSpelt(text, locale);
   const std::optional<double> date = !number      ? MonthSpelt(text)
-                                     : epoch != 0 ? ReadDate(text).american
+                                     : epoch != 0 ? DateSpelt(text, locale)
                                                   : std::nullopt;
   if (!date) return number.value_or(error(ERROR_VALUE));
   const double days = *date - (epoch != 0 && *date < kMarch1900 ? epoch - 1 : epoch);
@@ -105,9 +105,19 @@ const TextFacts& TextPool::Facts(u32 id) {
   if (id >= facts_.size()) facts_.resize(id + 1);
   if (facts_[id].traits == 0) {
     const std::string_view text = texts_[id];
-    facts_[id] = {NumberIn(text, epoch_), folded_.Add(FoldCase(text)), 0, TraitsOf(text)};
+    facts_[id] = {NumberIn(text, epoch_, locale_), folded_.Add(FoldCase(text)), 0, TraitsOf(text)};
   }
   return facts_[id];
+}
+
+bool TextPool::ReadsDifferentlyIn(const Locale& other) const {
+  for (u32 id = 0; id < size(); ++id) {
+    YieldAfter();
+    const std::string_view text = texts_[id];
+    if (bits_of(NumberIn(text, epoch_, other)) != bits_of(NumberIn(text, epoch_, locale_)))
+      return true;
+  }
+  return false;
 }
 
 int TextPool::Collate(u32 a, u32 b) {

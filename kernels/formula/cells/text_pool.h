@@ -10,6 +10,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "base/archive.h"
 #include "kernels/formula/cells/cell.h"
+#include "kernels/formula/cells/locale.h"
 
 namespace quern::formula {
 
@@ -28,7 +29,7 @@ class TextPool {
  public:
   // The dates that texts spell count from `epoch` days after 30 December 1899. With 0 they are as
   // in Excel's usual system.
-  explicit TextPool(int epoch = 0) : epoch_(epoch) { Facts(content_of(Add(""))); }
+  explicit TextPool(int epoch = 0, Locale locale = {}) : epoch_(epoch), locale_(locale) { Facts(content_of(Add(""))); }
   TextPool(const TextPool&) = delete;
   TextPool& operator=(const TextPool&) = delete;
 
@@ -38,11 +39,14 @@ class TextPool {
   std::string_view text(u32 id) const { return texts_[id]; }
   std::string_view folded_text(u32 id) { return folded_[Facts(id).folded]; }
   int epoch() const { return epoch_; }
+  const Locale& locale() const { return locale_; }
   size_t size() const { return texts_.size(); }
   size_t bytes() const { return texts_.bytes() + folded_.bytes(); }
 
   const TextFacts& Facts(u32 id);
   int Collate(u32 a, u32 b);
+  // Whether any text would convert to another number in that locale.
+  bool ReadsDifferentlyIn(const Locale& other) const;
 
   // The facts of every text so far. Ranks take a sort, and make Collate quick.
   std::span<const TextFacts> Study(bool with_ranks);
@@ -68,6 +72,7 @@ class TextPool {
   void Rank();
 
   int epoch_;
+  Locale locale_;
   Strings texts_;
   Strings folded_;
   std::vector<TextFacts> facts_;

@@ -291,10 +291,23 @@ std::optional<double> ReadTime(std::string_view text) {
   return *seconds / kSecondsPerDay;
 }
 
-std::optional<double> NumberSpelt(std::string_view text) {
+std::optional<double> DateSpelt(std::string_view text, const Locale& locale) {
+  if (locale.date_order == DateOrder::kYmd) {
+    const std::optional<DateInDigits> digits = ReadDateInDigits(text);
+    if (digits && digits->ymd) return digits->ymd;
+  }
+  const Readings date =
+      locale.has_foreign_months ? ReadDate(WithEnglishMonth(text)) : ReadDate(text);
+  return locale.date_order == DateOrder::kDmy ? date.european : date.american;
+}
+
+std::optional<double> NumberSpelt(std::string_view text, const Locale& locale) {
   if (std::ranges::none_of(text, absl::ascii_isdigit)) return std::nullopt;
-  if (const std::optional<double> number = ReadNumber(text).american) return number;
-  if (const std::optional<double> date = ReadDate(text).american) return date;
+  const Readings readings = ReadNumber(text);
+  const std::optional<double> number =
+      locale.decimal_mark == DecimalMark::kPoint ? readings.american : readings.european;
+  if (number) return number;
+  if (const std::optional<double> date = DateSpelt(text, locale)) return date;
   return ReadTime(text);
 }
 

@@ -4,6 +4,8 @@
 #include <optional>
 #include <string_view>
 
+#include "kernels/formula/cells/locale.h"
+
 // The numbers that a spreadsheet sees in what people type.
 namespace quern::formula {
 
@@ -32,6 +34,10 @@ Readings ReadDate(std::string_view text);
 // Text in the shape of a date in digits that does not start with a four-digit year, such as 1/2/24,
 // with what it means in each order. It may be a date in none.
 struct DateInDigits {
+  std::optional<double> In(DateOrder order) const {
+    return order == DateOrder::kMdy ? mdy : order == DateOrder::kDmy ? dmy : ymd;
+  }
+
   std::optional<double> mdy, dmy, ymd;
   char separator = '/';
   bool has_short_year = false;
@@ -43,8 +49,11 @@ std::optional<DateInDigits> ReadDateInDigits(std::string_view text);
 // A time such as 13:05, 1:05:30.5, 1:05 PM or 1 PM, in days.
 std::optional<double> ReadTime(std::string_view text);
 
-// What arithmetic and criteria make of a text: a number, a date or a time, as American English
-// writes it. So 3/1/24 is in March, and 13/1/2024 is no date.
-std::optional<double> NumberSpelt(std::string_view text);
+// The serial number of a date as `locale` writes it.
+std::optional<double> DateSpelt(std::string_view text, const Locale& locale);
+
+// The number, date or time that arithmetic and criteria read in a text. In the default locale
+// 3/1/24 is in March, and 13/1/2024 is no date.
+std::optional<double> NumberSpelt(std::string_view text, const Locale& locale = {});
 
 }  // namespace quern::formula

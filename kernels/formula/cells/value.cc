@@ -13,12 +13,8 @@ namespace {
 
 constexpr std::array<std::string_view, 7> kErrorNames = {"#NULL!", "#DIV/0!", "#VALUE!", "#REF!",
                                                          "#NAME?", "#NUM!",   "#N/A"};
-}  // namespace
 
-std::string Spell(const TextPool& texts, double cell) {
-  if (is_text(cell)) return std::string(texts.text(content_of(cell)));
-  if (is_blank(cell)) return "";
-  if (is_logical(cell)) return content_of(cell) != 0 ? "TRUE" : "FALSE";
+std::string NumberToText(double cell) {
   if (std::abs(cell) < 1e15 && cell == std::floor(cell)) {
     return std::to_string(static_cast<int64_t>(cell));
   }
@@ -28,6 +24,17 @@ std::string Spell(const TextPool& texts, double cell) {
   return {digits.data(), std::to_chars(digits.begin(), digits.end(),
                                        ParseNumber(shown).value_or(cell), std::chars_format::fixed)
                              .ptr};
+}
+
+}  // namespace
+
+std::string Spell(const TextPool& texts, double cell) {
+  if (is_text(cell)) return std::string(texts.text(content_of(cell)));
+  if (is_blank(cell)) return "";
+  if (is_logical(cell)) return content_of(cell) != 0 ? "TRUE" : "FALSE";
+  std::string text = NumberToText(cell);
+  if (texts.locale().decimal_mark == DecimalMark::kComma) std::ranges::replace(text, '.', ',');
+  return text;
 }
 
 std::string_view ErrorName(double cell) { return kErrorNames[content_of(cell)]; }

@@ -9,6 +9,7 @@
 
 #include "absl/status/statusor.h"
 #include "base/errors.h"
+#include "kernels/formula/cells/locale.h"
 #include "kernels/formula/table/table.h"
 
 // Reads and writes tables as CSV. docs/tables.md gives the rules.
@@ -16,9 +17,6 @@ namespace quern::formula {
 
 inline constexpr size_t kMaxCsvCells = size_t{1} << 28;
 inline constexpr size_t kMaxCsvOutputBytes = size_t{4} << 30;
-
-enum class DateOrder : uint8_t { kMdy, kDmy, kYmd };
-enum class DecimalMark : uint8_t { kPoint, kComma };
 
 struct CsvOptions {
   // Otherwise quotes only protect separators, and "12" is a number.

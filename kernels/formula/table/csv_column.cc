@@ -1,7 +1,6 @@
 #include "kernels/formula/table/csv_column.h"
 
 #include <algorithm>
-#include <array>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
@@ -21,6 +20,12 @@ bool IsIpAddress(std::string_view text) {
   const auto is_byte = [](std::string_view part) { return part.size() < 3 || part <= "255"; };
   return std::ranges::count(text, '.') == 3 &&
          std::ranges::all_of(std::vector<std::string_view>(absl::StrSplit(text, '.')), is_byte);
+}
+
+std::string_view NameOf(DateOrder order) {
+  return order == DateOrder::kMdy   ? "month, day, year"
+         : order == DateOrder::kDmy ? "day, month, year"
+                                    : "year, month, day";
 }
 
 // Such as "12.5 kg".
@@ -166,12 +171,8 @@ std::optional<double> CsvColumn::ToDate(const Field& field) {
     return std::nullopt;
   }
   if (options_->date_order) {
-    constexpr std::array kNames = {"month, day, year", "day, month, year", "year, month, day"};
-    const auto order = static_cast<size_t>(*options_->date_order);
-    if (const std::optional<double> value = std::array{date->mdy, date->dmy, date->ymd}[order]) {
-      return value;
-    }
-    return Refuse(field, absl::StrCat("is no date in the order ", kNames[order]));
+    if (const std::optional<double> value = date->In(*options_->date_order)) return value;
+    return Refuse(field, absl::StrCat("is no date in the order ", NameOf(*options_->date_order)));
   }
   if (MayStartWithYear(*date)) {
     return Refuse(field, "could start with the year; say so or not with --dates ymd, dmy or mdy");

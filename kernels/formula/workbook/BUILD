@@ -6,10 +6,10 @@ cc_library(
     name = "workbook",
     srcs = [
         "assembly.cc",
-        "assembly.h",
         "file_kinds.cc",
         "file_kinds.h",
         "iso_8601.cc",
+        "locale_check.cc",
         "ods.cc",
         "ods_styles.cc",
         "ods_styles.h",
@@ -29,8 +29,10 @@ cc_library(
         "xml.cc",
     ],
     hdrs = [
+        "assembly.h",
         "format.h",
         "iso_8601.h",
+        "locale_check.h",
         "open_formula.h",
         "package.h",
         "sheet_draft.h",
@@ -40,10 +42,21 @@ cc_library(
     deps = [
         "//backends/cpu:try_in_parallel",
         "//kernels/formula/grid",
+        "//kernels/formula/interpreter",
         "@env//:expat",
         "@env//:isal",
         "@env//:zip",
         "@env//:zlib",
+    ],
+)
+
+cc_test(
+    name = "locale_check_test",
+    size = "small",
+    srcs = ["locale_check_test.cc"],
+    deps = [
+        ":workbook",
+        "//base:testing",
     ],
 )
 

@@ -9,6 +9,7 @@
 #include "base/work_context.h"
 #include "kernels/formula/workbook/assembly.h"
 #include "kernels/formula/workbook/file_kinds.h"
+#include "kernels/formula/workbook/locale_check.h"
 
 namespace quern::formula {
 namespace {
@@ -81,6 +82,10 @@ absl::StatusOr<Workbook> Workbook::Read(std::string_view bytes, const Options& o
   draft.names.seed = options.seed;
   ASSIGN_OR_RETURN(Grid grid, Assemble(draft, threads, reserve));
   return Workbook(std::move(package), std::move(draft), std::move(grid), threads);
+}
+
+absl::Status Workbook::CheckLocale(Grid& grid) {
+  return formula::CheckLocale(draft_, grid, draft_.warnings);
 }
 
 absl::Status Workbook::FindChanges(Grid& grid, double tolerance,

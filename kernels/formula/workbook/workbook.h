@@ -32,8 +32,10 @@ class Workbook {
   // With every formula pending or omitted. It may be moved out.
   Grid& grid() { return grid_; }
 
-  // These take that grid once it has been recalculated. Numbers whose relative difference is within
-  // the tolerance have not changed.
+  // The next three take that grid once it has been recalculated, and this one comes first. It omits
+  // or warns of the changed cells that depend on the locale, as locale_check.h describes.
+  absl::Status CheckLocale(Grid& grid);
+  // Reports each cell whose value has changed by more than the relative tolerance.
   absl::Status FindChanges(Grid& grid, double tolerance,
                            absl::FunctionRef<void(const Change&)> report) const;
   // The file with fresh values, and all else as it was. If cells were omitted, it also asks a
