@@ -62,13 +62,13 @@ void Engine::AddWork(const Formula& formula, double rows, Demand& demand) const 
   double row_cost = 1;
   for (const Node& node : formula.nodes) {
     if (!node.varies) continue;
-    if (node.Is(Role::kText) || node.Is(Role::kJoin) || node.shape == Shape::kArray) {
+    if (node.Calls(&Function::needs_characters) || node.shape == Shape::kArray) {
       demand.copied_bytes += 2 * column_bytes;  // The host does it, whatever the device.
       return;
     }
-    row_cost += node.function == nullptr     ? 1
-                : node.function->is_scalar() ? node.function->cost
-                                             : kRangeCost;
+    row_cost += node.function == nullptr   ? 1
+                : node.function->is_scalar ? node.function->cost
+                                           : kRangeCost;
   }
   demand.double_operations += (is_gpu ? 2 : 6) * rows * row_cost;
 }

@@ -118,7 +118,7 @@ TEST(FormulaProperty, EveryNumericFunctionMatchesTheReference) {
   constexpr std::array<std::string_view, 3> kArguments = {"B2", "ROUND(A2)", "ROUND(ABS(C2))"};
   std::vector<std::string> calls;
   for (const Function& function : AllFunctions()) {
-    if (function.role != Role::kNumeric || !function.is_public()) continue;
+    if (!function.is_numeric || !function.is_public()) continue;
     std::vector<std::string_view> arguments;
     arguments.reserve(function.parameters.size());
     for (size_t i = 0; i < function.parameters.size(); ++i)

@@ -21,7 +21,8 @@ struct Processors {
 
 // How a group was computed.
 struct Placement {
-  enum class Way : uint8_t { kReused, kGpu, kVectors, kInterpreter };
+  // Checkpoints store these numbers.
+  enum class Way : uint8_t { kReused = 0, kGpu = 1, kVectors = 2, kInterpreter = 3 };
 
   Way way = Way::kReused;
   std::string reason;  // Why not in a way that is earlier in that list, if there was one.

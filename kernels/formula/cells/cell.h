@@ -18,7 +18,16 @@ inline void yield_after(i64 steps) { YieldAfter(steps); }
 // Hardware makes no NaNs that begin like these.
 enum { TYPE_BLANK = 0x7FF9, TYPE_LOGICAL = 0x7FFA, TYPE_TEXT = 0x7FFB, TYPE_ERROR = 0x7FFC };
 
-enum { ERROR_NULL, ERROR_DIV0, ERROR_VALUE, ERROR_REF, ERROR_NAME, ERROR_NUM, ERROR_NA };
+// The payloads of errors. Saved columns store these numbers, and criteria order errors by them.
+enum {
+  ERROR_NULL = 0,
+  ERROR_DIV0 = 1,
+  ERROR_VALUE = 2,
+  ERROR_REF = 3,
+  ERROR_NAME = 4,
+  ERROR_NUM = 5,
+  ERROR_NA = 6
+};
 
 enum {
   HAS_WILDCARDS = 1,

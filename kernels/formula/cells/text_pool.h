@@ -29,7 +29,9 @@ class TextPool {
  public:
   // The dates that texts spell count from `epoch` days after 30 December 1899. With 0 they are as
   // in Excel's usual system.
-  explicit TextPool(int epoch = 0, Locale locale = {}) : epoch_(epoch), locale_(locale) { Facts(content_of(Add(""))); }
+  explicit TextPool(int epoch = 0, Locale locale = {}) : epoch_(epoch), locale_(locale) {
+    Facts(content_of(Add("")));
+  }
   TextPool(const TextPool&) = delete;
   TextPool& operator=(const TextPool&) = delete;
 

@@ -88,7 +88,7 @@ bool BlockProgram::Run(int64_t first_row, std::span<double> results, Registers& 
   const Step::Kind last = plan_.steps.back().kind;
   const bool gives_no_blanks =
       last == kWindow || last == kGrouped ||
-      (last == kCall && plan_.group->formula.nodes.back().Is(Role::kNumeric));
+      (last == kCall && plan_.group->formula.nodes.back().Calls(&Function::is_numeric));
   bool is_all_settled = true;
   for (size_t done = 0; done < results.size(); done += kBlockRows) {
     const size_t count = std::min(kBlockRows, results.size() - done);
@@ -154,7 +154,7 @@ const double* BlockProgram::Compute(size_t index, int64_t row, size_t count,
       return each([&](int64_t i) { return CallSeries(index, row + i, i, registers); });
     case kOrder:
       return each([&, &sorted = binding.sorted.value()](int64_t i) {
-        return order_statistic(texts, function->fold, sorted.numbers.data(),
+        return order_statistic(texts, function->statistic, sorted.numbers.data(),
                                std::ssize(sorted.numbers), sorted.first_error, input[i]);
       });
     case kBisect:

@@ -77,7 +77,8 @@ template <int kFold>
       const double* head_cells = expands ? nullptr : NumbersAt(terms.x, top, rows);
       const double* tail_cells = head_cells == nullptr ? nullptr : NumbersAt(terms.x, bottom, rows);
       if (tail_cells != nullptr && !is_error(rest.first_error)) {
-        SlideOverNumbers<kFold>(head_cells, rest, tail_cells, function.symbol == "fn_average",
+        SlideOverNumbers<kFold>(head_cells, rest, tail_cells,
+                                function.intrinsic == Intrinsic::kAverage,
                                 results.subspan(done, rows));
         continue;
       }

@@ -212,9 +212,8 @@ FUNCTION double quick_row(bool* is_settled, Texts texts, i64 index PARAMETERS%6$
       case kRow:
         return "index + " + Integer(plan_.base_row);
       case kCall:
-        return function->role == Role::kNumeric
-                   ? ExactNumeric(plan_.node(index))
-                   : absl::StrFormat("%s(texts, %s)", function->symbol, inputs);
+        return function->is_numeric ? ExactNumeric(plan_.node(index))
+                                    : absl::StrFormat("%s(texts, %s)", function->symbol, inputs);
       case kFold:
         return Fold(index, statements);
       case kWindow:
@@ -223,7 +222,7 @@ FUNCTION double quick_row(bool* is_settled, Texts texts, i64 index PARAMETERS%6$
       case kSeries:
         return Series(index);
       case kOrder:
-        return absl::StrFormat("order_statistic(texts, %d, %s, %s)", function->fold,
+        return absl::StrFormat("order_statistic(texts, %d, %s, %s)", function->statistic,
                                AddParameters({"GLOBAL const double*", "i64", "double"},
                                              Supply{Supply::Kind::kSorted, index}),
                                inputs);
@@ -254,7 +253,7 @@ FUNCTION double quick_row(bool* is_settled, Texts texts, i64 index PARAMETERS%6$
   }
 
   std::string QuickNumeric(const Node& call) {
-    if (call.function->symbol == "op_divide") {
+    if (call.function->intrinsic == Intrinsic::kDivide) {
       // Division by zero loses the bet, so it needs no check here.
       if (plan_.steps[call.arguments[1]].kind != kConstant)
         return Each(call.arguments, "$0", " / ");
@@ -283,9 +282,9 @@ FUNCTION double quick_row(bool* is_settled, Texts texts, i64 index PARAMETERS%6$
     kernel_.needs_library |=
         step.kind != kConstant && node.function != nullptr && node.function->is_in_library;
     const auto is_likely_number = [&](uint32_t input) {
-      return plan_.contents[input] <= Content::kMostlyNumbers;
+      return IsLikelyNumber(plan_.contents[input]);
     };
-    if (step.kind == kCall && node.Is(Role::kNumeric) &&
+    if (step.kind == kCall && node.Calls(&Function::is_numeric) &&
         std::ranges::all_of(step.inputs, is_likely_number)) {
       for (size_t i = node.function->transparent_arguments; i < step.inputs.size(); ++i)
         Bet(step.inputs[i]);

@@ -62,10 +62,8 @@ class Planner {
       plan.reads_text = true;
       plan.orders_text |= step.kind == kBisect || node.function->orders_text;
     }
-    plan.may_be_unsettled |= step.kind >= kLookUp;
-    plan.row_cost += step.kind >= kWindow ? kSearchCost
-                     : step.kind == kCall ? node.function->cost
-                                          : 1;
+    plan.may_be_unsettled |= step.may_be_unsettled();
+    plan.row_cost += step.is_costly() ? kSearchCost : step.kind == kCall ? node.function->cost : 1;
     for (const uint32_t argument : node.arguments) {
       if (step.kind != kSeries || nodes_[argument].kind != Node::Kind::kArea) continue;
       const Area& area = nodes_[argument].area;
@@ -89,7 +87,7 @@ class Planner {
     // Simple work on cells stays with the filler, so that their columns need not leave a GPU.
     Choice choice = reads_cells ? ChooseVarying(node) : Step{kConstant};
     const Step* step = std::get_if<Step>(&choice);
-    return step != nullptr && step->kind <= kFold ? choice : Step{kConstant};
+    return step != nullptr && !step->is_costly() ? choice : Step{kConstant};
   }
 
   Choice ChooseVarying(const Node& node) const {
@@ -97,10 +95,8 @@ class Planner {
     if (node.kind == Node::Kind::kArea && node.area.is_cell())
       return Step{.kind = kCell, .area = node.area};
     if (node.kind != Node::Kind::kCall || node.is_lifted) return kMakesArrays;
+    if (node.function->needs_characters) return kBuildsText;
     switch (node.function->role) {
-      case Role::kText:
-      case Role::kJoin:
-        return kBuildsText;
       case Role::kFold:
         return takes_pairs(node.function->fold) ? ChoosePairs(node) : ChooseFold(node);
       case Role::kSeries:
@@ -127,7 +123,7 @@ class Planner {
       case Role::kList:
         return kMakesArrays;
       default:
-        return node.function->is_scalar() ? Choice(Step{kCall, node.arguments}) : kMovesRanges;
+        return node.function->is_scalar ? Choice(Step{kCall, node.arguments}) : kMovesRanges;
     }
   }
 
@@ -213,7 +209,7 @@ class Planner {
       return kNeedsIndex;
     Step step{kLookUp, {call.arguments[0]}, *keys};
     step.order = order.literal.cell < 0 ? -1 : 1;
-    if (!call.function->is_public() && std::abs(order.literal.cell) == +LEGACY_ASCENDING) {
+    if (call.function->is_legacy_search && std::abs(order.literal.cell) == +LEGACY_ASCENDING) {
       step.kind = kBisect;
       return step;
     }
@@ -243,9 +239,9 @@ class Planner {
   bool IsSingle(uint32_t index) const {
     const Node& node = nodes_[index];
     const Step* step = std::get_if<Step>(&choices_[index]);
-    if (node.shape <= Shape::kCell || (step != nullptr && step->kind == kPick)) return true;
-    return node.Is(Role::kIf) && node.varies && !node.is_lifted && IsSingle(node.arguments[1]) &&
-           IsSingle(node.arguments[2]);
+    if (!MayBeSeveral(node.shape) || (step != nullptr && step->kind == kPick)) return true;
+    return node.Calls(&Function::is_branch) && node.varies && !node.is_lifted &&
+           IsSingle(node.arguments[1]) && IsSingle(node.arguments[2]);
   }
 
   Choice ChooseIntersection(const Node& call) const {

@@ -53,6 +53,16 @@ struct Step {
     kPick,     // INDEX.
   };
 
+  // Whether it may leave rows to the interpreter.
+  bool may_be_unsettled() const {
+    return kind == Kind::kLookUp || kind == Kind::kGrouped || kind == Kind::kPick;
+  }
+  // Whether it goes through a window, a series or an index, which costs far more than arithmetic.
+  bool is_costly() const {
+    return may_be_unsettled() || kind == Kind::kWindow || kind == Kind::kSeries ||
+           kind == Kind::kOrder || kind == Kind::kBisect;
+  }
+
   Kind kind = Kind::kUnused;
   std::vector<uint32_t> inputs;  // The nodes whose values it needs.
   Area area;                     // The cell, or the range that is searched or summed up.

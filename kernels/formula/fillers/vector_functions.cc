@@ -103,30 +103,30 @@ bool Apply(const double* const* arguments, double* results, size_t count) {
 
 }  // namespace
 
-VectorFunction FindForTarget(std::string_view symbol) {
-  static constexpr std::pair<std::string_view, VectorFunction> kFunctions[] = {
-      {"op_add", Apply<Add, 0, 1>},
-      {"op_subtract", Apply<Subtract, 0, 1>},
-      {"op_multiply", Apply<Multiply, 0, 1>},
-      {"op_divide", Apply<Divide, 0, 1>},
-      {"op_negate", Apply<Negate, 0>},
-      {"op_last_add", Apply<LastAdd, 0, 1>},
-      {"op_last_subtract", Apply<LastSubtract, 0, 1>},
-      {"op_equal", Apply<Compare<false, true, false>, 0, 1>},
-      {"op_unequal", Apply<Compare<true, false, true>, 0, 1>},
-      {"op_less", Apply<Compare<true, false, false>, 0, 1>},
-      {"op_at_most", Apply<Compare<true, true, false>, 0, 1>},
-      {"op_greater", Apply<Compare<false, false, true>, 0, 1>},
-      {"op_at_least", Apply<Compare<false, true, true>, 0, 1>},
-      {"fn_if", Apply<If, 0, 1, 2>},
-      {"fn_abs", Apply<Abs, 0>},
-      {"fn_sqrt", Apply<Sqrt, 0>},
-      {"fn_exp", Apply<Exp, 0>},
-      {"fn_ln", Apply<Ln, 0>},
-      {"fn_normsdist", Apply<NormSDist, 0>},
+VectorFunction FindForTarget(Intrinsic wanted) {
+  static constexpr std::pair<Intrinsic, VectorFunction> kFunctions[] = {
+      {Intrinsic::kAdd, Apply<Add, 0, 1>},
+      {Intrinsic::kSubtract, Apply<Subtract, 0, 1>},
+      {Intrinsic::kMultiply, Apply<Multiply, 0, 1>},
+      {Intrinsic::kDivide, Apply<Divide, 0, 1>},
+      {Intrinsic::kNegate, Apply<Negate, 0>},
+      {Intrinsic::kLastAdd, Apply<LastAdd, 0, 1>},
+      {Intrinsic::kLastSubtract, Apply<LastSubtract, 0, 1>},
+      {Intrinsic::kEqual, Apply<Compare<false, true, false>, 0, 1>},
+      {Intrinsic::kUnequal, Apply<Compare<true, false, true>, 0, 1>},
+      {Intrinsic::kLess, Apply<Compare<true, false, false>, 0, 1>},
+      {Intrinsic::kAtMost, Apply<Compare<true, true, false>, 0, 1>},
+      {Intrinsic::kGreater, Apply<Compare<false, false, true>, 0, 1>},
+      {Intrinsic::kAtLeast, Apply<Compare<false, true, true>, 0, 1>},
+      {Intrinsic::kIf, Apply<If, 0, 1, 2>},
+      {Intrinsic::kAbs, Apply<Abs, 0>},
+      {Intrinsic::kSqrt, Apply<Sqrt, 0>},
+      {Intrinsic::kExp, Apply<Exp, 0>},
+      {Intrinsic::kLn, Apply<Ln, 0>},
+      {Intrinsic::kNormSDist, Apply<NormSDist, 0>},
   };
-  for (const auto& [name, function] : kFunctions) {
-    if (name == symbol) return function;
+  for (const auto& [intrinsic, function] : kFunctions) {
+    if (intrinsic == wanted) return function;
   }
   return nullptr;
 }
@@ -140,7 +140,7 @@ namespace quern::formula {
 HWY_EXPORT(FindForTarget);
 
 VectorFunction FindVectorFunction(const Function& function) {
-  return HWY_DYNAMIC_DISPATCH(FindForTarget)(function.symbol);
+  return HWY_DYNAMIC_DISPATCH(FindForTarget)(function.intrinsic);
 }
 
 }  // namespace quern::formula

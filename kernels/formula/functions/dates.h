@@ -172,8 +172,15 @@ COLD_FUNCTION double fn_workday(double start, double days, Strip holidays) {
   return as_date(day);
 }
 
-// DATEDIF's units, in the order of its definition.
-enum { IN_YEARS = 1, IN_MONTHS, IN_DAYS, DAYS_PAST_MONTHS, MONTHS_PAST_YEARS, DAYS_PAST_YEARS };
+// DATEDIF's units, as its row in registry.cc numbers them.
+enum {
+  IN_YEARS = 1,
+  IN_MONTHS = 2,
+  IN_DAYS = 3,
+  DAYS_PAST_MONTHS = 4,
+  MONTHS_PAST_YEARS = 5,
+  DAYS_PAST_YEARS = 6
+};
 
 FUNCTION double fn_datedif(double start, double end, double unit) {
   if (!is_date(start) || !is_date(end) || floor(start) > end) return error(ERROR_NUM);
@@ -214,8 +221,14 @@ FUNCTION double fn_days360(double start, double end, double is_european) {
   return days_by_30((i32)(start + 0.5 / 86400), (i32)(end + 0.5 / 86400), is_european != 0);
 }
 
-// The ways to count days.
-enum { BASIS_US_30, BASIS_ACTUAL, BASIS_ACTUAL_360, BASIS_ACTUAL_365, BASIS_EUROPEAN_30 };
+// The day-count conventions, as Excel's `basis` argument numbers them.
+enum {
+  BASIS_US_30 = 0,
+  BASIS_ACTUAL = 1,
+  BASIS_ACTUAL_360 = 2,
+  BASIS_ACTUAL_365 = 3,
+  BASIS_EUROPEAN_30 = 4
+};
 
 FUNCTION bool is_basis(double basis) { return basis >= 0 && basis < 5; }
 

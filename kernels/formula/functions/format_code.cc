@@ -14,6 +14,13 @@ namespace {
 
 constexpr size_t kMaxCodeBytes = 255;
 
+constexpr Relation kLess{.symbol = "<", .if_equal = false, .if_greater = false};
+constexpr Relation kAtMost{.symbol = "<=", .if_greater = false};
+constexpr Relation kEqual{.symbol = "=", .if_less = false, .if_greater = false};
+constexpr Relation kUnequal{.symbol = "<>", .if_equal = false};
+constexpr Relation kAtLeast{.symbol = ">=", .if_less = false};
+constexpr Relation kGreater{.symbol = ">", .if_less = false, .if_equal = false};
+
 // A colour shows nothing, and [$€-407] shows its symbol.
 void AddBracketed(std::string_view inside, Section& section) {
   if (std::optional<Condition> condition = Condition::Read(inside)) {
@@ -26,8 +33,7 @@ void AddBracketed(std::string_view inside, Section& section) {
 }
 
 bool AdmitsOnlyNegatives(const Condition& condition) {
-  return !condition.relation.empty() && !absl::StrContains(condition.relation, '>') &&
-         condition.bound <= 0 && !condition.Admits(0);
+  return !condition.relation.if_greater && condition.bound <= 0 && !condition.Admits(0);
 }
 
 bool IsDigitOrNumeral(const Token& token) {
@@ -47,18 +53,18 @@ int CountDigits(Tokens tokens) {
 
 std::optional<Condition> Condition::Read(std::string_view text) {
   Scanner in("format", text);
-  for (const std::string_view relation : {"<>", "<=", ">=", "<", ">", "="}) {
-    if (!in.ConsumeIgnoringCase(relation)) continue;
+  for (const Relation& relation : {kUnequal, kAtMost, kAtLeast, kLess, kGreater, kEqual}) {
+    if (!in.ConsumeIgnoringCase(relation.symbol)) continue;
     in.SkipWhitespace();
-    return Condition{std::string(relation), in.TakeNumber().value_or(0)};
+    return Condition{relation, in.TakeNumber().value_or(0)};
   }
   return std::nullopt;
 }
 
 bool Condition::Admits(double number) const {
-  return relation.empty() || absl::StrContains(relation, number < bound   ? '<'
-                                                         : number > bound ? '>'
-                                                                          : '=');
+  return number < bound   ? relation.if_less
+         : number > bound ? relation.if_greater
+                          : relation.if_equal;
 }
 
 std::optional<std::vector<Section>> ReadSections(std::string_view code) {
@@ -106,15 +112,17 @@ std::optional<std::vector<Section>> ReadNumberSections(std::string_view code) {
   if (sections.size() > 1 && Has(sections.back().tokens, "@")) sections.pop_back();
   if (sections.size() > 3) sections.resize(3);
   Condition& first = sections[0].condition;
-  if (sections.size() > 1 && first.relation.empty()) first = {sections.size() > 2 ? ">" : ">="};
-  if (sections.size() > 1 && sections[1].condition.relation.empty()) {
-    if (sections.size() > 2) sections[1].condition = {"<"};
-    sections[1].shows_minus = !first.relation.starts_with('>') || first.bound > 0;
+  if (sections.size() > 1 && first.admits_all())
+    first = {sections.size() > 2 ? kGreater : kAtLeast};
+  if (sections.size() > 1 && sections[1].condition.admits_all()) {
+    if (sections.size() > 2) sections[1].condition = {kLess};
+    sections[1].shows_minus =
+        first.relation.if_less || !first.relation.if_greater || first.bound > 0;
   }
   for (Section& section : sections) {
     if (AdmitsOnlyNegatives(section.condition)) section.shows_minus = false;
   }
-  if (!sections.back().condition.relation.empty()) sections.push_back({{{kGeneral}}});
+  if (!sections.back().condition.admits_all()) sections.push_back({{{kGeneral}}});
   return read;
 }
 

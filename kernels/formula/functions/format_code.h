@@ -25,16 +25,25 @@ using Tokens = std::span<Token>;
 bool Has(std::span<const Token> tokens, std::string_view kinds);
 int CountDigits(Tokens tokens);
 
+// A comparison operator, and the outcomes for which it holds. The default holds for all.
+struct Relation {
+  auto operator<=>(const Relation&) const = default;
+
+  std::string_view symbol;  // As formulas write it.
+  bool if_less = true, if_equal = true, if_greater = true;
+};
+
 // Such as [>=100].
 struct Condition {
   // Nothing unless `text` starts with a comparison operator.
   static std::optional<Condition> Read(std::string_view text);
 
   bool Admits(double number) const;
+  bool admits_all() const { return relation == Relation(); }
 
   auto operator<=>(const Condition&) const = default;
 
-  std::string relation;  // An operator of formulas. Empty admits every number.
+  Relation relation;
   double bound = 0;
 };
 

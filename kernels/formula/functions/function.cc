@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "absl/container/flat_hash_map.h"
-#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
@@ -36,7 +35,8 @@ size_t RepeatingCount(const Function& function) {
 
 }  // namespace
 
-Function::Function(std::string_view usage, Role role) : role(role) {
+Function::Function(std::string_view usage, Role role)
+    : FunctionProperties(PropertiesOf(role)), role(role) {
   const size_t open = usage.find('(');
   names = absl::StrSplit(usage.substr(0, open), '|');
   for (const std::string_view text :
@@ -45,12 +45,15 @@ Function::Function(std::string_view usage, Role role) : role(role) {
   }
 }
 
-bool Function::is_public() const { return absl::ascii_isupper(name().front()); }
-
 const Parameter& Function::ParameterFor(size_t argument) const {
   if (argument < parameters.size()) return parameters[argument];
   const size_t repeating = std::max<size_t>(1, RepeatingCount(*this));
   return parameters[parameters.size() - repeating + (argument - parameters.size()) % repeating];
+}
+
+bool Function::TakesValue(size_t argument) const {
+  const size_t added = repeats_first_range ? 1 : 0;
+  return argument >= added && !ParameterFor(argument - added).takes_range();
 }
 
 bool Function::Takes(size_t arguments) const {

@@ -1,5 +1,8 @@
 #pragma once
 
+// Describes each function and operator to the parser, the kernel generator and the CPU. registry.cc
+// has a row for each, and the other files of this folder have their code.
+
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -8,13 +11,15 @@
 #include <string_view>
 #include <vector>
 
+#include "kernels/formula/functions/role.h"
 #include "kernels/formula/functions/tally.h"
 
 namespace quern::formula {
 
-// The most arguments that a function of cells, numbers or strips takes.
+// The most arguments that `evaluate` or `evaluate_series` takes.
 inline constexpr size_t kMaxScalarArguments = 8;
 
+// The comments show how a row's usage marks a parameter x.
 struct Parameter {
   enum class Kind : uint8_t {
     kValue,   // x
@@ -25,73 +30,59 @@ struct Parameter {
     kArray,   // x{} A range, within which operations on ranges give arrays.
   };
 
-  bool takes_range() const { return kind >= Kind::kRange; }
+  bool takes_range() const { return kind == Kind::kRange || kind == Kind::kArray; }
 
   std::string_view name;
   Kind kind = Kind::kValue;
-  bool is_date = false;  // @x  The function sees it as counted from 1900, whatever the workbook.
-  // x=1 is the formula for an argument that is left out, which may use those before it. With x:=1
-  // it also serves for one that is empty. x= stays out.
+  bool is_date = false;  // @x  Converted to Excel's 1900 date system first.
+  // x=1  The formula for an argument that is left out, which may use the parameters before it. With
+  // x= the argument is optional and has no default.
   std::optional<std::string_view> fallback;
-  bool fills_empty = false;
-  bool repeats = false;  // x... All such come last, and repeat together.
+  bool fills_empty = false;  // x:=1  The default also replaces an empty argument, as in F(1,).
+  bool repeats = false;      // x...  Such parameters come last, and repeat together.
 };
 
-enum class Role : uint8_t {
-  // These have `evaluate`.
-  kNumeric,     // Takes numbers. The first error among its arguments is its result.
-  kConversion,  // Takes a cell and gives a number or an error.
-  kTest,        // Takes cells and gives a logical or an error.
+// The operations for which a back end has code of its own, such as a SIMD loop.
+enum class Intrinsic : uint8_t {
+  kNone,
+  kAdd,
+  kSubtract,
+  kMultiply,
+  kDivide,
+  kNegate,
+  kLastAdd,
+  kLastSubtract,
+  kEqual,
+  kUnequal,
+  kLess,
+  kAtMost,
+  kGreater,
+  kAtLeast,
   kIf,
-  kIfError,
-  kText,  // Reads or builds text, which only the host can.
-
-  kFold,         // Has `fold` and `finish`.
-  kConditional,  // The same, for values that are followed by ranges and their criteria.
-  kSeries,       // Has `evaluate_series`.
-  kOrder,        // `fold` is such as ORDER_SMALL.
-  kMatch,
-  kSumProduct,
-  kJoin,
-  kList,  // The cells of all its arguments, as one array.
-
-  // These work on references.
-  kIndex,
-  kOffset,
-  kReshape,    // The first, with the size of the second.
-  kSpan,       // The : operator.
-  kIntersect,  // The one cell that lies in the formula's own row or column.
-  kRow,
-  kColumn,
-  kRows,
-  kColumns,
-
-  // The parser rewrites these as other functions.
-  kDefined,  // As `definition`.
-  kIfs,
-  kSwitch,
-  kChoose,
-  kConcatenate,
-  kLet,
-  kRandom,
-  kSheets,  // The same area of several sheets, which become arguments of the function around it.
+  kAbs,
+  kSqrt,
+  kExp,
+  kLn,
+  kNormSDist,
+  kAverage,
 };
 
+// An argument of `evaluate_series`. The parameter's kind says which field is set.
 struct SeriesArgument {
   double number = 0;
   Strip strip{};
 };
 
-// A function or an operator. Each is written once, in this folder; this tells the parser, the
-// kernel generator and the CPU how to call it.
-struct Function {
-  // `usage` is such as "STDEV|STDEV.S(values[]...)". Names in lower case are for definitions only.
+struct Function : FunctionProperties {
+  // `usage` has the names and the parameters, as in "STDEV|STDEV.S(values[]...)".
   Function(std::string_view usage, Role role);
 
   std::string_view name() const { return names.front(); }
-  bool is_public() const;
-  bool is_scalar() const { return role <= Role::kText; }
+  // Whether formulas may call it by name.
+  bool is_public() const { return !is_internal; }
   const Parameter& ParameterFor(size_t argument) const;
+  // Whether an argument of a built call must be a single value. It allows for repeats_first_range.
+  bool TakesValue(size_t argument) const;
   bool Takes(size_t arguments) const;
   // Such as "ROUND(x, [digits])".
   std::string Signature() const;
@@ -99,30 +90,38 @@ struct Function {
   std::vector<std::string_view> names;
   std::vector<Parameter> parameters;
   Role role;
-  std::string_view family;
-  std::string_view symbol;     // Its name in kernels.
-  bool is_in_library = false;  // Rather than in the core source that every kernel has.
-  double cost = 1;             // In vectorised additions, roughly.
+  std::string_view family;   // Its heading in the list that users see.
+  bool is_internal = false;  // An operator, or a helper that only the parser and macros call.
+  double cost = 1;           // In vectorised additions, roughly.
 
-  // The result for one row, with every conversion and check.
+  std::string_view symbol;     // Its name in kernel source.
+  bool is_in_library = false;  // Whether a kernel needs kLibrarySource for it, besides kCoreSource.
+  Intrinsic intrinsic = Intrinsic::kNone;
+  // If one of its first so many arguments is not finite, neither is its result. So a kernel can
+  // check the result alone.
+  size_t transparent_arguments = 0;
+
+  bool orders_text = false;  // Whether it may compare texts by collation order.
+  bool gives_date = false;   // In the 1900 date system, from which the parser converts it.
+  // In a table, the range arguments of most functions are array formulas. This one's are not.
+  bool keeps_implicit_intersection = false;
+  // A call gets its first range twice, the first time as the values to aggregate.
+  bool repeats_first_range = false;
+  bool is_legacy_search = false;  // Whether it follows the rules of MATCH, not those of XMATCH.
+
+  // Its role says which of the rest are set. `evaluate` applies every conversion and check.
   double (*evaluate)(Texts texts, const double* arguments) = nullptr;
   double (*evaluate_series)(const SeriesArgument* arguments) = nullptr;
-  // A numeric function's result is not finite whenever one of its first so many arguments is not,
-  // so kernels need not check those.
-  size_t transparent_arguments = 0;
-  bool orders_text = false;
-  bool gives_date = false;  // Counted from 1900, whatever the workbook.
-
-  int fold = 0;
+  int fold = 0;  // Such as FOLD_SUM.
   double (*finish)(const Tally& tally) = nullptr;
-
-  std::string_view definition;
+  int statistic = 0;            // Such as ORDER_SMALL.
+  std::string_view definition;  // A macro's formula, in terms of its parameters.
 };
 
 // Grouped by family.
 std::span<const Function> AllFunctions();
 
-// Null if there is none. Letter case matters.
+// Finds a function by a name exactly as its row has it. Null if there is none.
 const Function* FindFunction(std::string_view name);
 
 }  // namespace quern::formula

@@ -7,14 +7,18 @@
 namespace quern::formula {
 #endif
 
-// XMATCH's modes, and two more orders in which MATCH bisects.
-enum { MATCH_OR_BELOW = -1, MATCH_EXACTLY, MATCH_OR_ABOVE, MATCH_WILDCARDS, MATCH_REGEX };
+// The values of XMATCH's match_mode argument.
 enum {
-  FROM_LAST = -1,
-  FROM_FIRST = 1,
-  ASCENDING = 2,
-  LEGACY_ASCENDING = 3
-};  // Negated: descending.
+  MATCH_OR_BELOW = -1,
+  MATCH_EXACTLY = 0,
+  MATCH_OR_ABOVE = 1,
+  MATCH_WILDCARDS = 2,
+  MATCH_REGEX = 3
+};
+
+// The values of XMATCH's search_mode argument, and one more for MATCH's own binary search. The
+// last two are negated for keys in descending order.
+enum { FROM_LAST = -1, FROM_FIRST = 1, ASCENDING = 2, LEGACY_ASCENDING = 3 };
 
 // Cells that an exact lookup takes for the same have the same key, which is never 0.
 FUNCTION u64 key_of(Texts texts, double cell) {
@@ -121,6 +125,8 @@ FUNCTION double place_of(Texts texts, double cell, i64 count, bool* is_settled) 
 
 enum { ORDER_SMALL, ORDER_LARGE, ORDER_PERCENTILE, ORDER_RANK_UP, ORDER_RANK_DOWN };
 
+FUNCTION bool is_rank(int order) { return order == ORDER_RANK_UP || order == ORDER_RANK_DOWN; }
+
 // Where among `count` sorted numbers the answer lies, from 0 and perhaps between two.
 FUNCTION double order_position(int order, double count, double k) {
   if (order == ORDER_PERCENTILE) {
@@ -158,7 +164,7 @@ FUNCTION double order_statistic(Texts texts, int order, GLOBAL const double* sor
                                 double first_error, double argument) {
   const double x = to_number(texts, argument);
   if (is_error(x)) return x;
-  if (order >= ORDER_RANK_UP) {
+  if (is_rank(order)) {
     return rank_from(order, count, count_below(sorted, count, x, false),
                      count_below(sorted, count, x, true));
   }

@@ -17,11 +17,6 @@ typedef struct {
   i64 first, end;  // Both are blank outside these rows.
 } Terms;
 
-FUNCTION Terms terms_of(ColumnView x) {
-  const Terms terms = {x, x, x.start - 1, x.start + x.length};
-  return terms;
-}
-
 // Row r of `x` goes with row r + `offset` of `y`.
 FUNCTION Terms paired_terms(ColumnView x, ColumnView y, i64 offset) {
   y.start -= offset;

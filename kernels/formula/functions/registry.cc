@@ -1,13 +1,13 @@
-// Every function, by family. function.h explains the marks in their usages.
+// Every function and operator, as one row each. function_row.h explains the notation, and Parameter
+// in function.h the marks such as [] and # in a usage.
 
-#include <array>
-#include <type_traits>
-#include <utility>
+#include <vector>
 
 #include "kernels/formula/functions/depreciation.h"
 #include "kernels/formula/functions/distributions.h"
 #include "kernels/formula/functions/engineering.h"
 #include "kernels/formula/functions/function.h"
+#include "kernels/formula/functions/function_row.h"
 #include "kernels/formula/functions/lookup.h"
 #include "kernels/formula/functions/securities.h"
 #include "kernels/formula/functions/series.h"
@@ -17,124 +17,24 @@ namespace quern::formula {
 namespace {
 
 using enum Role;
-using Functions = std::vector<Function>;
+using Rows = std::vector<FunctionRow>;
 
-template <auto kFunction, typename... Numbers>
-auto OverNumbers(double (* /*signature*/)(Numbers...)) {
-  return +[](Texts texts, const double* cells) {
-    std::array<double, sizeof...(Numbers)> numbers{};
-    for (size_t i = 0; i != numbers.size(); ++i) {
-      numbers[i] = to_number(texts, cells[i]);
-      if (is_error(numbers[i])) return numbers[i];
-    }
-    return checked(std::apply(kFunction, numbers));
-  };
-}
-
-template <auto kFunction, bool kPassesErrors, typename... Cells>
-auto OverCells(double (* /*signature*/)(Texts, Cells...)) {
-  return +[](Texts texts, const double* cells) {
-    std::array<double, sizeof...(Cells)> copies{};
-    for (size_t i = 0; i < copies.size(); ++i) {
-      if (kPassesErrors && is_error(cells[i])) return cells[i];
-      copies[i] = cells[i];
-    }
-    return std::apply([&](auto... each) { return kFunction(texts, each...); }, copies);
-  };
-}
-
-template <typename T>
-T Unpack(const SeriesArgument& argument) {
-  if constexpr (std::is_same_v<T, Strip>) {
-    return argument.strip;
-  } else {
-    return argument.number;
-  }
-}
-
-template <auto kFunction, typename... Types>
-auto OverSeries(double (* /*signature*/)(Types...)) {
-  return +[](const SeriesArgument* arguments) {
-    return [&]<size_t... kIndex>(std::index_sequence<kIndex...>) {
-      return checked(kFunction(Unpack<Types>(arguments[kIndex])...));
-    }(std::index_sequence_for<Types...>());
-  };
-}
-
-Function Scalar(std::string_view usage, Role role, std::string_view symbol,
-                decltype(Function::evaluate) evaluate, size_t transparent_arguments = 0) {
-  Function function(usage, role);
-  function.symbol = symbol;
-  function.evaluate = evaluate;
-  function.transparent_arguments = transparent_arguments;
-  function.orders_text =
-      role == kTest && usage.find_first_of("<>") == 0 && !usage.starts_with("<>");
-  return function;
-}
-
-Function Series(std::string_view usage, std::string_view symbol,
-                decltype(Function::evaluate_series) evaluate) {
-  Function function(usage, kSeries);
-  function.symbol = symbol;
-  function.evaluate_series = evaluate;
-  function.is_in_library = true;
-  return function;
-}
-
-Function Folding(std::string_view usage, Role role, int fold, std::string_view symbol = "",
-                 decltype(Function::finish) finish = nullptr) {
-  Function function(usage, role);
-  function.fold = fold;
-  function.symbol = symbol;
-  function.finish = finish;
-  return function;
-}
-
-Function Defined(std::string_view usage, std::string_view definition) {
-  Function function(usage, kDefined);
-  function.definition = definition;
-  return function;
-}
-
-// The Analysis ToolPak's functions refuse logicals.
-Function Strict(Function function) {
-  for (Parameter& parameter : function.parameters) {
-    if (parameter.kind == Parameter::Kind::kValue) parameter.kind = Parameter::Kind::kStrict;
-  }
-  return function;
-}
-
-Function GivingDate(Function function) {
-  function.gives_date = true;
-  return function;
-}
-
-#define NUMERIC(usage, f, ...) \
-  Scalar(usage, kNumeric, #f, OverNumbers<f>(f) __VA_OPT__(, ) __VA_ARGS__)
-#define STRICT(usage, f) Strict(NUMERIC(usage, f))
-#define CELLS(usage, role, f) Scalar(usage, role, #f, OverCells<f, false>(f))
-#define TEXT(usage, f) Scalar(usage, kText, #f, OverCells<f, true>(f))
-#define SERIES(usage, f) Series(usage, #f, OverSeries<f>(f))
-#define FOLDING(usage, role, fold, f) \
-  Folding(usage, role, fold, #f, [](const Tally& tally) { return finished(fold, tally, f(tally)); })
-#define FOLD(usage, fold, f) FOLDING(usage, kFold, fold, f)
-
-Functions Operators() {
+Rows Operators() {
   return {
-      NUMERIC("+(a, b)", op_add, 2),
-      NUMERIC("-(a, b)", op_subtract, 2),
-      NUMERIC("*(a, b)", op_multiply, 2),
-      NUMERIC("/(a, b)", op_divide, 1),
+      NUMERIC("+(a, b)", op_add).As(Intrinsic::kAdd).PropagatesNan(2),
+      NUMERIC("-(a, b)", op_subtract).As(Intrinsic::kSubtract).PropagatesNan(2),
+      NUMERIC("*(a, b)", op_multiply).As(Intrinsic::kMultiply).PropagatesNan(2),
+      NUMERIC("/(a, b)", op_divide).As(Intrinsic::kDivide).PropagatesNan(1),
       NUMERIC("^(a, b)", op_power),
-      NUMERIC("negate(a)", op_negate, 1),
-      NUMERIC("last+(a, b)", op_last_add),
-      NUMERIC("last-(a, b)", op_last_subtract),
-      CELLS("=(a, b)", kTest, op_equal),
-      CELLS("<>(a, b)", kTest, op_unequal),
-      CELLS("<(a, b)", kTest, op_less),
-      CELLS("<=(a, b)", kTest, op_at_most),
-      CELLS(">(a, b)", kTest, op_greater),
-      CELLS(">=(a, b)", kTest, op_at_least),
+      NUMERIC("negate(a)", op_negate).As(Intrinsic::kNegate).PropagatesNan(1),
+      NUMERIC("last_add(a, b)", op_last_add).As(Intrinsic::kLastAdd),
+      NUMERIC("last_subtract(a, b)", op_last_subtract).As(Intrinsic::kLastSubtract),
+      CELLS("=(a, b)", kTest, op_equal).As(Intrinsic::kEqual),
+      CELLS("<>(a, b)", kTest, op_unequal).As(Intrinsic::kUnequal),
+      CELLS("<(a, b)", kTest, op_less).As(Intrinsic::kLess).OrdersText(),
+      CELLS("<=(a, b)", kTest, op_at_most).As(Intrinsic::kAtMost).OrdersText(),
+      CELLS(">(a, b)", kTest, op_greater).As(Intrinsic::kGreater).OrdersText(),
+      CELLS(">=(a, b)", kTest, op_at_least).As(Intrinsic::kAtLeast).OrdersText(),
       TEXT("&(a, b)", op_join),
       {":(a[], b[])", kSpan},
       CELLS("number(x)", kConversion, as_number),
@@ -146,25 +46,25 @@ Functions Operators() {
   };
 }
 
-Functions Logic() {
+Rows Logic() {
   return {
-      CELLS("IF(condition, then[], otherwise[]=FALSE)", kIf, fn_if),
+      CELLS("IF(condition, then[], otherwise[]=FALSE)", kIf, fn_if).As(Intrinsic::kIf),
       CELLS("IFERROR(value, instead)", kIfError, fn_iferror),
       CELLS("IFNA(value, instead)", kIfError, fn_ifna),
       {"IFS(condition..., then[]...)", kIfs},
       {"SWITCH(value, case, then[], more[]...=)", kSwitch},
       {"CHOOSE(number#, choice[]...)", kChoose},
       {"LET(name, value, more...)", kLet},
-      FOLD("AND(conditions[]...)", FOLD_TRUTHS, fn_and),
-      FOLD("OR(conditions[]...)", FOLD_TRUTHS, fn_or),
-      FOLD("XOR(conditions[]...)", FOLD_TRUTHS, fn_xor),
+      FOLD("AND(conditions[]...)", FOLD_TRUTHS, fn_and).GivesLogical(),
+      FOLD("OR(conditions[]...)", FOLD_TRUTHS, fn_or).GivesLogical(),
+      FOLD("XOR(conditions[]...)", FOLD_TRUTHS, fn_xor).GivesLogical(),
       CELLS("NOT(condition)", kTest, fn_not),
       Defined("TRUE()", "TRUE"),
       Defined("FALSE()", "FALSE"),
   };
 }
 
-Functions Information() {
+Rows Information() {
   return {
       CELLS("ISBLANK(value)", kTest, fn_isblank),
       CELLS("ISERROR(value)", kTest, fn_iserror),
@@ -180,7 +80,7 @@ Functions Information() {
   };
 }
 
-Functions Rounding() {
+Rows Rounding() {
   return {
       NUMERIC("ROUND(x, digits=0)", fn_round),
       NUMERIC("ROUNDUP(x, digits=0)", fn_roundup),
@@ -195,21 +95,21 @@ Functions Rounding() {
       NUMERIC("ODD(x)", fn_odd),
       NUMERIC("MOD(x, divisor)", fn_mod),
       STRICT("QUOTIENT(x, divisor)", fn_quotient),
-      NUMERIC("displayed(x, style, size, step)", fn_displayed),
+      NUMERIC("displayed(x, style, size, step)", fn_displayed).Internal(),
   };
 }
 
-Functions Mathematics() {
+Rows Mathematics() {
   return {
-      NUMERIC("ABS(x)", fn_abs, 1),
+      NUMERIC("ABS(x)", fn_abs).As(Intrinsic::kAbs).PropagatesNan(1),
       NUMERIC("SIGN(x)", fn_sign),
-      NUMERIC("SQRT(x)", fn_sqrt, 1),
+      NUMERIC("SQRT(x)", fn_sqrt).As(Intrinsic::kSqrt).PropagatesNan(1),
       STRICT("SQRTPI(x)", fn_sqrtpi),
       Defined("POWER(base, exponent)", "base^exponent"),
-      NUMERIC("EXP(x)", fn_exp),
-      NUMERIC("LN(x)", fn_ln, 1),
+      NUMERIC("EXP(x)", fn_exp).As(Intrinsic::kExp),
+      NUMERIC("LN(x)", fn_ln).As(Intrinsic::kLn).PropagatesNan(1),
       NUMERIC("LOG(x, base=10)", fn_log),
-      NUMERIC("LOG10(x)", fn_log10, 1),
+      NUMERIC("LOG10(x)", fn_log10).PropagatesNan(1),
       NUMERIC("FACT(x)", fn_fact),
       NUMERIC("COMBIN(total, chosen)", fn_combin),
       NUMERIC("COMBINA(kinds, chosen)", fn_combina),
@@ -217,14 +117,14 @@ Functions Mathematics() {
       NUMERIC("PERMUTATIONA(kinds, chosen)", fn_permutationa),
       NUMERIC("PI()", fn_pi),
       {"RAND()", kRandom},
-      NUMERIC("random(stream, row)", fn_random),
+      NUMERIC("random(stream, row)", fn_random).Internal(),
       Defined("RANDBETWEEN(low!, high!)",
               "IF(CEILING(low)>high,#NUM!,CEILING(low)+TRUNC(RAND()*(INT(high)-CEILING(low)+1)))"),
       SERIES("SERIESSUM(x!, first_power!, step!, coefficients{})", fn_seriessum),
   };
 }
 
-Functions Trigonometry() {
+Rows Trigonometry() {
   return {
       NUMERIC("SIN(x)", fn_sin),         NUMERIC("COS(x)", fn_cos),
       NUMERIC("TAN(x)", fn_tan),         NUMERIC("CSC(x)", fn_csc),
@@ -241,63 +141,65 @@ Functions Trigonometry() {
   };
 }
 
-Functions Aggregates() {
+Rows Aggregates() {
   return {
       FOLD("SUM(values[]...)", FOLD_SUM, fn_total),
       FOLD("SUMSQ(values[]...)", FOLD_SQUARES, fn_total),
       FOLD("PRODUCT(values[]...)", FOLD_PRODUCT, fn_total),
-      FOLD("AVERAGE(values[]...)", FOLD_SUM, fn_average),
-      FOLD("AVERAGEA(values[]...)", FOLD_SUM + COUNTING_ALL, fn_average),
+      FOLD("AVERAGE(values[]...)", FOLD_SUM, fn_average).As(Intrinsic::kAverage),
+      FOLD("AVERAGEA(values[]...)", FOLD_SUM | COUNTING_ALL, fn_average),
       FOLD("MIN(values[]...)", FOLD_MIN, fn_total),
-      FOLD("MINA(values[]...)", FOLD_MIN + COUNTING_ALL, fn_total),
+      FOLD("MINA(values[]...)", FOLD_MIN | COUNTING_ALL, fn_total),
       FOLD("MAX(values[]...)", FOLD_MAX, fn_total),
-      FOLD("MAXA(values[]...)", FOLD_MAX + COUNTING_ALL, fn_total),
+      FOLD("MAXA(values[]...)", FOLD_MAX | COUNTING_ALL, fn_total),
       FOLD("COUNT(values[]...)", FOLD_NUMBERS, fn_count),
       FOLD("COUNTA(values[]...)", FOLD_FILLED, fn_count),
-      FOLD("visible(values[])", FOLD_VISIBLE, fn_count),
+      FOLD("visible(values[])", FOLD_VISIBLE, fn_count).Internal(),
       Defined("COUNTBLANK(range[])", "ROWS(range)*COLUMNS(range)-visible(range)"),
       {"SUMPRODUCT(factors{}...)", kSumProduct},
-      FOLD("dot(xs{}, ys{})", FOLD_DOT, fn_total),
+      FOLD("dot(xs{}, ys{})", FOLD_DOT, fn_total).Internal(),
       FOLD("SUMX2MY2(xs{}, ys{})", FOLD_SQUARES_APART, fn_total_of_pairs),
       FOLD("SUMX2PY2(xs{}, ys{})", FOLD_SQUARES_ADDED, fn_total_of_pairs),
       FOLD("SUMXMY2(xs{}, ys{})", FOLD_DISTANCES, fn_total_of_pairs),
   };
 }
 
-Functions Conditions() {
+Rows ConditionalAggregates() {
   return {
-      FOLDING("COUNTIFS(range[]..., criterion...)", kConditional, FOLD_ROWS, fn_count),
-      FOLDING("SUMIFS(values[], range[]..., criterion...)", kConditional, FOLD_SUM, fn_total),
-      FOLDING("AVERAGEIFS(values[], range[]..., criterion...)", kConditional, FOLD_SUM, fn_average),
-      FOLDING("MINIFS(values[], range[]..., criterion...)", kConditional, FOLD_MIN, fn_total),
-      FOLDING("MAXIFS(values[], range[]..., criterion...)", kConditional, FOLD_MAX, fn_total),
+      CONDITIONAL("COUNTIFS(range[]..., criterion...)", FOLD_ROWS, fn_count).RepeatsFirstRange(),
+      CONDITIONAL("SUMIFS(values[], range[]..., criterion...)", FOLD_SUM, fn_total),
+      CONDITIONAL("AVERAGEIFS(values[], range[]..., criterion...)", FOLD_SUM, fn_average),
+      CONDITIONAL("MINIFS(values[], range[]..., criterion...)", FOLD_MIN, fn_total),
+      CONDITIONAL("MAXIFS(values[], range[]..., criterion...)", FOLD_MAX, fn_total),
       Defined("COUNTIF(range[], criterion)", "COUNTIFS(range,criterion)"),
       Defined("SUMIF(range[], criterion, values[]:=range)",
-              "SUMIFS(reshape(values,range),range,criterion)"),
+              "SUMIFS(resize(values,range),range,criterion)"),
       Defined("AVERAGEIF(range[], criterion, values[]:=range)",
-              "AVERAGEIFS(reshape(values,range),range,criterion)"),
-      {"reshape(range[], model[])", kReshape},
+              "AVERAGEIFS(resize(values,range),range,criterion)"),
+      FunctionRow("resize(range[], model[])", kReshape).Internal(),
   };
 }
 
-Functions Lookups() {
+Rows Lookups() {
   return {
       {"XMATCH(key, keys[], mode#:=0, order#:=1)", kMatch},
       Defined("MATCH(key, keys[], kind#=1)",
-              "match(key,keys,IF(kind=0,2,0),IF(kind=0,1,3*SIGN(kind)))"),
-      {"match(key, keys[], mode#, order#)", kMatch},
+              "legacy_match(key,keys,IF(kind=0,2,0),IF(kind=0,1,3*SIGN(kind)))"),
+      FunctionRow("legacy_match(key, keys[], mode#, order#)", kMatch).LegacySearch().Internal(),
       Defined("VLOOKUP(key, table[], column#, sorted?=TRUE)",
               "INDEX(table,position(key,INDEX(table,0,1),sorted,column),IF(column<1,-1,column))"),
       Defined("HLOOKUP(key, table[], row#, sorted?=TRUE)",
               "LET(at,position(key,INDEX(table,1,0),sorted,row),"
               "INDEX(table,IF(ISERROR(at),at,IF(row<1,-1,row)),at))"),
       Defined("position(key, keys[], sorted, line)",
-              "IF(ISERROR(line),IF(ISERROR(key),key,line),MATCH(key,keys,sorted))"),
+              "IF(ISERROR(line),IF(ISERROR(key),key,line),MATCH(key,keys,sorted))")
+          .Internal(),
       Defined("LOOKUP(key, keys{}, values{}=edge(keys,1))",
               "INDEX(values,MATCH(key,edge(keys,0)))"),
       Defined("edge(table[], last)",
               "IF(COLUMNS(table)>ROWS(table),INDEX(table,IF(last,ROWS(table),1),0),"
-              "INDEX(table,0,IF(last,COLUMNS(table),1)))"),
+              "INDEX(table,0,IF(last,COLUMNS(table),1)))")
+          .Internal(),
       Defined("XLOOKUP(key, keys[], values[], missing[]:=#N/A, mode#:=0, order#:=1)",
               "LET(at,XMATCH(key,keys,mode,order),across,COLUMNS(keys)>1,"
               "IF(IF(across,COLUMNS(values)<>COLUMNS(keys),ROWS(values)<>ROWS(keys)),#VALUE!,"
@@ -312,16 +214,16 @@ Functions Lookups() {
   };
 }
 
-Functions Statistics() {
+Rows Statistics() {
   return {
       FOLD("VAR|VAR.S(values[]...)", FOLD_SPREAD, fn_var),
       FOLD("VARP|VAR.P(values[]...)", FOLD_SPREAD, fn_varp),
-      FOLD("VARA(values[]...)", FOLD_SPREAD + COUNTING_ALL, fn_var),
-      FOLD("VARPA(values[]...)", FOLD_SPREAD + COUNTING_ALL, fn_varp),
+      FOLD("VARA(values[]...)", FOLD_SPREAD | COUNTING_ALL, fn_var),
+      FOLD("VARPA(values[]...)", FOLD_SPREAD | COUNTING_ALL, fn_varp),
       FOLD("STDEV|STDEV.S(values[]...)", FOLD_SPREAD, fn_stdev),
       FOLD("STDEVP|STDEV.P(values[]...)", FOLD_SPREAD, fn_stdevp),
-      FOLD("STDEVA(values[]...)", FOLD_SPREAD + COUNTING_ALL, fn_stdev),
-      FOLD("STDEVPA(values[]...)", FOLD_SPREAD + COUNTING_ALL, fn_stdevp),
+      FOLD("STDEVA(values[]...)", FOLD_SPREAD | COUNTING_ALL, fn_stdev),
+      FOLD("STDEVPA(values[]...)", FOLD_SPREAD | COUNTING_ALL, fn_stdevp),
       FOLD("DEVSQ(values[]...)", FOLD_SPREAD, fn_devsq),
       SERIES("AVEDEV(values[]...)", fn_avedev),
       FOLD("GEOMEAN(values[]...)", FOLD_LOGS, fn_geomean),
@@ -330,14 +232,14 @@ Functions Statistics() {
       FOLD("SKEW.P|SKEWP(values[]...)", FOLD_SHAPE, fn_skewp),
       FOLD("KURT(values[]...)", FOLD_SHAPE, fn_kurt),
       Defined("MEDIAN(values[]...)", "PERCENTILE(values,0.5)"),
-      Folding("PERCENTILE|PERCENTILE.INC(values[], share#)", kOrder, ORDER_PERCENTILE),
+      OrderStatistic("PERCENTILE|PERCENTILE.INC(values[], share#)", ORDER_PERCENTILE),
       Defined("QUARTILE|QUARTILE.INC(values[], quarter#)", "PERCENTILE(values,INT(quarter)/4)"),
-      Folding("SMALL(values[], k#)", kOrder, ORDER_SMALL),
-      Folding("LARGE(values[], k#)", kOrder, ORDER_LARGE),
+      OrderStatistic("SMALL(values[], k#)", ORDER_SMALL),
+      OrderStatistic("LARGE(values[], k#)", ORDER_LARGE),
       Defined("RANK|RANK.EQ(x, values[], ascending?=FALSE)",
               "IF(ascending,rank_up(values,x),rank_down(values,x))"),
-      Folding("rank_up(values[], x#)", kOrder, ORDER_RANK_UP),
-      Folding("rank_down(values[], x#)", kOrder, ORDER_RANK_DOWN),
+      OrderStatistic("rank_up(values[], x#)", ORDER_RANK_UP).Internal(),
+      OrderStatistic("rank_down(values[], x#)", ORDER_RANK_DOWN).Internal(),
       FOLD("CORREL|PEARSON(ys{}, xs{})", FOLD_JOINT, fn_correl),
       Defined("RSQ(ys{}, xs{})", "CORREL(ys,xs)^2"),
       FOLD("COVAR|COVARIANCE.P(ys{}, xs{})", FOLD_JOINT, fn_covar),
@@ -347,20 +249,20 @@ Functions Statistics() {
       FOLD("STEYX(ys{}, xs{})", FOLD_JOINT, fn_steyx),
       Defined("FORECAST|FORECAST.LINEAR(x#, ys{}, xs{})",
               "(x-mean_x(ys,xs))*SLOPE(ys,xs)+mean_y(ys,xs)"),
-      FOLD("mean_x(ys{}, xs{})", FOLD_JOINT, fn_second_mean),
-      FOLD("mean_y(ys{}, xs{})", FOLD_JOINT, fn_total),
+      FOLD("mean_x(ys{}, xs{})", FOLD_JOINT, fn_second_mean).Internal(),
+      FOLD("mean_y(ys{}, xs{})", FOLD_JOINT, fn_total).Internal(),
       Defined("FTEST|F.TEST(xs{}, ys{})",
               "LET(ratio,VAR(xs)/VAR(ys),m,COUNT(xs)-1,n,COUNT(ys)-1,"
               "2*IF(ratio>1,tail(FDIST(ratio,m,n)),tail(FDIST(1/ratio,n,m))))"),
-      Defined("tail(p)", "IF(p>0.5,1-p,p)"),
+      Defined("tail(p)", "IF(p>0.5,1-p,p)").Internal(),
       Defined(
           "TTEST|T.TEST(xs{}, ys{}, tails#, kind#)",
           "LET(m,COUNT(xs),n,COUNT(ys),u,VAR(xs)/m,v,VAR(ys)/n,gap,ABS(AVERAGE(xs)-AVERAGE(ys)),"
           "SWITCH(TRUNC(kind),1,t_tails(ABS(paired_t(xs,ys)),pairs(xs,ys)-1,tails),"
           "2,t_tails(gap/SQRT((DEVSQ(xs)+DEVSQ(ys))/(m+n-2)*(1/m+1/n)),m+n-2,tails),"
           "3,t_tails(gap/SQRT(u+v),(u+v)^2/(u^2/(m-1)+v^2/(n-1)),tails),#NUM!))"),
-      FOLD("paired_t(xs{}, ys{})", FOLD_GAPS, fn_t_value),
-      FOLD("pairs(xs{}, ys{})", FOLD_GAPS, fn_count),
+      FOLD("paired_t(xs{}, ys{})", FOLD_GAPS, fn_t_value).Internal(),
+      FOLD("pairs(xs{}, ys{})", FOLD_GAPS, fn_count).Internal(),
       Defined("ZTEST|Z.TEST(values{}, mean#, sd#:=STDEV(values))",
               "IF(sd<0,#NUM!,NORMSDIST((mean-AVERAGE(values))*SQRT(COUNT(values))/sd))"),
       Defined("FISHER(x)", "ATANH(x)"),
@@ -368,14 +270,14 @@ Functions Statistics() {
   };
 }
 
-Functions NormalDistribution() {
+Rows NormalDistribution() {
   return {
-      NUMERIC("NORMSDIST(x)", fn_normsdist),
+      NUMERIC("NORMSDIST(x)", fn_normsdist).As(Intrinsic::kNormSDist),
       NUMERIC("NORM.S.DIST(x, cumulative?)", fn_norm_s_dist),
   };
 }
 
-Functions Distributions() {
+Rows Distributions() {
   return {
       NUMERIC("NORMSINV|NORM.S.INV(p)", fn_normsinv),
       NUMERIC("NORMDIST|NORM.DIST(x, mean, sd, cumulative?=TRUE)", fn_normdist),
@@ -405,7 +307,7 @@ Functions Distributions() {
       NUMERIC("FDIST|F.DIST.RT(x, degrees, other_degrees)", fn_fdist),
       NUMERIC("FINV|F.INV.RT(p, degrees, other_degrees)", fn_finv),
       NUMERIC("TDIST(t, degrees, tails)", fn_tdist),
-      NUMERIC("t_tails(t, degrees, tails)", fn_t_tails),
+      NUMERIC("t_tails(t, degrees, tails)", fn_t_tails).Internal(),
       NUMERIC("T.DIST(t, degrees, cumulative?)", fn_t_dist),
       Defined("T.DIST.2T(t, degrees)", "TDIST(t,degrees,2)"),
       Defined("T.DIST.RT(t, degrees)", "T.DIST(-t,degrees,TRUE)"),
@@ -422,7 +324,7 @@ Functions Distributions() {
   };
 }
 
-Functions Engineering() {
+Rows Engineering() {
   return {
       NUMERIC("BITAND(a, b)", fn_bitand),
       NUMERIC("BITOR(a, b)", fn_bitor),
@@ -434,27 +336,28 @@ Functions Engineering() {
   };
 }
 
-Functions Dates() {
+Rows Dates() {
   return {
-      GivingDate(NUMERIC("DATE(year, month, day)", fn_date)),
+      NUMERIC("DATE(year, month, day)", fn_date).GivesDate(),
       NUMERIC("YEAR(@date)", fn_year),
       NUMERIC("MONTH(@date)", fn_month),
       NUMERIC("DAY(@date)", fn_day),
       NUMERIC("WEEKDAY(@date, code=1)", fn_weekday),
       STRICT("WEEKNUM(@date, code:=1)", fn_weeknum),
       NUMERIC("ISOWEEKNUM(@date)", fn_isoweeknum),
-      GivingDate(STRICT("EDATE(@date, months)", fn_edate)),
-      GivingDate(STRICT("EOMONTH(@date, months)", fn_eomonth)),
+      STRICT("EDATE(@date, months)", fn_edate).GivesDate(),
+      STRICT("EOMONTH(@date, months)", fn_eomonth).GivesDate(),
       NUMERIC("DAYS(end, start)", fn_days),
       NUMERIC("DAYS360(@start, @end, european?=FALSE)", fn_days360),
-      Defined("DATEDIF(start, end, unit)",
-              R"(datedif(start,end,SWITCH(unit,"Y",1,"M",2,"D",3,"MD",4,"YM",5,"YD",6,#NUM!)))"),
-      NUMERIC("datedif(@start, @end, unit)", fn_datedif),
+      Defined(
+          "DATEDIF(start, end, unit)",
+          R"(date_difference(start,end,SWITCH(unit,"Y",1,"M",2,"D",3,"MD",4,"YM",5,"YD",6,#NUM!)))"),
+      NUMERIC("date_difference(@start, @end, unit)", fn_datedif).Internal(),
       STRICT("YEARFRAC(@start, @end, basis=0)", fn_yearfrac),
       SERIES("NETWORKDAYS(@start!, @end!, @holidays{}:=nothing)", fn_networkdays),
-      GivingDate(SERIES("WORKDAY(@start!, days!, @holidays{}:=nothing)", fn_workday)),
-      NUMERIC("from_epoch(date, epoch)", fn_from_epoch),
-      NUMERIC("to_epoch(serial, epoch)", fn_to_epoch),
+      SERIES("WORKDAY(@start!, days!, @holidays{}:=nothing)", fn_workday).GivesDate(),
+      NUMERIC("from_epoch(date, epoch)", fn_from_epoch).Internal(),
+      NUMERIC("to_epoch(serial, epoch)", fn_to_epoch).Internal(),
       NUMERIC("TIME(hour, minute, second)", fn_time),
       NUMERIC("HOUR(time)", fn_hour),
       NUMERIC("MINUTE(time)", fn_minute),
@@ -462,7 +365,7 @@ Functions Dates() {
   };
 }
 
-Functions Finance() {
+Rows Finance() {
   return {
       NUMERIC("PV(rate, periods, payment, future=0, due=0)", fn_pv),
       NUMERIC("FV(rate, periods, payment, present=0, due=0)", fn_fv),
@@ -479,7 +382,7 @@ Functions Finance() {
       NUMERIC("RRI(periods, present, future)", fn_rri),
       NUMERIC("PDURATION(rate, present, future)", fn_pduration),
       Defined("FVSCHEDULE(present!, rates{})", "present*growth(rates)"),
-      FOLD("growth(rates{})", FOLD_GROWTH, fn_growth),
+      FOLD("growth(rates{})", FOLD_GROWTH, fn_growth).Internal(),
       SERIES("NPV(rate#, flows[]...)", fn_npv),
       SERIES("IRR(flows{}, guess#:=0.1)", fn_irr),
       SERIES("MIRR(flows{}, borrowing#, investing#)", fn_mirr),
@@ -490,7 +393,7 @@ Functions Finance() {
   };
 }
 
-Functions Depreciation() {
+Rows Depreciation() {
   return {
       NUMERIC("SLN(cost, salvage, life)", fn_sln),
       NUMERIC("SYD(cost, salvage, life, period)", fn_syd),
@@ -502,10 +405,10 @@ Functions Depreciation() {
   };
 }
 
-Functions Securities() {
+Rows Securities() {
   return {
-      GivingDate(STRICT("COUPPCD(@settles, @matures, frequency, basis=0)", fn_couppcd)),
-      GivingDate(STRICT("COUPNCD(@settles, @matures, frequency, basis=0)", fn_coupncd)),
+      STRICT("COUPPCD(@settles, @matures, frequency, basis=0)", fn_couppcd).GivesDate(),
+      STRICT("COUPNCD(@settles, @matures, frequency, basis=0)", fn_coupncd).GivesDate(),
       STRICT("COUPNUM(@settles, @matures, frequency, basis=0)", fn_coupnum),
       STRICT("COUPDAYS(@settles, @matures, frequency, basis=0)", fn_coupdays),
       STRICT("COUPDAYBS(@settles, @matures, frequency, basis=0)", fn_coupdaybs),
@@ -538,7 +441,7 @@ Functions Securities() {
   };
 }
 
-Functions Text() {
+Rows Text() {
   return {
       {"CONCATENATE(text...)", kConcatenate},
       {"CONCAT(texts[]...)", kJoin},
@@ -558,49 +461,56 @@ Functions Text() {
   };
 }
 
-Functions Gather() {
-  struct Family {
-    std::string_view name;
-    Functions (*list)();
-    double cost;
-    bool is_in_library = false;
-  };
-  constexpr std::array<Family, 17> kFamilies = {{
-      {"Operators", Operators, 1},
-      {"Logic", Logic, 1},
-      {"Information", Information, 2},
-      {"Rounding", Rounding, 10},
-      {"Mathematics", Mathematics, 3},
-      {"Trigonometry", Trigonometry, 10},
-      {"Aggregates", Aggregates, 1},
-      {"Conditions", Conditions, 1},
-      {"Lookups", Lookups, 1},
-      {"Statistics", Statistics, 1},
-      {"Distributions", NormalDistribution, 3},
-      {"Distributions", Distributions, 2000, true},
-      {"Engineering", Engineering, 100, true},
-      {"Dates", Dates, 30, true},
-      {"Finance", Finance, 200, true},
-      {"Finance", Depreciation, 200, true},
-      {"Securities", Securities, 500, true},
-  }};
-  Functions all;
+struct Family {
+  std::string_view name;
+  Rows (*rows)();
+  // These apply to each of its functions, as the fields of Function with the same names.
+  double cost = 1;
+  bool is_in_library = false;
+  bool is_internal = false;
+  bool keeps_implicit_intersection = false;
+};
+
+constexpr Family kFamilies[] = {
+    {.name = "Operators", .rows = Operators, .is_internal = true},
+    {.name = "Logic", .rows = Logic, .keeps_implicit_intersection = true},
+    {.name = "Information", .rows = Information, .cost = 2},
+    {.name = "Rounding", .rows = Rounding, .cost = 10},
+    {.name = "Mathematics", .rows = Mathematics, .cost = 3},
+    {.name = "Trigonometry", .rows = Trigonometry, .cost = 10},
+    {.name = "Aggregates", .rows = Aggregates},
+    {.name = "Conditions", .rows = ConditionalAggregates},
+    {.name = "Lookups", .rows = Lookups},
+    {.name = "Statistics", .rows = Statistics},
+    {.name = "Distributions", .rows = NormalDistribution, .cost = 3},
+    {.name = "Distributions", .rows = Distributions, .cost = 2000, .is_in_library = true},
+    {.name = "Engineering", .rows = Engineering, .cost = 100, .is_in_library = true},
+    {.name = "Dates", .rows = Dates, .cost = 30, .is_in_library = true},
+    {.name = "Finance", .rows = Finance, .cost = 200, .is_in_library = true},
+    {.name = "Finance", .rows = Depreciation, .cost = 200, .is_in_library = true},
+    {.name = "Securities", .rows = Securities, .cost = 500, .is_in_library = true},
+    {.name = "Text", .rows = Text},
+};
+
+std::vector<Function> BuildFunctions() {
+  std::vector<Function> all;
   for (const Family& family : kFamilies) {
-    for (Function& function : family.list()) {
+    for (const FunctionRow& row : family.rows()) {
+      Function& function = all.emplace_back(row.function());
       function.family = family.name;
       function.cost = family.cost;
       function.is_in_library |= family.is_in_library;
-      all.push_back(std::move(function));
+      function.is_internal |= family.is_internal;
+      function.keeps_implicit_intersection |= family.keeps_implicit_intersection;
     }
   }
-  for (Function& function : Text()) all.emplace_back(std::move(function)).family = "Text";
   return all;
 }
 
 }  // namespace
 
 std::span<const Function> AllFunctions() {
-  static const Functions* const all = new Functions(Gather());
+  static const auto* const all = new std::vector<Function>(BuildFunctions());
   return *all;
 }
 

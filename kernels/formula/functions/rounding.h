@@ -116,7 +116,7 @@ enum {
 FUNCTION double fn_displayed(double x, double style, double size, double step) {
   if (x == 0 || (i32)style == DISPLAY_ALL) return x;
   if ((i32)style == DISPLAY_SCIENTIFIC) size -= floor(floor(log10(fabs(x))) / step) * step;
-  if ((i32)style <= DISPLAY_SCIENTIFIC) return fn_round(x, size);
+  if ((i32)style == DISPLAY_DECIMALS || (i32)style == DISPLAY_SCIENTIFIC) return fn_round(x, size);
   if ((i32)style == DISPLAY_FRACTION) size = nearest_denominator(x, (i32)size);
   return fabs(x) < 0x1p52 ? round_whole(x * size, TO_NEAREST) / size : x;
 }

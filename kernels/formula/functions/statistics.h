@@ -8,9 +8,9 @@ namespace quern::formula {
 #endif
 
 FUNCTION double finished(int fold, Tally tally, double result) {
-  return fold > FOLD_ROWS && is_error(tally.first_error) ? tally.first_error
-         : is_logical(result)                            ? result
-                                                         : checked(result);
+  return !has_property(fold, COUNTS_ONLY) && is_error(tally.first_error) ? tally.first_error
+         : is_logical(result)                                            ? result
+                                                                         : checked(result);
 }
 
 FUNCTION double fn_total(Tally t) { return t.value + t.correction; }

@@ -10,32 +10,38 @@
 namespace quern::formula {
 #endif
 
+// An aggregate is a serial number, with a flag for each property that it has.
 enum {
-  FOLD_FILLED,
-  FOLD_NUMBERS,
-  FOLD_VISIBLE,  // Neither blank nor empty text.
-  FOLD_ROWS,
-  FOLD_TRUTHS,
-  FOLD_MIN,
-  FOLD_MAX,
-  FOLD_PRODUCT,
-  FOLD_GROWTH,  // The product of 1 + x.
-  // Compensated sums.
-  FOLD_SUM,
-  FOLD_SQUARES,
-  FOLD_LOGS,
-  FOLD_INVERSES,
-  FOLD_DOT,
-  FOLD_SQUARES_APART,  // x^2 - y^2
-  FOLD_SQUARES_ADDED,
-  FOLD_DISTANCES,  // (x - y)^2
-  // Moments about the mean.
-  FOLD_SPREAD,
-  FOLD_SHAPE,
-  FOLD_GAPS,  // The spread of x - y.
-  FOLD_JOINT,
-  // Added to a fold, as for AVERAGEA: text counts as 0, and logicals as 0 or 1.
-  COUNTING_ALL = 32,
+  COUNTS_ONLY = 1 << 5,      // It needs no values, and errors do not affect it.
+  MULTIPLIES = 1 << 6,       // It multiplies its terms.
+  COMPENSATED_SUM = 1 << 7,  // It adds its terms, and keeps the rounding error.
+  HAS_MOMENTS = 1 << 8,      // It keeps a mean, and moments about it.
+  TAKES_PAIRS = 1 << 9,      // It reads two ranges, x and y.
+  // A function may add this to its aggregate, as AVERAGEA does. Then text counts as 0, and a
+  // logical as 0 or 1.
+  COUNTING_ALL = 1 << 10,
+
+  FOLD_FILLED = 1 | COUNTS_ONLY,
+  FOLD_NUMBERS = 2 | COUNTS_ONLY,
+  FOLD_VISIBLE = 3 | COUNTS_ONLY,  // Cells that are neither blank nor empty text.
+  FOLD_ROWS = 4 | COUNTS_ONLY,
+  FOLD_TRUTHS = 5,  // Counts those that are true, for AND, OR and XOR.
+  FOLD_MIN = 6,
+  FOLD_MAX = 7,
+  FOLD_PRODUCT = 8 | MULTIPLIES,
+  FOLD_GROWTH = 9 | MULTIPLIES,  // Of 1 + x.
+  FOLD_SUM = 10 | COMPENSATED_SUM,
+  FOLD_SQUARES = 11 | COMPENSATED_SUM,
+  FOLD_LOGS = 12 | COMPENSATED_SUM,
+  FOLD_INVERSES = 13 | COMPENSATED_SUM,
+  FOLD_DOT = 14 | COMPENSATED_SUM | TAKES_PAIRS,            // x y
+  FOLD_SQUARES_APART = 15 | COMPENSATED_SUM | TAKES_PAIRS,  // x^2 - y^2
+  FOLD_SQUARES_ADDED = 16 | COMPENSATED_SUM | TAKES_PAIRS,  // x^2 + y^2
+  FOLD_DISTANCES = 17 | COMPENSATED_SUM | TAKES_PAIRS,      // (x - y)^2
+  FOLD_SPREAD = 18 | HAS_MOMENTS,
+  FOLD_SHAPE = 19 | HAS_MOMENTS,               // Up to the fourth, for SKEW and KURT.
+  FOLD_GAPS = 20 | HAS_MOMENTS | TAKES_PAIRS,  // Of x - y.
+  FOLD_JOINT = 21 | HAS_MOMENTS | TAKES_PAIRS,
 };
 
 // A mean is `value + correction`, where `value` is one of the numbers. So the distance between two
@@ -50,16 +56,14 @@ typedef struct {
   double y_value, y_correction;
 } Tally;
 
-FUNCTION int base_of(int fold) { return fold % COUNTING_ALL; }
-
-FUNCTION bool takes_pairs(int fold) {
-  return (fold >= FOLD_DOT && fold <= FOLD_DISTANCES) || fold == FOLD_GAPS || fold == FOLD_JOINT;
-}
+FUNCTION bool has_property(int fold, int flag) { return (fold & flag) != 0; }
+FUNCTION bool takes_pairs(int fold) { return has_property(fold, TAKES_PAIRS); }
+FUNCTION int base_of(int fold) { return fold & ~COUNTING_ALL; }
 
 // How many of a tally's fields a fold uses, and so stores.
 FUNCTION int words_of(int fold) {
   fold = base_of(fold);
-  if (fold < FOLD_SPREAD) return fold < FOLD_SUM ? 3 : 4;
+  if (!has_property(fold, HAS_MOMENTS)) return has_property(fold, COMPENSATED_SUM) ? 4 : 3;
   return fold == FOLD_JOINT ? 9 : fold == FOLD_SHAPE ? 7 : 5;
 }
 
@@ -123,9 +127,9 @@ FUNCTION bool is_empty(Tally tally) { return bits_of(tally.count) >> 32 == 0; }
 FUNCTION Tally merge_tallies(int fold, Tally a, Tally b) {
   fold = base_of(fold);
   Tally merged = a;
-  if (fold >= FOLD_SPREAD) {
+  if (has_property(fold, HAS_MOMENTS)) {
     merged = is_empty(a) ? b : is_empty(b) ? a : merge_moments(fold, a, b);
-  } else if (fold >= FOLD_SUM) {
+  } else if (has_property(fold, COMPENSATED_SUM)) {
     merged.value = a.value + b.value;
     const double b_part = merged.value - a.value;  // Knuth's error-free sum.
     merged.correction =
@@ -135,7 +139,7 @@ FUNCTION Tally merge_tallies(int fold, Tally a, Tally b) {
         (fold == FOLD_MIN ? b.value < a.value : b.value > a.value) ? b.value : a.value;
     merged.value = is_empty(a) ? b.value : is_empty(b) ? a.value : extreme;
   } else {
-    const bool multiplies = fold >= FOLD_PRODUCT && !is_empty(a) && !is_empty(b);
+    const bool multiplies = has_property(fold, MULTIPLIES) && !is_empty(a) && !is_empty(b);
     merged.value = multiplies ? a.value * b.value : a.value + b.value;
   }
   merged.count = a.count + b.count;
@@ -175,15 +179,15 @@ FUNCTION double term_of(int fold, double x, double y) {
 // the fold takes pairs.
 FUNCTION Tally tally_of(int fold, double x, double y) {
   Tally tally = empty_tally();
-  if (fold <= FOLD_ROWS) {
+  if (has_property(fold, COUNTS_ONLY)) {
     const bool is_hidden =
         is_blank(x) || (fold == FOLD_VISIBLE && is_text(x) && content_of(x) == 0);
     tally.count =
         fold == FOLD_ROWS || (fold == FOLD_NUMBERS ? is_number(x) : !is_hidden) ? 1.0 : 0.0;
     return tally;
   }
-  if (fold >= COUNTING_ALL && is_text(x)) x = 0;
-  if ((fold >= COUNTING_ALL || fold == FOLD_TRUTHS) && is_logical(x)) x = content_of(x);
+  if (has_property(fold, COUNTING_ALL) && is_text(x)) x = 0;
+  if ((has_property(fold, COUNTING_ALL) || fold == FOLD_TRUTHS) && is_logical(x)) x = content_of(x);
   if (!takes_pairs(fold)) y = 0;
   if ((fold == FOLD_LOGS || fold == FOLD_INVERSES) && x <= 0) x = error(ERROR_NUM);
   if (is_number(x) && is_number(y)) {

@@ -30,10 +30,12 @@ Reach OfOffset(const Reach& from, const Node& columns, const Node& width) {
 
 Reach OfCall(const Node& call, std::span<const Node> nodes, std::span<const Reach> reaches) {
   const std::vector<uint32_t>& arguments = call.arguments;
-  if (call.Is(Role::kOffset)) {
+  using enum Function::ResultArea;
+  const auto area = call.function != nullptr ? call.function->result_area : kWithinArguments;
+  if (area == kShifted) {
     return OfOffset(reaches[arguments[0]], nodes[arguments[2]], nodes[arguments[4]]);
   }
-  if (call.Is(Role::kReshape) && reaches[arguments[0]] && reaches[arguments[1]]) {
+  if (area == kResized && reaches[arguments[0]] && reaches[arguments[1]]) {
     const Rect &from = *reaches[arguments[0]], &model = *reaches[arguments[1]];
     return Rect{0, from.left, from.right + model.width() - 1, from.top, kMaxRows};
   }
@@ -41,13 +43,6 @@ Reach OfCall(const Node& call, std::span<const Node> nodes, std::span<const Reac
   if (call.shape == Shape::kValue) return reach;
   for (const uint32_t argument : arguments) reach = Hull(reach, reaches[argument]);
   return reach;
-}
-
-// Whether only the place or the size of the argument matters to the call.
-bool IgnoresValues(const Node& call, size_t argument) {
-  return (call.Is(Role::kOffset) && argument == 0) || call.Is(Role::kReshape) ||
-         call.Is(Role::kRow) || call.Is(Role::kColumn) || call.Is(Role::kRows) ||
-         call.Is(Role::kColumns);
 }
 
 // A set of columns to which a range is added in constant time.
@@ -87,9 +82,8 @@ ColumnsRead FindColumnsRead(const Table& table, std::span<const Formula> formula
   for (const Formula& formula : formulas) {
     std::vector<Reach> reaches;
     for (const Node& node : formula.nodes) {
-      for (size_t i = 0; i < node.arguments.size(); ++i) {
-        if (!IgnoresValues(node, i)) read(reaches[node.arguments[i]]);
-      }
+      const size_t unread = node.function != nullptr ? node.function->address_only_arguments : 0;
+      for (size_t i = unread; i < node.arguments.size(); ++i) read(reaches[node.arguments[i]]);
       reaches.push_back(
           node.kind == Node::Kind::kArea
               ? node.area.Over(formula.first_row, std::max(formula.first_row, last_row))

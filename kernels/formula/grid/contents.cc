@@ -1,7 +1,5 @@
 #include "kernels/formula/grid/contents.h"
 
-#include <algorithm>
-
 namespace quern::formula {
 namespace {
 
@@ -17,41 +15,34 @@ Content ContentOf(Grid& grid, const Rect& rect) {
   for (const auto& [id, column] : grid.ColumnsIn(rect)) {
     if (rect.top < column.start() && is_text(column.header)) return kAny;
     const bool overhangs = rect.top < column.start() || rect.bottom >= column.end();
-    widest = std::max({widest, column.content, overhangs ? kMostlyNumbers : kNumbers});
+    widest = Union(Union(widest, column.content), overhangs ? kMostlyNumbers : kNumbers);
     ++existing;
   }
-  return existing < rect.width() ? std::max(widest, kAnyButText) : widest;
+  return existing < rect.width() ? Union(widest, kAnyButText) : widest;
 }
 
 Content ContentOf(const Node& call, std::span<const Content> earlier) {
   const auto widest = [&](size_t first, size_t end) {
     Content content = kMostlyNumbers;
-    for (size_t i = first; i < end; ++i) content = std::max(content, earlier[call.arguments[i]]);
+    for (size_t i = first; i < end; ++i) content = Union(content, earlier[call.arguments[i]]);
     return content;
   };
   if (call.kind == Node::Kind::kMatrix) return widest(0, call.arguments.size());
-  switch (call.function->role) {
-    case Role::kIf:
+  switch (call.function->result_type) {
+    case Function::ResultType::kOfBranches:
       return widest(1, 3);
-    case Role::kIfError:
-    case Role::kList:
+    case Function::ResultType::kOfArguments:
       return widest(0, call.arguments.size());
-    case Role::kIndex:
-    case Role::kIntersect:
+    case Function::ResultType::kOfFirstArgument:
       return widest(0, 1);
-    case Role::kText:
-    case Role::kJoin:
-    case Role::kOffset:
-    case Role::kReshape:
-    case Role::kSpan:
+    case Function::ResultType::kAny:
       return kAny;
-    case Role::kTest:
-    case Role::kMatch:
+    case Function::ResultType::kNotText:
       return kAnyButText;
-    default:
-      return call.function->fold == FOLD_TRUTHS && call.Is(Role::kFold) ? kAnyButText
-                                                                        : kMostlyNumbers;
+    case Function::ResultType::kNumber:
+      break;
   }
+  return kMostlyNumbers;
 }
 
 }  // namespace

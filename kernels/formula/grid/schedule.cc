@@ -92,7 +92,7 @@ std::vector<Turn> Schedule(Grid& grid) {
     const auto is_unknown = [&](Rect rect) { return to_come.FirstIn(rect).has_value(); };
     Content& content = grid.columns.at(group.formula.place).content;
     content =
-        std::max({content, Content::kMostlyNumbers, ContentsOf(grid, group, is_unknown).back()});
+        Union(Union(content, Content::kMostlyNumbers), ContentsOf(grid, group, is_unknown).back());
     to_come.Remove(index);
     turns.push_back({index, is_recurrent[index]});
   }

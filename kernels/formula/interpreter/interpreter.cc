@@ -14,12 +14,6 @@ namespace {
 
 using Kind = Node::Kind;
 
-bool TakesValue(const Function& function, size_t argument) {
-  const size_t added =
-      function.role == Role::kConditional && function.fold == FOLD_ROWS;  // By the parser.
-  return argument >= added && !function.ParameterFor(argument - added).takes_range();
-}
-
 // A date of a list, such as a holiday, as functions take it.
 double ListedDate(Texts texts, double cell) {
   if (is_text(cell)) cell = to_number(texts, cell);
@@ -41,7 +35,7 @@ std::optional<std::vector<uint32_t>> InputsOf(std::span<const Node> nodes, uint3
     if (!is_used[index] || !node.varies) continue;
     if (node.kind == Kind::kArea && node.area.is_cell()) {
       inputs.push_back(index);
-    } else if (node.kind != Kind::kCall || node.function->role > Role::kIndex) {
+    } else if (node.kind != Kind::kCall || node.function->uses_addresses) {
       return std::nullopt;
     }
     for (const uint32_t argument : node.arguments) is_used[argument] = true;
@@ -102,15 +96,15 @@ Operand Interpreter::Compute(const Node& node) {
     return matrix;
   }
   const Function& function = *node.function;
-  if (!node.is_lifted && function.role == Role::kIf) {
+  if (!node.is_lifted && function.is_branch) {
     const double truth = to_logical(reader_.texts(), ValueOf(node.arguments[0]));
     return is_error(truth) ? truth : Result(node.arguments[content_of(truth) != 0 ? 1 : 2]);
   }
-  if (!node.is_lifted && function.is_scalar()) {
+  if (!node.is_lifted && function.is_scalar) {
     std::array<double, kMaxScalarArguments> cells{};
     for (size_t i = 0; i < node.arguments.size(); ++i) {
       cells[i] = ValueOf(node.arguments[i]);
-      if (function.role == Role::kIfError && !is_error(cells[0])) return cells[0];
+      if (function.catches_errors && !is_error(cells[0])) return cells[0];
     }
     return function.evaluate(reader_.texts(), cells.data());
   }
@@ -119,7 +113,7 @@ Operand Interpreter::Compute(const Node& node) {
   bool has_arrays = false;
   for (size_t i = 0; i < node.arguments.size(); ++i) {
     Operand& argument = arguments.emplace_back(Result(node.arguments[i]));
-    if (!TakesValue(function, i) && function.role != Role::kIf) continue;
+    if (!function.TakesValue(i) && !function.is_branch) continue;
     if (argument.size() == 1) argument = reader_.FirstValue(argument);
     has_arrays |= argument.size() > 1;
   }
@@ -132,7 +126,7 @@ Operand Interpreter::Lift(const Function& function, const Arguments& arguments) 
   std::vector<std::pair<size_t, Elements>> arrays;
   Matrix result;
   for (size_t i = 0; i < arguments.size(); ++i) {
-    if (arguments[i].value() || (!TakesValue(function, i) && function.role != Role::kIf)) continue;
+    if (arguments[i].value() || (!function.TakesValue(i) && !function.is_branch)) continue;
     arrays.emplace_back(i, reader_.ElementsOf(arguments[i]));
     result.height = std::max(result.height, arguments[i].height());
     result.width = std::max(result.width, arguments[i].width());
@@ -159,7 +153,7 @@ Operand Interpreter::Lift(const Function& function, const Arguments& arguments) 
 }
 
 Operand Interpreter::Call(const Function& function, std::span<const Operand> arguments) {
-  if (function.is_scalar()) {
+  if (function.is_scalar) {
     std::array<double, kMaxScalarArguments> cells{};
     for (size_t i = 0; i < arguments.size(); ++i) cells[i] = *arguments[i].value();
     return function.evaluate(reader_.texts(), cells.data());
@@ -174,7 +168,7 @@ Operand Interpreter::Call(const Function& function, std::span<const Operand> arg
     case Role::kSeries:
       return CallSeries(function, arguments);
     case Role::kOrder:
-      return orders_.Statistic(function.fold, arguments[0], *arguments[1].value());
+      return orders_.Statistic(function.statistic, arguments[0], *arguments[1].value());
     case Role::kMatch: {
       const double mode = *arguments[2].value(), order = *arguments[3].value();
       if (is_error(mode) || is_error(order)) return is_error(mode) ? mode : order;
@@ -182,17 +176,33 @@ Operand Interpreter::Call(const Function& function, std::span<const Operand> arg
         return static_cast<int>(std::clamp(number, -9.0, 9.0));
       };
       return searches_.Match(
-          {*arguments[0].value(), code(mode), code(order), !function.is_public()}, arguments[1]);
+          {*arguments[0].value(), code(mode), code(order), function.is_legacy_search},
+          arguments[1]);
     }
     case Role::kJoin:
       return Join(arguments);
     case Role::kList:
       return List(arguments);
-    default: {
-      const auto [sheet, column] = formula_->place;
-      return CallOnReferences(function.role, arguments, {sheet, column, column, row_, row_},
-                              last_row_);
-    }
+    case Role::kIndex:
+      return Index(arguments);
+    case Role::kOffset:
+      return Offset(arguments, last_row_);
+    case Role::kReshape:
+      return Resize(arguments[0], arguments[1]);
+    case Role::kSpan:
+      return RangeBetween(arguments[0], arguments[1]);
+    case Role::kIntersect:
+      return Intersect(arguments[0], formula_->place.column, row_);
+    case Role::kRow:
+      return RowNumbers(arguments[0]);
+    case Role::kColumn:
+      return ColumnNumbers(arguments[0]);
+    case Role::kRows:
+      return RowCount(arguments[0]);
+    case Role::kColumns:
+      return ColumnCount(arguments[0]);
+    default:  // The parser has rewritten every other role.
+      return error(ERROR_VALUE);
   }
 }
 
@@ -203,7 +213,7 @@ double Interpreter::CallSeries(const Function& function, std::span<const Operand
     const Operand& argument = arguments[i];
     const bool are_dates = function.ParameterFor(i).is_date;
     if (!reader_.Require(argument)) return blank();
-    if (TakesValue(function, i)) {
+    if (function.TakesValue(i)) {
       series[i].number = *argument.value();
       if (is_error(series[i].number)) return series[i].number;
     } else if (argument.rect() && argument.width() == 1 && !are_dates) {

@@ -18,7 +18,7 @@ double FromSorted(int order, const SortedNumbers& sorted, double x) {
 
 double FromIndex(int order, const RankIndex& index, int64_t top, int64_t end, double x) {
   const int64_t count = index.CountBelow(top, end, std::numeric_limits<double>::max(), true);
-  if (order >= ORDER_RANK_UP) {
+  if (is_rank(order)) {
     return rank_from(order, count, index.CountBelow(top, end, x, false),
                      index.CountBelow(top, end, x, true));
   }

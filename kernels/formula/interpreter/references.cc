@@ -1,6 +1,7 @@
 #include "kernels/formula/interpreter/references.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <numeric>
 
@@ -8,6 +9,8 @@ namespace quern::formula {
 namespace {
 
 using Arguments = std::span<const Operand>;
+
+bool IsError(const Operand& operand) { return operand.value() && is_error(*operand.value()); }
 
 Operand Part(const Operand& whole, int64_t top, int64_t height, int64_t left, int64_t width) {
   if (whole.value()) return whole;
@@ -26,9 +29,21 @@ Operand Part(const Operand& whole, int64_t top, int64_t height, int64_t left, in
   return part;
 }
 
+Operand Numbering(const Operand& range, bool of_rows) {
+  if (range.rect() == nullptr) return range.Complaint();
+  Matrix numbers{of_rows ? range.height() : 1, of_rows ? 1 : range.width()};
+  if (numbers.height > Matrix::kMaxStoredCells) return error(ERROR_NUM);
+  numbers.cells.resize(numbers.height * numbers.width);
+  std::iota(numbers.cells.begin(), numbers.cells.end(),
+            of_rows ? range.rect()->top : range.rect()->left + 1);
+  return numbers;
+}
+
+}  // namespace
+
 Operand Index(Arguments arguments) {
   const Operand& whole = arguments[0];
-  if (whole.value() && is_error(*whole.value())) return whole;
+  if (IsError(whole)) return whole;
   double row = *arguments[1].value(), column = arguments.size() > 2 ? *arguments[2].value() : 0;
   if (arguments.size() == 2 && whole.height() == 1) std::swap(row, column);
   for (const auto& [place, count] :
@@ -63,59 +78,41 @@ Operand Offset(Arguments arguments, int64_t last_row) {
   return Rect{from->sheet, static_cast<int>(left), static_cast<int>(right), top, bottom};
 }
 
-Operand Combine(Role role, const Operand& first, const Operand& second) {
+Operand Resize(const Operand& range, const Operand& model) {
+  if (range.rect() == nullptr) return range.Complaint();
+  if (model.rect() == nullptr) return model.Complaint();
+  const Rect &a = *range.rect(), &b = *model.rect();
+  return Rect{a.sheet, a.left, std::min(kMaxColumns, a.left + b.width()) - 1, a.top,
+              a.top + b.height() - 1};
+}
+
+Operand RangeBetween(const Operand& first, const Operand& second) {
   if (first.rect() == nullptr) return first.Complaint();
   if (second.rect() == nullptr) return second.Complaint();
   const Rect &a = *first.rect(), &b = *second.rect();
-  if (role == Role::kReshape) {
-    return Rect{a.sheet, a.left, std::min(kMaxColumns, a.left + b.width()) - 1, a.top,
-                a.top + b.height() - 1};
-  }
   if (a.sheet != b.sheet) return error(ERROR_VALUE);
   return Rect{a.sheet, std::min(a.left, b.left), std::max(a.right, b.right), std::min(a.top, b.top),
               std::max(a.bottom, b.bottom)};
 }
 
-Operand Intersect(const Operand& range, const Rect& own) {
+Operand Intersect(const Operand& range, int own_column, int64_t own_row) {
   if (range.rect() == nullptr) return Part(range, 0, 1, 0, 1);
-  const int64_t row = range.height() == 1 ? 0 : own.top - range.rect()->top;
-  const int64_t column = range.width() == 1 ? 0 : own.left - range.rect()->left;
+  const int64_t row = range.height() == 1 ? 0 : own_row - range.rect()->top;
+  const int64_t column = range.width() == 1 ? 0 : own_column - range.rect()->left;
   if (row < 0 || row >= range.height() || column < 0 || column >= range.width())
     return error(ERROR_VALUE);
   return Part(range, row, 1, column, 1);
 }
 
-Operand Numbering(const Operand& range, bool of_rows) {
-  if (range.rect() == nullptr) return range.Complaint();
-  Matrix numbers{of_rows ? range.height() : 1, of_rows ? 1 : range.width()};
-  if (numbers.height > Matrix::kMaxStoredCells) return error(ERROR_NUM);
-  numbers.cells.resize(numbers.height * numbers.width);
-  std::iota(numbers.cells.begin(), numbers.cells.end(),
-            of_rows ? range.rect()->top : range.rect()->left + 1);
-  return numbers;
+Operand RowNumbers(const Operand& range) { return Numbering(range, /*of_rows=*/true); }
+Operand ColumnNumbers(const Operand& range) { return Numbering(range, /*of_rows=*/false); }
+
+Operand RowCount(const Operand& range) {
+  return IsError(range) ? range : static_cast<double>(range.height());
 }
 
-}  // namespace
-
-Operand CallOnReferences(Role role, Arguments arguments, const Rect& own, int64_t last_row) {
-  const Operand& range = arguments[0];
-  switch (role) {
-    case Role::kIndex:
-      return Index(arguments);
-    case Role::kOffset:
-      return Offset(arguments, last_row);
-    case Role::kReshape:
-    case Role::kSpan:
-      return Combine(role, range, arguments[1]);
-    case Role::kIntersect:
-      return Intersect(range, own);
-    case Role::kRow:
-    case Role::kColumn:
-      return Numbering(range, role == Role::kRow);
-    default:
-      if (range.value() && is_error(*range.value())) return range;
-      return static_cast<double>(role == Role::kRows ? range.height() : range.width());
-  }
+Operand ColumnCount(const Operand& range) {
+  return IsError(range) ? range : static_cast<double>(range.width());
 }
 
 }  // namespace quern::formula

@@ -1,15 +1,28 @@
 #pragma once
 
+// The functions that compute references or measure them. None reads a cell.
+
 #include <span>
 
-#include "kernels/formula/functions/function.h"
 #include "kernels/formula/interpreter/operand.h"
 
 namespace quern::formula {
 
-// INDEX, OFFSET and the other functions that work on references and read no cell. `own` is the
-// formula's own cell.
-Operand CallOnReferences(Role role, std::span<const Operand> arguments, const Rect& own,
-                         int64_t last_row);
+// INDEX and OFFSET. A reference below `last_row` is #REF!.
+Operand Index(std::span<const Operand> arguments);
+Operand Offset(std::span<const Operand> arguments, int64_t last_row);
+
+// The range that starts where `range` does and has the size of `model`.
+Operand Resize(const Operand& range, const Operand& model);
+// The : operator, which gives the smallest range that holds both.
+Operand RangeBetween(const Operand& first, const Operand& second);
+// Implicit intersection: the cell of `range` in the formula's own row or column.
+Operand Intersect(const Operand& range, int own_column, int64_t own_row);
+
+// ROW, COLUMN, ROWS and COLUMNS.
+Operand RowNumbers(const Operand& range);
+Operand ColumnNumbers(const Operand& range);
+Operand RowCount(const Operand& range);
+Operand ColumnCount(const Operand& range);
 
 }  // namespace quern::formula

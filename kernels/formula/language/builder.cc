@@ -15,22 +15,17 @@ using Kind = Node::Kind;
 Shape ShapeOfCall(const Node& call, std::span<const Node> nodes) {
   if (call.is_lifted) return Shape::kArray;
   const auto shape = [&](size_t argument) { return nodes[call.arguments[argument]].shape; };
-  switch (call.function->role) {
-    case Role::kIf:
-      return std::max(shape(1), shape(2));
-    case Role::kIndex:
-    case Role::kOffset:
-    case Role::kReshape:
-    case Role::kSpan:
-    case Role::kSheets:
+  switch (call.function->result_shape) {
+    case Function::ResultShape::kOfBranches:
+      return Union(shape(1), shape(2));
+    case Function::ResultShape::kReference:
       return Shape::kRange;
-    case Role::kList:
-    case Role::kRow:
-    case Role::kColumn:
+    case Function::ResultShape::kArray:
       return Shape::kArray;
-    default:
-      return Shape::kValue;
+    case Function::ResultShape::kValue:
+      break;
   }
+  return Shape::kValue;
 }
 
 }  // namespace
@@ -106,16 +101,15 @@ uint32_t Builder::AsSingle(uint32_t index) {
 
 // SUM(Jan:Feb!A1) is SUM(Jan!A1,Feb!A1). Where a function cannot take that, the node stays.
 Builder::Arguments Builder::SpreadSheets(const Function& function, const Arguments& arguments) {
-  using enum Role;
-  const bool takes_lists = function.role == kFold || function.role == kSeries ||
-                           function.role == kJoin || function.role == kDefined;
+  using enum Function::SheetSpans;
   Arguments spread;
   for (size_t i = 0; i < arguments.size(); ++i) {
     const Parameter& parameter = function.ParameterFor(i);
-    const bool is_span = nodes_[arguments[i]].Is(kSheets) && parameter.takes_range();
-    if (is_span && takes_lists && parameter.repeats) {
+    const bool is_span =
+        nodes_[arguments[i]].Calls(&Function::is_sheet_span) && parameter.takes_range();
+    if (is_span && function.sheet_spans == kAsArguments && parameter.repeats) {
       std::ranges::copy(nodes_[arguments[i]].arguments, std::back_inserter(spread));
-    } else if (is_span && function.role == kOrder) {
+    } else if (is_span && function.sheet_spans == kAsOneArray) {
       spread.push_back(Call("list", nodes_[arguments[i]].arguments, false));
     } else {
       spread.push_back(arguments[i]);
@@ -126,21 +120,22 @@ Builder::Arguments Builder::SpreadSheets(const Function& function, const Argumen
 
 Builder::Arguments Builder::Convert(const Function& function, Arguments arguments, bool lifts) {
   using enum Parameter::Kind;
-  if (std::ranges::any_of(arguments, [&](uint32_t each) { return nodes_[each].Is(Role::kSheets); }))
+  if (std::ranges::any_of(
+          arguments, [&](uint32_t each) { return nodes_[each].Calls(&Function::is_sheet_span); }))
     arguments = SpreadSheets(function, arguments);
   for (size_t i = 0; i < arguments.size(); ++i) {
     const Parameter& parameter = function.ParameterFor(i);
     if (parameter.takes_range()) continue;
     arguments[i] = AsValue(arguments[i], lifts);
     if (parameter.kind == kValue) continue;
-    if (parameter.kind != kFlag && nodes_[arguments[i]].Is(Role::kNumeric)) continue;
+    if (parameter.kind != kFlag && nodes_[arguments[i]].Calls(&Function::is_numeric)) continue;
     arguments[i] = Call(parameter.kind == kFlag     ? "flag"
                         : parameter.kind == kStrict ? "strict"
                                                     : "number",
                         {arguments[i]}, lifts);
   }
-  const bool takes_list = (function.role == Role::kSeries || function.role == Role::kDefined) &&
-                          !function.parameters.empty() && function.parameters.back().repeats;
+  const bool takes_list = function.merges_repeated_arguments && !function.parameters.empty() &&
+                          function.parameters.back().repeats;
   const auto first = static_cast<ptrdiff_t>(function.parameters.size()) - 1;
   if (takes_list &&
       (std::ssize(arguments) > first + 1 || nodes_[arguments.back()].shape == Shape::kValue)) {
@@ -171,14 +166,12 @@ uint32_t Builder::AddCall(const Function& function, Arguments arguments, bool li
   Node call{.kind = Kind::kCall, .function = &function, .arguments = std::move(arguments)};
   if (const std::optional<uint32_t> simpler = Rewrite(function, call.arguments, lifts))
     return *simpler;
-  const size_t skipped = function.role == Role::kConditional && function.fold == FOLD_ROWS;
   for (size_t i = 0; i < call.arguments.size(); ++i) {
     const Node& argument = nodes_[call.arguments[i]];
     call.varies |= argument.varies;
-    call.is_lifted |= i >= skipped && !function.ParameterFor(i - skipped).takes_range() &&
-                      argument.shape >= Shape::kRange;
+    call.is_lifted |= function.TakesValue(i) && MayBeSeveral(argument.shape);
   }
-  call.varies |= function.role == Role::kIntersect;
+  call.varies |= function.uses_own_cell;
   call.shape = ShapeOfCall(call, nodes_);
   return Add(std::move(call));
 }
@@ -235,32 +228,42 @@ std::optional<uint32_t> Builder::Rewrite(const Function& function, Arguments& ar
       return RewriteSumProduct(arguments, lifts);
     case Role::kMatch: {  // MATCH and VLOOKUP refuse a text in place of their table.
       const Node& keys = nodes_[arguments[1]];
-      const uint32_t table = keys.Is(Role::kIndex) ? keys.arguments[0] : arguments[1];
-      if (function.is_public() || !IsTextLiteral(table)) return std::nullopt;
+      const uint32_t table = keys.Calls(&Function::selects_part) ? keys.arguments[0] : arguments[1];
+      if (!function.is_legacy_search || !IsTextLiteral(table)) return std::nullopt;
       return Literal({error(ERROR_VALUE)});
     }
     case Role::kConditional:  // What COUNTIFS counts are the rows of its first range.
-      if (function.fold == FOLD_ROWS) arguments.insert(arguments.begin(), arguments.front());
+      if (function.repeats_first_range) arguments.insert(arguments.begin(), arguments.front());
       return std::nullopt;
     case Role::kIndex:
       return RewriteIndex(arguments);
     case Role::kReshape:
       return RewriteReshape(arguments);
     case Role::kRow:
+      if (const std::optional<Area> area = AreaOrOwnCell(arguments);
+          area && area->top == area->bottom)
+        return RowNumber(area->top);
+      return std::nullopt;
     case Role::kColumn:
+      if (const std::optional<Area> area = AreaOrOwnCell(arguments); area && area->is_column())
+        return Literal({area->left + 1.0});
+      return std::nullopt;
     case Role::kRows:
+      if (const Area* area = AreaOf(arguments[0])) return Height(*area);
+      return std::nullopt;
     case Role::kColumns:
-      return RewriteMeasure(function.role, arguments);
+      if (const Area* area = AreaOf(arguments[0])) return Literal({area->right - area->left + 1.0});
+      return std::nullopt;
     default:
-      return function.is_scalar() ? RewriteScalar(function, arguments) : std::nullopt;
+      return function.is_scalar ? RewriteScalar(function, arguments) : std::nullopt;
   }
 }
 
 std::optional<uint32_t> Builder::RewriteScalar(const Function& function,
                                                const Arguments& arguments) {
-  if (function.role == Role::kText) return std::nullopt;
+  if (function.needs_characters) return std::nullopt;
   if (const std::optional<double> condition =
-          function.role == Role::kIf ? Constant(arguments[0]) : std::nullopt) {
+          function.is_branch ? Constant(arguments[0]) : std::nullopt) {
     const double truth = to_logical(nullptr, *condition);
     return is_error(truth) ? arguments[0] : arguments[content_of(truth) != 0 ? 1 : 2];
   }
@@ -309,20 +312,18 @@ std::optional<uint32_t> Builder::RewriteIndex(Arguments& arguments) {
   return std::nullopt;
 }
 
-std::optional<uint32_t> Builder::RewriteMeasure(Role role, const Arguments& arguments) {
-  if (!arguments.empty() && AreaOf(arguments[0]) == nullptr) return std::nullopt;
-  const Area area =
-      arguments.empty() ? Area{place_.sheet, place_.column, place_.column} : *AreaOf(arguments[0]);
-  if (role == Role::kColumns) return Literal({area.right - area.left + 1.0});
-  if (role == Role::kRows) {
-    if (const std::optional<int64_t> height = area.height())
-      return Literal({static_cast<double>(*height)});
-    const uint32_t gap = Call("-", {RowNumber(area.bottom), RowNumber(area.top)}, false);
-    return Call("+", {Call("ABS", {gap}, false), Literal({1})}, false);
-  }
-  if (role == Role::kRow && area.top == area.bottom) return RowNumber(area.top);
-  if (role == Role::kColumn && area.is_column()) return Literal({area.left + 1.0});
-  return std::nullopt;
+std::optional<Area> Builder::AreaOrOwnCell(const Arguments& arguments) const {
+  if (arguments.empty()) return Area{place_.sheet, place_.column, place_.column};
+  const Area* area = AreaOf(arguments[0]);
+  return area != nullptr ? std::optional(*area) : std::nullopt;
+}
+
+// Takes a copy of the area, since adding nodes moves the one that holds it.
+uint32_t Builder::Height(Area area) {
+  if (const std::optional<int64_t> height = area.height())
+    return Literal({static_cast<double>(*height)});
+  const uint32_t gap = Call("-", {RowNumber(area.bottom), RowNumber(area.top)}, false);
+  return Call("+", {Call("ABS", {gap}, false), Literal({1})}, false);
 }
 
 std::optional<uint32_t> Builder::RewriteReshape(const Arguments& arguments) {
@@ -345,10 +346,11 @@ uint32_t Builder::Round(uint32_t index, const Precision& precision) {
     const uint32_t shown =
         Call("displayed", {value, number(rule.style), number(rule.size), number(rule.step)}, false);
     const format_code::Condition& condition = rule.condition;
-    if (condition.relation.empty() || shown == rounded) {
+    if (condition.admits_all() || shown == rounded) {
       rounded = shown;
     } else {
-      const uint32_t admits = Call(condition.relation, {value, number(condition.bound)}, false);
+      const uint32_t admits =
+          Call(condition.relation.symbol, {value, number(condition.bound)}, false);
       rounded = Call("IF", {admits, shown, rounded}, false);
     }
   }

@@ -54,12 +54,13 @@ class Builder {
   std::optional<double> Constant(uint32_t index) const;
   bool IsTextLiteral(uint32_t index) const;
   const Area* AreaOf(uint32_t index) const;
+  std::optional<Area> AreaOrOwnCell(const Arguments& arguments) const;
+  uint32_t Height(Area area);
 
   std::optional<uint32_t> Rewrite(const Function& function, Arguments& arguments, bool lifts);
   std::optional<uint32_t> RewriteScalar(const Function& function, const Arguments& arguments);
   std::optional<uint32_t> RewriteSumProduct(const Arguments& arguments, bool lifts);
   std::optional<uint32_t> RewriteIndex(Arguments& arguments);
-  std::optional<uint32_t> RewriteMeasure(Role role, const Arguments& arguments);
   std::optional<uint32_t> RewriteReshape(const Arguments& arguments);
   uint32_t Choose(Arguments pairs, uint32_t otherwise, bool lifts);
 

@@ -10,13 +10,23 @@
 
 namespace quern::formula {
 
-// What a node may give. Each includes the ones before it.
+// The most that a node may give. One that may give a range may also give a cell or a value.
 enum class Shape : uint8_t {
   kValue,
   kCell,   // A reference to one cell.
   kRange,  // A reference to any number.
   kArray,  // Values in rows and columns.
 };
+
+inline bool MayBeSeveral(Shape shape) { return shape == Shape::kRange || shape == Shape::kArray; }
+
+// The shape of a node that may give either.
+inline Shape Union(Shape a, Shape b) {
+  for (const Shape widest : {Shape::kArray, Shape::kRange, Shape::kCell}) {
+    if (a == widest || b == widest) return widest;
+  }
+  return Shape::kValue;
+}
 
 struct Node {
   enum class Kind : uint8_t {
@@ -27,7 +37,10 @@ struct Node {
     kCall,
   };
 
-  bool Is(Role role) const { return function != nullptr && function->role == role; }
+  // Whether it is a call of a function with that property, as in Calls(&Function::is_numeric).
+  bool Calls(bool FunctionProperties::* property) const {
+    return function != nullptr && function->*property;
+  }
 
   bool operator==(const Node&) const = default;
 
@@ -59,7 +72,8 @@ struct Formula {
   // Whether it may read cells outside its references.
   bool Wanders() const {
     return std::ranges::any_of(nodes, [](const Node& node) {
-      return node.Is(Role::kOffset) || node.Is(Role::kReshape) || node.Is(Role::kSpan);
+      return node.function != nullptr &&
+             node.function->result_area != Function::ResultArea::kWithinArguments;
     });
   }
 

@@ -36,6 +36,15 @@ TEST(ParseFormula, NamesWhatIsWrongAndWhere) {
   EXPECT_THAT(ParseAssignment("Z2=" + std::string(20'000, '1')), IsInvalid("16384 bytes"));
 }
 
+TEST(ParseFormula, CallsOnlyPublicFunctionsByName) {
+  for (const Function& function : AllFunctions()) {
+    EXPECT_EQ(FindFunction(function.name()), &function) << function.name() << " has two rows";
+    if (function.is_public() || !IsInName(function.name().front())) continue;
+    EXPECT_THAT(ParseAssignment("Z2=" + std::string(function.name()) + "(1)"),
+                IsInvalid("is not a supported function"));
+  }
+}
+
 TEST(ColumnName, IsReadBack) {
   EXPECT_TRUE(rc::check([] {
     const int column = *rc::gen::resize(100, rc::gen::inRange(0, kMaxColumns));

@@ -24,6 +24,9 @@ constexpr uint32_t kMaxChain = 2'500;
 struct BinaryOperator {
   std::string_view symbol;
   int precedence;
+  // The function to call instead if this is the formula's last operation, which Excel rounds to 0
+  // when the operands nearly cancel.
+  std::string_view when_last = symbol;
 };
 
 // All associate to the left, even ^. Signs and % bind tighter than any.
@@ -35,8 +38,8 @@ constexpr std::array<BinaryOperator, 12> kOperators = {{
     {"<", 1},
     {">", 1},
     {"&", 2},
-    {"+", 3},
-    {"-", 3},
+    {"+", 3, "last_add"},
+    {"-", 3, "last_subtract"},
     {"*", 4},
     {"/", 4},
     {"^", 5},
@@ -59,9 +62,9 @@ struct Context {
 // What a formula may say, but nothing computes.
 std::optional<std::string_view> FindUnsupported(std::span<const Node> nodes) {
   for (const Node& node : nodes) {
-    if (node.Is(Role::kSheets))
+    if (node.Calls(&Function::is_sheet_span))
       return "only aggregates such as SUM take a reference over several sheets";
-    if (node.Is(Role::kMatch) && nodes[node.arguments[2]].literal.cell == +MATCH_REGEX)
+    if (node.Calls(&Function::is_search) && nodes[node.arguments[2]].literal.cell == +MATCH_REGEX)
       return "lookups by regular expression are not supported";
   }
   return std::nullopt;
@@ -119,9 +122,9 @@ class Parser {
       if (op->precedence < least_precedence) break;
       in_.Seek(in_.offset() + op->symbol.size());
       ASSIGN_OR_RETURN(const uint32_t right, Binary(op->precedence + 1));
-      const bool is_last = op->precedence == 3 && least_precedence == 1 && context_.nesting == 0 &&
-                           PeekOperator() == nullptr;
-      left = builder_.Call(absl::StrCat(is_last ? "last" : "", op->symbol), {left, right}, lifts_);
+      const bool is_last =
+          least_precedence == 1 && context_.nesting == 0 && PeekOperator() == nullptr;
+      left = builder_.Call(is_last ? op->when_last : op->symbol, {left, right}, lifts_);
     }
     return left;
   }
@@ -296,9 +299,9 @@ class Parser {
     const std::string upper = absl::AsciiStrToUpper(word);
     const Function* function =
         FindFunction(is_definition_ ? word : absl::StripPrefix(upper, "_XLFN."));
-    if (function == nullptr)
+    if (function == nullptr || (function->is_internal && !is_definition_))
       return in_.ErrorAt(start, absl::StrCat(Quote(upper), " is not a supported function"));
-    if (function->role == Role::kLet) return Let();
+    if (function->binds_names) return Let();
 
     Builder::Arguments arguments;
     const auto misuse = [&] {
@@ -319,8 +322,7 @@ class Parser {
       ASSIGN_OR_RETURN(const uint32_t argument, Expand(fallback, *function, arguments));
       arguments.push_back(argument);
     }
-    if (function->role != Role::kDefined)
-      return builder_.Call(*function, std::move(arguments), lifts_);
+    if (function->definition.empty()) return builder_.Call(*function, std::move(arguments), lifts_);
     return Expand(function->definition, *function,
                   builder_.Convert(*function, std::move(arguments), lifts_));
   }
@@ -333,7 +335,7 @@ class Parser {
         return builder_.Literal({});
       return Expand(parameter.fallback.value_or(""), function, earlier);
     }
-    const bool is_aggregate = parameter.takes_range() && function.family != "Logic";
+    const bool is_aggregate = parameter.takes_range() && !function.keeps_implicit_intersection;
     const bool lifts = lifts_ || parameter.kind == Parameter::Kind::kArray ||
                        (is_aggregate && context_.origin.arrays == Origin::Arrays::kInAggregates);
     const bool outer = std::exchange(lifts_, is_definition_ ? lifts_ : lifts);

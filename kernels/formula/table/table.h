@@ -11,13 +11,25 @@
 
 namespace quern::formula {
 
-// What a column or an expression may hold. Each includes the ones before it.
+// The types of cell that a column or an expression may hold. Saved columns store these numbers.
 enum class Content : uint8_t {
-  kNumbers,
-  kMostlyNumbers,  // Anything else but text is rare, so kernels bet on numbers.
-  kAnyButText,
-  kAny,
+  kNumbers = 0,
+  kMostlyNumbers = 1,  // No text, and other types are rare enough for kernels to assume numbers.
+  kAnyButText = 2,
+  kAny = 3,
 };
+
+// The content of something that may hold either.
+inline Content Union(Content a, Content b) {
+  for (const Content widest : {Content::kAny, Content::kAnyButText, Content::kMostlyNumbers}) {
+    if (a == widest || b == widest) return widest;
+  }
+  return Content::kNumbers;
+}
+
+inline bool IsLikelyNumber(Content content) {
+  return content == Content::kNumbers || content == Content::kMostlyNumbers;
+}
 
 // Copies share the cells, which never change.
 struct Column {

@@ -14,10 +14,10 @@
 
 namespace quern::formula {
 
-// Takes a recalculated grid, and looks at the cells whose new value differs both from the stored one
-// and from that in another locale. If any stored value is the other locale's, it omits them all, so
-// they keep their values. If the stored values fit neither locale, they are stale: the new values
-// stand, and a warning names them.
+// Takes a recalculated grid, and looks at the cells whose new value differs both from the stored
+// one and from that in another locale. If any stored value is the other locale's, it omits them
+// all, so they keep their values. If the stored values fit neither locale, they are stale: the new
+// values stand, and a warning names them.
 absl::Status CheckLocale(const WorkbookDraft& draft, Grid& grid,
                          std::vector<std::string>& warnings);
 

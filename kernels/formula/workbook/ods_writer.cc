@@ -21,8 +21,11 @@ std::string_view NumberType(std::string_view tag, double value) {
   const size_t start = tag.find(kAttribute);
   const std::string_view old =
       start == std::string_view::npos ? "" : tag.substr(start + kAttribute.size());
-  for (const std::string_view type : {"percentage", "currency", "date", "time"}) {
-    if (old.starts_with(type) && (type.size() > 4 || (value >= 0 && value < kMaxDays))) return type;
+  for (const std::string_view type : {"percentage", "currency"}) {
+    if (old.starts_with(type)) return type;
+  }
+  for (const std::string_view type : {"date", "time"}) {
+    if (old.starts_with(type) && value >= 0 && value < kMaxDays) return type;
   }
   return "float";
 }

@@ -119,7 +119,7 @@ class SheetReader final : public RichTextReader {
       if (kind == "shared" && absl::SimpleAtoi(attributes["si"], &found_.shared_index))
         found_.kind = kShared;
       found_.spread = {0, cell_.column, cell_.column, cell_.row, cell_.row};
-      if (found_.kind >= kArray)
+      if (found_.kind == kArray || found_.kind == kDataTable)
         found_.spread = ReadRect(attributes["ref"]).value_or(found_.spread);
       text_ = &found_.formula;
     } else if (depth() == kInCell && (name == "v" || name == "is")) {

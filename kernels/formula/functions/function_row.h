@@ -1,0 +1,73 @@
+#pragma once
+
+// The notation for the rows of registry.cc. A macro or a constructor makes a row, and each chained
+// call sets one property of its Function:
+//
+//   NUMERIC("EDATE(@date, months)", fn_edate).RefusesLogicals().GivesDate()
+
+#include <string_view>
+
+#include "kernels/formula/functions/function.h"
+#include "kernels/formula/functions/signature_adapters.h"
+#include "kernels/formula/functions/statistics.h"
+
+namespace quern::formula {
+
+class FunctionRow {
+ public:
+  // For a role that needs no code from the row.
+  FunctionRow(std::string_view usage, Role role) : function_(usage, role) {}
+
+  static FunctionRow Scalar(std::string_view usage, Role role, std::string_view symbol,
+                            decltype(Function::evaluate) evaluate);
+  static FunctionRow Series(std::string_view usage, std::string_view symbol,
+                            decltype(Function::evaluate_series) evaluate);
+  static FunctionRow Fold(std::string_view usage, Role role, int fold, std::string_view symbol,
+                          decltype(Function::finish) finish);
+
+  FunctionRow& Internal() { return Set(&Function::is_internal, true); }
+  FunctionRow& GivesDate() { return Set(&Function::gives_date, true); }
+  FunctionRow& GivesLogical() {
+    return Set(&Function::result_type, Function::ResultType::kNotText);
+  }
+  FunctionRow& OrdersText() { return Set(&Function::orders_text, true); }
+  FunctionRow& RepeatsFirstRange() { return Set(&Function::repeats_first_range, true); }
+  FunctionRow& LegacySearch() { return Set(&Function::is_legacy_search, true); }
+  FunctionRow& As(Intrinsic intrinsic) { return Set(&Function::intrinsic, intrinsic); }
+  FunctionRow& PropagatesNan(size_t arguments) {
+    return Set(&Function::transparent_arguments, arguments);
+  }
+  FunctionRow& Statistic(int statistic) { return Set(&Function::statistic, statistic); }
+  FunctionRow& Definition(std::string_view formula) { return Set(&Function::definition, formula); }
+  // Makes every plain parameter strict, as those of Excel's Analysis ToolPak are.
+  FunctionRow& RefusesLogicals();
+
+  const Function& function() const { return function_; }
+
+ private:
+  FunctionRow& Set(auto field, auto value) {
+    function_.*field = value;
+    return *this;
+  }
+
+  Function function_;
+};
+
+// A function that expands to a formula over other functions.
+FunctionRow Defined(std::string_view usage, std::string_view definition);
+FunctionRow OrderStatistic(std::string_view usage, int statistic);
+
+}  // namespace quern::formula
+
+// These are macros because a row needs both the function `f` and its name, which kernels call it
+// by.
+#define NUMERIC(usage, f) FunctionRow::Scalar(usage, Role::kNumeric, #f, OverNumbers<f>(f))
+#define STRICT(usage, f) NUMERIC(usage, f).RefusesLogicals()
+#define CELLS(usage, role, f) FunctionRow::Scalar(usage, role, #f, OverCells<f, false>(f))
+#define TEXT(usage, f) FunctionRow::Scalar(usage, Role::kText, #f, OverCells<f, true>(f))
+#define SERIES(usage, f) FunctionRow::Series(usage, #f, OverSeries<f>(f))
+#define FOLDING(usage, role, fold, f)      \
+  FunctionRow::Fold(usage, role, fold, #f, \
+                    [](const Tally& tally) { return finished(fold, tally, f(tally)); })
+#define FOLD(usage, fold, f) FOLDING(usage, Role::kFold, fold, f)
+#define CONDITIONAL(usage, fold, f) FOLDING(usage, Role::kConditional, fold, f)

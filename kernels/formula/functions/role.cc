@@ -1,0 +1,92 @@
+#include "kernels/formula/functions/role.h"
+
+namespace quern::formula {
+
+FunctionProperties PropertiesOf(Role role) {
+  using ResultShape = FunctionProperties::ResultShape;
+  using ResultType = FunctionProperties::ResultType;
+  using ResultArea = FunctionProperties::ResultArea;
+  using SheetSpans = FunctionProperties::SheetSpans;
+  switch (role) {
+    case Role::kNumeric:
+      return {.is_scalar = true, .is_numeric = true};
+    case Role::kConversion:
+      return {.is_scalar = true};
+    case Role::kTest:
+      return {.result_type = ResultType::kNotText, .is_scalar = true};
+    case Role::kIf:
+      return {.result_shape = ResultShape::kOfBranches,
+              .result_type = ResultType::kOfBranches,
+              .is_scalar = true,
+              .is_branch = true};
+    case Role::kIfError:
+      return {.result_type = ResultType::kOfArguments, .is_scalar = true, .catches_errors = true};
+    case Role::kText:
+      return {.result_type = ResultType::kAny, .is_scalar = true, .needs_characters = true};
+
+    case Role::kFold:
+      return {.sheet_spans = SheetSpans::kAsArguments};
+    case Role::kSeries:
+    case Role::kDefined:
+      return {.sheet_spans = SheetSpans::kAsArguments, .merges_repeated_arguments = true};
+    case Role::kOrder:
+      return {.sheet_spans = SheetSpans::kAsOneArray};
+    case Role::kMatch:
+      return {.result_type = ResultType::kNotText, .is_search = true};
+    case Role::kJoin:
+      return {.result_type = ResultType::kAny,
+              .sheet_spans = SheetSpans::kAsArguments,
+              .needs_characters = true};
+    case Role::kList:
+      return {.result_shape = ResultShape::kArray, .result_type = ResultType::kOfArguments};
+
+    case Role::kIndex:
+      return {.result_shape = ResultShape::kReference,
+              .result_type = ResultType::kOfFirstArgument,
+              .selects_part = true};
+    case Role::kOffset:
+      return {.result_shape = ResultShape::kReference,
+              .result_type = ResultType::kAny,
+              .result_area = ResultArea::kShifted,
+              .address_only_arguments = 1,
+              .uses_addresses = true};
+    case Role::kReshape:
+      return {.result_shape = ResultShape::kReference,
+              .result_type = ResultType::kAny,
+              .result_area = ResultArea::kResized,
+              .address_only_arguments = 2,
+              .uses_addresses = true};
+    case Role::kSpan:
+      return {.result_shape = ResultShape::kReference,
+              .result_type = ResultType::kAny,
+              .result_area = ResultArea::kBetweenArguments,
+              .uses_addresses = true};
+    case Role::kIntersect:
+      return {.result_type = ResultType::kOfFirstArgument,
+              .uses_addresses = true,
+              .uses_own_cell = true};
+    case Role::kRow:
+    case Role::kColumn:
+      return {
+          .result_shape = ResultShape::kArray, .address_only_arguments = 1, .uses_addresses = true};
+    case Role::kRows:
+    case Role::kColumns:
+      return {.address_only_arguments = 1, .uses_addresses = true};
+
+    case Role::kLet:
+      return {.binds_names = true};
+    case Role::kSheets:
+      return {.result_shape = ResultShape::kReference, .is_sheet_span = true};
+    case Role::kConditional:
+    case Role::kSumProduct:
+    case Role::kIfs:
+    case Role::kSwitch:
+    case Role::kChoose:
+    case Role::kConcatenate:
+    case Role::kRandom:
+      break;
+  }
+  return {};
+}
+
+}  // namespace quern::formula
