@@ -16,8 +16,8 @@ cc_library(
         "//kernels:demand",
         "//kernels:slice_pacer",
         "//kernels:task",
-        "//kernels/formula/fillers:cpu_filler",
-        "//kernels/formula/fillers:gpu_filler",
+        "//kernels/formula/batch:cpu_executor",
+        "//kernels/formula/batch:gpu_executor",
     ],
 )
 

@@ -63,7 +63,8 @@ void Engine::AddWork(const Formula& formula, double rows, Demand& demand) const 
   for (const Node& node : formula.nodes) {
     if (!node.varies) continue;
     if (node.Calls(&Function::needs_characters) || node.shape == Shape::kArray) {
-      demand.copied_bytes += 2 * column_bytes;  // The host does it, whatever the device.
+      // The host computes text and arrays, whatever the device.
+      demand.copied_bytes += 2 * column_bytes;
       return;
     }
     row_cost += node.function == nullptr   ? 1
@@ -75,7 +76,7 @@ void Engine::AddWork(const Formula& formula, double rows, Demand& demand) const 
 
 Demand Engine::Estimate(const Table& table, std::span<const Formula> formulas) const {
   const auto rows = static_cast<double>(table.rows());
-  // Pyramids and windows take up to about as much as one more column.
+  // Aggregate trees and windows take about as much as one more column, at most.
   Demand demand{.width = 1, .device_bytes = rows * sizeof(double)};
   for (const Formula& formula : formulas) AddWork(formula, rows, demand);
   for (const int index : InputColumns(table, formulas))

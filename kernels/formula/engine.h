@@ -1,5 +1,12 @@
 #pragma once
 
+// The entry point of the formula workload: turns formulas over a table, or a workbook's grid, into
+// a Task.
+//
+// language/ parses formulas into calls of the functions in functions/. table/ and workbook/ read
+// the files, and grid/ holds their cells. A Recalculation then computes each filled-down formula,
+// with an executor from batch/ if it can, and otherwise with interpreter/.
+
 #include <memory>
 #include <span>
 #include <vector>
@@ -12,9 +19,10 @@
 
 namespace quern::formula {
 
-// One for each formula, in the caller's order.
+// A column and a placement for each formula, in the caller's order.
 struct Results {
-  // Each is as long as the table, has its letters as its header, and stays where it was computed.
+  // Each is as long as the table, has its letters as its header, and stays on the device that
+  // computed it.
   std::vector<Column> columns;
   std::vector<Placement> placements;
 };
@@ -24,17 +32,17 @@ struct Recalculated {
   std::vector<Placement> placements;  // For each group.
 };
 
-// Formulas on one device. Must outlive its tasks.
+// Computes formulas on one device. It must outlive its tasks.
 class Engine {
  public:
   // `host` computes what a GPU cannot.
   Engine(Device& device, Cpu& host);
 
-  // With the results left on the device.
+  // The estimates assume that the results stay on the device.
   Demand Estimate(const Table& table, std::span<const Formula> formulas) const;
   Demand Estimate(const Grid& grid) const;
 
-  // Unless they wait for kernels, these have the host compute a group while its kernel is compiled.
+  // Unless `waits_for_kernels` is set, the host computes any group whose kernel is still compiling.
   absl::StatusOr<std::unique_ptr<TaskFor<Results>>> Evaluate(const Table& table,
                                                              std::vector<Formula> formulas,
                                                              const Evaluation& previous = {},

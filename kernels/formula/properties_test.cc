@@ -36,9 +36,9 @@ Columns RandomColumns(size_t rows, std::mt19937& random) {
   return columns;
 }
 
-class Trial {
+class Comparison {
  public:
-  explicit Trial(Columns columns) : columns_(std::move(columns)) {
+  explicit Comparison(Columns columns) : columns_(std::move(columns)) {
     for (const std::vector<Value>& cells : columns_) {
       table_.columns.push_back(Unwrap(Column::FromValues(std::span(cells).subspan(1))));
       table_.columns.back().header = cells.front();
@@ -126,32 +126,32 @@ TEST(FormulaProperty, EveryNumericFunctionMatchesTheReference) {
     calls.push_back(absl::StrCat(function.name(), "(", absl::StrJoin(arguments, ","), ")"));
   }
   std::mt19937 random(1);
-  Trial trial(RandomColumns(4000, random));
-  trial.AddFromReference(Bundled(calls, 12));
-  trial.Run();
+  Comparison comparison(RandomColumns(4000, random));
+  comparison.AddFromReference(Bundled(calls, 12));
+  comparison.Run();
 }
 
 TEST(FormulaProperty, RangesOfEveryShapeMatchTheReference) {
   std::mt19937 random(2);
   for (const size_t rows : {0, 1, 255, 2300}) {
-    Trial trial(RandomColumns(rows, random));
-    trial.AddFromReference({"SUM(B2:B100)", "AVERAGE(C$2:C2)", "MIN(B2:C$600)", "A2/MAX(A:A,C:C)",
-                            "COUNT(A1:D30)+COUNTA(D$1:D2)", "SUMSQ(A2:A4,PRODUCT(C2:C26)/1E9)",
-                            "XOR(C2:C90)", "MOD(SUM(L$1:L1)+A2,7)", "STDEV(A1:A200)",
-                            "SLOPE(A2:A61,C5:C64)", "KURT(C$2:C9)"});
-    trial.Run();
+    Comparison comparison(RandomColumns(rows, random));
+    comparison.AddFromReference(
+        {"SUM(B2:B100)", "AVERAGE(C$2:C2)", "MIN(B2:C$600)", "A2/MAX(A:A,C:C)",
+         "COUNT(A1:D30)+COUNTA(D$1:D2)", "SUMSQ(A2:A4,PRODUCT(C2:C26)/1E9)", "XOR(C2:C90)",
+         "MOD(SUM(L$1:L1)+A2,7)", "STDEV(A1:A200)", "SLOPE(A2:A61,C5:C64)", "KURT(C$2:C9)"});
+    comparison.Run();
   }
 }
 
 TEST(FormulaProperty, WindowsOfEveryHeightMatchTheReference) {
   std::mt19937 random(3);
-  Trial trial(RandomColumns(2300, random));
+  Comparison comparison(RandomColumns(2300, random));
   for (const int height :
        {16, 17, 24, 25, 26, 33, 41, 73, 513, 1000, 1024, 1025, 1041, 1042, 1500}) {
-    trial.AddFromReference(
+    comparison.AddFromReference(
         {absl::StrCat("SUM(C2:C", height + 1, ")"), absl::StrCat("MAX(A1:A", height, ")")});
   }
-  trial.Run(0);
+  comparison.Run(0);
 }
 
 // Only exactly rounded operations, so that no comparison can differ by a device's last bit.
@@ -182,9 +182,9 @@ TEST(FormulaProperty, RandomExpressionsMatchTheReference) {
   std::vector<std::string> expressions(24);
   for (std::string& expression : expressions)
     expression = RandomExpression(2 + random() % 3, random);
-  Trial trial(RandomColumns(900, random));
-  trial.AddFromReference(expressions);
-  trial.Run();
+  Comparison comparison(RandomColumns(900, random));
+  comparison.AddFromReference(expressions);
+  comparison.Run();
 }
 
 TEST(FormulaProperty, IndexesGiveWhatScansDo) {
@@ -209,43 +209,43 @@ TEST(FormulaProperty, IndexesGiveWhatScansDo) {
   };
   const std::vector<double> reversed(many.rbegin(), many.rend());
 
-  Trial trial(columns);
-  trial.AddPlain("VLOOKUP(A2,B:C,2,FALSE)",
-                 [&](size_t row) { return value_at(many, few[row], std::identity()); });
-  trial.AddPlain("XLOOKUP(B2,B$2:B$3001,C$2:C$3001,,0,-1)", [&](size_t row) {
+  Comparison comparison(columns);
+  comparison.AddPlain("VLOOKUP(A2,B:C,2,FALSE)",
+                      [&](size_t row) { return value_at(many, few[row], std::identity()); });
+  comparison.AddPlain("XLOOKUP(B2,B$2:B$3001,C$2:C$3001,,0,-1)", [&](size_t row) {
     return value_at(reversed, many[row], [](size_t i) { return kRows - 1 - i; });
   });
-  trial.AddPlain("IFNA(MATCH(B2,D$2:D$3001),0)", [&](size_t row) {
+  comparison.AddPlain("IFNA(MATCH(B2,D$2:D$3001),0)", [&](size_t row) {
     return total(kRows, [&](size_t i) { return sorted[i] <= many[row]; });
   });
-  trial.AddPlain("SUMIFS(C:C,A:A,A2)", [&](size_t row) {
+  comparison.AddPlain("SUMIFS(C:C,A:A,A2)", [&](size_t row) {
     return total(kRows, [&](size_t i) { return values[i] * (few[i] == few[row]); });
   });
-  trial.AddPlain("SUMIFS(C:C,A:A,A2,B:B,B2)", [&](size_t row) {
+  comparison.AddPlain("SUMIFS(C:C,A:A,A2,B:B,B2)", [&](size_t row) {
     return total(
         kRows, [&](size_t i) { return values[i] * (few[i] == few[row] && many[i] == many[row]); });
   });
-  trial.AddPlain("COUNTIFS(A:A,A2,C:C,\">0\")", [&](size_t row) {
+  comparison.AddPlain("COUNTIFS(A:A,A2,C:C,\">0\")", [&](size_t row) {
     return total(kRows, [&](size_t i) { return few[i] == few[row] && values[i] > 0; });
   });
-  trial.AddPlain("COUNTIF(B$2:B2,B2)", [&](size_t row) {
+  comparison.AddPlain("COUNTIF(B$2:B2,B2)", [&](size_t row) {
     return total(row + 1, [&](size_t i) { return many[i] == many[row]; });
   });
-  trial.AddPlain("SUMIF(B:B,\"<\"&B2,C:C)", [&](size_t row) {
+  comparison.AddPlain("SUMIF(B:B,\"<\"&B2,C:C)", [&](size_t row) {
     return total(kRows, [&](size_t i) { return values[i] * (many[i] < many[row]); });
   });
-  trial.AddPlain("SUMIFS(C$2:C2,A$2:A2,A2)", [&](size_t row) {
+  comparison.AddPlain("SUMIFS(C$2:C2,A$2:A2,A2)", [&](size_t row) {
     return total(row + 1, [&](size_t i) { return values[i] * (few[i] == few[row]); });
   });
-  trial.AddPlain("RANK(B2,B:B)", [&](size_t row) {
+  comparison.AddPlain("RANK(B2,B:B)", [&](size_t row) {
     return 1 + total(kRows, [&](size_t i) { return many[i] > many[row]; });
   });
-  trial.AddPlain("MEDIAN(C2:C100)", [&](size_t row) {
+  comparison.AddPlain("MEDIAN(C2:C100)", [&](size_t row) {
     std::vector<double> window(values.begin() + row, values.begin() + std::min(kRows, row + 99));
     std::ranges::sort(window);
     return (window[window.size() / 2] + window[(window.size() - 1) / 2]) / 2;
   });
-  trial.Run();
+  comparison.Run();
 }
 
 TEST(FormulaProperty, SearchesOfMixedCellsMatchTheInterpreter) {
@@ -253,13 +253,13 @@ TEST(FormulaProperty, SearchesOfMixedCellsMatchTheInterpreter) {
   Columns columns = RandomColumns(1500, random);
   for (const char* criterion : {"a*", ">0", "<>ab", "=", "?b", "TRUE"})
     columns[3][1 + random() % 1500] = Value::Text(criterion);
-  Trial trial(columns);
-  trial.AddFromInterpreter({"MATCH(D2,D:D,0)", "XMATCH(D2,C:C)", "VLOOKUP(C2,$C$9:$D$700,2,FALSE)",
-                            "COUNTIF(D:D,D2)", "SUMIFS(A:A,D:D,D3)", "SUMIFS(B:B,C:C,C2)",
-                            "AVERAGEIFS(C:C,D:D,D2)", "MAXIFS(A:A,D:D,D2)", "MATCH(D2,D2:D90)",
-                            "INDEX(C:D,ROUND(A2),ROUND(B2/3))", "SMALL(C:C,ROW())",
-                            "RANK(D2,C:C,1)", "NPV(A2/100,C2:C9)", "XLOOKUP(D2,XX:XX,A:A,D3)"});
-  trial.Run();
+  Comparison comparison(columns);
+  comparison.AddFromInterpreter(
+      {"MATCH(D2,D:D,0)", "XMATCH(D2,C:C)", "VLOOKUP(C2,$C$9:$D$700,2,FALSE)", "COUNTIF(D:D,D2)",
+       "SUMIFS(A:A,D:D,D3)", "SUMIFS(B:B,C:C,C2)", "AVERAGEIFS(C:C,D:D,D2)", "MAXIFS(A:A,D:D,D2)",
+       "MATCH(D2,D2:D90)", "INDEX(C:D,ROUND(A2),ROUND(B2/3))", "SMALL(C:C,ROW())", "RANK(D2,C:C,1)",
+       "NPV(A2/100,C2:C9)", "XLOOKUP(D2,XX:XX,A:A,D3)"});
+  comparison.Run();
 }
 
 }  // namespace

@@ -4,8 +4,8 @@
 #include <chrono>
 
 #include "base/work_context.h"
-#include "kernels/formula/fillers/cpu_filler.h"
-#include "kernels/formula/fillers/gpu_filler.h"
+#include "kernels/formula/batch/cpu_executor.h"
+#include "kernels/formula/batch/gpu_executor.h"
 
 namespace quern::formula {
 namespace {
@@ -14,9 +14,10 @@ using enum Placement::Way;
 
 constexpr uint32_t kCheckpointVersion = 1;
 
-// A workbook may have very many small groups. A filler's set-up goes with the size of the columns
-// that it reads, whereas the interpreter shares its indexes between groups.
-constexpr int64_t kMinFilledRows = 32;
+// A workbook may have very many small groups, which are better left to the interpreter. An
+// executor's set-up cost grows with the columns that it reads, whereas the interpreter shares its
+// indexes between groups.
+constexpr int64_t kMinBatchRows = 32;
 constexpr int64_t kMaxReadCellsPerRow = 256;
 constexpr int64_t kMinKernelRows = 10'000;
 
@@ -30,9 +31,10 @@ Recalculation::Recalculation(Processors& processors, Grid grid, bool waits_for_k
     : processors_(processors),
       grid_(std::move(grid)),
       waits_for_kernels_(waits_for_kernels),
-      turns_(Schedule(grid_)),
+      schedule_(Schedule(grid_)),
       placements_(grid_.groups.size()) {
-  for (const Turn& turn : turns_) cells_ += static_cast<double>(grid_.groups[turn.group].rows());
+  for (const ScheduledGroup& scheduled : schedule_)
+    cells_ += static_cast<double>(grid_.groups[scheduled.group].rows());
   for (size_t index = 0; index < grid_.groups.size(); ++index) {
     if (grid_.groups[index].rows() <= 0) placements_[index] = {kInterpreter, "it has no rows"};
   }
@@ -40,42 +42,44 @@ Recalculation::Recalculation(Processors& processors, Grid grid, bool waits_for_k
 
 absl::Status Recalculation::PrepareMore() {
   while (!prepared()) {
-    ASSIGN_OR_RETURN(fillings_.emplace_back(), Prepare(turns_[fillings_.size()]));
-    if (fillings_.back() != nullptr) break;
+    ASSIGN_OR_RETURN(batches_.emplace_back(), Prepare(schedule_[batches_.size()]));
+    if (batches_.back() != nullptr) break;
   }
   return absl::OkStatus();
 }
 
-absl::StatusOr<std::unique_ptr<Recalculation::Filling>> Recalculation::Prepare(const Turn& turn) {
+absl::StatusOr<std::unique_ptr<Recalculation::Batch>> Recalculation::Prepare(
+    const ScheduledGroup& scheduled) {
   YieldAfter();
-  const Group& group = grid_.groups[turn.group];
-  Placement& placement = placements_[turn.group];
+  const Group& group = grid_.groups[scheduled.group];
+  Placement& placement = placements_[scheduled.group];
   if (!HasPending(group)) return nullptr;
-  if (turn.is_recurrent || !IsWorthFilling(group)) {
-    placement = {kInterpreter, turn.is_recurrent ? "its rows depend on each other" : kTooFewRows};
+  if (scheduled.is_recurrent || !IsWorthBatching(group)) {
+    placement = {kInterpreter,
+                 scheduled.is_recurrent ? "its rows depend on each other" : kTooFewRows};
     return nullptr;
   }
-  std::variant<Plan, std::string_view> plan = PlanFor(grid_, group);
+  std::variant<BatchPlan, std::string_view> plan = PlanBatch(grid_, group);
   if (const auto* reason = std::get_if<std::string_view>(&plan)) {
     placement = {kInterpreter, std::string(*reason)};
     return nullptr;
   }
-  auto filling = std::make_unique<Filling>(std::get<Plan>(std::move(plan)));
+  auto batch = std::make_unique<Batch>(std::get<BatchPlan>(std::move(plan)));
   placement = {kVectors, processors_.gpu != nullptr ? kTooFewRows : ""};
   if (processors_.gpu != nullptr && (IsInTable(grid_) || group.rows() >= kMinKernelRows)) {
-    ASSIGN_OR_RETURN(auto made, MakeGpuFiller(*processors_.gpu, processors_.host, grid_,
-                                              filling->plan, waits_for_kernels_));
-    if (auto* filler = std::get_if<std::unique_ptr<Filler>>(&made)) {
+    ASSIGN_OR_RETURN(auto made, MakeGpuExecutor(*processors_.gpu, processors_.host, grid_,
+                                                batch->plan, waits_for_kernels_));
+    if (auto* executor = std::get_if<std::unique_ptr<BatchExecutor>>(&made)) {
       placement = {kGpu};
-      filling->filler = std::move(*filler);
-      filling->pacer = &processors_.gpu_pacer;
-      return filling;
+      batch->executor = std::move(*executor);
+      batch->pacer = &processors_.gpu_pacer;
+      return batch;
     }
     placement.reason = std::get<std::string_view>(made);
   }
-  filling->filler = MakeCpuFiller(processors_.host, grid_, filling->plan);
-  filling->pacer = &processors_.host_pacer;
-  return filling;
+  batch->executor = MakeCpuExecutor(processors_.host, grid_, batch->plan);
+  batch->pacer = &processors_.host_pacer;
+  return batch;
 }
 
 bool Recalculation::HasPending(const Group& group) const {
@@ -84,9 +88,9 @@ bool Recalculation::HasPending(const Group& group) const {
       .has_value();
 }
 
-bool Recalculation::IsWorthFilling(const Group& group) {
+bool Recalculation::IsWorthBatching(const Group& group) {
   if (IsInTable(grid_)) return true;
-  if (group.rows() < kMinFilledRows) return false;
+  if (group.rows() < kMinBatchRows) return false;
   int64_t longest = 0;
   for (const Area& area : group.formula.References()) {
     for (const auto& [id, column] : grid_.ColumnsIn(area))
@@ -95,19 +99,19 @@ bool Recalculation::IsWorthFilling(const Group& group) {
   return longest <= group.rows() * kMaxReadCellsPerRow;
 }
 
-bool Recalculation::IsReadyToFill(const Group& group) {
-  Reader& reader = resolver_.interpreter().reader();
-  for (const Area& area : group.formula.References()) reader.Require(group.Reach(area));
-  return !reader.TakeObstacle() &&
+bool Recalculation::AreInputsReady(const Group& group) {
+  GridReader& reader = resolver_.interpreter().reader();
+  for (const Area& area : group.formula.References()) reader.Require(group.Extent(area));
+  return !reader.TakeMissingInput() &&
          grid_.columns.at(group.formula.place).pending.HasAll(group.first_row(), group.last_row);
 }
 
 absl::Status Recalculation::RunSlice() {
-  // One step may take a whole slice, so only short ones are followed by more.
+  // One step may take a whole slice, so another follows only early in the slice.
   const auto deadline = std::chrono::steady_clock::now() + SlicePacer::kSliceDuration / 4;
-  while (next_turn_ < turns_.size()) {
+  while (position_ < schedule_.size()) {
     RETURN_IF_ERROR(Step());
-    if (next_turn_ < turns_.size() && std::chrono::steady_clock::now() > deadline)
+    if (position_ < schedule_.size() && std::chrono::steady_clock::now() > deadline)
       return absl::OkStatus();
   }
   for (auto& [id, column] : grid_.columns) RETURN_IF_ERROR(column.Snapshot().status());
@@ -116,69 +120,69 @@ absl::Status Recalculation::RunSlice() {
 }
 
 absl::Status Recalculation::Step() {
-  const Group& group = grid_.groups[turns_[next_turn_].group];
-  Placement& placement = placements_[turns_[next_turn_].group];
-  std::unique_ptr<Filling>& filling = fillings_[next_turn_];
+  const Group& group = grid_.groups[schedule_[position_].group];
+  Placement& placement = placements_[schedule_[position_].group];
+  std::unique_ptr<Batch>& batch = batches_[position_];
   if (!HasPending(group)) {
-    filling = nullptr;
-    resolver_.interpreter().Forget(group);
+    batch = nullptr;
+    resolver_.interpreter().DropCache(group);
     finished_cells_ += static_cast<double>(group.rows());
-    ++next_turn_;
+    ++position_;
     return absl::OkStatus();
   }
-  if (filling != nullptr && !filling->is_started) {
-    ASSIGN_OR_RETURN(filling->is_started, Start(*filling));
-    if (!filling->is_started) {
+  if (batch != nullptr && !batch->is_started) {
+    ASSIGN_OR_RETURN(batch->is_started, Start(*batch));
+    if (!batch->is_started) {
       placement = {kInterpreter, "some of the cells that it reads had no value yet"};
-      filling = nullptr;
+      batch = nullptr;
     }
   }
-  if (filling == nullptr) return resolver_.Advance(group);
+  if (batch == nullptr) return resolver_.Advance(group);
 
-  const Plan& plan = filling->plan;
-  RETURN_IF_ERROR(filling->pacer->Run([&](double budget) -> absl::StatusOr<double> {
+  const BatchPlan& plan = batch->plan;
+  RETURN_IF_ERROR(batch->pacer->Run([&](double budget) -> absl::StatusOr<double> {
     const auto rows =
-        static_cast<int64_t>(PiecesWithin(budget, plan.row_cost, plan.length() - filling->next));
-    RETURN_IF_ERROR(filling->filler->Run(filling->next, filling->next + rows));
-    filling->next += rows;
+        static_cast<int64_t>(PiecesWithin(budget, plan.row_cost, plan.length() - batch->next));
+    RETURN_IF_ERROR(batch->executor->Run(batch->next, batch->next + rows));
+    batch->next += rows;
     return static_cast<double>(rows) * plan.row_cost;
   }));
-  return filling->next < plan.length() ? absl::OkStatus()
-                                       : Finish(*std::exchange(filling, nullptr), placement);
+  return batch->next < plan.length() ? absl::OkStatus()
+                                     : Finish(*std::exchange(batch, nullptr), placement);
 }
 
-absl::StatusOr<bool> Recalculation::Start(Filling& filling) {
-  const Group& group = *filling.plan.group;
-  if (!IsReadyToFill(group)) return false;
+absl::StatusOr<bool> Recalculation::Start(Batch& batch) {
+  const Group& group = *batch.plan.group;
+  if (!AreInputsReady(group)) return false;
   Interpreter& interpreter = resolver_.interpreter();
-  std::vector<double> constants(filling.plan.steps.size());
+  std::vector<double> constants(batch.plan.steps.size());
   for (size_t node = 0; node < constants.size(); ++node) {
-    if (filling.plan.steps[node].kind != Step::Kind::kConstant) continue;
+    if (batch.plan.steps[node].kind != Step::Kind::kConstant) continue;
     constants[node] = interpreter.Evaluate(group, node, group.first_row());
     RETURN_IF_ERROR(interpreter.reader().status());
-    if (interpreter.reader().TakeObstacle()) return false;
+    if (interpreter.reader().TakeMissingInput()) return false;
   }
-  RETURN_IF_ERROR(filling.filler->Start(constants));
+  RETURN_IF_ERROR(batch.executor->Start(constants));
   return true;
 }
 
-absl::Status Recalculation::Finish(Filling& filling, Placement& placement) {
-  const Plan& plan = filling.plan;
+absl::Status Recalculation::Finish(Batch& batch, Placement& placement) {
+  const BatchPlan& plan = batch.plan;
   const Group& group = *plan.group;
   GridColumn& column = grid_.columns.at(group.formula.place);
-  ASSIGN_OR_RETURN(const Filler::Filled filled, filling.filler->Finish());
+  ASSIGN_OR_RETURN(const BatchExecutor::Output output, batch.executor->Finish());
   column.pending.Remove(group.first_row(), group.last_row);
   if (plan.is_whole_column) {
-    column.Replace(filled.cells);
-    if (!filled.has_unsettled) return absl::OkStatus();
+    column.Replace(output.cells);
+    if (!output.has_deferred) return absl::OkStatus();
   }
-  ASSIGN_OR_RETURN(const std::span<const double> results, filled.cells->OnHost<double>());
+  ASSIGN_OR_RETURN(const std::span<const double> results, output.cells->OnHost<double>());
   ASSIGN_OR_RETURN(const std::span<double> cells, column.Edit());
   for (int64_t row = group.first_row(); row <= group.last_row; ++row) {
     const double result = cells[row - column.start()] = results[row - plan.base_row];
     if (is_blank(result)) column.pending.Add(row, row);
   }
-  if (filled.has_unsettled)
+  if (output.has_deferred)
     placement.reason =
         "the interpreter took the rows that search by pattern, by comparison or for a whole line";
   return absl::OkStatus();
@@ -187,20 +191,20 @@ absl::Status Recalculation::Finish(Filling& filling, Placement& placement) {
 double Recalculation::progress() const {
   if (is_done_ || cells_ == 0) return is_done_ ? 1 : 0;
   double cells = finished_cells_;
-  if (next_turn_ < fillings_.size()) {
-    // Half for the filler, and half for what it leaves.
-    const Group& group = grid_.groups[turns_[next_turn_].group];
-    const Filling* filling = fillings_[next_turn_].get();
+  if (position_ < batches_.size()) {
+    // A batch counts as half of its group's work, and the rows that it defers as the other half.
+    const Group& group = grid_.groups[schedule_[position_].group];
+    const Batch* batch = batches_[position_].get();
     const int64_t next_row = grid_.columns.at(group.formula.place)
                                  .pending.FirstIn(group.first_row(), group.last_row)
                                  .value_or(group.last_row + 1);
     const double interpreted =
         static_cast<double>(next_row - group.first_row()) / static_cast<double>(group.rows());
     const double share =
-        filling != nullptr
-            ? static_cast<double>(filling->next) / static_cast<double>(filling->plan.length()) / 2
-        : placements_[turns_[next_turn_].group].way == kInterpreter ? interpreted
-                                                                    : (1 + interpreted) / 2;
+        batch != nullptr
+            ? static_cast<double>(batch->next) / static_cast<double>(batch->plan.length()) / 2
+        : placements_[schedule_[position_].group].way == kInterpreter ? interpreted
+                                                                      : (1 + interpreted) / 2;
     cells += share * static_cast<double>(group.rows());
   }
   return cells / cells_;

@@ -1,14 +1,17 @@
 #pragma once
 
+// Computes the pending cells of a grid, one group after another. Each group goes to the fastest of
+// the GPU executor, the CPU executor and the interpreter that can take it.
+
 #include <memory>
 #include <string>
 #include <vector>
 
 #include "backends/cpu/cpu.h"
-#include "kernels/formula/fillers/filler.h"
-#include "kernels/formula/fillers/plan.h"
+#include "kernels/formula/batch/batch_executor.h"
+#include "kernels/formula/batch/batch_plan.h"
 #include "kernels/formula/grid/schedule.h"
-#include "kernels/formula/interpreter/resolver.h"
+#include "kernels/formula/interpreter/dependency_resolver.h"
 #include "kernels/slice_pacer.h"
 
 namespace quern::formula {
@@ -25,18 +28,17 @@ struct Placement {
   enum class Way : uint8_t { kReused = 0, kGpu = 1, kVectors = 2, kInterpreter = 3 };
 
   Way way = Way::kReused;
-  std::string reason;  // Why not in a way that is earlier in that list, if there was one.
+  std::string reason;  // Why no faster way was used, if there is one.
 };
 
-// Computes the pending cells of a grid, group by group, each in the fastest way that can take it.
-// Its methods are those of a Task.
+// Its methods mean what those of Task do.
 class Recalculation {
  public:
   // Unless it `waits_for_kernels`, the host computes a group while its kernel is being compiled.
   Recalculation(Processors& processors, Grid grid, bool waits_for_kernels);
 
   absl::Status PrepareMore();
-  bool prepared() const { return fillings_.size() == turns_.size(); }
+  bool prepared() const { return batches_.size() == schedule_.size(); }
   absl::Status RunSlice();
   bool done() const { return is_done_; }
   double progress() const;
@@ -47,33 +49,34 @@ class Recalculation {
   const std::vector<Placement>& placements() const { return placements_; }  // For each group.
 
  private:
-  struct Filling {
-    Plan plan;
-    std::unique_ptr<Filler> filler;
+  struct Batch {
+    BatchPlan plan;
+    std::unique_ptr<BatchExecutor> executor;
     SlicePacer* pacer = nullptr;
     bool is_started = false;
     int64_t next = 0;
   };
 
-  // Null if the group is for the interpreter.
-  absl::StatusOr<std::unique_ptr<Filling>> Prepare(const Turn& turn);
+  // Returns null if the interpreter must compute the group.
+  absl::StatusOr<std::unique_ptr<Batch>> Prepare(const ScheduledGroup& scheduled);
   bool HasPending(const Group& group) const;
-  bool IsWorthFilling(const Group& group);
-  bool IsReadyToFill(const Group& group);
+  bool IsWorthBatching(const Group& group);
+  bool AreInputsReady(const Group& group);
   absl::Status Step();
   // Returns false if the interpreter has to take the group after all.
-  absl::StatusOr<bool> Start(Filling& filling);
-  absl::Status Finish(Filling& filling, Placement& placement);
+  absl::StatusOr<bool> Start(Batch& batch);
+  absl::Status Finish(Batch& batch, Placement& placement);
 
   Processors& processors_;
   Grid grid_;
   const bool waits_for_kernels_;
-  const std::vector<Turn> turns_;
+  const std::vector<ScheduledGroup> schedule_;
   std::vector<Placement> placements_;
-  std::vector<std::unique_ptr<Filling>> fillings_;  // For each turn.
-  Resolver resolver_{grid_};
+  // One for each entry of the schedule, or null where the interpreter computes it.
+  std::vector<std::unique_ptr<Batch>> batches_;
+  DependencyResolver resolver_{grid_};
 
-  size_t next_turn_ = 0;
+  size_t position_ = 0;
   double cells_ = 0, finished_cells_ = 0;
   bool is_done_ = false;
 };

@@ -17,7 +17,7 @@ absl::StatusOr<Results> Evaluate(Device& device, const Table& table,
 std::vector<std::vector<Value>> Interpret(const Table& table,
                                           const std::vector<std::string>& texts) {
   Grid grid = Unwrap(GridOf(table, Parse(texts, NamesOf(table)), {}));
-  Resolver resolver(grid);
+  DependencyResolver resolver(grid);
   std::vector<std::vector<Value>> columns;
   for (const Group& group : grid.groups) {
     GridColumn& column = grid.columns.at(group.formula.place);

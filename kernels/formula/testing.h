@@ -1,5 +1,7 @@
 #pragma once
 
+// Helpers for tests that parse formulas and compute them over a table.
+
 #include <string>
 #include <vector>
 
@@ -14,7 +16,7 @@ std::vector<Formula> Parse(const std::vector<std::string>& texts, const Names& n
 absl::StatusOr<Results> Evaluate(Device& device, const Table& table,
                                  const std::vector<std::string>& texts);
 
-// The cells of each formula from the interpreter alone.
+// Computes each formula with the interpreter alone, and returns its cells.
 std::vector<std::vector<Value>> Interpret(const Table& table,
                                           const std::vector<std::string>& texts);
 

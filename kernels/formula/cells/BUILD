@@ -9,14 +9,14 @@ cc_library(
     srcs = [
         "locale.cc",
         "text_pool.cc",
-        "typed_text.cc",
+        "text_to_number.cc",
         "value.cc",
     ],
     hdrs = [
         "cell.h",
         "locale.h",
         "text_pool.h",
-        "typed_text.h",
+        "text_to_number.h",
         "value.h",
         "yielding_less.h",
     ],
@@ -29,9 +29,9 @@ cc_library(
 )
 
 cc_test(
-    name = "typed_text_test",
+    name = "text_to_number_test",
     size = "small",
-    srcs = ["typed_text_test.cc"],
+    srcs = ["text_to_number_test.cc"],
     deps = [
         ":cells",
         "//base:testing",

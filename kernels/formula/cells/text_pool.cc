@@ -9,27 +9,27 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "base/work_context.h"
-#include "kernels/formula/cells/typed_text.h"
+#include "kernels/formula/cells/text_to_number.h"
 #include "kernels/formula/cells/value.h"
 
 namespace quern::formula {
 namespace {
 
-constexpr u32 kIsKnown = 1U << 31;  // Among a text's traits.
+constexpr u32 kIsKnown = 1U << 31;  // A flag that marks a TextInfo as computed.
 
-u32 TraitsOf(std::string_view text) {
-  u32 traits = kIsKnown;
-  if (text.find_first_of("*?~") != std::string_view::npos) traits |= HAS_WILDCARDS;
+u32 FlagsOf(std::string_view text) {
+  u32 flags = kIsKnown;
+  if (text.find_first_of("*?~") != std::string_view::npos) flags |= HAS_WILDCARDS;
   const std::optional<double> constant = ConstantNamed(text);
-  if (constant || text.empty() || text.find_first_of("<=>") == 0) traits |= IS_CONDITION;
+  if (constant || text.empty() || text.find_first_of("<=>") == 0) flags |= IS_SPECIAL_CRITERION;
   if (constant && is_logical(*constant)) {
-    traits |= content_of(*constant) != 0 ? SPELLS_TRUE : SPELLS_FALSE;
+    flags |= payload_of(*constant) != 0 ? READS_AS_TRUE : READS_AS_FALSE;
   }
-  return traits;
+  return flags;
 }
 
-// Such as Jan 2024, 1/2024 or 2024-01, which stand for the month's first day.
-std::optional<double> MonthSpelt(std::string_view text) {
+// Reads a month such as Jan 2024, 1/2024 or 2024-01 as the date of its first day.
+std::optional<double> TextToMonth(std::string_view text) {
   constexpr size_t kMaxBytes = std::string_view("September, 2024").size();
   text = absl::StripTrailingAsciiWhitespace(text);
   const size_t gap = text.find_first_of("-/, "), second = text.find_last_of("-/, ") + 1;
@@ -44,14 +44,14 @@ std::optional<double> MonthSpelt(std::string_view text) {
   return ReadDate(absl::StrCat(month, "/1/", year)).american;
 }
 
-// A number, or #VALUE!.
+// Converts a text to a number, or gives #VALUE!.
 double NumberIn(std::string_view text, int epoch, const Locale& locale) {
   constexpr double kMarch1900 = 61;
   // As in Excel, a space may come before a number but not before a date.
-  if (text.starts_with(' ') && DateSpelt(text, locale)) return error(ERROR_VALUE);
-  const std::optional<double> number = NumberSpelt(text, locale);
-  const std::optional<double> date = !number      ? MonthSpelt(text)
-                                     : epoch != 0 ? DateSpelt(text, locale)
+  if (text.starts_with(' ') && TextToDate(text, locale)) return error(ERROR_VALUE);
+  const std::optional<double> number = TextToNumber(text, locale);
+  const std::optional<double> date = !number      ? TextToMonth(text)
+                                     : epoch != 0 ? TextToDate(text, locale)
                                                   : std::nullopt;
   if (!date) return number.value_or(error(ERROR_VALUE));
   const double days = *date - (epoch != 0 && *date < kMarch1900 ? epoch - 1 : epoch);
@@ -101,13 +101,13 @@ u32 TextPool::Strings::Add(std::string_view text) {
 
 double TextPool::Add(std::string_view text) { return make_cell(TYPE_TEXT, texts_.Add(text)); }
 
-const TextFacts& TextPool::Facts(u32 id) {
-  if (id >= facts_.size()) facts_.resize(id + 1);
-  if (facts_[id].traits == 0) {
+const TextInfo& TextPool::Info(u32 id) {
+  if (id >= infos_.size()) infos_.resize(id + 1);
+  if (infos_[id].flags == 0) {
     const std::string_view text = texts_[id];
-    facts_[id] = {NumberIn(text, epoch_, locale_), folded_.Add(FoldCase(text)), 0, TraitsOf(text)};
+    infos_[id] = {NumberIn(text, epoch_, locale_), folded_.Add(FoldCase(text)), 0, FlagsOf(text)};
   }
-  return facts_[id];
+  return infos_[id];
 }
 
 bool TextPool::ReadsDifferentlyIn(const Locale& other) const {
@@ -121,14 +121,14 @@ bool TextPool::ReadsDifferentlyIn(const Locale& other) const {
 }
 
 int TextPool::Collate(u32 a, u32 b) {
-  if (std::max(a, b) < ranked_) return static_cast<int>(facts_[a].rank - facts_[b].rank);
+  if (std::max(a, b) < ranked_) return static_cast<int>(infos_[a].rank - infos_[b].rank);
   return a == b ? 0 : CollateFolded(folded_text(a), folded_text(b));
 }
 
-std::span<const TextFacts> TextPool::Study(bool with_ranks) {
-  for (; studied_ < size(); ++studied_) Facts(studied_);
+std::span<const TextInfo> TextPool::AnalyzeAll(bool with_ranks) {
+  for (; analyzed_ < size(); ++analyzed_) Info(analyzed_);
   if (with_ranks && ranked_ < size()) Rank();
-  return facts_;
+  return infos_;
 }
 
 void TextPool::Rank() {
@@ -139,7 +139,7 @@ void TextPool::Rank() {
     return CollateFolded(folded_[a], folded_[b]) < 0;
   });
   for (u32 rank = 0; rank < order.size(); ++rank) ranks[order[rank]] = rank;
-  for (TextFacts& facts : facts_) facts.rank = ranks[facts.folded];
+  for (TextInfo& info : infos_) info.rank = ranks[info.folded];
   ranked_ = size();
 }
 
@@ -161,16 +161,16 @@ std::span<const double> TextMerger::CellsFor(const TextPool& other) {
   if (!is_new) return cells;
   bool keeps_ids = true;
   for (u32 id = 0; id < other.size(); ++id) {
-    keeps_ids &= content_of(cells.emplace_back(pool_.Add(other.text(id)))) == id;
+    keeps_ids &= payload_of(cells.emplace_back(pool_.Add(other.text(id)))) == id;
   }
   if (keeps_ids) cells.clear();
   return cells;
 }
 
-TextFacts facts_of(Texts texts, double text) { return texts->Facts(content_of(text)); }
+TextInfo text_info(Texts texts, double text) { return texts->Info(payload_of(text)); }
 
 i32 collate(Texts texts, double a, double b) {
-  return texts->Collate(content_of(a), content_of(b));
+  return texts->Collate(payload_of(a), payload_of(b));
 }
 
 }  // namespace quern::formula

@@ -1,5 +1,7 @@
 #pragma once
 
+// Interns texts, so that a cell needs only an id, and compares them as spreadsheets do.
+
 #include <cstddef>
 #include <deque>
 #include <span>
@@ -14,46 +16,48 @@
 
 namespace quern::formula {
 
-// The same for texts that differ only in letter case.
+// Gives the same result for texts that differ only in letter case.
 std::string FoldCase(std::string_view text);
 
-// Spreadsheet order of two folded texts: the root locale's collation, with accents.
+// Compares two case-folded texts by the root locale's collation, in which accents count.
 int CollateFolded(std::string_view a, std::string_view b);
 
-// As ArchiveReader::GetArray, but a size that is nonsense only runs into the archive's end.
+// Reads a text that PutArray wrote. Unlike GetArray it allocates as it reads, so a corrupt size
+// cannot exhaust memory.
 std::string LoadText(ArchiveReader& archive);
 
-// Each distinct text once, so that a cell holds only an id. Facts about a text are worked out when
-// they are first needed, so it is thread-safe only after Study and until it grows.
+// Holds each distinct text once. A text's TextInfo is computed on first use, so threads may share
+// the pool only after AnalyzeAll, and only until it grows.
 class TextPool {
  public:
-  // The dates that texts spell count from `epoch` days after 30 December 1899. With 0 they are as
-  // in Excel's usual system.
+  // `epoch` is the workbook's day 0, in days after 30 December 1899. The value 0 stands for Excel's
+  // usual 1900 date system.
   explicit TextPool(int epoch = 0, Locale locale = {}) : epoch_(epoch), locale_(locale) {
-    Facts(content_of(Add("")));
+    Info(payload_of(Add("")));
   }
   TextPool(const TextPool&) = delete;
   TextPool& operator=(const TextPool&) = delete;
 
-  // The text cell for `text`.
+  // Returns the cell for `text`, which is added if it is new.
   double Add(std::string_view text);
 
   std::string_view text(u32 id) const { return texts_[id]; }
-  std::string_view folded_text(u32 id) { return folded_[Facts(id).folded]; }
+  std::string_view folded_text(u32 id) { return folded_[Info(id).folded]; }
   int epoch() const { return epoch_; }
   const Locale& locale() const { return locale_; }
   size_t size() const { return texts_.size(); }
   size_t bytes() const { return texts_.bytes() + folded_.bytes(); }
 
-  const TextFacts& Facts(u32 id);
+  const TextInfo& Info(u32 id);
   int Collate(u32 a, u32 b);
   // Whether any text would convert to another number in that locale.
   bool ReadsDifferentlyIn(const Locale& other) const;
 
-  // The facts of every text so far. Ranks take a sort, and make Collate quick.
-  std::span<const TextFacts> Study(bool with_ranks);
+  // Computes and returns the TextInfo of every text. Ranks cost a sort, but make Collate fast.
+  std::span<const TextInfo> AnalyzeAll(bool with_ranks);
 
-  // Adding what Load returns to a new pool, or to an earlier state of this, gives the same ids.
+  // Adding the texts that Load returns to a new pool, or to an earlier state of the saved one,
+  // gives them their saved ids.
   static std::vector<std::string> Load(ArchiveReader& archive);
   void Save(ArchiveWriter& archive) const;
 
@@ -77,17 +81,17 @@ class TextPool {
   Locale locale_;
   Strings texts_;
   Strings folded_;
-  std::vector<TextFacts> facts_;
-  size_t studied_ = 0;  // These two count texts, from the first.
+  std::vector<TextInfo> infos_;
+  size_t analyzed_ = 0;  // How many texts, from the first, have their TextInfo and their rank.
   size_t ranked_ = 0;
 };
 
-// Gives the texts of other pools their ids in one.
+// Copies the texts of other pools into one.
 class TextMerger {
  public:
   explicit TextMerger(TextPool& pool) : pool_(pool) {}
 
-  // The cell for each id of `other`; empty if they all keep their ids.
+  // Returns the cell in this pool for each id of `other`, or nothing if no id changes.
   std::span<const double> CellsFor(const TextPool& other);
 
  private:

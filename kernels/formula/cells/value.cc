@@ -28,16 +28,16 @@ std::string NumberToText(double cell) {
 
 }  // namespace
 
-std::string Spell(const TextPool& texts, double cell) {
-  if (is_text(cell)) return std::string(texts.text(content_of(cell)));
+std::string ToText(const TextPool& texts, double cell) {
+  if (is_text(cell)) return std::string(texts.text(payload_of(cell)));
   if (is_blank(cell)) return "";
-  if (is_logical(cell)) return content_of(cell) != 0 ? "TRUE" : "FALSE";
+  if (is_logical(cell)) return payload_of(cell) != 0 ? "TRUE" : "FALSE";
   std::string text = NumberToText(cell);
   if (texts.locale().decimal_mark == DecimalMark::kComma) std::ranges::replace(text, '.', ',');
   return text;
 }
 
-std::string_view ErrorName(double cell) { return kErrorNames[content_of(cell)]; }
+std::string_view ErrorName(double cell) { return kErrorNames[payload_of(cell)]; }
 
 std::optional<double> ErrorNamedAt(std::string_view text) {
   for (u32 kind = 0; kind < kErrorNames.size(); ++kind) {

@@ -1,5 +1,7 @@
 #pragma once
 
+// A cell value that needs no TextPool, and the conversions between values and their names.
+
 #include <optional>
 #include <string>
 #include <string_view>
@@ -7,7 +9,6 @@
 #include "kernels/formula/cells/cell.h"
 #include "kernels/formula/cells/text_pool.h"
 
-// Cells outside a pool, and how they are spelt.
 namespace quern::formula {
 
 // A cell that carries its own text.
@@ -17,7 +18,7 @@ struct Value {
 
   static Value Text(std::string text) { return {make_cell(TYPE_TEXT, 0), std::move(text)}; }
   static Value From(double cell, const TextPool& texts) {
-    return is_text(cell) ? Text(std::string(texts.text(content_of(cell)))) : Value{cell};
+    return is_text(cell) ? Text(std::string(texts.text(payload_of(cell)))) : Value{cell};
   }
 
   double In(TextPool& texts) const { return is_text(cell) ? texts.Add(text) : cell; }
@@ -29,14 +30,14 @@ struct Value {
 
 // Such as "#DIV/0!".
 std::string_view ErrorName(double cell);
-// The error whose name `text` is, or starts with, in any letter case.
+// Finds the error with that name, in any letter case. ErrorNamedAt allows more text after the name.
 std::optional<double> ErrorNamed(std::string_view text);
 std::optional<double> ErrorNamedAt(std::string_view text);
 
 // The logical or the error whose name `text` is.
 std::optional<double> ConstantNamed(std::string_view text);
 
-// As the & operator writes a cell that is no error. Numbers have up to 15 digits.
-std::string Spell(const TextPool& texts, double cell);
+// Converts any cell but an error to text, as the & operator does. Numbers get up to 15 digits.
+std::string ToText(const TextPool& texts, double cell);
 
 }  // namespace quern::formula

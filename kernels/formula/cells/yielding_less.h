@@ -1,6 +1,6 @@
-// A comparison for sorting lists of any length, which lets other work have its turn.
-
 #pragma once
+
+// A comparator that yields to the scheduler, for sorting lists of any length.
 
 #include "base/work_context.h"
 

@@ -8,8 +8,8 @@ _CORE = [
     "operators.h",
     "rounding.h",
     "maths.h",
-    "tally.h",
-    "pyramid.h",
+    "accumulator.h",
+    "aggregate_tree.h",
     "statistics.h",
     "lookup.h",
 ]

@@ -1,7 +1,7 @@
 #pragma once
 
-// Loans and savings with equal payments. Money paid out is negative, and `due` is not 0 if payments
-// come at the start of their periods.
+// The financial functions for loans and savings with equal payments, such as PMT and RATE. Money
+// paid out is negative, and `due` is not 0 if payments come at the start of their periods.
 
 #ifndef KERNEL_DIALECT
 #include "kernels/formula/functions/rounding.h"
@@ -9,13 +9,13 @@ namespace quern::formula {
 #endif
 
 // (1 + rate)^periods - 1, which keeps its digits when the rate is tiny.
-FUNCTION double gain_over(double rate, double periods) {
+FUNCTION double compound_growth(double rate, double periods) {
   return rate > -1 ? expm1(periods * log1p(rate)) : pow(1 + rate, periods) - 1;
 }
 
-// What payments of 1 have grown to by the end.
+// The future value of a payment of 1 in each period.
 FUNCTION double annuity_value(double rate, double periods, double due) {
-  return rate == 0 ? periods : gain_over(rate, periods) / rate * (due != 0 ? 1 + rate : 1.0);
+  return rate == 0 ? periods : compound_growth(rate, periods) / rate * (due != 0 ? 1 + rate : 1.0);
 }
 
 FUNCTION double fn_fv(double rate, double periods, double payment, double present, double due) {
@@ -32,7 +32,8 @@ FUNCTION double fn_pmt(double rate, double periods, double present, double futur
   return present / annuity_value(rate, -periods, due) - future / annuity_value(rate, periods, due);
 }
 
-// What is owed after `paid` payments. It looks ahead, since the past cancels badly in long loans.
+// What is owed after `paid` payments. It discounts the remaining ones, since compounding the past
+// ones loses digits in long loans.
 FUNCTION double balance_after(double rate, double paid, double periods, double payment,
                               double future, double due) {
   const double owed = fn_pv(rate, periods - paid, payment, future, due);
@@ -80,13 +81,14 @@ FUNCTION double fn_nper(double rate, double payment, double present, double futu
   return log1p(-(future + present) / (perpetuity + present)) / log1p(rate);
 }
 
-// Newton's method for a rate, which must stay above -1. Says whether it has arrived.
-FUNCTION bool improve_rate(double* rate, double value, double slope) {
+// Takes one step of Newton's method for a rate, which stays above -1. Returns whether it has
+// converged.
+FUNCTION bool newton_step(double* rate, double value, double slope) {
   const double step = value == 0 ? 0.0 : value / slope;
-  const bool has_arrived = fabs(step) <= 1e-11 * fmin(1 + *rate, fmax(fabs(*rate), 0.01)) ||
-                           (*rate > 1 && fabs(step) <= 1e-11 * *rate);
+  const bool has_converged = fabs(step) <= 1e-11 * fmin(1 + *rate, fmax(fabs(*rate), 0.01)) ||
+                             (*rate > 1 && fabs(step) <= 1e-11 * *rate);
   *rate = *rate - step > -1 ? *rate - step : (*rate - 1) / 2;
-  return has_arrived;
+  return has_converged;
 }
 
 enum { MAX_RATE_STEPS = 200 };
@@ -103,7 +105,7 @@ COLD_FUNCTION double fn_rate(double periods, double payment, double present, dou
         fabs(rate) < 1e-9 ? periods * (periods - 1) / 2 : (growth_slope - plain) / rate;
     const double slope = present * growth_slope +
                          payment * (due != 0 ? plain + plain_slope * (1 + rate) : plain_slope);
-    if (improve_rate(&rate, future - fn_fv(rate, periods, payment, present, due), slope)) {
+    if (newton_step(&rate, future - fn_fv(rate, periods, payment, present, due), slope)) {
       return rate > -1 + 1e-12 ? rate : error(ERROR_NUM);
     }
   }
@@ -112,12 +114,12 @@ COLD_FUNCTION double fn_rate(double periods, double payment, double present, dou
 
 FUNCTION double fn_effect(double rate, double periods) {
   return rate <= 0 || periods < 1 ? error(ERROR_NUM)
-                                  : gain_over(rate / floor(periods), floor(periods));
+                                  : compound_growth(rate / floor(periods), floor(periods));
 }
 
 FUNCTION double fn_nominal(double rate, double periods) {
   return rate <= 0 || periods < 1 ? error(ERROR_NUM)
-                                  : floor(periods) * gain_over(rate, 1 / floor(periods));
+                                  : floor(periods) * compound_growth(rate, 1 / floor(periods));
 }
 
 FUNCTION double fn_rri(double periods, double present, double future) {
@@ -128,7 +130,7 @@ FUNCTION double fn_pduration(double rate, double present, double future) {
   return rate <= 0 || present <= 0 ? error(ERROR_NUM) : log(future / present) / log1p(rate);
 }
 
-// A price such as 1.02, for 1 and 2/16.
+// Converts between a decimal price and one such as 1.02, which means 1 and 2/16 if `parts` is 16.
 FUNCTION double rescale_fraction(double price, double parts, bool to_decimal) {
   if (parts < 1) return error(parts < 0 ? ERROR_NUM : ERROR_DIV0);
   double room = 1;

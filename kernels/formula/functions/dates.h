@@ -1,7 +1,7 @@
 #pragma once
 
-// Dates are serial numbers, as in Excel: 1 is 1 January 1900, 60 is a 29 February that never was,
-// and 0 is "0 January".
+// The functions of dates and times. Dates are serial numbers, as in Excel: 1 is 1 January 1900, 60
+// is a 29 February 1900 that never existed, and 0 is "0 January".
 
 #ifndef KERNEL_DIALECT
 #include "kernels/formula/functions/rounding.h"
@@ -16,7 +16,8 @@ typedef struct {
 
 FUNCTION bool is_date(double serial) { return serial >= 0 && serial < LAST_SERIAL + 1; }
 
-// Months count from January of the year 0. Years here begin in March, so leap days come last.
+// The serial number of a month's first day, where `months` counts from January of the year 0. The
+// calculation starts its years in March, so that leap days come last.
 FUNCTION i32 first_of_month(i32 months) {
   const i32 year = (months - 2) / 12, month = (months - 2) % 12;
   const i32 serial =
@@ -40,15 +41,15 @@ FUNCTION Date date_of(i32 serial) {
   return date;
 }
 
-// That day of a month, or its last.
+// The serial number of a day in a month, or of the month's last day if it is shorter.
 FUNCTION i32 day_in_month(i32 months, i32 day) {
   return first_of_month(months) + min(day, month_length(months)) - 1;
 }
 
 FUNCTION double as_date(double serial) { return is_date(serial) ? serial : error(ERROR_NUM); }
 
-// A workbook may count from another day, which is `epoch` days after 30 December 1899, and then has
-// no 29 February 1900. These turn its dates into those of this file, and back.
+// These convert dates from a workbook's own date system to the 1900 system, and back. Its day 0 is
+// `epoch` days after 30 December 1899, and it has no 29 February 1900.
 FUNCTION double fn_from_epoch(double date, double epoch) {
   const double serial = date + epoch;
   return date < 0 ? error(ERROR_NUM) : serial < 61 ? serial - 1 : serial;
@@ -86,10 +87,10 @@ FUNCTION double fn_days(double end, double start) {
   return is_date(start) && is_date(end) ? floor(end) - floor(start) : error(ERROR_NUM);
 }
 
-// `first` is the day on which weeks begin, from 0 for Monday.
+// Counts from 0 for `first`, the day on which weeks begin, which is itself 0 for Monday.
 FUNCTION i32 day_of_week(i32 serial, i32 first) { return (serial + 12 - first) % 7; }
 
-// The same for WEEKDAY's and WEEKNUM's codes; -1 if it is none.
+// The first day of the week that a code of WEEKDAY or WEEKNUM selects, or -1 for an invalid code.
 FUNCTION i32 week_start(double code) {
   if (code >= 11 && code < 18) return (i32)code - 11;
   return trunc(code) == 1 ? 6 : trunc(code) == 2 ? 0 : -1;
@@ -116,14 +117,15 @@ FUNCTION double fn_weeknum(double x, double code) {
   return week;
 }
 
-// Mondays to Fridays from a fixed Monday up to the day before `serial`.
+// Counts Mondays to Fridays from a fixed Monday up to the day before `serial`. weekday_numbered is
+// its inverse.
 FUNCTION i32 weekdays_before(i32 serial) { return (serial + 5) / 7 * 5 + min((serial + 5) % 7, 5); }
 
 FUNCTION i32 weekday_numbered(i32 number) { return number / 5 * 7 + number % 5 - 5; }
 
 // The first error of a list of holidays, or 0.
-FUNCTION double fault_in_holidays(Strip holidays) {
-  for (i64 i = 0; i < filled_count(holidays); ++i) {
+FUNCTION double first_error_in_holidays(ColumnRange holidays) {
+  for (i64 i = 0; i < used_count(holidays); ++i) {
     const double cell = item_at(holidays, i);
     if (is_blank(cell)) continue;
     if (!is_date(cell))
@@ -132,14 +134,14 @@ FUNCTION double fault_in_holidays(Strip holidays) {
   return 0;
 }
 
-// Distinct holidays from Monday to Friday, from `first` to `last`.
-FUNCTION i32 holidays_within(Strip holidays, i32 first, i32 last) {
+// Counts the distinct holidays from `first` to `last` that fall on Monday to Friday.
+FUNCTION i32 holidays_within(ColumnRange holidays, i32 first, i32 last) {
   i32 count = 0, latest = -1;
-  yield_after(filled_count(holidays));
-  for (i64 i = 0; i < filled_count(holidays); ++i) {
+  yield_after(used_count(holidays));
+  for (i64 i = 0; i < used_count(holidays); ++i) {
     const double day = floor(item_at(holidays, i));
     if (!(day >= first && day <= last) || day_of_week((i32)day, 0) > 4) continue;
-    bool is_new = true;  // Lists are mostly in order, and then need no search.
+    bool is_new = true;  // A day after all earlier ones is new, so a sorted list needs no search.
     if (day <= latest) yield_after(i);
     for (i64 j = 0; j < i && day <= latest; ++j) is_new &= floor(item_at(holidays, j)) != day;
     latest = max(latest, (i32)day);
@@ -148,18 +150,18 @@ FUNCTION i32 holidays_within(Strip holidays, i32 first, i32 last) {
   return count;
 }
 
-COLD_FUNCTION double fn_networkdays(double start, double end, Strip holidays) {
+COLD_FUNCTION double fn_networkdays(double start, double end, ColumnRange holidays) {
   if (!is_date(start) || !is_date(end)) return error(ERROR_NUM);
-  if (is_error(fault_in_holidays(holidays))) return fault_in_holidays(holidays);
+  if (is_error(first_error_in_holidays(holidays))) return first_error_in_holidays(holidays);
   const i32 first = (i32)fmin(start, end), last = (i32)fmax(start, end);
   const i32 days =
       weekdays_before(last + 1) - weekdays_before(first) - holidays_within(holidays, first, last);
   return floor(start) <= end ? days : -days;
 }
 
-COLD_FUNCTION double fn_workday(double start, double days, Strip holidays) {
+COLD_FUNCTION double fn_workday(double start, double days, ColumnRange holidays) {
   if (!is_date(start) || fabs(days) > (double)LAST_SERIAL) return error(ERROR_NUM);
-  if (is_error(fault_in_holidays(holidays))) return fault_in_holidays(holidays);
+  if (is_error(first_error_in_holidays(holidays))) return first_error_in_holidays(holidays);
   i32 day = (i32)start;
   for (i32 left = (i32)days; left != 0;) {
     const i32 number = left > 0 ? weekdays_before(day + 1) + left - 1 : weekdays_before(day) + left;
@@ -215,7 +217,7 @@ FUNCTION i32 days_by_30(i32 start, i32 end, bool is_european) {
   return thirty_day_months(from, to);
 }
 
-// It takes each time to the nearest second, which may be on the next day.
+// Each time is first rounded to the nearest second, which may be on the next day.
 FUNCTION double fn_days360(double start, double end, double is_european) {
   if (!is_date(start) || !is_date(end)) return error(ERROR_NUM);
   return days_by_30((i32)(start + 0.5 / 86400), (i32)(end + 0.5 / 86400), is_european != 0);
@@ -241,7 +243,7 @@ FUNCTION double days_between(i32 start, i32 end, i32 basis) {
   return thirty_day_months(from, to);
 }
 
-// How long a year is between two dates.
+// The length of a year that YEARFRAC divides by, for the period between two dates.
 FUNCTION double days_in_year(i32 start, i32 end, i32 basis) {
   if (basis != BASIS_ACTUAL) return basis == BASIS_ACTUAL_365 ? 365.0 : 360.0;
   const Date from = date_of(start), to = date_of(end);
@@ -267,7 +269,7 @@ FUNCTION double fn_time(double hour, double minute, double second) {
   return fmod(seconds, 86400.0) / 86400;
 }
 
-// Times show to the nearest second.
+// The hour, minute or second of a time that has been rounded to the nearest second.
 FUNCTION double time_part(double x, i32 seconds_each, i32 count) {
   if (!is_date(x)) return error(ERROR_NUM);
   const i32 part = (i32)round((x - floor(x)) * 86400) / seconds_each % count;

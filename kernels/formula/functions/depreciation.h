@@ -1,6 +1,6 @@
 #pragma once
 
-// How an asset loses its worth, from `cost` to `salvage` over `life` periods.
+// The depreciation functions, for an asset that falls from `cost` to `salvage` over `life` periods.
 
 #ifndef KERNEL_DIALECT
 #include "kernels/formula/functions/dates.h"
@@ -18,7 +18,7 @@ FUNCTION double fn_syd(double cost, double salvage, double life, double period) 
   return (cost - salvage) * (life - period + 1) * 2 / (life * (life + 1));
 }
 
-// The first year has `months`, and one more at the end has the rest.
+// The first year has only `months` months, and an extra year at the end has the rest.
 FUNCTION double fn_db(double cost, double salvage, double life, double period, double months) {
   months = floor(months);
   if (cost < 0 || salvage < 0 || life <= 0 || period <= 0 || months < 1 || months > 12 ||
@@ -41,8 +41,8 @@ FUNCTION double fn_ddb(double cost, double salvage, double life, double period, 
   return fmax(0.0, before - fmax(salvage, before * kept));
 }
 
-// Declining balance, which switches to a straight line once that is more. Where it may switch,
-// Excel lets whole periods begin at `start`, after a short first one.
+// Declining balance, which switches to straight-line depreciation once that is larger. If it may
+// switch, Excel aligns whole periods with `start`, after a short first one.
 COLD_FUNCTION double fn_vdb(double cost, double salvage, double life, double start, double end,
                             double factor, double never_switches) {
   if (start < 0 || end < start || end > life || cost < 0 || salvage > cost || factor <= 0 ||
@@ -50,19 +50,19 @@ COLD_FUNCTION double fn_vdb(double cost, double salvage, double life, double sta
     return error(ERROR_NUM);
   }
   const double offset = never_switches == 0 ? start - floor(start) : 0.0;
-  double worth = cost, total = 0;
+  double book_value = cost, total = 0;
   for (i32 period = offset > 0 ? -1 : 0; period + offset < end; ++period) {
     yield_after(1);
     const double from = fmax(0.0, period + offset), to = period + 1 + offset;
-    double loss = fmin(worth * factor / life, worth - salvage);
-    if (never_switches == 0) loss = fmax(loss, (worth - salvage) / (life - from));
+    double loss = fmin(book_value * factor / life, book_value - salvage);
+    if (never_switches == 0) loss = fmax(loss, (book_value - salvage) / (life - from));
     total += loss * fmax(0.0, fmin(end, to) - fmax(start, from));
-    worth -= period < 0 ? loss * offset : loss;
+    book_value -= period < 0 ? loss * offset : loss;
   }
   return total;
 }
 
-// The two French methods count the period of purchase as 0.
+// Validates the arguments of AMORLINC and AMORDEGRC, which count the period of purchase as 0.
 FUNCTION bool is_french_asset(double cost, double bought, double first_end, double salvage,
                               double period, double rate, double basis) {
   return cost > 0 && is_date(bought) && is_date(first_end) && bought <= first_end && salvage >= 0 &&

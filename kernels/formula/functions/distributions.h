@@ -1,20 +1,22 @@
 #pragma once
 
-// Probability distributions. Where `cumulative` is 0 they give the density or the mass.
+// Probability distributions and their inverses. If `cumulative` is 0, a function gives the density
+// or the mass.
 
 #ifndef KERNEL_DIALECT
 #include "kernels/formula/functions/special.h"
 namespace quern::formula {
 #endif
 
-enum { GAMMA_LAW, BETA_LAW, F_LAW, T_LAW };
+enum { GAMMA_DISTRIBUTION, BETA_DISTRIBUTION, F_DISTRIBUTION, T_DISTRIBUTION };
 
-// A tail of a distribution over numbers that are not negative. For T_LAW that is the size of t.
-COLD_FUNCTION double tail_of(int law, double x, double a, double b, bool is_upper) {
-  if (law == GAMMA_LAW) return gamma_tail(x, a, is_upper);
+// The probability below `x`, or above it if `is_upper`. For T_DISTRIBUTION, `x` is the magnitude of
+// t.
+COLD_FUNCTION double tail_of(int distribution, double x, double a, double b, bool is_upper) {
+  if (distribution == GAMMA_DISTRIBUTION) return gamma_tail(x, a, is_upper);
   double below = x, above = 1 - x;
-  if (law != BETA_LAW) {
-    const double odds = law == T_LAW ? x * x / b : x * a / b;
+  if (distribution != BETA_DISTRIBUTION) {
+    const double odds = distribution == T_DISTRIBUTION ? x * x / b : x * a / b;
     below = 1 / (1 + 1 / odds);
     above = 1 / (1 + odds);
     a /= 2;
@@ -23,19 +25,19 @@ COLD_FUNCTION double tail_of(int law, double x, double a, double b, bool is_uppe
   return is_upper ? beta_tail(above, below, b, a) : beta_tail(below, above, a, b);
 }
 
-// Where a tail is `p`. Positive doubles are in the order of their bits, so bisecting those finds
-// the nearest in 63 steps, however small or large it is.
-COLD_FUNCTION double quantile_of(int law, double p, double a, double b, bool is_upper) {
+// The x at which a tail has probability `p`. Positive doubles sort as their bits do, so bisecting
+// the bits finds it in 63 steps, however small or large it is.
+COLD_FUNCTION double quantile_of(int distribution, double p, double a, double b, bool is_upper) {
   if (p < 0 || p > 1 || p == (is_upper ? 0 : 1)) return error(ERROR_NUM);
   if (p > 0.5) {
     p = 1 - p;
     is_upper = !is_upper;
   }
   if (p == 0) return 0;
-  u64 low = 0, high = bits_of(law == BETA_LAW ? 1.0 : 1e300);
+  u64 low = 0, high = bits_of(distribution == BETA_DISTRIBUTION ? 1.0 : 1e300);
   while (high - low > 1) {
     const u64 middle = low + (high - low) / 2;
-    const double tail = tail_of(law, double_of(middle), a, b, is_upper);
+    const double tail = tail_of(distribution, double_of(middle), a, b, is_upper);
     if (!is_number(tail)) return error(ERROR_NUM);
     if (is_upper ? tail > p : tail < p) {
       low = middle;
@@ -93,25 +95,26 @@ FUNCTION double fn_gammadist(double x, double shape, double scale, double cumula
 }
 
 FUNCTION double fn_gammainv(double p, double shape, double scale) {
-  return shape > 0 && scale > 0 ? scale * quantile_of(GAMMA_LAW, p, shape, 0, false)
+  return shape > 0 && scale > 0 ? scale * quantile_of(GAMMA_DISTRIBUTION, p, shape, 0, false)
                                 : error(ERROR_NUM);
 }
 
-FUNCTION bool is_freedom(double degrees) { return degrees >= 1 && degrees <= 1e10; }
+FUNCTION bool are_valid_degrees(double degrees) { return degrees >= 1 && degrees <= 1e10; }
 
 FUNCTION double fn_chisq_dist(double x, double degrees, double cumulative) {
-  return is_freedom(degrees) ? fn_gammadist(x, floor(degrees) / 2, 2, cumulative)
-                             : error(ERROR_NUM);
+  return are_valid_degrees(degrees) ? fn_gammadist(x, floor(degrees) / 2, 2, cumulative)
+                                    : error(ERROR_NUM);
 }
 
 FUNCTION double fn_chidist(double x, double degrees) {
-  return x >= 0 && is_freedom(degrees) ? gamma_tail(x / 2, floor(degrees) / 2, true)
-                                       : error(ERROR_NUM);
+  return x >= 0 && are_valid_degrees(degrees) ? gamma_tail(x / 2, floor(degrees) / 2, true)
+                                              : error(ERROR_NUM);
 }
 
 FUNCTION double chi_quantile(double p, double degrees, bool is_upper) {
-  return is_freedom(degrees) ? 2 * quantile_of(GAMMA_LAW, p, floor(degrees) / 2, 0, is_upper)
-                             : error(ERROR_NUM);
+  return are_valid_degrees(degrees)
+             ? 2 * quantile_of(GAMMA_DISTRIBUTION, p, floor(degrees) / 2, 0, is_upper)
+             : error(ERROR_NUM);
 }
 
 FUNCTION double fn_chisq_inv(double p, double degrees) { return chi_quantile(p, degrees, false); }
@@ -131,12 +134,12 @@ FUNCTION double fn_beta_dist(double x, double a, double b, double cumulative, do
 
 FUNCTION double fn_betainv(double p, double a, double b, double low, double high) {
   if (a <= 0 || b <= 0 || p <= 0 || low >= high) return error(ERROR_NUM);
-  return low + (high - low) * quantile_of(BETA_LAW, p, a, b, false);
+  return low + (high - low) * quantile_of(BETA_DISTRIBUTION, p, a, b, false);
 }
 
 FUNCTION double f_tail(double x, double first, double second, bool is_upper) {
-  if (x < 0 || !is_freedom(first) || !is_freedom(second)) return error(ERROR_NUM);
-  return tail_of(F_LAW, x, floor(first), floor(second), is_upper);
+  if (x < 0 || !are_valid_degrees(first) || !are_valid_degrees(second)) return error(ERROR_NUM);
+  return tail_of(F_DISTRIBUTION, x, floor(first), floor(second), is_upper);
 }
 
 FUNCTION double fn_fdist(double x, double first, double second) {
@@ -152,8 +155,8 @@ FUNCTION double fn_f_dist(double x, double first, double second, double cumulati
 }
 
 FUNCTION double f_quantile(double p, double first, double second, bool is_upper) {
-  if (!is_freedom(first) || !is_freedom(second)) return error(ERROR_NUM);
-  return quantile_of(F_LAW, p, floor(first), floor(second), is_upper);
+  if (!are_valid_degrees(first) || !are_valid_degrees(second)) return error(ERROR_NUM);
+  return quantile_of(F_DISTRIBUTION, p, floor(first), floor(second), is_upper);
 }
 
 FUNCTION double fn_finv(double p, double first, double second) {
@@ -165,8 +168,8 @@ FUNCTION double fn_f_inv(double p, double first, double second) {
 
 // `degrees` need not be whole, as in Welch's test.
 FUNCTION double fn_t_tails(double t, double degrees, double tails) {
-  if (t < 0 || !is_freedom(degrees) || tails < 1 || tails >= 3) return error(ERROR_NUM);
-  return tail_of(T_LAW, t, 1, degrees, true) * floor(tails) / 2;
+  if (t < 0 || !are_valid_degrees(degrees) || tails < 1 || tails >= 3) return error(ERROR_NUM);
+  return tail_of(T_DISTRIBUTION, t, 1, degrees, true) * floor(tails) / 2;
 }
 
 FUNCTION double fn_tdist(double t, double degrees, double tails) {
@@ -181,7 +184,8 @@ FUNCTION double fn_t_dist(double t, double degrees, double cumulative) {
 }
 
 FUNCTION double fn_tinv(double p, double degrees) {
-  return is_freedom(degrees) ? quantile_of(T_LAW, p, 1, floor(degrees), true) : error(ERROR_NUM);
+  return are_valid_degrees(degrees) ? quantile_of(T_DISTRIBUTION, p, 1, floor(degrees), true)
+                                    : error(ERROR_NUM);
 }
 
 FUNCTION double fn_t_inv(double p, double degrees) {
@@ -200,7 +204,7 @@ FUNCTION double fn_binomdist(double successes, double trials, double p, double c
   return k == n ? 1.0 : beta_tail(1 - p, p, n - k, k + 1);
 }
 
-// The difference is taken between the two smaller tails.
+// Subtracts the two smaller tails, which loses the fewest digits.
 FUNCTION double fn_binom_range(double trials, double p, double least, double most) {
   const double n = floor(trials), first = floor(least), last = floor(most);
   if (first < 0 || first > last || last > n) return error(ERROR_NUM);

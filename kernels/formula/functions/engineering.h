@@ -1,6 +1,6 @@
 #pragma once
 
-// Bit operations on whole numbers below 2^48, and Bessel's function.
+// The engineering functions: bit operations on whole numbers below 2^48, GESTEP and BESSELJ.
 
 #ifndef KERNEL_DIALECT
 #include "kernels/formula/functions/maths.h"
@@ -29,7 +29,7 @@ FUNCTION double fn_bitrshift(double x, double places) { return fn_bitlshift(x, -
 FUNCTION double fn_gestep(double x, double step) { return x >= step ? 1.0 : 0.0; }
 
 // Hankel's expansion, for an x far above the order.
-FUNCTION double far_bessel(double x, i32 order) {
+FUNCTION double bessel_asymptotic(double x, i32 order) {
   double term = 1, in_phase = 1, out_of_phase = 0;
   for (i32 k = 1; k < 30; ++k) {
     term *= (4.0 * order * order - (2 * k - 1) * (2 * k - 1)) / (8 * k * x) * (k % 2 == 0 ? -1 : 1);
@@ -42,7 +42,7 @@ FUNCTION double far_bessel(double x, i32 order) {
 }
 
 // Miller's recurrence down from a high order, scaled so that J0 + 2 J2 + 2 J4 + ... is 1.
-FUNCTION double near_bessel(double x, i32 order) {
+FUNCTION double bessel_recurrence(double x, i32 order) {
   const double reach = fmax(x, (double)order);
   yield_after((i64)reach);
   double above = 0, current = 1, wanted = 0, total = 0;
@@ -64,8 +64,8 @@ COLD_FUNCTION double fn_besselj(double x, double order) {
   const double value = size < 1e-100       ? (n == 0   ? 1.0
                                               : n == 1 ? size / 2
                                                        : 0.0)
-                       : size > 30 + n * n ? far_bessel(size, n)
-                                           : near_bessel(size, n);
+                       : size > 30 + n * n ? bessel_asymptotic(size, n)
+                                           : bessel_recurrence(size, n);
   return x < 0 && n % 2 == 1 ? -value : value;
 }
 

@@ -1,15 +1,17 @@
 #pragma once
 
+// Parses Excel's number format codes, for TEXT and for "precision as displayed".
+
 #include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
-// Parses Excel's number format codes, for TEXT and for "precision as displayed".
 namespace quern::formula::format_code {
 
-// Besides these, a token's kind is its character: one of "0#?.,%/@", or of "ymdhs" for a run.
+// The kinds of token that are not simply their character, which is one of "0#?.,%/@", or one of
+// "ymdhs" for a run of that letter.
 inline constexpr char kLiteral = '"', kExponent = 'E', kGeneral = 'G', kHalfDay = 'A',
                       kElapsed = '[';
 
@@ -17,7 +19,7 @@ struct Token {
   bool is_digit() const { return kind == '0' || kind == '#' || kind == '?'; }
 
   char kind;
-  std::string text;  // What it shows, once that is known.
+  std::string text;  // Its text in the code, which formatting replaces with what it shows.
 };
 
 using Tokens = std::span<Token>;
@@ -33,7 +35,7 @@ struct Relation {
   bool if_less = true, if_equal = true, if_greater = true;
 };
 
-// Such as [>=100].
+// The condition of a section, such as [>=100].
 struct Condition {
   // Nothing unless `text` starts with a comparison operator.
   static std::optional<Condition> Read(std::string_view text);
@@ -47,7 +49,7 @@ struct Condition {
   double bound = 0;
 };
 
-// What lies between two semicolons.
+// The part of a format code between two semicolons.
 struct Section {
   bool is_date() const { return Has(tokens, "ymdhsA["); }
 
@@ -56,12 +58,13 @@ struct Section {
   bool shows_minus = true;
 };
 
-// These give nothing if the code is malformed.
+// Both of these return nothing if the code is malformed.
 std::optional<std::vector<Section>> ReadSections(std::string_view code);
-// Only those for numbers, with the conditions that their order implies. The last admits any number.
+// Keeps only the sections for numbers, and adds the conditions that their order implies. The last
+// admits any number.
 std::optional<std::vector<Section>> ReadNumberSections(std::string_view code);
 
-// The parts of such as #,##0.00, or of 0.0E+00.
+// The parts of a section such as #,##0.00 or 0.0E+00.
 struct DecimalLayout {
   static DecimalLayout Of(Tokens tokens);
 
@@ -70,7 +73,7 @@ struct DecimalLayout {
   bool groups_thousands = false;
 };
 
-// The parts of such as # ?/?, in order.
+// The parts of a section such as # ?/?, in order.
 struct FractionLayout {
   static std::optional<FractionLayout> Of(Tokens tokens);
 

@@ -15,9 +15,9 @@ Parameter ReadParameter(std::string_view text) {
   using enum Parameter::Kind;
   Parameter parameter;
   if (const size_t equals = text.find('='); equals != std::string_view::npos) {
-    parameter.fallback = text.substr(equals + 1);
+    parameter.default_formula = text.substr(equals + 1);
     text = text.substr(0, equals);
-    parameter.fills_empty = absl::ConsumeSuffix(&text, ":");
+    parameter.defaults_if_empty = absl::ConsumeSuffix(&text, ":");
   }
   parameter.repeats = absl::ConsumeSuffix(&text, "...");
   for (const auto& [mark, kind] :
@@ -57,7 +57,7 @@ bool Function::TakesValue(size_t argument) const {
 }
 
 bool Function::Takes(size_t arguments) const {
-  if (arguments < parameters.size()) return parameters[arguments].fallback.has_value();
+  if (arguments < parameters.size()) return parameters[arguments].default_formula.has_value();
   const size_t extra = arguments - parameters.size(), repeating = RepeatingCount(*this);
   return repeating == 0 ? extra == 0 : extra % repeating == 0;
 }
@@ -65,8 +65,8 @@ bool Function::Takes(size_t arguments) const {
 std::string Function::Signature() const {
   const std::string list =
       absl::StrJoin(parameters, ", ", [](std::string* out, const Parameter& parameter) {
-        absl::StrAppend(out, parameter.fallback ? "[" : "", parameter.name,
-                        parameter.fallback ? "]" : "");
+        absl::StrAppend(out, parameter.default_formula ? "[" : "", parameter.name,
+                        parameter.default_formula ? "]" : "");
       });
   return absl::StrCat(name(), "(", list, RepeatingCount(*this) > 0 ? ", ...)" : ")");
 }

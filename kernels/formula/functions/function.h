@@ -11,8 +11,8 @@
 #include <string_view>
 #include <vector>
 
+#include "kernels/formula/functions/accumulator.h"
 #include "kernels/formula/functions/role.h"
-#include "kernels/formula/functions/tally.h"
 
 namespace quern::formula {
 
@@ -37,9 +37,10 @@ struct Parameter {
   bool is_date = false;  // @x  Converted to Excel's 1900 date system first.
   // x=1  The formula for an argument that is left out, which may use the parameters before it. With
   // x= the argument is optional and has no default.
-  std::optional<std::string_view> fallback;
-  bool fills_empty = false;  // x:=1  The default also replaces an empty argument, as in F(1,).
-  bool repeats = false;      // x...  Such parameters come last, and repeat together.
+  std::optional<std::string_view> default_formula;
+  bool defaults_if_empty =
+      false;             // x:=1  The default also replaces an empty argument, as in F(1,).
+  bool repeats = false;  // x...  Such parameters come last, and repeat together.
 };
 
 // The operations for which a back end has code of its own, such as a SIMD loop.
@@ -70,7 +71,7 @@ enum class Intrinsic : uint8_t {
 // An argument of `evaluate_series`. The parameter's kind says which field is set.
 struct SeriesArgument {
   double number = 0;
-  Strip strip{};
+  ColumnRange range{};
 };
 
 struct Function : FunctionProperties {
@@ -99,7 +100,7 @@ struct Function : FunctionProperties {
   Intrinsic intrinsic = Intrinsic::kNone;
   // If one of its first so many arguments is not finite, neither is its result. So a kernel can
   // check the result alone.
-  size_t transparent_arguments = 0;
+  size_t nan_propagating_arguments = 0;
 
   bool orders_text = false;  // Whether it may compare texts by collation order.
   bool gives_date = false;   // In the 1900 date system, from which the parser converts it.
@@ -112,8 +113,8 @@ struct Function : FunctionProperties {
   // Its role says which of the rest are set. `evaluate` applies every conversion and check.
   double (*evaluate)(Texts texts, const double* arguments) = nullptr;
   double (*evaluate_series)(const SeriesArgument* arguments) = nullptr;
-  int fold = 0;  // Such as FOLD_SUM.
-  double (*finish)(const Tally& tally) = nullptr;
+  int aggregate = 0;  // Such as AGG_SUM.
+  double (*finalize)(const Accumulator& accumulator) = nullptr;
   int statistic = 0;            // Such as ORDER_SMALL.
   std::string_view definition;  // A macro's formula, in terms of its parameters.
 };

@@ -19,12 +19,12 @@ FunctionRow FunctionRow::Series(std::string_view usage, std::string_view symbol,
   return row;
 }
 
-FunctionRow FunctionRow::Fold(std::string_view usage, Role role, int fold, std::string_view symbol,
-                              decltype(Function::finish) finish) {
+FunctionRow FunctionRow::Aggregate(std::string_view usage, Role role, int aggregate,
+                                   std::string_view symbol, decltype(Function::finalize) finalize) {
   FunctionRow row(usage, role);
-  row.function_.fold = fold;
+  row.function_.aggregate = aggregate;
   row.function_.symbol = symbol;
-  row.function_.finish = finish;
+  row.function_.finalize = finalize;
   return row;
 }
 
@@ -35,12 +35,12 @@ FunctionRow& FunctionRow::RefusesLogicals() {
   return *this;
 }
 
-FunctionRow Defined(std::string_view usage, std::string_view definition) {
-  return FunctionRow(usage, Role::kDefined).Definition(definition);
+FunctionRow Macro(std::string_view usage, std::string_view definition) {
+  return FunctionRow(usage, Role::kMacro).Definition(definition);
 }
 
 FunctionRow OrderStatistic(std::string_view usage, int statistic) {
-  return FunctionRow(usage, Role::kOrder).Statistic(statistic);
+  return FunctionRow(usage, Role::kOrderStatistic).Statistic(statistic);
 }
 
 }  // namespace quern::formula

@@ -22,8 +22,8 @@ class FunctionRow {
                             decltype(Function::evaluate) evaluate);
   static FunctionRow Series(std::string_view usage, std::string_view symbol,
                             decltype(Function::evaluate_series) evaluate);
-  static FunctionRow Fold(std::string_view usage, Role role, int fold, std::string_view symbol,
-                          decltype(Function::finish) finish);
+  static FunctionRow Aggregate(std::string_view usage, Role role, int aggregate,
+                               std::string_view symbol, decltype(Function::finalize) finalize);
 
   FunctionRow& Internal() { return Set(&Function::is_internal, true); }
   FunctionRow& GivesDate() { return Set(&Function::gives_date, true); }
@@ -35,7 +35,7 @@ class FunctionRow {
   FunctionRow& LegacySearch() { return Set(&Function::is_legacy_search, true); }
   FunctionRow& As(Intrinsic intrinsic) { return Set(&Function::intrinsic, intrinsic); }
   FunctionRow& PropagatesNan(size_t arguments) {
-    return Set(&Function::transparent_arguments, arguments);
+    return Set(&Function::nan_propagating_arguments, arguments);
   }
   FunctionRow& Statistic(int statistic) { return Set(&Function::statistic, statistic); }
   FunctionRow& Definition(std::string_view formula) { return Set(&Function::definition, formula); }
@@ -54,7 +54,7 @@ class FunctionRow {
 };
 
 // A function that expands to a formula over other functions.
-FunctionRow Defined(std::string_view usage, std::string_view definition);
+FunctionRow Macro(std::string_view usage, std::string_view definition);
 FunctionRow OrderStatistic(std::string_view usage, int statistic);
 
 }  // namespace quern::formula
@@ -66,8 +66,9 @@ FunctionRow OrderStatistic(std::string_view usage, int statistic);
 #define CELLS(usage, role, f) FunctionRow::Scalar(usage, role, #f, OverCells<f, false>(f))
 #define TEXT(usage, f) FunctionRow::Scalar(usage, Role::kText, #f, OverCells<f, true>(f))
 #define SERIES(usage, f) FunctionRow::Series(usage, #f, OverSeries<f>(f))
-#define FOLDING(usage, role, fold, f)      \
-  FunctionRow::Fold(usage, role, fold, #f, \
-                    [](const Tally& tally) { return finished(fold, tally, f(tally)); })
-#define FOLD(usage, fold, f) FOLDING(usage, Role::kFold, fold, f)
-#define CONDITIONAL(usage, fold, f) FOLDING(usage, Role::kConditional, fold, f)
+#define AGGREGATING(usage, role, aggregate, f)                                            \
+  FunctionRow::Aggregate(usage, role, aggregate, #f, [](const Accumulator& accumulator) { \
+    return final_result(aggregate, accumulator, f(accumulator));                          \
+  })
+#define AGGREGATE(usage, aggregate, f) AGGREGATING(usage, Role::kAggregate, aggregate, f)
+#define CONDITIONAL(usage, aggregate, f) AGGREGATING(usage, Role::kConditional, aggregate, f)

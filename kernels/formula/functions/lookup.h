@@ -1,6 +1,7 @@
 #pragma once
 
-// Finding cells: by key in a hash table, by bisection, or by their order.
+// The building blocks of lookups and order statistics: hash keys, hash probes and binary searches.
+// It compiles as C++ and as kernel source.
 
 #ifndef KERNEL_DIALECT
 #include "kernels/formula/functions/rounding.h"
@@ -20,30 +21,32 @@ enum {
 // last two are negated for keys in descending order.
 enum { FROM_LAST = -1, FROM_FIRST = 1, ASCENDING = 2, LEGACY_ASCENDING = 3 };
 
-// Cells that an exact lookup takes for the same have the same key, which is never 0.
+// A cell's hash key, which is never 0. Cells that an exact lookup treats as equal have equal keys.
 FUNCTION u64 key_of(Texts texts, double cell) {
-  if (is_text(cell)) cell = make_cell(TYPE_TEXT, facts_of(texts, cell).folded);
+  if (is_text(cell)) cell = make_cell(TYPE_TEXT, text_info(texts, cell).folded);
   return ~bits_of(cell == 0 ? 0.0 : cell);
 }
 
-// To a criterion, "12" is also the same as 12.
-FUNCTION u64 loose_key_of(Texts texts, double cell) {
-  if (is_text(cell) && is_number(facts_of(texts, cell).number)) cell = facts_of(texts, cell).number;
+// The key by which criteria compare, to which the text "12" also equals the number 12.
+FUNCTION u64 coerced_key_of(Texts texts, double cell) {
+  if (is_text(cell) && is_number(text_info(texts, cell).number))
+    cell = text_info(texts, cell).number;
   return key_of(texts, cell);
 }
 
-FUNCTION bool has_traits(Texts texts, double cell, u32 traits) {
-  return is_text(cell) && (facts_of(texts, cell).traits & traits) != 0;
+FUNCTION bool has_flags(Texts texts, double cell, u32 flags) {
+  return is_text(cell) && (text_info(texts, cell).flags & flags) != 0;
 }
 
-// The key of the cells that meet a criterion, unless it is more than an equation.
-FUNCTION u64 criterion_key(Texts texts, double criterion, bool* is_settled) {
-  if (has_traits(texts, criterion, HAS_WILDCARDS | IS_CONDITION)) *is_settled = false;
-  return loose_key_of(texts, is_blank(criterion) ? 0.0 : criterion);
+// The key of the cells that meet a criterion. Clears `is_resolved`, which defers the row, if the
+// criterion is more than a test for equality.
+FUNCTION u64 criterion_key(Texts texts, double criterion, bool* is_resolved) {
+  if (has_flags(texts, criterion, HAS_WILDCARDS | IS_SPECIAL_CRITERION)) *is_resolved = false;
+  return coerced_key_of(texts, is_blank(criterion) ? 0.0 : criterion);
 }
 
-// A table has a power of two of slots, and probes them in turn. With several keys to a slot it has
-// as many entries, of which the first has the value.
+// An entry of a key table, which is a hash table with linear probing and a power of two of slots. A
+// slot has one entry for each of its keys, and the first holds the value.
 typedef struct ALIGNED(16) {
   u64 key;  // 0 in an empty slot.
   double value;
@@ -71,38 +74,39 @@ FUNCTION double probe(GLOBAL const KeyEntry* table, u32 mask, const u64* keys, u
   }
 }
 
-// `patterns` is HAS_WILDCARDS if the lookup honours them.
+// An exact lookup in a key table. `patterns` is HAS_WILDCARDS if the lookup honours them. A blank
+// or a pattern clears `is_resolved`, which defers the row.
 FUNCTION double look_up(Texts texts, GLOBAL const KeyEntry* table, u32 mask, double wanted,
-                        u32 patterns, bool* is_settled) {
+                        u32 patterns, bool* is_resolved) {
   if (is_error(wanted)) return wanted;
-  if (is_blank(wanted) || has_traits(texts, wanted, patterns)) *is_settled = false;
+  if (is_blank(wanted) || has_flags(texts, wanted, patterns)) *is_resolved = false;
   const u64 key = key_of(texts, wanted);
   return probe(table, mask, &key, 1, error(ERROR_NA));
 }
 
-// Unlike the operators, lookups see every bit of a number. Both cells are of one sort_class.
+// Compares two cells of the same type. Unlike the operators, it has no tolerance for numbers.
 FUNCTION i32 exact_order(Texts texts, double a, double b) {
   return is_number(a) ? (i32)(a > b) - (i32)(a < b) : order_of(texts, a, b);
 }
 
-FUNCTION bool are_alike(double a, double b) {
+FUNCTION bool have_same_type(double a, double b) {
   return is_number(a) ? is_number(b) : type_of(a) == type_of(b);
 }
 
-// MATCH's bisection, which passes over cells of other types. Gives a position from 1, or #N/A.
-// A blank is sought as 0. Once it meets an equal cell it takes no other, even if they are unsorted.
-FUNCTION double bisect(Texts texts, Strip strip, double wanted, i32 direction) {
+// MATCH's binary search, which skips cells of other types. Returns a position from 1, or #N/A. A
+// blank is sought as 0. After an equal cell it accepts only equal ones, even in unsorted data.
+FUNCTION double bisect(Texts texts, ColumnRange range, double wanted, i32 direction) {
   if (is_error(wanted)) return wanted;
   if (is_blank(wanted)) wanted = 0;
   double found = error(ERROR_NA);
   bool is_exact = false;
-  for (i64 low = 0, high = filled_count(strip); low < high;) {
+  for (i64 low = 0, high = used_count(range); low < high;) {
     const i64 middle = low + (high - 1 - low) / 2;
     i64 alike = middle;
-    while (alike < high && !are_alike(wanted, item_at(strip, alike))) ++alike;
+    while (alike < high && !have_same_type(wanted, item_at(range, alike))) ++alike;
     if (alike > middle) yield_after(alike - middle);
     const i32 order =
-        alike < high ? direction * exact_order(texts, item_at(strip, alike), wanted) : 1;
+        alike < high ? direction * exact_order(texts, item_at(range, alike), wanted) : 1;
     if (order == 0 || (order < 0 && !is_exact)) {
       is_exact = order == 0;
       low = alike + 1;
@@ -114,12 +118,13 @@ FUNCTION double bisect(Texts texts, Strip strip, double wanted, i32 direction) {
   return found;
 }
 
-// INDEX's row or column, from 0. A 0 that asks for all of several is left to the interpreter.
-FUNCTION double place_of(Texts texts, double cell, i64 count, bool* is_settled) {
+// Converts INDEX's row or column argument to an offset from 0. A 0 asks for a whole row or column,
+// so it clears `is_resolved`, which defers the row.
+FUNCTION double index_position(Texts texts, double cell, i64 count, bool* is_resolved) {
   const double place = to_number(texts, cell);
   if (is_error(place)) return place;
   if (place <= -1) return error(ERROR_VALUE);
-  if (place < 1 && count > 1) *is_settled = false;
+  if (place < 1 && count > 1) *is_resolved = false;
   return trunc(place) > (double)count ? error(ERROR_REF) : fmax(trunc(place), 1.0) - 1;
 }
 
@@ -127,7 +132,8 @@ enum { ORDER_SMALL, ORDER_LARGE, ORDER_PERCENTILE, ORDER_RANK_UP, ORDER_RANK_DOW
 
 FUNCTION bool is_rank(int order) { return order == ORDER_RANK_UP || order == ORDER_RANK_DOWN; }
 
-// Where among `count` sorted numbers the answer lies, from 0 and perhaps between two.
+// The position of an order statistic among `count` sorted numbers. It counts from 0, and may lie
+// between two.
 FUNCTION double order_position(int order, double count, double k) {
   if (order == ORDER_PERCENTILE) {
     return count == 0 || k < 0 || k > 1 ? error(ERROR_NUM) : as_shown(k * (count - 1));

@@ -1,7 +1,7 @@
 #pragma once
 
-// Numeric functions, for kernels and the host alike. A result that is not finite becomes #NUM!, so
-// most domains need no test of their own.
+// The mathematical and trigonometric functions, and the standard normal distribution. A result that
+// is not finite becomes #NUM!, so most functions need not check their domain.
 
 #ifndef KERNEL_DIALECT
 #include "kernels/formula/functions/rounding.h"
@@ -33,7 +33,7 @@ FUNCTION double fn_combin(double total, double chosen) {
   if (chosen < 0 || fn_int(chosen) > fn_int(total)) return error(ERROR_NUM);
   total = fn_int(total);
   chosen = fmin(fn_int(chosen), total - fn_int(chosen));
-  double ways = 1;  // It at least doubles, so the loop is short.
+  double ways = 1;  // Each step at least doubles this, so overflow keeps the loop short.
   for (i32 i = 1; i <= chosen && is_number(ways); ++i) {
     const double factor = total - chosen + i;
     ways = ways < 0x1p53 ? rint(ways * factor / i) : ways / i * factor;
@@ -48,7 +48,7 @@ FUNCTION double fn_combina(double kinds, double chosen) {
 
 FUNCTION double fn_permut(double total, double chosen) {
   if (chosen < 0 || fn_int(chosen) > fn_int(total)) return error(ERROR_NUM);
-  double ways = 1;  // It overflows within 171 factors.
+  double ways = 1;  // This overflows within 171 steps, which keeps the loop short.
   for (i32 i = 0; i < fn_int(chosen) && is_number(ways); ++i) ways *= fn_int(total) - i;
   return ways;
 }
@@ -59,7 +59,7 @@ FUNCTION double fn_permutationa(double kinds, double chosen) {
 }
 
 // SplitMix64's finaliser: every bit of the result depends on every bit of `x`.
-FUNCTION u64 scramble(u64 x) {
+FUNCTION u64 mix_bits(u64 x) {
   x = (x ^ x >> 30) * 0xBF58476D1CE4E5B9UL;
   x = (x ^ x >> 27) * 0x94D049BB133111EBUL;
   return x ^ x >> 31;
@@ -67,7 +67,7 @@ FUNCTION u64 scramble(u64 x) {
 
 // `stream` is a whole number that stands for the seed and for one RAND in one column.
 FUNCTION double fn_random(double stream, double row) {
-  return (double)(scramble(scramble((u64)stream) + (u64)row * 0x9E3779B97F4A7C15UL) >> 11) *
+  return (double)(mix_bits(mix_bits((u64)stream) + (u64)row * 0x9E3779B97F4A7C15UL) >> 11) *
          0x1p-53;
 }
 
@@ -94,7 +94,7 @@ FUNCTION double fn_acosh(double x) { return acosh(x); }
 FUNCTION double fn_atanh(double x) { return atanh(x); }
 FUNCTION double fn_acoth(double x) { return atanh(1 / x); }
 
-// A spreadsheet has no negative zero to turn pi into -pi.
+// Spreadsheets have no negative zero, so one must not turn pi into -pi.
 FUNCTION double fn_atan2(double x, double y) {
   return x == 0 && y == 0 ? error(ERROR_DIV0) : atan2(y == 0 ? 0.0 : y, x);
 }

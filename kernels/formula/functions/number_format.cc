@@ -45,7 +45,7 @@ std::string_view Padding(const Token& token) {
   return token.kind == '0' ? "0" : token.kind == '?' ? " " : "";
 }
 
-// From the right. The first placeholder takes all the digits that are left.
+// Fills the digit placeholders from the right. The leftmost takes all the digits that remain.
 void FillWhole(Tokens tokens, std::string digits, bool groups = false) {
   const auto first = std::ranges::find_if(tokens, &Token::is_digit);
   int written = 0;
@@ -72,7 +72,7 @@ void FillDecimals(Tokens tokens, std::string_view digits) {
   }
 }
 
-// Returns the power of ten, which is a multiple of the number of places before the point.
+// Fills in the exponent and returns it. It is a multiple of the number of places before the point.
 int FillExponent(const DecimalLayout& layout, double size) {
   const int width = CountDigits(layout.whole), places = CountDigits(layout.decimals);
   const auto power_for = [&](int magnitude) {
@@ -90,7 +90,7 @@ int FillExponent(const DecimalLayout& layout, double size) {
   return power;
 }
 
-// These say whether the number shows as anything but 0.
+// This and FillFraction return whether the number shows as anything but 0.
 bool FillDecimal(Tokens tokens, double size) {
   const DecimalLayout layout = DecimalLayout::Of(tokens);
   for (Token& token : Tokens(std::ranges::find_if(tokens, &Token::is_digit), tokens.end())) {
@@ -114,7 +114,7 @@ void Hide(Tokens tokens, bool keeps_width) {
   for (Token& token : tokens) token.text.assign(keeps_width ? token.text.size() : 0, ' ');
 }
 
-// Zeros go before it and spaces after.
+// Pads the denominator with zeros on the left and spaces on the right.
 void FillDenominator(Tokens tokens, int denominator) {
   FillWhole(tokens, std::to_string(denominator));
   std::string shown = Joined(tokens);
@@ -148,7 +148,7 @@ bool FillFraction(const FractionLayout& layout, double size) {
   return units + numerator > 0;
 }
 
-// In at most 11 characters.
+// The General format, which uses at most 11 characters.
 std::string ShowGeneral(double size) {
   constexpr int kWidth = 11;
   const auto with_places = [&](int places) {
@@ -254,7 +254,7 @@ std::optional<std::string> ShowNumber(double number, std::string_view code, int 
   const double size = std::abs(number);
   if (section.is_date()) {
     if (Has(tokens, "#?")) return std::nullopt;
-    // Only the 1900 system has no negative times.
+    // The 1900 date system cannot show negative times, but the others can.
     if ((shows_minus && epoch == 0) || !is_date(size + epoch)) return std::nullopt;
     return absl::StrCat(shows_minus ? "-" : "", ShowDate(tokens, size, epoch));
   }

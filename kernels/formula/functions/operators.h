@@ -1,14 +1,17 @@
 #pragma once
 
-// Operators and logic, for kernels and the host alike. Functions that take Texts see whole cells.
-// The others see only numbers, and their results go through checked().
+// The operators and the logical functions. Like the other headers that BUILD lists in _CORE and
+// _LIBRARY, it compiles as C++ and as kernel source.
+//
+// A function that takes Texts gets cells of any type. The others get only numbers, and their
+// results go through checked().
 
 #ifndef KERNEL_DIALECT
 #include "kernels/formula/cells/cell.h"
 namespace quern::formula {
 #endif
 
-// Spreadsheets treat numbers this close in proportion, about 15 digits, as the same.
+// Spreadsheets treat numbers as equal if they agree to about 15 digits.
 #define SAME_NUMBER_TOLERANCE 0x1p-48
 
 FUNCTION bool is_exact_integer(double x) { return x == floor(x) && fabs(x) < 0x1p53; }
@@ -24,13 +27,14 @@ FUNCTION double op_multiply(double a, double b) { return a * b; }
 FUNCTION double op_divide(double a, double b) { return b == 0 ? error(ERROR_DIV0) : a / b; }
 FUNCTION double op_negate(double a) { return -a; }
 
-// A divisor that is the same in every row has its reciprocal computed once. That is used only if it
-// is a power of two, for the very same result.
+// Multiplies by the reciprocal where the host has found that exact, which it is for a power of two.
+// Otherwise `exact_reciprocal` is 0.
 FUNCTION double divide_by_constant(double a, double b, double exact_reciprocal) {
   return exact_reciprocal != 0 ? a * exact_reciprocal : op_divide(a, b);
 }
 
-// As a formula's last operation, these give exactly 0 when the operands all but cancel.
+// As in Excel, a formula's last addition or subtraction gives exactly 0 if the operands nearly
+// cancel.
 FUNCTION double op_last_subtract(double a, double b) { return nearly_equal(a, b) ? 0.0 : a - b; }
 FUNCTION double op_last_add(double a, double b) { return op_last_subtract(a, -b); }
 
@@ -55,27 +59,28 @@ FUNCTION double op_power(double base, double exponent) {
 }
 
 // Numbers sort before text, and text before logicals.
-FUNCTION i32 sort_class(double cell) { return is_logical(cell) ? 2 : is_text(cell) ? 1 : 0; }
+FUNCTION i32 type_order(double cell) { return is_logical(cell) ? 2 : is_text(cell) ? 1 : 0; }
 
-// A blank stands for the other side's emptiest value: 0, "" or FALSE.
+// The value that a blank has when compared with `other`: 0, "" or FALSE.
 FUNCTION double blank_beside(double other) {
-  return sort_class(other) == 0 ? 0.0 : make_cell(type_of(other), 0);
+  return type_order(other) == 0 ? 0.0 : make_cell(type_of(other), 0);
 }
 
 FUNCTION i32 order_of(Texts texts, double a, double b) {
   if (is_blank(a)) a = blank_beside(b);
   if (is_blank(b)) b = blank_beside(a);
-  if (sort_class(a) != sort_class(b)) return sort_class(a) - sort_class(b);
+  if (type_order(a) != type_order(b)) return type_order(a) - type_order(b);
   if (is_number(a)) return nearly_equal(a, b) ? 0 : a < b ? -1 : 1;
-  if (is_text(a) && content_of(a) != 0 && content_of(b) != 0) return collate(texts, a, b);
-  return (i32)(content_of(a) != 0) - (i32)(content_of(b) != 0);
+  if (is_text(a) && payload_of(a) != 0 && payload_of(b) != 0) return collate(texts, a, b);
+  return (i32)(payload_of(a) != 0) - (i32)(payload_of(b) != 0);
 }
 
 FUNCTION double compare(Texts texts, double a, double b, bool if_less, bool if_equal,
                         bool if_greater) {
   if (is_error(a) || is_error(b)) return is_error(a) ? a : b;
-  if (if_less == if_greater && sort_class(a) == 1 && sort_class(b) == 1) {  // No need to collate.
-    return logical((facts_of(texts, a).folded == facts_of(texts, b).folded) == if_equal);
+  // Equality of texts needs no collation.
+  if (if_less == if_greater && type_order(a) == 1 && type_order(b) == 1) {
+    return logical((text_info(texts, a).folded == text_info(texts, b).folded) == if_equal);
   }
   const i32 order = order_of(texts, a, b);
   return logical(order < 0 ? if_less : order == 0 ? if_equal : if_greater);
@@ -104,7 +109,7 @@ FUNCTION double op_at_least(Texts t, double a, double b) {
 // computing only the one taken.
 FUNCTION double fn_if(Texts texts, double condition, double if_true, double if_false) {
   const double truth = to_logical(texts, condition);
-  return is_error(truth) ? truth : content_of(truth) != 0 ? if_true : if_false;
+  return is_error(truth) ? truth : payload_of(truth) != 0 ? if_true : if_false;
 }
 
 FUNCTION double fn_not(Texts texts, double cell) {
@@ -124,7 +129,7 @@ FUNCTION double fn_iserror(UNUSED Texts texts, double cell) { return logical(is_
 FUNCTION double fn_isnumber(UNUSED Texts texts, double cell) { return logical(is_number(cell)); }
 FUNCTION double fn_istext(UNUSED Texts texts, double cell) { return logical(is_text(cell)); }
 
-// These three convert arguments for the functions that need it.
+// The parser inserts these three to convert the arguments of other functions.
 FUNCTION double as_number(Texts texts, double cell) { return to_number(texts, cell); }
 FUNCTION double as_flag(Texts texts, double cell) { return fn_if(texts, cell, 1, 0); }
 FUNCTION double as_strict_number(Texts texts, double cell) {

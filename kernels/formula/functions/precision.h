@@ -1,5 +1,7 @@
 #pragma once
 
+// Rounds a cell's value as its number format shows it, for workbooks with "precision as displayed".
+
 #include <string_view>
 #include <vector>
 
@@ -8,9 +10,8 @@
 
 namespace quern::formula {
 
-// How a cell's number format rounds its value, in a workbook with "precision as displayed".
 struct Precision {
-  // The last three are as fn_displayed takes them.
+  // How one section of the format rounds. The last three fields are arguments of fn_displayed.
   struct Rule {
     auto operator<=>(const Rule&) const = default;
 
@@ -24,7 +25,7 @@ struct Precision {
   static Precision Of(std::string_view code);
 
   bool rounds() const;
-  // Only numbers change.
+  // Returns any cell but a number unchanged.
   double Round(double cell) const;
 
   auto operator<=>(const Precision&) const = default;

@@ -12,7 +12,7 @@ FunctionProperties PropertiesOf(Role role) {
       return {.is_scalar = true, .is_numeric = true};
     case Role::kConversion:
       return {.is_scalar = true};
-    case Role::kTest:
+    case Role::kPredicate:
       return {.result_type = ResultType::kNotText, .is_scalar = true};
     case Role::kIf:
       return {.result_shape = ResultShape::kOfBranches,
@@ -24,16 +24,16 @@ FunctionProperties PropertiesOf(Role role) {
     case Role::kText:
       return {.result_type = ResultType::kAny, .is_scalar = true, .needs_characters = true};
 
-    case Role::kFold:
+    case Role::kAggregate:
       return {.sheet_spans = SheetSpans::kAsArguments};
     case Role::kSeries:
-    case Role::kDefined:
+    case Role::kMacro:
       return {.sheet_spans = SheetSpans::kAsArguments, .merges_repeated_arguments = true};
-    case Role::kOrder:
+    case Role::kOrderStatistic:
       return {.sheet_spans = SheetSpans::kAsOneArray};
     case Role::kMatch:
       return {.result_type = ResultType::kNotText, .is_search = true};
-    case Role::kJoin:
+    case Role::kConcat:
       return {.result_type = ResultType::kAny,
               .sheet_spans = SheetSpans::kAsArguments,
               .needs_characters = true};
@@ -50,13 +50,13 @@ FunctionProperties PropertiesOf(Role role) {
               .result_area = ResultArea::kShifted,
               .address_only_arguments = 1,
               .uses_addresses = true};
-    case Role::kReshape:
+    case Role::kResize:
       return {.result_shape = ResultShape::kReference,
               .result_type = ResultType::kAny,
               .result_area = ResultArea::kResized,
               .address_only_arguments = 2,
               .uses_addresses = true};
-    case Role::kSpan:
+    case Role::kRangeOperator:
       return {.result_shape = ResultShape::kReference,
               .result_type = ResultType::kAny,
               .result_area = ResultArea::kBetweenArguments,

@@ -15,34 +15,34 @@ enum class Role : uint8_t {
   // These take single values, and have Function::evaluate.
   kNumeric,     // Takes numbers. The first error among its arguments is its result.
   kConversion,  // Takes any value and gives a number or an error.
-  kTest,        // Takes any values and gives a logical or an error.
+  kPredicate,   // Takes any values and gives a logical or an error.
   kIf,
   kIfError,
   kText,  // Reads or builds the characters of text.
 
   // These read ranges.
-  kFold,         // SUM and the like. Has Function::fold and Function::finish.
-  kConditional,  // SUMIFS and the like: an aggregate over the rows that meet criteria.
-  kSeries,       // Reads its ranges in order, as NPV does. Has Function::evaluate_series.
-  kOrder,        // SMALL, RANK and the like. Has Function::statistic.
+  kAggregate,       // SUM and the like. Has Function::aggregate and Function::finalize.
+  kConditional,     // SUMIFS and the like: an aggregate over the rows that meet criteria.
+  kSeries,          // Reads its ranges in order, as NPV does. Has Function::evaluate_series.
+  kOrderStatistic,  // SMALL, RANK and the like. Has Function::statistic.
   kMatch,
   kSumProduct,
-  kJoin,  // CONCAT.
-  kList,  // Gives the cells of all its arguments as one array.
+  kConcat,  // CONCAT.
+  kList,    // Gives the cells of all its arguments as one array.
 
   // These work on references, and read no cell.
   kIndex,
   kOffset,
-  kReshape,    // Gives its first argument with the size of its second.
-  kSpan,       // The : operator.
-  kIntersect,  // Implicit intersection: the cell in the formula's own row or column.
+  kResize,         // Gives its first argument with the size of its second.
+  kRangeOperator,  // The : operator.
+  kIntersect,      // Implicit intersection: the cell in the formula's own row or column.
   kRow,
   kColumn,
   kRows,
   kColumns,
 
   // The parser rewrites these as calls of other functions, so they are never evaluated.
-  kDefined,  // Expands to Function::definition.
+  kMacro,  // Expands to Function::definition.
   kIfs,
   kSwitch,
   kChoose,

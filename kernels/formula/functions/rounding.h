@@ -1,14 +1,14 @@
 #pragma once
 
-// Rounding acts on the decimal that a user sees, not on the double behind it: 2.675 is stored a
-// little low, and still rounds to 2.68.
+// The rounding functions. They act on the decimal that a user sees, not on the double behind it:
+// 2.675 is stored a little low, and still rounds to 2.68.
 
 #ifndef KERNEL_DIALECT
 #include "kernels/formula/functions/operators.h"
 namespace quern::formula {
 #endif
 
-// The nearest multiple of one half if `x` shows as that to 15 digits, and otherwise `x`.
+// Snaps `x` to a multiple of one half if it equals that to 15 digits.
 FUNCTION double as_shown(double x) {
   const double nearest = rint(2 * x) / 2, distance = fabs(x - nearest);
   if (distance == 0 || !(distance < 5e-15 * fabs(x))) return x;
@@ -42,7 +42,8 @@ FUNCTION double fn_roundup(double x, double digits) {
 }
 FUNCTION double fn_int(double x) { return floor(as_shown(x)); }
 
-// 71 steps of 0.1 make 7.1000000000000005, but 71 / 10 is 7.1.
+// Computes steps * step, by division where that is more exact: 71 * 0.1 is 7.1000000000000005, but
+// 71 / 10 is 7.1.
 FUNCTION double multiple_of(double steps, double step) {
   const double per_unit = as_shown(1 / step);
   return fabs(step) < 1 && is_exact_integer(per_unit) ? steps / per_unit : steps * step;
@@ -65,7 +66,7 @@ FUNCTION double fn_mround(double x, double step) {
                                : multiple_of(round_whole(x / step, TO_NEAREST), step);
 }
 
-// With `mirrors`, a negative number rounds as its size does.
+// If `mirrors` is not 0, a negative number is rounded by its magnitude.
 FUNCTION double round_to_step(double x, double step, bool upward, double mirrors) {
   if (x == 0 || step == 0) return 0;
   const double steps = as_shown(x / fabs(step));
@@ -104,7 +105,7 @@ FUNCTION i32 nearest_denominator(double x, i32 most) {
   return best;
 }
 
-// How a number format rounds, and what its `size` is then.
+// The styles in which a number format rounds. The comments say what `size` means for each.
 enum {
   DISPLAY_ALL,
   DISPLAY_DECIMALS,    // The decimal places, which are negative for thousands.

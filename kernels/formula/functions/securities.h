@@ -1,6 +1,7 @@
 #pragma once
 
-// Bonds and bills, bought on `settles` and repaid on `matures`. Prices are per 100 of face value.
+// The functions of bonds and bills that are bought on `settles` and repaid on `matures`. Prices are
+// per 100 of face value.
 
 #ifndef KERNEL_DIALECT
 #include "kernels/formula/functions/annuities.h"
@@ -16,7 +17,7 @@ FUNCTION bool is_frequency(double frequency) {
   return trunc(frequency) == 1 || trunc(frequency) == 2 || trunc(frequency) == 4;
 }
 
-// The coupon date so many periods after `anchor`. A month's last day leads to last days.
+// The coupon date so many periods after `anchor`. If that ends its month, so does the result.
 FUNCTION i32 coupon_date(i32 anchor, i32 periods, i32 frequency) {
   const Date date = date_of(anchor);
   return day_in_month(months_of(date) + periods * (12 / frequency),
@@ -27,7 +28,7 @@ FUNCTION double period_days(i32 start, i32 end, i32 frequency, i32 basis) {
   return basis == BASIS_ACTUAL ? end - start : days_in_year(start, end, basis) / frequency;
 }
 
-// By 30/360 with every month's last day taken as its 30th.
+// Counts days by the 30/360 convention, with every month's last day taken as its 30th.
 FUNCTION i32 days_between_coupons(i32 start, i32 end) {
   Date from = date_of(start), to = date_of(end);
   if (ends_month(from)) from.day = 30;
@@ -35,7 +36,7 @@ FUNCTION i32 days_between_coupons(i32 start, i32 end) {
   return thirty_day_months(from, to);
 }
 
-// The coupon period in which a bond is bought. All are #NUM! if the terms make no sense.
+// The coupon period in which a bond is bought. Every field is #NUM! if the arguments are invalid.
 typedef struct {
   double previous, next, count;
   double days, days_before, days_after;
@@ -72,13 +73,15 @@ COUPON_FUNCTION(fn_coupdays, days)
 COUPON_FUNCTION(fn_coupdaybs, days_before)
 COUPON_FUNCTION(fn_coupdaysnc, days_after)
 
-FUNCTION double share_gone(Coupons coupons) { return coupons.days_before / coupons.days; }
+FUNCTION double elapsed_share(Coupons coupons) { return coupons.days_before / coupons.days; }
 
-// `coupon` and `yield` are for one period. Within the last, interest is simple.
+// `coupon` and `yield` are per period. In the last period, interest is simple rather than compound.
 FUNCTION double clean_price(Coupons coupons, double coupon, double yield, double redemption) {
-  const double gone = share_gone(coupons);
-  if (coupons.count == 1) return (coupon + redemption) / (1 + (1 - gone) * yield) - coupon * gone;
-  return -fn_pv(yield, coupons.count, coupon, redemption, 0) * pow(1 + yield, gone) - coupon * gone;
+  const double elapsed = elapsed_share(coupons);
+  if (coupons.count == 1)
+    return (coupon + redemption) / (1 + (1 - elapsed) * yield) - coupon * elapsed;
+  return -fn_pv(yield, coupons.count, coupon, redemption, 0) * pow(1 + yield, elapsed) -
+         coupon * elapsed;
 }
 
 FUNCTION double fn_price(double settles, double matures, double rate, double yield,
@@ -92,19 +95,19 @@ COLD_FUNCTION double fn_yield(double settles, double matures, double rate, doubl
                               double redemption, double frequency, double basis) {
   const Coupons coupons = coupons_of(settles, matures, frequency, basis);
   if (is_error(coupons.count) || rate < 0 || price <= 0 || redemption <= 0) return error(ERROR_NUM);
-  const double coupon = 100 * rate / trunc(frequency), accrued = coupon * share_gone(coupons);
+  const double coupon = 100 * rate / trunc(frequency), accrued = coupon * elapsed_share(coupons);
   if (coupons.count == 1) {
     return ((redemption + coupon) / (price + accrued) - 1) * trunc(frequency) /
-           (1 - share_gone(coupons));
+           (1 - elapsed_share(coupons));
   }
-  // The logarithm of what is paid is close to a straight line in the yield.
+  // Newton's method on the logarithm of the price, which is nearly linear in the yield.
   double yield = 0;
   for (i32 step = 0; step < MAX_RATE_STEPS; ++step) {
-    const double nudge = 1e-7 * (1 + yield);
+    const double delta = 1e-7 * (1 + yield);
     const double paid = clean_price(coupons, coupon, yield, redemption) + accrued;
     const double slope =
-        log((clean_price(coupons, coupon, yield + nudge, redemption) + accrued) / paid) / nudge;
-    if (improve_rate(&yield, log(paid / (price + accrued)), slope)) return yield * trunc(frequency);
+        log((clean_price(coupons, coupon, yield + delta, redemption) + accrued) / paid) / delta;
+    if (newton_step(&yield, log(paid / (price + accrued)), slope)) return yield * trunc(frequency);
   }
   return error(ERROR_NUM);
 }
@@ -114,15 +117,15 @@ COLD_FUNCTION double fn_duration(double settles, double matures, double rate, do
   const Coupons coupons = coupons_of(settles, matures, frequency, basis);
   if (is_error(coupons.count) || rate < 0 || yield < 0) return error(ERROR_NUM);
   frequency = trunc(frequency);
-  double worth = 0, weighted = 0, discount = 1;
+  double present = 0, weighted = 0, discount = 1;
   for (i32 period = 1; period <= coupons.count; ++period) {
     yield_after(1);
     const double flow = (rate / frequency + (period == coupons.count ? 1 : 0)) * discount;
-    worth += flow;
-    weighted += flow * (period - share_gone(coupons));
+    present += flow;
+    weighted += flow * (period - elapsed_share(coupons));
     discount /= 1 + yield / frequency;
   }
-  return weighted / worth / frequency;
+  return weighted / present / frequency;
 }
 
 FUNCTION double fn_mduration(double settles, double matures, double rate, double yield,
@@ -131,14 +134,14 @@ FUNCTION double fn_mduration(double settles, double matures, double rate, double
          (1 + yield / trunc(frequency));
 }
 
-// How many periods after `anchor` the last coupon date up to `day` is.
+// The number of periods from `anchor` to the last coupon date on or before `day`.
 FUNCTION i32 coupons_until(i32 anchor, i32 day, i32 frequency) {
   i32 periods = (months_of(date_of(day)) - months_of(date_of(anchor))) * frequency / 12;
   while (coupon_date(anchor, periods, frequency) > day) --periods;
   return periods;
 }
 
-// The share of its period that is left on the day of issue.
+// The fraction of the coupon period from `start` to `end` that remains on the day of issue.
 FUNCTION double share_after_issue(i32 issued, i32 start, i32 end, i32 frequency, i32 basis) {
   const double length = basis == BASIS_US_30        ? days_between_coupons(start, end)
                         : basis == BASIS_ACTUAL_360 ? days_between(start, end, BASIS_US_30)
@@ -148,7 +151,8 @@ FUNCTION double share_after_issue(i32 issued, i32 start, i32 end, i32 frequency,
 }
 
 // Excel counts days, forward or back, from the coupon date before the first coupon or before a
-// later settlement. It adds the part period of the issue and, `from_issue`, the whole ones between.
+// later settlement. To that it adds the partial period of the issue and, if `from_issue` is set,
+// the whole periods between.
 COLD_FUNCTION double fn_accrint(double issued, double first_coupon, double settles, double rate,
                                 double face, double frequency, double basis, double from_issue) {
   if (!is_term(issued, settles, basis) || !is_date(first_coupon) || !is_frequency(frequency) ||
@@ -172,7 +176,8 @@ COLD_FUNCTION double fn_accrint(double issued, double first_coupon, double settl
   return face * rate / yearly * periods;
 }
 
-// A last period of odd length, in coupon periods. `after` is #NUM! if the terms make no sense.
+// A last period of odd length, and its parts before and after settlement, in coupon periods.
+// `after` is #NUM! if the arguments are invalid.
 typedef struct {
   double whole, before, after;
 } OddPeriod;
@@ -224,7 +229,7 @@ FUNCTION double fn_oddlyield(double settles, double matures, double last_coupon,
          trunc(frequency) / odd.after;
 }
 
-// The term in years, or #NUM!, which the arithmetic below passes on.
+// The term in years, or #NUM! unless it is valid and both amounts are positive.
 FUNCTION double term_years(double settles, double matures, double basis, double amount,
                            double other) {
   return is_term(settles, matures, basis) && amount > 0 && other > 0
@@ -273,7 +278,7 @@ FUNCTION double fn_yieldmat(double settles, double matures, double issued, doubl
          term_years(settles, matures, basis, price, 1);
 }
 
-// A Treasury bill runs for at most a year.
+// The days to maturity, or #NUM! beyond a year, which is the longest term of a Treasury bill.
 FUNCTION double bill_days(double settles, double matures, double amount) {
   const bool is_bill = is_term(settles, matures, 0) && amount > 0 &&
                        floor(matures) <= day_in_month(months_of(date_of((i32)settles)) + 12,
@@ -290,7 +295,7 @@ FUNCTION double fn_tbillyield(double settles, double matures, double price) {
   return (100 - price) / price * 360 / bill_days(settles, matures, price);
 }
 
-// Past half a year, the bond that it is compared with has paid one coupon.
+// For a term over half a year, the equivalent bond has paid one coupon, which gives a quadratic.
 FUNCTION double fn_tbilleq(double settles, double matures, double discount) {
   const double days = bill_days(settles, matures, discount);
   const double gain = 100 / fn_tbillprice(settles, matures, discount) - 1;

@@ -41,8 +41,8 @@ auto OverCells(double (* /*signature*/)(Texts, Cells...)) {
 
 template <typename T>
 T Unpack(const SeriesArgument& argument) {
-  if constexpr (std::is_same_v<T, Strip>) {
-    return argument.strip;
+  if constexpr (std::is_same_v<T, ColumnRange>) {
+    return argument.range;
   } else {
     return argument.number;
   }

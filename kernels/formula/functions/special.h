@@ -45,7 +45,7 @@ FUNCTION double poisson_term(double x, double mean) {
   return exp(-stirling_error(x) - deviance(x, mean) - LOG_ROOT_TWO_PI) / sqrt(x);
 }
 
-// (a + b)! / (a! b!) p^a q^b, likewise. q is 1 - p.
+// (a + b)! / (a! b!) p^a q^b, for any real a and b that are not negative. q is 1 - p.
 COLD_FUNCTION double binomial_term(double a, double b, double p, double q) {
   if (a == 0 || b == 0) return a + b == 0 ? 1.0 : a == 0 ? exp(b * log1p(-p)) : pow(p, a);
   if (p == 0 || q == 0) return 0;
@@ -55,7 +55,7 @@ COLD_FUNCTION double binomial_term(double a, double b, double p, double q) {
          sqrt(n / a / b);
 }
 
-// The modified method of Lentz for a continued fraction.
+// The state of a continued fraction that is evaluated by the modified Lentz method.
 typedef struct {
   double value, c, d;
 } Fraction;
@@ -67,7 +67,7 @@ FUNCTION Fraction start_fraction(double denominator) {
 
 FUNCTION double away_from_zero(double x) { return fabs(x) < 1e-300 ? 1e-300 : x; }
 
-// Says whether it has converged.
+// Adds one term, and returns whether the fraction has converged.
 FUNCTION bool extend_fraction(Fraction* fraction, double numerator, double denominator) {
   fraction->d = 1 / away_from_zero(denominator + numerator * fraction->d);
   fraction->c = away_from_zero(denominator + numerator / fraction->c);
@@ -97,7 +97,7 @@ COLD_FUNCTION double gamma_tail(double x, double shape, bool is_upper) {
   return is_upper ? upper : 1 - upper;
 }
 
-// The regularised incomplete beta function. y is 1 - x, which the caller may know better.
+// The regularised incomplete beta function. y is 1 - x, which the caller may have more precisely.
 COLD_FUNCTION double beta_tail(double x, double y, double a, double b) {
   if (x <= 0 || y <= 0) return x <= 0 ? 0.0 : 1.0;
   const bool is_mirrored = x > (a + 1) / (a + b + 2);
@@ -107,10 +107,10 @@ COLD_FUNCTION double beta_tail(double x, double y, double a, double b) {
     yield_after(1);
     if (m == MAX_TERMS) return error(ERROR_NUM);
     const double k = near + 2 * m;
-    const bool is_steady =
+    const bool has_converged =
         extend_fraction(&fraction, -(near + m) * (a + b + m) * z / (k * (k + 1)), 1);
     if (extend_fraction(&fraction, (m + 1) * (far - m - 1) * z / ((k + 1) * (k + 2)), 1) &&
-        is_steady)
+        has_converged)
       break;
   }
   const double tail = fraction.value * binomial_term(a, b, x, y) * far / (a + b);

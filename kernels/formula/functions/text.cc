@@ -19,8 +19,8 @@ constexpr size_t kMaxUnits = 32'767;
 constexpr size_t kMaxBytes = 3 * kMaxUnits;
 
 UnicodeString Units(Texts texts, double cell) {
-  if (is_text(cell)) YieldAfter(std::ssize(texts->text(content_of(cell))) / 256);
-  return UnicodeString::fromUTF8(Spell(*texts, cell));
+  if (is_text(cell)) YieldAfter(std::ssize(texts->text(payload_of(cell))) / 256);
+  return UnicodeString::fromUTF8(ToText(*texts, cell));
 }
 
 double Built(Texts texts, const UnicodeString& units) {
@@ -38,8 +38,8 @@ double BuiltText(Texts texts, std::string_view text) {
   return fits ? texts->Add(text) : error(ERROR_VALUE);
 }
 
-double op_join(Texts texts, double a, double b) {
-  return BuiltText(texts, Spell(*texts, a) + Spell(*texts, b));
+double op_concatenate(Texts texts, double a, double b) {
+  return BuiltText(texts, ToText(*texts, a) + ToText(*texts, b));
 }
 
 double fn_len(Texts texts, double text) { return Units(texts, text).length(); }
@@ -60,8 +60,8 @@ double fn_upper(Texts texts, double text) {
   const auto upper = [](std::string* out, std::string_view piece) {
     UnicodeString::fromUTF8(piece).toUpper(icu::Locale::getRoot()).toUTF8String(*out);
   };
-  const std::string spelt = Spell(*texts, text);
-  return BuiltText(texts, absl::StrJoin(absl::StrSplit(spelt, "ß"), "ß", upper));
+  const std::string plain = ToText(*texts, text);
+  return BuiltText(texts, absl::StrJoin(absl::StrSplit(plain, "ß"), "ß", upper));
 }
 
 double fn_lower(Texts texts, double text) {
@@ -69,12 +69,12 @@ double fn_lower(Texts texts, double text) {
 }
 
 double fn_trim(Texts texts, double text) {
-  const std::string spelt = Spell(*texts, text);
-  return texts->Add(absl::StrJoin(absl::StrSplit(spelt, ' ', absl::SkipEmpty()), " "));
+  const std::string plain = ToText(*texts, text);
+  return texts->Add(absl::StrJoin(absl::StrSplit(plain, ' ', absl::SkipEmpty()), " "));
 }
 
 double fn_exact(Texts texts, double a, double b) {
-  return logical(Spell(*texts, a) == Spell(*texts, b));
+  return logical(ToText(*texts, a) == ToText(*texts, b));
 }
 
 double fn_find(Texts texts, double part, double text, double start) {
@@ -88,7 +88,7 @@ double fn_find(Texts texts, double part, double text, double start) {
 double fn_search(Texts texts, double pattern, double text, double start) {
   if (start < 1) return error(ERROR_VALUE);
   const std::optional<size_t> place =
-      Wildcards(Spell(*texts, pattern)).Search(Spell(*texts, text), Count(start) - 1);
+      Wildcards(ToText(*texts, pattern)).Search(ToText(*texts, text), Count(start) - 1);
   return place ? static_cast<double>(*place + 1) : error(ERROR_VALUE);
 }
 
@@ -96,8 +96,8 @@ double fn_substitute(Texts texts, double text, double old_part, double new_part,
                      double occurrence) {
   const double wanted = to_number(texts, occurrence);
   if (!is_blank(occurrence) && !(wanted >= 1)) return error(ERROR_VALUE);
-  const std::string whole = Spell(*texts, text), from = Spell(*texts, old_part),
-                    to = Spell(*texts, new_part);
+  const std::string whole = ToText(*texts, text), from = ToText(*texts, old_part),
+                    to = ToText(*texts, new_part);
   if (from.empty()) return texts->Add(whole);
   std::string result;
   int32_t seen = 0;
@@ -111,11 +111,11 @@ double fn_substitute(Texts texts, double text, double old_part, double new_part,
 }
 
 double fn_text(Texts texts, double value, double format) {
-  const std::string code = Spell(*texts, format);
+  const std::string code = ToText(*texts, format);
   const double number = is_logical(value) ? error(ERROR_VALUE) : to_number(texts, value);
   const std::optional<std::string> text = is_number(number)
                                               ? ShowNumber(number, code, texts->epoch())
-                                              : ShowText(Spell(*texts, value), code);
+                                              : ShowText(ToText(*texts, value), code);
   return text ? BuiltText(texts, *text) : error(ERROR_VALUE);
 }
 

@@ -1,14 +1,15 @@
 #pragma once
 
+// The text functions, which run only on the host. The caller has checked that no argument is an
+// error. Lengths and positions count UTF-16 units, as in Excel.
+
 #include <string_view>
 
 #include "kernels/formula/cells/cell.h"
 
-// Functions of text, which only the host runs. No argument is an error. Lengths and places count
-// UTF-16 units, as in Excel.
 namespace quern::formula {
 
-double op_join(Texts texts, double a, double b);
+double op_concatenate(Texts texts, double a, double b);
 double fn_len(Texts texts, double text);
 double fn_left(Texts texts, double text, double count);
 double fn_right(Texts texts, double text, double count);
@@ -19,7 +20,7 @@ double fn_trim(Texts texts, double text);
 double fn_exact(Texts texts, double a, double b);
 double fn_find(Texts texts, double part, double text, double start);
 double fn_search(Texts texts, double pattern, double text, double start);
-// Every occurrence, if that is blank.
+// Replaces every occurrence if `occurrence` is blank.
 double fn_substitute(Texts texts, double text, double old_part, double new_part, double occurrence);
 double fn_text(Texts texts, double value, double format);
 

@@ -13,7 +13,7 @@ namespace {
 
 constexpr char16_t kAnyUnit = 0xFFFF;  // Unicode has no such character.
 
-// Folded unit by unit, so that places stay as they were.
+// Folds case one UTF-16 unit at a time, so that positions do not change.
 std::u16string Folded(std::string_view text) {
   YieldAfter(1 + std::ssize(text) / 64);
   std::u16string units{std::u16string_view(icu::UnicodeString::fromUTF8(text))};

@@ -1,5 +1,9 @@
 #pragma once
 
+// Matches text against the wildcard patterns of lookups and criteria. In a pattern * is any text, ?
+// is any character, and ~ escapes those. Letter case does not matter. Positions count UTF-16 units,
+// as in Excel.
+
 #include <cstddef>
 #include <optional>
 #include <string>
@@ -8,8 +12,6 @@
 
 namespace quern::formula {
 
-// A pattern in which * is any text, ? is any character and ~ makes the next of those plain. Letter
-// case does not matter. Places count UTF-16 units, as in Excel.
 class Wildcards {
  public:
   explicit Wildcards(std::string_view pattern);
@@ -19,7 +21,7 @@ class Wildcards {
   std::optional<size_t> Search(std::string_view text, size_t start) const;
 
  private:
-  std::vector<std::u16string> pieces_;  // What lies between the stars.
+  std::vector<std::u16string> pieces_;  // The pattern, split at each *.
 };
 
 }  // namespace quern::formula

@@ -5,14 +5,14 @@ package(default_visibility = ["//kernels:users"])
 cc_library(
     name = "grid",
     srcs = [
-        "contents.cc",
+        "content_inference.cc",
         "grid.cc",
         "row_set.cc",
         "schedule.cc",
         "table_grid.cc",
     ],
     hdrs = [
-        "contents.h",
+        "content_inference.h",
         "grid.h",
         "row_set.h",
         "schedule.h",

@@ -7,9 +7,9 @@ namespace quern::formula {
 namespace {
 
 // The cells that a node may refer to, in any row of its formula. Empty if it is no reference.
-using Reach = std::optional<Rect>;
+using Extent = std::optional<Rect>;
 
-Reach Hull(const Reach& a, const Reach& b) {
+Extent Hull(const Extent& a, const Extent& b) {
   if (!a || !b) return a ? a : b;
   return Rect{0, std::min(a->left, b->left), std::max(a->right, b->right), std::min(a->top, b->top),
               std::max(a->bottom, b->bottom)};
@@ -20,7 +20,7 @@ std::optional<int> ColumnCount(const Node& node) {
   return static_cast<int>(std::clamp<double>(node.literal.cell, -kMaxColumns, kMaxColumns));
 }
 
-Reach OfOffset(const Reach& from, const Node& columns, const Node& width) {
+Extent OfOffset(const Extent& from, const Node& columns, const Node& width) {
   const std::optional<int> shift = ColumnCount(columns), size = ColumnCount(width);
   if (!from || !shift || !size) return Rect{0, 0, kMaxColumns - 1, 1, kMaxRows};
   // A negative width reaches to the left.
@@ -28,21 +28,21 @@ Reach OfOffset(const Reach& from, const Node& columns, const Node& width) {
               from->right + *shift + std::max(0, *size - 1), 1, kMaxRows};
 }
 
-Reach OfCall(const Node& call, std::span<const Node> nodes, std::span<const Reach> reaches) {
+Extent OfCall(const Node& call, std::span<const Node> nodes, std::span<const Extent> extents) {
   const std::vector<uint32_t>& arguments = call.arguments;
   using enum Function::ResultArea;
   const auto area = call.function != nullptr ? call.function->result_area : kWithinArguments;
   if (area == kShifted) {
-    return OfOffset(reaches[arguments[0]], nodes[arguments[2]], nodes[arguments[4]]);
+    return OfOffset(extents[arguments[0]], nodes[arguments[2]], nodes[arguments[4]]);
   }
-  if (area == kResized && reaches[arguments[0]] && reaches[arguments[1]]) {
-    const Rect &from = *reaches[arguments[0]], &model = *reaches[arguments[1]];
+  if (area == kResized && extents[arguments[0]] && extents[arguments[1]]) {
+    const Rect &from = *extents[arguments[0]], &model = *extents[arguments[1]];
     return Rect{0, from.left, from.right + model.width() - 1, from.top, kMaxRows};
   }
-  Reach reach;
-  if (call.shape == Shape::kValue) return reach;
-  for (const uint32_t argument : arguments) reach = Hull(reach, reaches[argument]);
-  return reach;
+  Extent extent;
+  if (call.shape == Shape::kValue) return extent;
+  for (const uint32_t argument : arguments) extent = Hull(extent, extents[argument]);
+  return extent;
 }
 
 // A set of columns to which a range is added in constant time.
@@ -66,7 +66,8 @@ class ColumnSet {
 
  private:
   int width_;
-  std::vector<int> ranges_starting_;  // Less those that ended before.
+  // A difference array: the ranges that start at each column, less those that end just before it.
+  std::vector<int> ranges_starting_;
 };
 
 }  // namespace
@@ -75,21 +76,21 @@ ColumnsRead FindColumnsRead(const Table& table, std::span<const Formula> formula
   const int64_t last_row = table.first_row + static_cast<int64_t>(table.rows()) - 1;
   ColumnSet headers(static_cast<int>(table.columns.size()));
   ColumnSet cells = headers;
-  const auto read = [&](const Reach& reach) {
-    if (reach && reach->top < table.first_row) headers.Add(*reach);
-    if (reach && reach->bottom >= table.first_row) cells.Add(*reach);
+  const auto read = [&](const Extent& extent) {
+    if (extent && extent->top < table.first_row) headers.Add(*extent);
+    if (extent && extent->bottom >= table.first_row) cells.Add(*extent);
   };
   for (const Formula& formula : formulas) {
-    std::vector<Reach> reaches;
+    std::vector<Extent> extents;
     for (const Node& node : formula.nodes) {
       const size_t unread = node.function != nullptr ? node.function->address_only_arguments : 0;
-      for (size_t i = unread; i < node.arguments.size(); ++i) read(reaches[node.arguments[i]]);
-      reaches.push_back(
+      for (size_t i = unread; i < node.arguments.size(); ++i) read(extents[node.arguments[i]]);
+      extents.push_back(
           node.kind == Node::Kind::kArea
               ? node.area.Over(formula.first_row, std::max(formula.first_row, last_row))
-              : OfCall(node, formula.nodes, reaches));
+              : OfCall(node, formula.nodes, extents));
     }
-    read(reaches.back());
+    read(extents.back());
   }
   return {headers.Ascending(), cells.Ascending()};
 }

@@ -16,31 +16,31 @@ bool StartsWith(std::span<const std::string> texts, const TextPool& pool) {
 }  // namespace
 
 absl::Status GridColumn::Fetch() {
-  if (is_fresh()) return Edit().status();
+  if (is_unwritten()) return Edit().status();
   ASSIGN_OR_RETURN(const std::span<const double> cells, cells_->OnHost<double>());
   host_ = cells.data();
   return absl::OkStatus();
 }
 
 absl::StatusOr<std::span<double>> GridColumn::Edit() {
-  if (is_draft_) return draft_.As<double>();
-  if (is_fresh()) {
-    ASSIGN_OR_RETURN(draft_, HostBuffer::Allocate(length_ * sizeof(double)));
-    std::ranges::fill(draft_.As<double>(), blank());
+  if (is_writable_) return writable_.As<double>();
+  if (is_unwritten()) {
+    ASSIGN_OR_RETURN(writable_, HostBuffer::Allocate(length_ * sizeof(double)));
+    std::ranges::fill(writable_.As<double>(), blank());
   } else {
     ASSIGN_OR_RETURN(const std::span<const double> cells, cells_->OnHost<double>());
-    ASSIGN_OR_RETURN(draft_, HostBuffer::CopyOf(cells));
+    ASSIGN_OR_RETURN(writable_, HostBuffer::CopyOf(cells));
   }
   cells_ = nullptr;
-  is_draft_ = true;
-  host_ = draft_.As<double>().data();
-  return draft_.As<double>();
+  is_writable_ = true;
+  host_ = writable_.As<double>().data();
+  return writable_.As<double>();
 }
 
 void GridColumn::Replace(std::shared_ptr<const ResidentData> cells) {
   cells_ = std::move(cells);
-  draft_ = {};
-  is_draft_ = false;
+  writable_ = {};
+  is_writable_ = false;
   host_ = nullptr;
 }
 
@@ -48,18 +48,18 @@ absl::StatusOr<std::shared_ptr<const ResidentData>> GridColumn::Snapshot() {
   if (cells_ != nullptr) return cells_;
   RETURN_IF_ERROR(Edit().status());
   if (pending.empty()) {
-    is_draft_ = false;
-    return cells_ = std::make_shared<const ResidentData>(std::move(draft_));
+    is_writable_ = false;
+    return cells_ = std::make_shared<const ResidentData>(std::move(writable_));
   }
-  ASSIGN_OR_RETURN(HostBuffer copy, HostBuffer::CopyOf(draft_.As<double>()));
+  ASSIGN_OR_RETURN(HostBuffer copy, HostBuffer::CopyOf(writable_.As<double>()));
   return std::make_shared<const ResidentData>(std::move(copy));
 }
 
 absl::Status GridColumn::SaveCells(ArchiveWriter& archive) const {
-  archive.Put(!is_fresh());
+  archive.Put(!is_unwritten());
   if (cells_ != nullptr) return cells_->Save(archive);
-  if (!is_draft_) return absl::OkStatus();
-  ASSIGN_OR_RETURN(HostBuffer copy, HostBuffer::CopyOf(draft_.As<double>()));
+  if (!is_writable_) return absl::OkStatus();
+  ASSIGN_OR_RETURN(HostBuffer copy, HostBuffer::CopyOf(writable_.As<double>()));
   return ResidentData(std::move(copy)).Save(archive);
 }
 

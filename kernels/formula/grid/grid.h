@@ -1,5 +1,7 @@
 #pragma once
 
+// The cells and formulas of a table or a workbook, held by column while they are recalculated.
+
 #include <cstdint>
 #include <map>
 #include <memory>
@@ -18,15 +20,15 @@ namespace quern::formula {
 struct Group {
   int64_t first_row() const { return formula.first_row; }
   int64_t rows() const { return last_row - formula.first_row + 1; }
-  Rect Reach(const Area& area) const { return area.Over(formula.first_row, last_row); }
+  Rect Extent(const Area& area) const { return area.Over(formula.first_row, last_row); }
 
   Formula formula;
   int64_t last_row = 1;
 };
 
-// Cells of one column that keep their old values, and why.
+// Cells of one column that were not recalculated and so keep their old values, with the reason.
 struct Omission {
-  // Whether it may have grown from `earlier`.
+  // Whether this is `earlier`, perhaps with more rows added below.
   bool Extends(const Omission& earlier) const {
     return place == earlier.place && top == earlier.top && bottom >= earlier.bottom;
   }
@@ -48,10 +50,10 @@ class GridColumn {
   int64_t start() const { return start_; }
   int64_t length() const { return length_; }
   int64_t end() const { return start_ + length_; }
-  // Whether nothing has been put in it.
-  bool is_fresh() const { return cells_ == nullptr && !is_draft_; }
+  // Whether no cells have been stored in it yet.
+  bool is_unwritten() const { return cells_ == nullptr && !is_writable_; }
 
-  // Valid until Edit or Replace.
+  // The view is valid until Edit or Replace.
   absl::StatusOr<ColumnView> OnHost() {
     if (host_ == nullptr && length_ > 0) RETURN_IF_ERROR(Fetch());
     return view_of(host_, start_, length_, header);
@@ -59,18 +61,18 @@ class GridColumn {
 
   absl::StatusOr<std::span<double>> Edit();
   void Replace(std::shared_ptr<const ResidentData> cells);
-  // The cells as they are now. That takes a copy while some are still pending.
+  // An immutable version of the cells as they are now. It is a copy if some are still pending.
   absl::StatusOr<std::shared_ptr<const ResidentData>> Snapshot();
 
-  // Null if it has been edited since, or was pending then.
+  // The result of the last Snapshot. Null if cells were pending then, or have been edited since.
   const std::shared_ptr<const ResidentData>& last_snapshot() const { return cells_; }
 
   absl::Status SaveCells(ArchiveWriter& archive) const;
 
   double header = blank();  // In the row above `start`.
   Content content = Content::kNumbers;
-  std::map<int64_t, size_t> groups;  // By first row.
-  RowSet pending;                    // Formulas that have no value yet.
+  std::map<int64_t, size_t> groups;  // Maps each group's first row to its index in Grid::groups.
+  RowSet pending;                    // The rows whose formulas have not been computed yet.
   RowSet omitted;
 
  private:
@@ -79,8 +81,8 @@ class GridColumn {
   int64_t start_ = 1;
   int64_t length_ = 0;
   std::shared_ptr<const ResidentData> cells_;
-  HostBuffer draft_;
-  bool is_draft_ = false;
+  HostBuffer writable_;
+  bool is_writable_ = false;
   const double* host_ = nullptr;
 };
 
@@ -90,7 +92,7 @@ struct Grid {
   void AddGroup(Group group);
   void Omit(Omission omission);
 
-  // The columns of a rectangle or an area that exist; the others are blank.
+  // The columns that a Rect or an Area covers. It skips those that do not exist, which are blank.
   auto ColumnsIn(const auto& area) {
     return std::ranges::subrange(columns.lower_bound({area.sheet, area.left}),
                                  columns.upper_bound({area.sheet, area.right}));
@@ -106,9 +108,9 @@ struct Grid {
   // Such as "B7", or "Sales!B7" in a workbook.
   std::string NameOf(ColumnId id, int64_t row) const;
 
-  // What formulas have done so far. A failure to restore changes nothing. It fails unless the
-  // saved grid began with the same texts and omissions: another version may have read the file
-  // differently.
+  // A checkpoint of the results so far. Restore changes nothing if it fails. It fails unless the
+  // saved grid began with the same texts and omissions, since another version may have read the
+  // file differently.
   absl::Status Save(ArchiveWriter& archive) const;
   absl::Status Restore(ArchiveReader& archive);
 

@@ -1,5 +1,7 @@
 #pragma once
 
+// A set of rows, held as runs of consecutive ones. Every range includes both its ends.
+
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -8,7 +10,6 @@
 
 namespace quern::formula {
 
-// Rows of a column, held as runs. Both ends of a run are included.
 class RowSet {
  public:
   bool empty() const { return tops_.empty(); }
@@ -30,7 +31,7 @@ class RowSet {
   static RowSet Load(ArchiveReader& archive);
 
  private:
-  // By bottom row, so that working down a run changes no key.
+  // Maps each run's bottom row to its top, so that removing rows from the top changes no key.
   std::map<int64_t, int64_t> tops_;
 };
 

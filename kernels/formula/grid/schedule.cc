@@ -3,13 +3,13 @@
 #include <optional>
 
 #include "base/work_context.h"
-#include "kernels/formula/grid/contents.h"
+#include "kernels/formula/grid/content_inference.h"
 
 namespace quern::formula {
 namespace {
 
-// A set of groups that can be searched by the cells they cover, so that no list of who reads whom
-// is ever made: with long ranges it would be quadratic.
+// A set of groups that can be searched by the cells that they cover. It stands in for the edges of
+// a dependency graph, which long ranges would make quadratic in number.
 class GroupSet {
  public:
   explicit GroupSet(const Grid& grid) : grid_(grid) {
@@ -18,7 +18,7 @@ class GroupSet {
     }
   }
 
-  // Also narrows `rect` to the columns that are left to search.
+  // Finds a group with a cell in `rect`, and narrows `rect` to the columns not yet ruled out.
   std::optional<size_t> FirstIn(Rect& rect) const {
     YieldAfter();
     for (auto column = rows_.lower_bound(rect.column());
@@ -47,9 +47,9 @@ class GroupSet {
   std::map<ColumnId, RowSet> rows_;
 };
 
-std::vector<Rect> ReachOf(const Group& group) {
+std::vector<Rect> ExtentsOf(const Group& group) {
   std::vector<Rect> rects;
-  for (const Area& area : group.formula.References()) rects.push_back(group.Reach(area));
+  for (const Area& area : group.formula.References()) rects.push_back(group.Extent(area));
   return rects;
 }
 
@@ -58,18 +58,18 @@ std::vector<size_t> DepthFirstOrder(const Grid& grid) {
   std::vector<std::pair<size_t, std::vector<Rect>>> path;
   std::vector<size_t> order;
   const auto visit = [&](size_t group) {
-    if (unvisited.Remove(group)) path.emplace_back(group, ReachOf(grid.groups[group]));
+    if (unvisited.Remove(group)) path.emplace_back(group, ExtentsOf(grid.groups[group]));
   };
   for (size_t root = 0; root < grid.groups.size(); ++root) {
     for (visit(root); !path.empty();) {
-      auto& [group, reach] = path.back();
-      if (reach.empty()) {
+      auto& [group, extent] = path.back();
+      if (extent.empty()) {
         order.push_back(group);
         path.pop_back();
-      } else if (const std::optional<size_t> input = unvisited.FirstIn(reach.back())) {
+      } else if (const std::optional<size_t> input = unvisited.FirstIn(extent.back())) {
         visit(*input);
       } else {
-        reach.pop_back();
+        extent.pop_back();
       }
     }
   }
@@ -78,25 +78,25 @@ std::vector<size_t> DepthFirstOrder(const Grid& grid) {
 
 }  // namespace
 
-std::vector<Turn> Schedule(Grid& grid) {
+std::vector<ScheduledGroup> Schedule(Grid& grid) {
   GroupSet to_come(grid);
   std::vector<bool> is_recurrent(grid.groups.size());
-  std::vector<Turn> turns;
+  std::vector<ScheduledGroup> schedule;
   for (const size_t index : DepthFirstOrder(grid)) {
     const Group& group = grid.groups[index];
-    for (Rect rect : ReachOf(group)) {
+    for (Rect rect : ExtentsOf(group)) {
       if (const std::optional<size_t> input = to_come.FirstIn(rect)) {
         is_recurrent[index] = is_recurrent[*input] = true;
       }
     }
     const auto is_unknown = [&](Rect rect) { return to_come.FirstIn(rect).has_value(); };
     Content& content = grid.columns.at(group.formula.place).content;
-    content =
-        Union(Union(content, Content::kMostlyNumbers), ContentsOf(grid, group, is_unknown).back());
+    content = Union(Union(content, Content::kMostlyNumbers),
+                    InferContents(grid, group, is_unknown).back());
     to_come.Remove(index);
-    turns.push_back({index, is_recurrent[index]});
+    schedule.push_back({index, is_recurrent[index]});
   }
-  return turns;
+  return schedule;
 }
 
 }  // namespace quern::formula

@@ -1,5 +1,7 @@
 #pragma once
 
+// Orders the groups of a grid so that each is computed after those that it reads.
+
 #include <cstddef>
 #include <vector>
 
@@ -7,14 +9,15 @@
 
 namespace quern::formula {
 
-struct Turn {
+struct ScheduledGroup {
   size_t group;
-  // Whether it reads itself, perhaps through other groups. That is no cycle unless one cell does.
+  // Whether the group reads its own cells, perhaps through other groups, as a running total does.
+  // That is a circular reference only if a single cell needs itself.
   bool is_recurrent = false;
 };
 
-// The groups with pending cells, each after those that it reads, as far as that is possible. Also
-// raises each column's content to what its formulas may give.
-std::vector<Turn> Schedule(Grid& grid);
+// Returns the groups with pending cells, in dependency order as far as there is one. It also widens
+// each column's content to what its formulas may give.
+std::vector<ScheduledGroup> Schedule(Grid& grid);
 
 }  // namespace quern::formula

@@ -9,7 +9,7 @@
 namespace quern::formula {
 namespace {
 
-// Moves a column's texts into the merger's pool.
+// Returns a column's cells with their text ids translated into the merger's pool.
 absl::StatusOr<std::shared_ptr<const ResidentData>> CellsOf(const Column& column,
                                                             TextMerger& merger) {
   if (column.content != Content::kAny) return column.cells;
@@ -18,7 +18,7 @@ absl::StatusOr<std::shared_ptr<const ResidentData>> CellsOf(const Column& column
   ASSIGN_OR_RETURN(const std::span<const double> cells, column.cells->OnHost<double>());
   ASSIGN_OR_RETURN(HostBuffer translated, HostBuffer::CopyOf(cells));
   for (double& cell : translated.As<double>()) {
-    if (is_text(cell)) cell = translation[content_of(cell)];
+    if (is_text(cell)) cell = translation[payload_of(cell)];
   }
   return std::make_shared<const ResidentData>(std::move(translated));
 }
@@ -48,12 +48,13 @@ absl::StatusOr<bool> AreSame(const Column& a, const Column& b) {
   ASSIGN_OR_RETURN(const std::span<const double> a_cells, a.cells->OnHost<double>());
   ASSIGN_OR_RETURN(const std::span<const double> b_cells, b.cells->OnHost<double>());
   return std::ranges::equal(a_cells, b_cells, [&](double x, double y) {
-    return is_text(x) && is_text(y) ? a.texts->text(content_of(x)) == b.texts->text(content_of(y))
+    return is_text(x) && is_text(y) ? a.texts->text(payload_of(x)) == b.texts->text(payload_of(y))
                                     : bits_of(x) == bits_of(y);
   });
 }
 
-// The earlier column of each formula that is the same and reads nothing that has changed.
+// Finds the results of `previous` that can be reused, by column: those whose formula is the same
+// and reads nothing that has changed.
 absl::StatusOr<std::map<int, const Column*>> Unchanged(const Table& table,
                                                        std::span<const Formula> formulas,
                                                        const Evaluation& previous) {
@@ -72,7 +73,8 @@ absl::StatusOr<std::map<int, const Column*>> Unchanged(const Table& table,
   }
   for (size_t i = 0; i < previous.formulas.size(); ++i) {
     const Formula& formula = previous.formulas[i];
-    if (!formula.Wanders() && std::ranges::find(formulas, formula) != formulas.end()) {
+    if (!formula.HasComputedReferences() &&
+        std::ranges::find(formulas, formula) != formulas.end()) {
       unchanged[formula.place.column] = &previous.columns[i];
     } else {
       changed.insert(formula.place.column);
@@ -105,7 +107,7 @@ Names NamesOf(const Table& table) {
   NamedTable& named = names.tables.emplace_back();
   for (const Column& column : table.columns) {
     named.headers.push_back(FoldCase(
-        is_text(column.header.cell) ? column.header.text : Spell(TextPool(), column.header.cell)));
+        is_text(column.header.cell) ? column.header.text : ToText(TextPool(), column.header.cell)));
   }
   named.data = {0, 0, static_cast<int>(table.columns.size()) - 1, table.first_row,
                 std::max(table.first_row, last_row)};
@@ -114,9 +116,10 @@ Names NamesOf(const Table& table) {
 
 std::vector<int> InputColumns(const Table& table, std::span<const Formula> formulas) {
   const int width = static_cast<int>(table.columns.size());
-  std::vector<int> areas_starting(width + 1);  // Less those that ended before.
+  // A difference array: the areas that start at each column, less those that end just before it.
+  std::vector<int> areas_starting(width + 1);
   for (const Formula& formula : formulas) {
-    areas_starting.front() += formula.Wanders();
+    areas_starting.front() += formula.HasComputedReferences();
     for (const Area& area : formula.References()) {
       ++areas_starting[std::min(area.left, width)];
       --areas_starting[std::min(area.right + 1, width)];

@@ -1,5 +1,7 @@
 #pragma once
 
+// Builds the Grid for a table with formulas in the columns beside it.
+
 #include <span>
 #include <vector>
 
@@ -7,7 +9,6 @@
 #include "kernels/formula/grid/grid.h"
 #include "kernels/formula/language/names.h"
 
-// A table with formulas in the columns beside it.
 namespace quern::formula {
 
 inline constexpr size_t kMaxFormulas = 1024;
@@ -27,8 +28,8 @@ struct Evaluation {
   std::vector<Column> columns;
 };
 
-// Has a group for each formula, in order. Those that would give the same as in `previous` are done
-// already.
+// The grid has a group for each formula, in order. A group that would give the same as in
+// `previous` gets that result, and has no pending cells.
 absl::StatusOr<Grid> GridOf(const Table& table, std::vector<Formula> formulas,
                             const Evaluation& previous);
 

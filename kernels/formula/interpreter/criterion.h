@@ -1,5 +1,7 @@
 #pragma once
 
+// A criterion of COUNTIF and its family, such as 5, ">=5", "<>" or "a*", which tests one cell.
+
 #include <cstdint>
 #include <optional>
 
@@ -8,17 +10,16 @@
 
 namespace quern::formula {
 
-// What COUNTIF asks of a cell, such as 5, ">=5", "<>" or "a*".
 class Criterion {
  public:
   Criterion(Texts texts, double cell);
 
   bool Matches(double cell) const;
 
-  // The loose_key_of just those cells that match, if they have but one.
+  // If it is a plain test for equality, the coerced_key_of the cells that match.
   std::optional<u64> key() const;
 
-  // Whether the cells that match are the numbers on one side of bound().
+  // Whether it matches exactly the numbers on one side of a bound, as "<5" does.
   bool is_bound() const { return if_less_ != if_greater_ && is_number(operand_); }
   bool is_upper_bound() const { return if_less_; }
 
@@ -28,7 +29,7 @@ class Criterion {
   Texts texts_;
   double operand_;
   bool if_less_ = false, if_equal_ = true, if_greater_ = false;
-  bool takes_empty_text_ = false;  // As well as the blank that is the operand.
+  bool takes_empty_text_ = false;  // Whether the empty text matches as well as a blank.
   std::optional<Wildcards> wildcards_;
 };
 

@@ -14,13 +14,14 @@ namespace {
 
 using Kind = Node::Kind;
 
-// A date of a list, such as a holiday, as functions take it.
+// Converts an element of a list of dates, such as a holiday, to the 1900 date system.
 double ListedDate(Texts texts, double cell) {
   if (is_text(cell)) cell = to_number(texts, cell);
   return is_number(cell) && texts->epoch() != 0 ? fn_from_epoch(cell, texts->epoch()) : cell;
 }
 
-// SUMPRODUCT((A:A=A2)*B:B) is the same wherever A2 is, so it is computed once for each value of A2.
+// Finds the single cells through which an array calculation varies, if it varies in no other way.
+// SUMPRODUCT((A:A=A2)*B:B) depends only on the value of A2, so it can be memoised by that.
 std::optional<std::vector<uint32_t>> InputsOf(std::span<const Node> nodes, uint32_t root) {
   const auto is_array = [&](uint32_t argument) { return nodes[argument].shape == Shape::kArray; };
   if (!nodes[root].varies || nodes[root].shape != Shape::kValue ||
@@ -52,13 +53,13 @@ Interpreter::Interpreter(Grid& grid) : reader_(grid) {
 double Interpreter::Evaluate(const Group& group, uint32_t node, int64_t row) {
   formula_ = &group.formula;
   row_ = row;
-  std::vector<Memory>& memory = memories_[&group];
-  if (memory.empty()) {
-    memory.resize(formula_->nodes.size());
-    for (uint32_t i = 0; group.rows() > 1 && i < memory.size(); ++i)
-      memory[i].inputs = InputsOf(formula_->nodes, i);
+  std::vector<NodeCache>& cache = caches_[&group];
+  if (cache.empty()) {
+    cache.resize(formula_->nodes.size());
+    for (uint32_t i = 0; group.rows() > 1 && i < cache.size(); ++i)
+      cache[i].inputs = InputsOf(formula_->nodes, i);
   }
-  memory_ = memory;
+  cache_ = cache;
   return ValueOf(node);
 }
 
@@ -66,24 +67,25 @@ Operand Interpreter::Result(uint32_t index) {
   const Node& node = formula_->nodes[index];
   if (node.kind == Kind::kArea) return node.area.At(row_);
   if (node.kind == Kind::kRow) return static_cast<double>(row_);
-  Memory& memory = memory_[index];
-  if (memory.row == row_ || (memory.row != 0 && !node.varies)) return memory.result;
+  NodeCache& cache = cache_[index];
+  if (cache.row == row_ || (cache.row != 0 && !node.varies)) return cache.result;
   if (reader_.is_interrupted()) return blank();
-  memory.result = memory.inputs ? Recall(node, memory) : Compute(node);
-  memory.row = reader_.is_interrupted() ? 0 : row_;
-  return memory.result;
+  cache.result = cache.inputs ? ComputeMemoized(node, cache) : Compute(node);
+  cache.row = reader_.is_interrupted() ? 0 : row_;
+  return cache.result;
 }
 
-Operand Interpreter::Recall(const Node& node, Memory& memory) {
-  constexpr size_t kMaxRemembered = size_t{1} << 20;
+Operand Interpreter::ComputeMemoized(const Node& node, NodeCache& cache) {
+  constexpr size_t kMaxMemoized = size_t{1} << 20;
   RowIndex::Keys inputs;
-  for (const uint32_t input : *memory.inputs) inputs.push_back(bits_of(ValueOf(input)));
-  if (reader_.TakeObstacle()) return Compute(node);  // It may not need that cell after all.
-  if (const auto known = memory.by_inputs.find(inputs); known != memory.by_inputs.end())
+  for (const uint32_t input : *cache.inputs) inputs.push_back(bits_of(ValueOf(input)));
+  // An input has no value yet, but the formula may take a branch that does not need it.
+  if (reader_.TakeMissingInput()) return Compute(node);
+  if (const auto known = cache.by_inputs.find(inputs); known != cache.by_inputs.end())
     return known->second;
   const double value = reader_.FirstValue(Compute(node));
-  if (!reader_.is_interrupted() && memory.by_inputs.size() < kMaxRemembered)
-    memory.by_inputs[inputs] = value;
+  if (!reader_.is_interrupted() && cache.by_inputs.size() < kMaxMemoized)
+    cache.by_inputs[inputs] = value;
   return value;
 }
 
@@ -98,7 +100,7 @@ Operand Interpreter::Compute(const Node& node) {
   const Function& function = *node.function;
   if (!node.is_lifted && function.is_branch) {
     const double truth = to_logical(reader_.texts(), ValueOf(node.arguments[0]));
-    return is_error(truth) ? truth : Result(node.arguments[content_of(truth) != 0 ? 1 : 2]);
+    return is_error(truth) ? truth : Result(node.arguments[payload_of(truth) != 0 ? 1 : 2]);
   }
   if (!node.is_lifted && function.is_scalar) {
     std::array<double, kMaxScalarArguments> cells{};
@@ -159,27 +161,27 @@ Operand Interpreter::Call(const Function& function, std::span<const Operand> arg
     return function.evaluate(reader_.texts(), cells.data());
   }
   switch (function.role) {
-    case Role::kFold:
-      return folds_.Fold(function, arguments);
+    case Role::kAggregate:
+      return aggregator_.Aggregate(function, arguments);
     case Role::kSumProduct:
-      return folds_.SumProduct(arguments);
+      return aggregator_.SumProduct(arguments);
     case Role::kConditional:
-      return conditions_.Fold(function, arguments);
+      return conditional_aggregator_.Aggregate(function, arguments);
     case Role::kSeries:
       return CallSeries(function, arguments);
-    case Role::kOrder:
-      return orders_.Statistic(function.statistic, arguments[0], *arguments[1].value());
+    case Role::kOrderStatistic:
+      return order_statistics_.Statistic(function.statistic, arguments[0], *arguments[1].value());
     case Role::kMatch: {
       const double mode = *arguments[2].value(), order = *arguments[3].value();
       if (is_error(mode) || is_error(order)) return is_error(mode) ? mode : order;
       const auto code = [](double number) {
         return static_cast<int>(std::clamp(number, -9.0, 9.0));
       };
-      return searches_.Match(
+      return matcher_.Match(
           {*arguments[0].value(), code(mode), code(order), function.is_legacy_search},
           arguments[1]);
     }
-    case Role::kJoin:
+    case Role::kConcat:
       return Join(arguments);
     case Role::kList:
       return List(arguments);
@@ -187,9 +189,9 @@ Operand Interpreter::Call(const Function& function, std::span<const Operand> arg
       return Index(arguments);
     case Role::kOffset:
       return Offset(arguments, last_row_);
-    case Role::kReshape:
+    case Role::kResize:
       return Resize(arguments[0], arguments[1]);
-    case Role::kSpan:
+    case Role::kRangeOperator:
       return RangeBetween(arguments[0], arguments[1]);
     case Role::kIntersect:
       return Intersect(arguments[0], formula_->place.column, row_);
@@ -217,15 +219,16 @@ double Interpreter::CallSeries(const Function& function, std::span<const Operand
       series[i].number = *argument.value();
       if (is_error(series[i].number)) return series[i].number;
     } else if (argument.rect() && argument.width() == 1 && !are_dates) {
-      series[i].strip = strip_of(reader_.View(argument.rect()->column()), argument.rect()->top,
-                                 argument.rect()->bottom);
+      series[i].range = column_range(reader_.View(argument.rect()->column()), argument.rect()->top,
+                                     argument.rect()->bottom);
     } else {
       flattened[i] = reader_.ElementsOf(argument).Flatten();
       if (are_dates) {
         for (double& cell : flattened[i]) cell = ListedDate(reader_.texts(), cell);
       }
-      series[i].strip = strip_of(view_of(flattened[i].data(), 0, std::ssize(flattened[i]), blank()),
-                                 0, argument.size() - 1);
+      series[i].range =
+          column_range(view_of(flattened[i].data(), 0, std::ssize(flattened[i]), blank()), 0,
+                       argument.size() - 1);
     }
   }
   return function.evaluate_series(series.data());
@@ -251,7 +254,7 @@ double Interpreter::Join(std::span<const Operand> arguments) {
     for (const double cell : reader_.ElementsOf(argument).Flatten()) {
       if (is_error(cell)) return cell;
       YieldAfter();
-      if (text.size() < kSurelyTooLong) text += Spell(*reader_.texts(), cell);
+      if (text.size() < kSurelyTooLong) text += ToText(*reader_.texts(), cell);
     }
   }
   return BuiltText(reader_.texts(), text);

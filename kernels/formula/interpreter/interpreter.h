@@ -1,5 +1,8 @@
 #pragma once
 
+// Evaluates any formula for one cell, on the host. It defines the language, and computes whatever
+// the batch executors cannot: recurrences, text, arrays and single cells.
+
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -7,34 +10,32 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/node_hash_map.h"
-#include "kernels/formula/interpreter/conditions.h"
-#include "kernels/formula/interpreter/folds.h"
-#include "kernels/formula/interpreter/orders.h"
-#include "kernels/formula/interpreter/reader.h"
-#include "kernels/formula/interpreter/searches.h"
+#include "kernels/formula/interpreter/aggregator.h"
+#include "kernels/formula/interpreter/conditional_aggregator.h"
+#include "kernels/formula/interpreter/grid_reader.h"
+#include "kernels/formula/interpreter/matcher.h"
+#include "kernels/formula/interpreter/order_statistics.h"
 
 namespace quern::formula {
 
-// Computes any formula for one cell, on the host. It is the definition of the language, and takes
-// whatever the fillers leave: recurrences, text, arrays and one-off cells.
 class Interpreter {
  public:
   explicit Interpreter(Grid& grid);
 
-  Reader& reader() { return reader_; }
+  GridReader& reader() { return reader_; }
 
-  // The value of a node in one row. It means nothing if the reader has been interrupted.
+  // The value of a node in one row. Discard it if the reader has been interrupted.
   double Evaluate(const Group& group, uint32_t node, int64_t row);
 
-  // Frees what was kept for the other rows of a group.
-  void Forget(const Group& group) { memories_.erase(&group); }
+  // Frees the results that were cached for a group's other rows.
+  void DropCache(const Group& group) { caches_.erase(&group); }
 
  private:
-  // What is known of a node from earlier evaluations.
-  struct Memory {
+  // A node's results from earlier evaluations.
+  struct NodeCache {
     Operand result;
-    int64_t row = 0;  // That it is for; 0 if there is none.
-    // For a value made from arrays, if it varies only through these single cells.
+    int64_t row = 0;  // The row that `result` is for, or 0 if there is none.
+    // Set if the node is memoised: the nodes of the cells whose values are the key of `by_inputs`.
     std::optional<std::vector<uint32_t>> inputs;
     absl::flat_hash_map<RowIndex::Keys, double> by_inputs;
   };
@@ -43,7 +44,7 @@ class Interpreter {
 
   Operand Result(uint32_t index);
   double ValueOf(uint32_t index) { return reader_.FirstValue(Result(index)); }
-  Operand Recall(const Node& node, Memory& memory);
+  Operand ComputeMemoized(const Node& node, NodeCache& cache);
   Operand Compute(const Node& node);
   Operand Lift(const Function& function, const Arguments& arguments);
   Operand Call(const Function& function, std::span<const Operand> arguments);
@@ -51,17 +52,17 @@ class Interpreter {
   Operand List(std::span<const Operand> arguments);
   double Join(std::span<const Operand> arguments);
 
-  Reader reader_;
-  Folds folds_{reader_};
-  Conditions conditions_{reader_};
-  Searches searches_{reader_};
-  Orders orders_{reader_};
+  GridReader reader_;
+  Aggregator aggregator_{reader_};
+  ConditionalAggregator conditional_aggregator_{reader_};
+  Matcher matcher_{reader_};
+  OrderStatistics order_statistics_{reader_};
   int64_t last_row_ = kSheetRows;
-  absl::node_hash_map<const Group*, std::vector<Memory>> memories_;
+  absl::node_hash_map<const Group*, std::vector<NodeCache>> caches_;
 
-  // Of the evaluation in progress.
+  // The evaluation in progress.
   const Formula* formula_ = nullptr;
-  std::span<Memory> memory_;
+  std::span<NodeCache> cache_;
   int64_t row_ = 0;
 };
 

@@ -1,5 +1,7 @@
 #pragma once
 
+// The results that the interpreter passes from node to node: values, references and arrays.
+
 #include <algorithm>
 #include <cstdint>
 #include <memory>
@@ -11,7 +13,7 @@
 
 namespace quern::formula {
 
-// An array that an operation has made. Its last stored row stands for all the rest, so an operation
+// An array that an operation has made. Rows past the stored ones repeat the last, so an operation
 // on a whole column costs only as much as the column holds.
 struct Matrix {
   static constexpr int64_t kMaxStoredCells = int64_t{1} << 27;
@@ -25,7 +27,6 @@ struct Matrix {
   std::vector<double> cells;  // Row by row.
 };
 
-// What a node gives: a value, a reference or an array.
 class Operand {
  public:
   // NOLINTBEGIN(google-explicit-constructor): each of them is an operand.
@@ -48,11 +49,11 @@ class Operand {
     return height() == other.height() && width() == other.width();
   }
 
-  // The same cells, or the very same array.
+  // Whether both refer to the same cells, or to the very same array object.
   bool IsSameAs(const Operand& other) const { return held_ == other.held_; }
 
-  // What a function that needs a reference makes of anything else.
-  double Complaint() const { return value() && is_error(*value()) ? *value() : error(ERROR_VALUE); }
+  // The result of a function that needs a reference but got this: its own error, or else #VALUE!.
+  double AsError() const { return value() && is_error(*value()) ? *value() : error(ERROR_VALUE); }
 
  private:
   std::variant<double, Rect, std::shared_ptr<const Matrix>> held_;

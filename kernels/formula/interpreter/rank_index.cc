@@ -9,23 +9,23 @@
 
 namespace quern::formula {
 
-RankIndex::RankIndex(Strip strip) : top_(strip.top), end_(strip.top + strip.count) {
+RankIndex::RankIndex(ColumnRange range) : top_(range.top), end_(range.top + range.count) {
   std::vector<std::pair<double, int64_t>> sorted;
-  for (int64_t i = 0; i < strip.count; ++i) {
+  for (int64_t i = 0; i < range.count; ++i) {
     YieldAfter();
-    const double cell = item_at(strip, i);
+    const double cell = item_at(range, i);
     if (is_number(cell)) sorted.emplace_back(cell, i);
     if (is_error(cell)) errors_.emplace_back(top_ + i, cell);
   }
   std::sort(sorted.begin(), sorted.end(), YieldingLess());
-  std::vector<u64> ranks(strip.count, ~u64{0});
+  std::vector<u64> ranks(range.count, ~u64{0});
   for (const auto& [number, place] : sorted) {
     YieldAfter();
     if (numbers_.empty() || numbers_.back() != number) numbers_.push_back(number);
     ranks[place] = numbers_.size() - 1;
   }
   for (u64 bit = std::bit_floor(numbers_.size()); bit != 0; bit /= 2) {
-    YieldAfter(strip.count);
+    YieldAfter(range.count);
     Level& level =
         levels_.emplace_back(Level{bit, 0, std::vector<Level::Word>(ranks.size() / 64 + 1)});
     for (size_t i = 0; i < ranks.size(); ++i)

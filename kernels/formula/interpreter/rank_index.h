@@ -1,5 +1,11 @@
 #pragma once
 
+// An index that finds order statistics of any run of a column's cells in logarithmic time.
+//
+// It is a wavelet matrix. Each cell is replaced by its rank among the distinct numbers; other cells
+// come last. A level holds one bit of every rank, from the top bit down. It passes the ranks on to
+// the next level with those whose bit is 0 first, so a run of cells becomes one run in each half.
+
 #include <cstdint>
 #include <vector>
 
@@ -7,14 +13,9 @@
 
 namespace quern::formula {
 
-// Order statistics of any run of a column's cells, in a step for each bit of their count.
-//
-// It is a wavelet matrix. Each cell is replaced by its rank among the distinct numbers; other cells
-// come last. A level holds one bit of every rank, from the top bit down, and passes the ranks on to
-// the next with the zeros first, so a run stays a run.
 class RankIndex {
  public:
-  explicit RankIndex(Strip strip);
+  explicit RankIndex(ColumnRange range);
 
   int64_t top() const { return top_; }
   int64_t end() const { return end_; }
@@ -22,7 +23,7 @@ class RankIndex {
   // These look at the rows from `top` up to `end`. `k` counts from 0.
   int64_t CountBelow(int64_t top, int64_t end, double x, bool or_equal) const;
   double Smallest(int64_t top, int64_t end, int64_t k) const;
-  double FirstError(int64_t top, int64_t end) const;  // Or 0.
+  double FirstError(int64_t top, int64_t end) const;  // Returns 0 if there is none.
 
  private:
   struct Level {
@@ -32,7 +33,7 @@ class RankIndex {
     };
 
     int64_t OnesBefore(int64_t place) const;
-    // Where a place goes in the next level, among the ranks that have this bit.
+    // Maps a position in this level to the next, within the half whose ranks have this bit.
     int64_t Follow(int64_t place, bool bit) const {
       return bit ? zeros + OnesBefore(place) : place - OnesBefore(place);
     }
@@ -45,7 +46,7 @@ class RankIndex {
   int64_t top_, end_;
   std::vector<double> numbers_;
   std::vector<Level> levels_;
-  std::vector<std::pair<int64_t, double>> errors_;  // With their rows.
+  std::vector<std::pair<int64_t, double>> errors_;  // Each error with its row, from the top.
 };
 
 }  // namespace quern::formula

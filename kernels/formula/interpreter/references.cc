@@ -30,7 +30,7 @@ Operand Part(const Operand& whole, int64_t top, int64_t height, int64_t left, in
 }
 
 Operand Numbering(const Operand& range, bool of_rows) {
-  if (range.rect() == nullptr) return range.Complaint();
+  if (range.rect() == nullptr) return range.AsError();
   Matrix numbers{of_rows ? range.height() : 1, of_rows ? 1 : range.width()};
   if (numbers.height > Matrix::kMaxStoredCells) return error(ERROR_NUM);
   numbers.cells.resize(numbers.height * numbers.width);
@@ -60,7 +60,7 @@ Operand Index(Arguments arguments) {
 
 Operand Offset(Arguments arguments, int64_t last_row) {
   const Rect* from = arguments[0].rect();
-  if (from == nullptr) return arguments[0].Complaint();
+  if (from == nullptr) return arguments[0].AsError();
   std::array<int64_t, 4> numbers{};
   for (size_t i = 0; i < numbers.size(); ++i) {
     const double number = *arguments[i + 1].value();
@@ -79,16 +79,16 @@ Operand Offset(Arguments arguments, int64_t last_row) {
 }
 
 Operand Resize(const Operand& range, const Operand& model) {
-  if (range.rect() == nullptr) return range.Complaint();
-  if (model.rect() == nullptr) return model.Complaint();
+  if (range.rect() == nullptr) return range.AsError();
+  if (model.rect() == nullptr) return model.AsError();
   const Rect &a = *range.rect(), &b = *model.rect();
   return Rect{a.sheet, a.left, std::min(kMaxColumns, a.left + b.width()) - 1, a.top,
               a.top + b.height() - 1};
 }
 
 Operand RangeBetween(const Operand& first, const Operand& second) {
-  if (first.rect() == nullptr) return first.Complaint();
-  if (second.rect() == nullptr) return second.Complaint();
+  if (first.rect() == nullptr) return first.AsError();
+  if (second.rect() == nullptr) return second.AsError();
   const Rect &a = *first.rect(), &b = *second.rect();
   if (a.sheet != b.sheet) return error(ERROR_VALUE);
   return Rect{a.sheet, std::min(a.left, b.left), std::max(a.right, b.right), std::min(a.top, b.top),

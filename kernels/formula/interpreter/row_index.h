@@ -1,5 +1,7 @@
 #pragma once
 
+// A hash index over the rows of some columns, and the rule for when to build an index.
+
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -12,13 +14,13 @@
 
 namespace quern::formula {
 
-// Rows in buckets by their keys. Within a bucket they go by a number, if they are given one, and
-// then from the top.
+// Groups rows into buckets by their keys. A bucket is sorted by `number_of`, if that is given, and
+// then by row.
 class RowIndex {
  public:
   using Keys = absl::InlinedVector<u64, 2>;
 
-  // Leaves out rows whose number is none.
+  // Indexes the rows in [top, end), except those for which `number_of` gives no number.
   RowIndex(int64_t top, int64_t end, absl::FunctionRef<Keys(int64_t row)> keys_of,
            std::optional<absl::FunctionRef<double(int64_t row)>> number_of);
 
@@ -26,31 +28,32 @@ class RowIndex {
   int64_t end() const { return end_; }
   std::span<const int64_t> rows() const { return rows_; }
 
-  // These are parts of rows().
+  // Each bucket is a subspan of rows().
   std::span<const int64_t> Bucket(const Keys& keys) const;
-  // For an index without numbers.
+  // Only the rows in [top, end). The index must have been built without `number_of`.
   std::span<const int64_t> Bucket(const Keys& keys, int64_t top, int64_t end) const;
 
  private:
   int64_t top_, end_;
   absl::flat_hash_map<Keys, size_t> buckets_;
-  std::vector<size_t> starts_;  // Of each bucket, and one more.
+  // Where each bucket starts in `rows_`, followed by the end of the last.
+  std::vector<size_t> starts_;
   std::vector<int64_t> rows_;
 };
 
-// Decides when an index is worth building: once scans have cost a few times what it would.
-class Rent {
+// Decides when an index is worth building: once scans have cost a few times as much as it would.
+class IndexPolicy {
  public:
-  bool IsDue(int64_t rows_to_scan, int64_t rows_to_index) {
+  bool ShouldBuild(int64_t rows_to_scan, int64_t rows_to_index) {
     constexpr int64_t kIndexCost = 4;
-    paid_ += rows_to_scan;
-    if (rows_to_scan <= 0 || paid_ < kIndexCost * rows_to_index) return false;
-    paid_ = 0;
+    scanned_rows_ += rows_to_scan;
+    if (rows_to_scan <= 0 || scanned_rows_ < kIndexCost * rows_to_index) return false;
+    scanned_rows_ = 0;
     return true;
   }
 
  private:
-  int64_t paid_ = 0;
+  int64_t scanned_rows_ = 0;
 };
 
 }  // namespace quern::formula

@@ -12,8 +12,8 @@ cc_library(
 cc_library(
     name = "language",
     srcs = [
-        "builder.cc",
-        "builder.h",
+        "expression_builder.cc",
+        "expression_builder.h",
         "parser.cc",
         "references.cc",
         "references.h",

@@ -1,5 +1,8 @@
 #pragma once
 
+// The addresses of cells and ranges, and their A1 notation. Sheets and columns count from 0, and
+// rows from 1.
+
 #include <algorithm>
 #include <compare>
 #include <cstdint>
@@ -8,7 +11,6 @@
 
 #include "base/scanner.h"
 
-// Sheets and columns count from 0, and rows from 1.
 namespace quern::formula {
 
 inline constexpr int kMaxColumns = 16'384;             // A to XFD.
@@ -35,17 +37,18 @@ struct Rect {
   int64_t top = 1, bottom = 1;
 };
 
-// A row as a formula sees it while it is filled down.
+// The row in a reference, which moves as the formula is filled down unless it is absolute.
 struct RowReference {
   int64_t At(int64_t own_row) const { return row + (is_absolute ? 0 : own_row); }
 
   auto operator<=>(const RowReference&) const = default;
 
-  int64_t row = 0;  // Counted from the formula's own, unless it is absolute.
+  int64_t row = 0;  // An offset from the formula's own row, unless it is absolute.
   bool is_absolute = false;
 };
 
-// The cells that a reference means. Its two edge rows may cross as it is filled down.
+// A reference in a filled-down formula, which gives a Rect for each row. Its top and bottom may
+// swap, as those of A$5:A2 do from row 5 on.
 struct Area {
   static Area Fixed(const Rect& rect) {
     return {rect.sheet, rect.left, rect.right, {rect.top, true}, {rect.bottom, true}};
@@ -54,7 +57,7 @@ struct Area {
   bool is_fixed() const { return top.is_absolute && bottom.is_absolute; }
   bool is_column() const { return left == right; }
   bool is_cell() const { return is_column() && top == bottom; }
-  // If that is the same in every row.
+  // Returns nothing if the height changes from row to row.
   std::optional<int64_t> height() const {
     if (top.is_absolute != bottom.is_absolute) return std::nullopt;
     return std::abs(bottom.row - top.row) + 1;
@@ -62,7 +65,7 @@ struct Area {
   ColumnId column(int offset = 0) const { return {sheet, left + offset}; }
 
   Rect At(int64_t own_row) const { return Over(own_row, own_row); }
-  // All that it covers for the formulas of these rows.
+  // Every cell that it covers for the formulas in these rows.
   Rect Over(int64_t first_row, int64_t last_row) const {
     return {sheet, left, right, std::min(top.At(first_row), bottom.At(first_row)),
             std::max(top.At(last_row), bottom.At(last_row))};
@@ -83,7 +86,7 @@ struct Corner {
   bool is_row_absolute = false;
 };
 
-// Does not move unless one comes next, as a whole word.
+// Reads a corner that is a whole word. If none comes next, the scanner does not move.
 std::optional<Corner> TakeCorner(Scanner& in);
 
 // Whether a character can be part of a name.

@@ -1,5 +1,7 @@
 #pragma once
 
+// A parsed formula: a graph of literals, references and calls.
+
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -14,7 +16,7 @@ namespace quern::formula {
 enum class Shape : uint8_t {
   kValue,
   kCell,   // A reference to one cell.
-  kRange,  // A reference to any number.
+  kRange,  // A reference to any number of cells.
   kArray,  // Values in rows and columns.
 };
 
@@ -46,10 +48,10 @@ struct Node {
 
   Kind kind;
   Shape shape = Shape::kValue;
-  bool varies = false;  // From row to row.
-  // Whether it is called once for each element of the arrays that stand where values should.
+  bool varies = false;  // Whether its result may differ from row to row.
+  // Whether it has arrays where single values are expected, and so is called for each element.
   bool is_lifted = false;
-  uint32_t width = 0;  // Of a matrix.
+  uint32_t width = 0;  // The number of columns of a kMatrix.
   Value literal;
   Area area;
   const Function* function = nullptr;
@@ -69,8 +71,8 @@ struct Formula {
     return areas;
   }
 
-  // Whether it may read cells outside its references.
-  bool Wanders() const {
+  // Whether it may read cells outside References(), as with OFFSET.
+  bool HasComputedReferences() const {
     return std::ranges::any_of(nodes, [](const Node& node) {
       return node.function != nullptr &&
              node.function->result_area != Function::ResultArea::kWithinArguments;
@@ -83,7 +85,7 @@ struct Formula {
   int64_t first_row = 1;
   // Each node follows its arguments, and no two are the same. The last is the result.
   std::vector<Node> nodes;
-  bool spans_sheets = false;  // Whether it was written with such as Jan:Mar!A1.
+  bool spans_sheets = false;  // Whether it has a reference such as Jan:Mar!A1.
 };
 
 }  // namespace quern::formula

@@ -1,5 +1,8 @@
 #pragma once
 
+// The symbol table for parsing formulas: sheets, defined names and tables, and a few settings of
+// the workbook.
+
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -11,9 +14,9 @@
 
 namespace quern::formula {
 
-// Columns with headers, as [@price] and Sales[price] mean them.
+// A table that structured references such as [@price] and Sales[price] can name.
 struct NamedTable {
-  std::string name;  // Folded, as are the headers. Empty for the one table of a call.
+  std::string name;  // Case-folded, as are the headers. Empty for the input table of a request.
   std::vector<std::string> headers;
   Rect data;
   bool has_header_row = true;
@@ -22,23 +25,24 @@ struct NamedTable {
 
 struct Definition {
   std::string formula;
-  // The cell from which its relative references count.
+  // The cell that the defined name's relative references are relative to.
   int column = 0;
   int64_t row = 1;
 };
 
-// What the words in formulas stand for. Every key has been through FoldCase.
+// Every key has been through FoldCase.
 struct Names {
   static constexpr int kEverySheet = -1;
 
   std::map<std::string, int> sheets;
   std::set<int> lost_sheets;  // Those whose cells are missing from the file.
-  std::map<std::pair<int, std::string>, Definition> definitions;  // By the sheet that sees them.
+  // Keyed by scope, which is a sheet or kEverySheet, and by name.
+  std::map<std::pair<int, std::string>, Definition> definitions;
   std::vector<NamedTable> tables;
 
-  int64_t last_row = kSheetRows;  // Of a whole column.
+  int64_t last_row = kSheetRows;  // Where a reference to a whole column ends.
   uint64_t seed = 0;              // For RAND.
-  int epoch = 0;                  // As in TextPool.
+  int epoch = 0;                  // The workbook's day 0, as TextPool defines it.
 };
 
 }  // namespace quern::formula

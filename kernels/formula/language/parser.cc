@@ -11,13 +11,13 @@
 #include "base/errors.h"
 #include "base/status_macros.h"
 #include "kernels/formula/functions/lookup.h"
-#include "kernels/formula/language/builder.h"
+#include "kernels/formula/language/expression_builder.h"
 #include "kernels/formula/language/references.h"
 
 namespace quern::formula {
 namespace {
 
-// With names and definitions written out.
+// Limits on a formula once its defined names and macros have been expanded.
 constexpr size_t kMaxValues = 50'000;
 constexpr uint32_t kMaxChain = 2'500;
 
@@ -45,21 +45,21 @@ constexpr std::array<BinaryOperator, 12> kOperators = {{
     {"^", 5},
 }};
 
-// What the parsers of one formula, its names and its definitions share.
+// The state that a formula's parser shares with those of the names and macros that it expands.
 struct Context {
   Context(const Names& names, const Origin& origin)
       : names(names), origin(origin), builder(names, origin.place) {}
 
   const Names& names;
   const Origin origin;
-  Builder builder;
+  ExpressionBuilder builder;
   ColumnNamed column_named;
   int nesting = 0;
   size_t values = 0;
   bool spans_sheets = false;
 };
 
-// What a formula may say, but nothing computes.
+// Finds what parses but cannot be computed, and returns the reason.
 std::optional<std::string_view> FindUnsupported(std::span<const Node> nodes) {
   for (const Node& node : nodes) {
     if (node.Calls(&Function::is_sheet_span))
@@ -190,13 +190,13 @@ class Parser {
     const std::optional<double> named = ErrorNamedAt(in_.rest());
     if (!named) return std::nullopt;
     in_.Seek(in_.offset() + ErrorName(*named).size());
-    TakeReference(0);  // A deleted sheet leaves such as #REF!A1.
+    TakeReference(0);  // Deleting a sheet leaves references such as #REF!A1.
     return builder_.Literal({*named});
   }
 
-  // Does not move unless one comes next.
+  // If no reference comes next, the scanner does not move.
   std::optional<Area> TakeReference(int sheet) {
-    if (is_definition_) return std::nullopt;
+    if (is_macro_) return std::nullopt;
     if (!context_.column_named) return TakeArea(in_, context_.names, from_, sheet);
     Scanner ahead = in_;
     const std::string_view name = ahead.TakeWhile(IsInName);
@@ -217,7 +217,7 @@ class Parser {
       return Name(in_.TakeWhile(IsInName), sheets.first, start);
     }
     if (!area) return in_.Expected("a cell or a range");
-    Builder::Arguments areas;
+    ExpressionBuilder::Arguments areas;
     for (; area->sheet <= sheets.last; ++area->sheet) {
       RETURN_IF_ERROR(CheckSize());
       areas.push_back(builder_.Reference(*area));
@@ -227,7 +227,7 @@ class Parser {
   }
 
   absl::StatusOr<uint32_t> Matrix() {
-    Builder::Arguments cells;
+    ExpressionBuilder::Arguments cells;
     size_t width = 0, rows = 0;
     do {
       do {
@@ -249,7 +249,7 @@ class Parser {
     }
     if (const std::optional<double> constant = ConstantNamed(word))
       return builder_.Literal({*constant});
-    if (is_definition_ && name == "nothing") return builder_.Literal({});
+    if (is_macro_ && name == "nothing") return builder_.Literal({});
     for (const int scope : {sheet, Names::kEverySheet}) {
       const auto found = context_.names.definitions.find({scope, name});
       if (found == context_.names.definitions.end()) continue;
@@ -266,7 +266,8 @@ class Parser {
     if (const NamedTable* table = word.empty() ? nullptr : FindTable(context_.names, from_, word)) {
       return builder_.Reference(Area::Fixed(table->data));
     }
-    // Excel's own words start with _xl, and a word before a colon may be meant as a sheet.
+    // Two kinds of word are refused rather than read as #NAME?: Excel's internal ones, which start
+    // with _xl, and one before a colon, which may be meant as a sheet.
     if (context_.origin.takes_undefined_names && !word.empty() && !name.starts_with("_xl") &&
         in_.Peek() != ':') {
       return builder_.Literal({error(ERROR_NAME)});
@@ -283,12 +284,13 @@ class Parser {
     return node;
   }
 
-  // The registry's text, in which the function's parameters stand for its arguments.
+  // Parses a macro's definition or a default from the registry, with each parameter's name bound to
+  // its argument.
   absl::StatusOr<uint32_t> Expand(std::string_view text, const Function& function,
-                                  const Builder::Arguments& arguments) {
+                                  const ExpressionBuilder::Arguments& arguments) {
     Scanner scanner("formula", text);
     Parser inner(context_, scanner, lifts_);
-    inner.is_definition_ = true;
+    inner.is_macro_ = true;
     for (size_t i = 0; i < arguments.size(); ++i) {
       inner.bindings_.emplace_back(function.parameters[i].name, arguments[i]);
     }
@@ -297,13 +299,12 @@ class Parser {
 
   absl::StatusOr<uint32_t> Call(std::string_view word, size_t start) {
     const std::string upper = absl::AsciiStrToUpper(word);
-    const Function* function =
-        FindFunction(is_definition_ ? word : absl::StripPrefix(upper, "_XLFN."));
-    if (function == nullptr || (function->is_internal && !is_definition_))
+    const Function* function = FindFunction(is_macro_ ? word : absl::StripPrefix(upper, "_XLFN."));
+    if (function == nullptr || (function->is_internal && !is_macro_))
       return in_.ErrorAt(start, absl::StrCat(Quote(upper), " is not a supported function"));
     if (function->binds_names) return Let();
 
-    Builder::Arguments arguments;
+    ExpressionBuilder::Arguments arguments;
     const auto misuse = [&] {
       return in_.ErrorAt(start, absl::StrCat("expected ", function->Signature()));
     };
@@ -317,9 +318,9 @@ class Parser {
     }
     if (!function->Takes(arguments.size())) return misuse();
     for (size_t i = arguments.size(); i < function->parameters.size(); ++i) {
-      const std::string_view fallback = function->parameters[i].fallback.value_or("");
-      if (fallback.empty()) break;
-      ASSIGN_OR_RETURN(const uint32_t argument, Expand(fallback, *function, arguments));
+      const std::string_view default_formula = function->parameters[i].default_formula.value_or("");
+      if (default_formula.empty()) break;
+      ASSIGN_OR_RETURN(const uint32_t argument, Expand(default_formula, *function, arguments));
       arguments.push_back(argument);
     }
     if (function->definition.empty()) return builder_.Call(*function, std::move(arguments), lifts_);
@@ -327,18 +328,19 @@ class Parser {
                   builder_.Convert(*function, std::move(arguments), lifts_));
   }
 
-  absl::StatusOr<uint32_t> Argument(const Function& function, const Builder::Arguments& earlier) {
+  absl::StatusOr<uint32_t> Argument(const Function& function,
+                                    const ExpressionBuilder::Arguments& earlier) {
     const Parameter& parameter = function.ParameterFor(earlier.size());
     in_.SkipWhitespace();
     if (in_.Peek() == ',' || in_.Peek() == ';' || in_.Peek() == ')') {
-      if (!parameter.fills_empty || earlier.size() >= function.parameters.size())
+      if (!parameter.defaults_if_empty || earlier.size() >= function.parameters.size())
         return builder_.Literal({});
-      return Expand(parameter.fallback.value_or(""), function, earlier);
+      return Expand(parameter.default_formula.value_or(""), function, earlier);
     }
     const bool is_aggregate = parameter.takes_range() && !function.keeps_implicit_intersection;
     const bool lifts = lifts_ || parameter.kind == Parameter::Kind::kArray ||
                        (is_aggregate && context_.origin.arrays == Origin::Arrays::kInAggregates);
-    const bool outer = std::exchange(lifts_, is_definition_ ? lifts_ : lifts);
+    const bool outer = std::exchange(lifts_, is_macro_ ? lifts_ : lifts);
     absl::StatusOr<uint32_t> node = Binary(1);
     lifts_ = outer;
     return node;
@@ -354,8 +356,8 @@ class Parser {
         in_.Seek(start);
         break;
       }
-      // Excel brought in LET with arrays, so its values are never intersected.
-      const bool outer = std::exchange(lifts_, lifts_ || !is_definition_);
+      // LET came with dynamic arrays in Excel, so its values never undergo implicit intersection.
+      const bool outer = std::exchange(lifts_, lifts_ || !is_macro_);
       ASSIGN_OR_RETURN(const uint32_t value, Binary(1));
       lifts_ = outer;
       bindings_.emplace_back(FoldCase(name), value);
@@ -368,11 +370,11 @@ class Parser {
   }
 
   Context& context_;
-  Builder& builder_;
+  ExpressionBuilder& builder_;
   Scanner& in_;
   bool lifts_;
-  Viewpoint from_;
-  bool is_definition_ = false;
+  ReferenceBase from_;
+  bool is_macro_ = false;
   Bindings bindings_;
 };
 

@@ -12,14 +12,14 @@
 namespace quern::formula {
 namespace {
 
-int ColumnOf(const Corner& corner, const Viewpoint& from, int if_whole) {
+int ColumnOf(const Corner& corner, const ReferenceBase& from, int if_whole) {
   if (!corner.column) return if_whole;
   const int shift = corner.is_column_absolute ? 0 : from.place.column - from.written_column;
   return Wrap(*corner.column + shift, kMaxColumns);
 }
 
 // A name's relative references wrap around the sheet's edges.
-RowReference RowOf(const Corner& corner, const Names& names, const Viewpoint& from,
+RowReference RowOf(const Corner& corner, const Names& names, const ReferenceBase& from,
                    int64_t if_whole) {
   if (!corner.row || corner.is_row_absolute) return {corner.row.value_or(if_whole), true};
   const int64_t offset = *corner.row - from.written_row;
@@ -27,7 +27,7 @@ RowReference RowOf(const Corner& corner, const Names& names, const Viewpoint& fr
   return {Wrap(from.own_row + offset - 1, names.last_row) + 1 - from.own_row, false};
 }
 
-// A sheet's name as a formula spells it.
+// A sheet's name as it is written in a formula.
 struct SheetName {
   static absl::StatusOr<SheetName> Take(Scanner& in) {
     const size_t start = in.offset();
@@ -57,7 +57,7 @@ struct SheetName {
   bool is_quoted;
 };
 
-// Up to the closing bracket. An apostrophe makes the next character plain.
+// Reads up to the closing bracket. An apostrophe escapes the next character.
 absl::StatusOr<std::string> TakeHeader(Scanner& in) {
   std::string header;
   while (!in.Consume(']')) {
@@ -99,7 +99,7 @@ struct TablePart {
 }  // namespace
 
 absl::StatusOr<std::optional<SheetSpan>> TakeSheets(Scanner& in, const Names& names,
-                                                    const Viewpoint& from) {
+                                                    const ReferenceBase& from) {
   Scanner ahead = in;
   ASSIGN_OR_RETURN(SheetName first, SheetName::Take(ahead));
   if (first.text.empty() && !first.is_quoted) return std::nullopt;
@@ -132,10 +132,11 @@ absl::StatusOr<std::optional<SheetSpan>> TakeSheets(Scanner& in, const Names& na
   return span;
 }
 
-std::optional<Area> TakeArea(Scanner& in, const Names& names, const Viewpoint& from, int sheet) {
+std::optional<Area> TakeArea(Scanner& in, const Names& names, const ReferenceBase& from,
+                             int sheet) {
   Scanner ahead = in;
   const std::optional<Corner> first = TakeCorner(ahead);
-  // In a workbook, such as TAX20240101 is a name.
+  // In a workbook, a word such as TAX20240101 lies below the last row, so it is a name.
   if (!first || (!names.sheets.empty() && first->row > names.last_row)) return std::nullopt;
   Scanner further = ahead;
   std::optional<Corner> second = further.Consume(':') ? TakeCorner(further) : std::nullopt;
@@ -156,7 +157,7 @@ std::optional<Area> TakeArea(Scanner& in, const Names& names, const Viewpoint& f
   return area;
 }
 
-const NamedTable* FindTable(const Names& names, const Viewpoint& from, std::string_view name) {
+const NamedTable* FindTable(const Names& names, const ReferenceBase& from, std::string_view name) {
   const std::string folded = FoldCase(name);
   for (const NamedTable& table : names.tables) {
     const Rect& data = table.data;
@@ -168,7 +169,7 @@ const NamedTable* FindTable(const Names& names, const Viewpoint& from, std::stri
   return nullptr;
 }
 
-absl::StatusOr<Area> TakeTablePart(Scanner& in, const Names& names, const Viewpoint& from,
+absl::StatusOr<Area> TakeTablePart(Scanner& in, const Names& names, const ReferenceBase& from,
                                    std::string_view name) {
   const NamedTable* table = FindTable(names, from, name);
   if (table == nullptr) {

@@ -1,5 +1,7 @@
 #pragma once
 
+// Reads and writes tables as CSV. docs/tables.md gives the rules.
+
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -12,14 +14,14 @@
 #include "kernels/formula/cells/locale.h"
 #include "kernels/formula/table/table.h"
 
-// Reads and writes tables as CSV. docs/tables.md gives the rules.
 namespace quern::formula {
 
 inline constexpr size_t kMaxCsvCells = size_t{1} << 28;
 inline constexpr size_t kMaxCsvOutputBytes = size_t{4} << 30;
 
 struct CsvOptions {
-  // Otherwise quotes only protect separators, and "12" is a number.
+  // Whether a quoted field is always text. Otherwise quotes only protect separators, and "12" is a
+  // number.
   bool quoted_is_text = false;
   // Whether rows such as ",," stay as blank rows. They always do if quoted_is_text.
   bool keep_empty_rows = false;
@@ -28,7 +30,7 @@ struct CsvOptions {
   // These two come from the content if they are not given.
   std::optional<DateOrder> date_order;
   std::optional<DecimalMark> decimal_mark;
-  // Each is a header, or else a column's letters.
+  // The columns to keep as text. Each is named by its header, or else by its letters.
   std::vector<std::string> text_columns;
   // The line that becomes row 1, counted from 1. With 0 it is the first that is not a title.
   size_t header_line = 0;
@@ -47,11 +49,11 @@ struct CsvDiagnostic {
   TextPosition position;  // Of the offset, once the whole file has been read.
 };
 
-// A table, with what was doubtful in its file. A cell that could not be settled is #VALUE!, and
-// such a header is text.
+// A table, with the problems found in its file. An ambiguous cell is #VALUE!, and an ambiguous
+// header is text.
 struct CsvTable : Table {
-  // The warnings for a caller that reads the headers and the cells of these columns, both
-  // ascending, or an error if any of that could not be settled.
+  // Returns the warnings for a caller that reads the headers and the cells of these columns, or an
+  // error if any of those is ambiguous. Both lists must be in ascending order.
   absl::StatusOr<std::vector<std::string>> WarningsFor(std::span<const int> headers_read,
                                                        std::span<const int> cells_read) const;
 
@@ -62,8 +64,8 @@ struct CsvTable : Table {
 // as rows.
 absl::StatusOr<CsvTable> ReadCsv(std::string_view file, const CsvOptions& options);
 
-// The headers, then columns of equal length. Text is always quoted and numbers round-trip, so
-// reading with quoted_is_text gives back the same cells.
+// Writes the headers, then columns of equal length. Text is always quoted and numbers round-trip,
+// so reading with quoted_is_text gives back the same cells.
 absl::StatusOr<std::string> WriteCsv(std::span<const Column> columns);
 
 }  // namespace quern::formula

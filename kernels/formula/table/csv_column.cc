@@ -37,23 +37,24 @@ bool IsNumberWithUnit(std::string_view text) {
 
 }  // namespace
 
-void CsvColumn::Span::Add(const std::optional<double>& date) {
+void CsvColumn::DateRange::Add(const std::optional<double>& date) {
   has_all &= date.has_value();
   first = std::min(first, date.value_or(first));
   last = std::max(last, date.value_or(last));
 }
 
-void CsvColumn::Survey(const Field& field) {
-  if (field.text.empty() || IsText(field) || SurveyPlainNumber(field)) return;
+void CsvColumn::Inspect(const Field& field) {
+  if (field.text.empty() || IsText(field) || InspectPlainNumber(field)) return;
   if (const std::optional<DateInDigits> date = ReadDateInDigits(field.text)) {
-    SurveyDate(*date);
+    InspectDate(*date);
   } else {
-    SurveyNumber(field);
+    InspectNumber(field);
   }
 }
 
-// Most fields are such as -12.5, whose shape says enough without their value.
-bool CsvColumn::SurveyPlainNumber(const Field& field) {
+// Handles a field such as -12.5 by its shape alone, without converting it. Returns false for any
+// other.
+bool CsvColumn::InspectPlainNumber(const Field& field) {
   Scanner in("number", absl::StripAsciiWhitespace(field.text));
   const bool is_negative = in.Consume('-');
   const std::string_view whole = in.TakeWhile(IsDigit);
@@ -74,8 +75,8 @@ bool CsvColumn::SurveyPlainNumber(const Field& field) {
   return true;
 }
 
-void CsvColumn::SurveyNumber(const Field& field) {
-  const Readings number = ReadNumber(field.text);
+void CsvColumn::InspectNumber(const Field& field) {
+  const Interpretations number = ReadNumber(field.text);
   if (number.american || absl::StrContains(field.text, ',')) {
     numbers_.Note(number);
   } else if (number.european && !IsIpAddress(field.text)) {
@@ -86,7 +87,7 @@ void CsvColumn::SurveyNumber(const Field& field) {
   if (number.Any() && !is_code && !first_quantity_) first_quantity_ = field;
 }
 
-void CsvColumn::SurveyDate(const DateInDigits& date) {
+void CsvColumn::InspectDate(const DateInDigits& date) {
   const bool is_date = date.mdy || date.dmy || date.ymd;
   if (date.has_short_year && date.separator != '/') {
     has_code_ |= !is_date || (date.separator == '.' && !date.is_padded);
@@ -123,7 +124,7 @@ double CsvColumn::Convert(const Field& field, TextPool& texts) {
 }
 
 std::optional<double> CsvColumn::ToNumber(const Field& field) {
-  const Readings number = ReadNumber(field.text);
+  const Interpretations number = ReadNumber(field.text);
   if (number.american == number.european) return number.american;
   const bool has_comma = absl::StrContains(field.text, ',');
   if (!number.american && !has_comma && !has_grouping_points_ && !numbers_.saw_european) {
@@ -145,19 +146,19 @@ std::optional<double> CsvColumn::ToNumber(const Field& field) {
 }
 
 // Decides between the readings of 1,234 or 1.234.
-std::optional<double> CsvColumn::ChooseNumber(const Readings& number, bool has_comma) const {
+std::optional<double> CsvColumn::ChooseNumber(const Interpretations& number, bool has_comma) const {
   if (number.Only()) return number.Only();
   Convention own = numbers_;
   own.saw_european |= has_grouping_points_;
   if (own.IsClear()) return own.Choose(number);
 
   const Convention& file = file_->numbers;
-  // Semicolons suggest decimal commas, but are too little to make 1.234 a thousand times larger.
+  // Semicolons as separators suggest decimal commas, but are too weak a sign to read 1.234 as 1234.
   if (file_->separator == ';' && !file.saw_american) {
     return has_comma || file.saw_european ? number.european : std::nullopt;
   }
   if (!has_comma && !file.saw_european) return number.american;
-  // Between commas, so is one quoted "1,2" in another column.
+  // In a comma-separated file, a quoted "1,2" in another column is too weak a sign as well.
   if (!has_comma && file_->separator == ',') {
     return file.saw_american ? number.american : std::nullopt;
   }
@@ -181,12 +182,12 @@ std::optional<double> CsvColumn::ToDate(const Field& field) {
   return Refuse(field, "could start with the day or the month; say which with --dates dmy or mdy");
 }
 
-// Nearly every date such as 15/03/24 has a reading that starts with the year, and few mean it. It
-// is in question if it puts the column's dates closer together, or as close with ISO's dashes.
+// Nearly every date such as 15/03/24 could start with the year, but few do. That order counts as
+// possible only if it puts the column's dates closer together, or as close and with ISO's dashes.
 bool CsvColumn::MayStartWithYear(const DateInDigits& date) const {
   if (!date.mdy && !date.dmy) return true;
   if (!ymd_.has_all) return false;
-  const auto loses = [&](const Span& other) {
+  const auto loses = [&](const DateRange& other) {
     return !other.has_all || ymd_.days() < other.days() ||
            (ymd_.days() == other.days() && date.separator == '-');
   };
@@ -194,9 +195,9 @@ bool CsvColumn::MayStartWithYear(const DateInDigits& date) const {
 }
 
 std::optional<double> CsvColumn::ChooseDate(const DateInDigits& date) const {
-  const Readings readings = {date.mdy, date.dmy};
-  if (dates_.saw_american || dates_.saw_european) return dates_.Choose(readings);
-  return date.separator == '.' ? date.dmy : file_->dates.Choose(readings);
+  const Interpretations interpretations = {date.mdy, date.dmy};
+  if (dates_.saw_american || dates_.saw_european) return dates_.Choose(interpretations);
+  return date.separator == '.' ? date.dmy : file_->dates.Choose(interpretations);
 }
 
 double CsvColumn::Refuse(const Field& field, std::string_view problem) {

@@ -1,22 +1,23 @@
 #pragma once
 
+// Decides what the fields of one CSV column mean: numbers with which decimal mark, dates in which
+// order, or identifiers.
+
 #include <limits>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "kernels/formula/cells/text_pool.h"
-#include "kernels/formula/cells/typed_text.h"
+#include "kernels/formula/cells/text_to_number.h"
 #include "kernels/formula/table/csv.h"
 #include "kernels/formula/table/csv_dialect.h"
 
-// Decides what the fields of one CSV column mean: numbers with which decimal mark, dates in which
-// order, or identifiers.
 namespace quern::formula {
 
 // Which way numbers or dates are written, judging by the fields that can be read only one way.
 struct Convention {
-  void Note(const Readings& field) {
+  void Note(const Interpretations& field) {
     saw_american |= field.american && !field.european;
     saw_european |= field.european && !field.american;
   }
@@ -28,7 +29,7 @@ struct Convention {
 
   bool IsClear() const { return saw_american != saw_european; }
 
-  std::optional<double> Choose(const Readings& field) const {
+  std::optional<double> Choose(const Interpretations& field) const {
     if (!IsClear() || field.Only()) return field.Only();
     return saw_american ? field.american : field.european;
   }
@@ -44,8 +45,8 @@ struct FileConventions {
   Convention dates;
 };
 
-// Takes every field of the column through Survey, and then each again through Convert. The options
-// and the conventions must outlive it.
+// Pass every field of the column to Inspect, and then each again to Convert. The options and the
+// conventions must outlive it.
 class CsvColumn {
  public:
   CsvColumn(const CsvOptions& options, const FileConventions& file)
@@ -54,10 +55,10 @@ class CsvColumn {
   void MakeText() { is_text_ = true; }
   bool is_text() const { return is_text_; }
 
-  void Survey(const Field& field);
-  // Between the two passes.
+  void Inspect(const Field& field);
+  // Call this between the two passes.
   void AddConventionsTo(FileConventions& file) const;
-  // #VALUE! for a field that cannot be settled.
+  // Returns #VALUE! for an ambiguous field.
   double Convert(const Field& field, TextPool& texts);
 
   bool has_error() const { return error_.has_value(); }
@@ -66,7 +67,7 @@ class CsvColumn {
 
  private:
   // The days that the column's dates cover if they are read in one order.
-  struct Span {
+  struct DateRange {
     void Add(const std::optional<double>& date);
     double days() const { return last - first; }
 
@@ -82,12 +83,12 @@ class CsvColumn {
   bool HoldsCodes() const { return has_code_ && !options_->date_order; }
   bool MayStartWithYear(const DateInDigits& date) const;
 
-  bool SurveyPlainNumber(const Field& field);
-  void SurveyNumber(const Field& field);
-  void SurveyDate(const DateInDigits& date);
+  bool InspectPlainNumber(const Field& field);
+  void InspectNumber(const Field& field);
+  void InspectDate(const DateInDigits& date);
 
   std::optional<double> ToNumber(const Field& field);
-  std::optional<double> ChooseNumber(const Readings& number, bool has_comma) const;
+  std::optional<double> ChooseNumber(const Interpretations& number, bool has_comma) const;
   std::optional<double> ToDate(const Field& field);
   std::optional<double> ChooseDate(const DateInDigits& date) const;
   double Refuse(const Field& field, std::string_view problem);
@@ -97,14 +98,16 @@ class CsvColumn {
   bool is_text_ = false;
 
   Convention numbers_;
-  bool has_grouping_points_ = false;  // As in 1.234.567, which speaks for its column only.
+  // As in 1.234.567. That is evidence for this column only, not for the file.
+  bool has_grouping_points_ = false;
   std::optional<Field> first_identifier_;
   std::optional<Field> first_quantity_;  // A number that no identifier looks like.
 
   Convention dates_;
-  Span mdy_, dmy_, ymd_;
+  DateRange mdy_, dmy_, ymd_;
   bool has_dotted_date_ = false;
-  bool has_code_ = false;  // Such as 20-45-77 or 1.2.13, beside which 10-11-12 is no date.
+  // Whether it has a code such as 20-45-77 or 1.2.13. Then 10-11-12 is a code too, not a date.
+  bool has_code_ = false;
 
   size_t number_count_ = 0;
   size_t text_count_ = 0;

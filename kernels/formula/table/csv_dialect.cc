@@ -11,7 +11,7 @@
 #include "base/errors.h"
 #include "base/status_macros.h"
 #include "base/work_context.h"
-#include "kernels/formula/cells/typed_text.h"
+#include "kernels/formula/cells/text_to_number.h"
 #include "kernels/formula/language/address.h"
 
 namespace quern::formula {
@@ -79,19 +79,19 @@ bool IsComment(std::string_view line) {
   return line.starts_with("# ") || line.starts_with("##") || line.starts_with("#\n");
 }
 
-// However many there are. The last stays, since NumPy writes a header so.
+// Skips the comment lines but the last, since NumPy writes its header as a comment.
 void SkipComments(Scanner& in) {
   for (Scanner ahead = in; IsComment(ahead.rest()); ahead.TakeLine()) in = ahead;
 }
 
-// Up to the last field that is not empty.
+// The number of fields up to the last that is not empty.
 size_t FilledWidth(const Record& record) {
   const auto last = std::find_if(record.rbegin(), record.rend(),
                                  [](const Field& field) { return !field.text.empty(); });
   return record.rend() - last;
 }
 
-// Names, or a name and then years.
+// A header has only names, or a name followed by years.
 bool CouldBeHeader(const Record& record) {
   const auto is_year = [](const Field& field) {
     return field.text.size() == 4 && std::ranges::all_of(field.text, absl::ascii_isdigit) &&

@@ -1,5 +1,7 @@
 #pragma once
 
+// Splits CSV into fields, and detects a file's separator and its header line.
+
 #include <string>
 #include <string_view>
 #include <vector>
@@ -7,11 +9,11 @@
 #include "absl/status/statusor.h"
 #include "base/scanner.h"
 
-// Splitting CSV into fields, and finding out how a file wants that done.
 namespace quern::formula {
 
 struct Field {
-  std::string_view text;  // In the file, so a quotation mark within quotes is still doubled.
+  // Points into the file, so a quotation mark within quotes is still doubled.
+  std::string_view text;
   bool is_quoted = false;
   size_t offset = 0;
 

@@ -21,7 +21,7 @@ using Scope = CsvDiagnostic::Scope;
 
 constexpr size_t kMaxWarnings = 20;
 
-// In one pass over the text, however many there are.
+// Sorts the diagnostics and finds their lines and columns, in one pass over the text.
 void Locate(std::string_view text, std::vector<CsvDiagnostic>& diagnostics) {
   std::ranges::stable_sort(diagnostics, {}, &CsvDiagnostic::offset);
   TextPosition position;
@@ -45,7 +45,7 @@ class CsvReader {
     ASSIGN_OR_RETURN(const CsvDialect dialect, DetectDialect(in_, options_.header_line));
     conventions_.separator = dialect.separator;
     WarnOfTitles(dialect.titles);
-    RETURN_IF_ERROR(Survey());
+    RETURN_IF_ERROR(Inspect());
     ASSIGN_OR_RETURN(std::vector<HostBuffer> cells, Convert());
 
     std::vector<std::span<const double>> views;
@@ -100,8 +100,8 @@ class CsvReader {
     return absl::OkStatus();
   }
 
-  absl::Status Survey() {
-    const auto survey = [&](size_t row, Fields fields) {
+  absl::Status Inspect() {
+    const auto inspect = [&](size_t row, Fields fields) {
       if (fields.size() > 1 || !fields.front().IsEmpty()) rows_ = row + 1;
       if (fields.size() > columns_.size()) columns_.resize(fields.size(), {options_, conventions_});
       if (rows_ * columns_.size() > kMaxCsvCells) {
@@ -111,19 +111,19 @@ class CsvReader {
       }
       if (row == 0) first_row_.assign(fields.begin(), fields.end());
       for (size_t i = 0; i < fields.size() && row >= header_rows(); ++i) {
-        columns_[i].Survey(fields[i]);
+        columns_[i].Inspect(fields[i]);
       }
       return absl::OkStatus();
     };
-    RETURN_IF_ERROR(ForEachRow(survey, [](size_t /*offset*/) {}));
+    RETURN_IF_ERROR(ForEachRow(inspect, [](size_t /*offset*/) {}));
     if (rows_ == 0) return in_.Error("the table is empty");
 
     for (const std::string& name : options_.text_columns) RETURN_IF_ERROR(MakeText(name));
-    // A header is no part of its column, so each is settled on its own.
+    // A header need not follow its column's conventions, so each is read as a column of its own.
     headers_.resize(options_.has_header ? first_row_.size() : 0, {options_, conventions_});
     for (size_t i = 0; i < headers_.size(); ++i) {
       if (columns_[i].is_text()) headers_[i].MakeText();
-      headers_[i].Survey(first_row_[i]);
+      headers_[i].Inspect(first_row_[i]);
     }
     for (const CsvColumn& header : headers_) header.AddConventionsTo(conventions_);
     for (const CsvColumn& column : columns_) column.AddConventionsTo(conventions_);
@@ -208,7 +208,7 @@ class CsvReader {
   CsvTable table_;
 };
 
-// Then they belong to texts, since lines end in line feeds.
+// If so, the carriage returns are part of quoted texts, and must not be treated as line ends.
 bool HasReturnsOnlyWithinQuotes(std::string_view file) {
   if (!absl::StrContains(file, '\r')) return false;
   bool is_quoted = false;

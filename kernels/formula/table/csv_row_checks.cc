@@ -13,7 +13,7 @@ namespace {
 
 using Columns = std::span<const std::span<const double>>;
 
-// The rows below the first by which it is judged.
+// How many rows are compared with the first to tell whether that holds units.
 constexpr size_t kSampledRows = 50;
 
 bool IsFilled(const Field& field) { return !field.text.empty(); }

@@ -1,5 +1,9 @@
 #pragma once
 
+// Finds the rows of a CSV file that are probably not data, such as units and totals, and the empty
+// lines that are skipped. A spreadsheet would count such rows as data too, so they only get
+// warnings.
+
 #include <optional>
 #include <span>
 #include <vector>
@@ -9,8 +13,6 @@
 
 namespace quern::formula {
 
-// Finds the rows of a CSV file that are probably not data, such as units and totals, and the lines
-// that are not rows. A spreadsheet would count the first kind too, so they are only warned of.
 class CsvRowChecks {
  public:
   // These three take the file's records in order.
@@ -41,7 +43,8 @@ class CsvRowChecks {
   Occurrences totals_;
   Occurrences long_rows_;
   Occurrences empty_lines_;
-  Occurrences trailing_empty_lines_;  // Since the latest row. Those at the end move no row.
+  // Those since the latest row. At the end of the file they need no warning.
+  Occurrences trailing_empty_lines_;
 };
 
 }  // namespace quern::formula

@@ -34,7 +34,7 @@ void AppendField(double cell, std::string_view text, std::string& csv) {
     absl::StrAppend(&csv, NeedsApostrophe(text) ? "\"'" : "\"",
                     absl::StrReplaceAll(text, {{"\"", "\"\""}}), "\"");
   } else if (is_logical(cell)) {
-    csv += content_of(cell) != 0 ? "TRUE" : "FALSE";
+    csv += payload_of(cell) != 0 ? "TRUE" : "FALSE";
   } else if (is_error(cell)) {
     csv += ErrorName(cell);
   }
@@ -54,7 +54,7 @@ absl::StatusOr<std::string> WriteCsv(std::span<const Column> columns) {
   for (size_t row = 0; row < columns.front().length(); ++row) {
     for (size_t i = 0; i < columns.size(); ++i) {
       const double cell = cells[i][row];
-      AppendField(cell, is_text(cell) ? columns[i].texts->text(content_of(cell)) : "", csv);
+      AppendField(cell, is_text(cell) ? columns[i].texts->text(payload_of(cell)) : "", csv);
     }
     csv.back() = '\n';
     if (csv.size() > kMaxCsvOutputBytes) {

@@ -12,7 +12,8 @@ constexpr uint32_t kArchiveVersion = 1;
 }  // namespace
 
 Column Column::FromCells(HostBuffer cells, std::shared_ptr<const TextPool> texts) {
-  // A row that loses the bet on numbers costs its whole warp the slow path.
+  // A single cell of another type sends its whole warp down the slow path, so they must be this
+  // rare.
   constexpr size_t kRare = 256;
   size_t others = 0;
   bool has_text = false;

@@ -1,5 +1,7 @@
 #pragma once
 
+// A table of immutable columns, which is the input and the output of formulas outside a workbook.
+
 #include <cstdint>
 #include <memory>
 #include <span>
@@ -39,7 +41,7 @@ struct Column {
   static Column FromNumbers(HostBuffer numbers);
   static absl::StatusOr<Column> FromValues(std::span<const Value> values);
 
-  // Without the header.
+  // These do not save the header.
   static absl::StatusOr<Column> Load(ArchiveReader& archive);
   absl::Status Save(ArchiveWriter& archive) const;
 
@@ -54,7 +56,7 @@ struct Column {
 
 // Columns A, B, C and so on.
 struct Table {
-  // Of the longest column.
+  // The length of the longest column.
   size_t rows() const;
 
   std::vector<Column> columns;

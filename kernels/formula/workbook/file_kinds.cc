@@ -21,7 +21,7 @@ constexpr Kind kSignatures[] = {
     {"PAR1", "a Parquet file"},
 };
 
-// By the end of the main part's media type.
+// Keyed by the end of the main part's media type.
 constexpr Kind kOfficeExtensions[] = {
     {"spreadsheetml.sheet.main+xml", "xlsx"},
     {"spreadsheetml.template.main+xml", "xltx"},
@@ -38,14 +38,14 @@ absl::Status RefuseEncrypted() {
   return InvalidInput("workbook", "it is encrypted and has a password; save a copy without one");
 }
 
-// A compound file's directory has its names in UTF-16.
+// Whether an old Office compound file has this stream. Its directory holds the names in UTF-16.
 bool HasStream(std::string_view bytes, std::string_view name) {
   std::string wide;
   for (const char c : name) wide.append({c, '\0'});
   return absl::StrContains(bytes, wide.append(2, '\0'));
 }
 
-// Empty if there is none.
+// Returns an empty text if there is no such part.
 absl::StatusOr<std::string> TextOfPart(const Package& package, std::string_view name) {
   if (!package.Has(name)) return "";
   ASSIGN_OR_RETURN(const HostBuffer part, package.Read(name));

@@ -1,17 +1,18 @@
 #pragma once
 
+// Tells what kind of file was given as a workbook, so that a refusal can name the cause.
+
 #include <string_view>
 
 #include "absl/status/statusor.h"
 #include "kernels/formula/workbook/package.h"
 
-// Tells what kind of file was given as a workbook, so that a refusal names the cause.
 namespace quern::formula {
 
 // `kind` is such as "a PDF document".
 absl::Status NotAWorkbook(std::string_view kind);
 
-// For a file that is not a zip archive.
+// The error for a file that is not a zip archive.
 absl::Status RefuseOtherFile(std::string_view bytes);
 
 // The extension that belongs to a workbook, such as "xlsx", "xlsm" or "ods". Refuses a package

@@ -15,7 +15,7 @@ namespace {
 
 constexpr double kDaySeconds = 86'400;
 
-// -1 unless there are from `least` to `most` digits.
+// Reads a number of `least` to `most` digits, or returns -1.
 int TakeField(Scanner& in, size_t least, size_t most) {
   const std::string_view digits = in.TakeWhile(absl::ascii_isdigit);
   int number = 0;
@@ -24,7 +24,7 @@ int TakeField(Scanner& in, size_t least, size_t most) {
              : -1;
 }
 
-// With a decimal point or comma; -1 if there is none.
+// Reads a number with a decimal point or comma, or returns -1.
 double TakeAmount(Scanner& in) {
   const std::string_view digits =
       in.TakeWhile([](char c) { return absl::ascii_isdigit(c) || c == '.' || c == ','; });
@@ -46,7 +46,7 @@ std::optional<double> TakeZone(Scanner& in) {
   return (sign == '-' ? -60.0 : 60.0) * (60 * hours + minutes);
 }
 
-// In seconds since midnight, UTC.
+// Reads a time of day, in seconds since midnight UTC.
 std::optional<double> TakeClock(Scanner& in) {
   const int hours = TakeField(in, 1, 4), minutes = in.Consume(':') ? TakeField(in, 1, 2) : -1;
   const double seconds = in.Consume(':') ? TakeAmount(in) : 0;
@@ -56,7 +56,7 @@ std::optional<double> TakeClock(Scanner& in) {
   return 3600.0 * hours + 60 * minutes + seconds - *zone;
 }
 
-// In seconds, from after the P.
+// Reads what follows the P of a duration, in seconds.
 std::optional<double> TakeDuration(Scanner& in) {
   double seconds = 0;
   bool is_time = false;

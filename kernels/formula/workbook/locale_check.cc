@@ -6,9 +6,9 @@
 
 #include "absl/strings/str_cat.h"
 #include "base/work_context.h"
-#include "kernels/formula/grid/contents.h"
+#include "kernels/formula/grid/content_inference.h"
 #include "kernels/formula/grid/schedule.h"
-#include "kernels/formula/interpreter/resolver.h"
+#include "kernels/formula/interpreter/dependency_resolver.h"
 
 namespace quern::formula {
 namespace {
@@ -39,10 +39,10 @@ struct Result {
   double stored, fresh;
 };
 
-absl::Status ForEachStoredResult(const WorkbookDraft& draft, Grid& grid,
+absl::Status ForEachStoredResult(const RawWorkbook& raw, Grid& grid,
                                  absl::FunctionRef<absl::Status(const Result&)> take) {
-  for (int sheet = 0; sheet < std::ssize(draft.sheets); ++sheet) {
-    for (const StoredResult& cell : draft.sheets[sheet].results) {
+  for (int sheet = 0; sheet < std::ssize(raw.sheets); ++sheet) {
+    for (const StoredResult& cell : raw.sheets[sheet].results) {
       YieldAfter();
       if (is_blank(cell.value)) continue;
       GridColumn& column = grid.columns.at({sheet, cell.column});
@@ -84,20 +84,20 @@ absl::StatusOr<std::vector<size_t>> RecalculateTextReaders(Grid& grid) {
       return entry.second.pending.FirstIn(rect.top, rect.bottom).has_value();
     });
   };
-  const std::vector<Turn> schedule = Schedule(grid);
+  const std::vector<ScheduledGroup> schedule = Schedule(grid);
   std::vector<size_t> positions(grid.groups.size());
   for (size_t i = 0; i < schedule.size(); ++i) {
     positions[schedule[i].group] = i;
     const Group& group = grid.groups[schedule[i].group];
-    if (std::ranges::count(ContentsOf(grid, group, is_pending), Content::kAny) == 0)
+    if (std::ranges::count(InferContents(grid, group, is_pending), Content::kAny) == 0)
       grid.columns.at(group.formula.place).pending.Remove(group.first_row(), group.last_row);
   }
-  Resolver resolver(grid);
-  for (const Turn& turn : schedule) {
-    const Group& group = grid.groups[turn.group];
+  DependencyResolver resolver(grid);
+  for (const ScheduledGroup& scheduled : schedule) {
+    const Group& group = grid.groups[scheduled.group];
     while (grid.columns.at(group.formula.place).pending.FirstIn(group.first_row(), group.last_row))
       RETURN_IF_ERROR(resolver.Advance(group));
-    resolver.interpreter().Forget(group);
+    resolver.interpreter().DropCache(group);
   }
   return positions;
 }
@@ -109,11 +109,11 @@ struct Evidence {
   bool supports_american = false;
 };
 
-absl::StatusOr<Evidence> CompareWith(const Locale& locale, const WorkbookDraft& draft, Grid& grid) {
+absl::StatusOr<Evidence> CompareWith(const Locale& locale, const RawWorkbook& raw, Grid& grid) {
   ASSIGN_OR_RETURN(Grid copy, CopyInLocale(grid, locale));
   ASSIGN_OR_RETURN(const std::vector<size_t> positions, RecalculateTextReaders(copy));
   Evidence evidence;
-  RETURN_IF_ERROR(ForEachStoredResult(draft, grid, [&](const Result& result) -> absl::Status {
+  RETURN_IF_ERROR(ForEachStoredResult(raw, grid, [&](const Result& result) -> absl::Status {
     ASSIGN_OR_RETURN(const ColumnView view, copy.columns.at(result.place).OnHost());
     const double other = cell_at(view, result.row);
     if (AreClose(other, result.fresh)) return absl::OkStatus();
@@ -136,11 +136,10 @@ absl::StatusOr<Evidence> CompareWith(const Locale& locale, const WorkbookDraft& 
 
 }  // namespace
 
-absl::Status CheckLocale(const WorkbookDraft& draft, Grid& grid,
-                         std::vector<std::string>& warnings) {
+absl::Status CheckLocale(const RawWorkbook& raw, Grid& grid, std::vector<std::string>& warnings) {
   if (grid.texts->size() == 1) return absl::OkStatus();  // It has only the empty text.
   bool has_changes = false;
-  RETURN_IF_ERROR(ForEachStoredResult(draft, grid, [&](const Result& result) {
+  RETURN_IF_ERROR(ForEachStoredResult(raw, grid, [&](const Result& result) {
     has_changes |= !AreClose(result.stored, result.fresh);
     return absl::OkStatus();
   }));
@@ -149,7 +148,7 @@ absl::Status CheckLocale(const WorkbookDraft& draft, Grid& grid,
   std::vector<std::pair<std::vector<Result>, std::string_view>> doubts;
   for (const auto& [locale, description] : kOtherLocales) {
     if (!grid.texts->ReadsDifferentlyIn(locale)) continue;
-    ASSIGN_OR_RETURN(Evidence evidence, CompareWith(locale, draft, grid));
+    ASSIGN_OR_RETURN(Evidence evidence, CompareWith(locale, raw, grid));
     if (evidence.supports_other) {
       const std::string reason = absl::StrCat(
           "it depends on how text is read, and the file was saved in a locale with ", description);

@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "absl/status/status.h"
-#include "kernels/formula/workbook/format.h"
+#include "kernels/formula/workbook/raw_workbook.h"
 
 namespace quern::formula {
 
@@ -18,7 +18,6 @@ namespace quern::formula {
 // one and from that in another locale. If any stored value is the other locale's, it omits them
 // all, so they keep their values. If the stored values fit neither locale, they are stale: the new
 // values stand, and a warning names them.
-absl::Status CheckLocale(const WorkbookDraft& draft, Grid& grid,
-                         std::vector<std::string>& warnings);
+absl::Status CheckLocale(const RawWorkbook& raw, Grid& grid, std::vector<std::string>& warnings);
 
 }  // namespace quern::formula

@@ -1,8 +1,8 @@
 #include "kernels/formula/workbook/locale_check.h"
 
 #include "base/testing.h"
-#include "kernels/formula/interpreter/resolver.h"
-#include "kernels/formula/workbook/assembly.h"
+#include "kernels/formula/interpreter/dependency_resolver.h"
+#include "kernels/formula/workbook/grid_builder.h"
 
 namespace quern::formula {
 namespace {
@@ -19,21 +19,21 @@ struct Report {
 
 // Row 1 has `text`, then the formulas from column B on, each with the value that the file stores.
 Report Check(std::string_view text, const std::vector<std::pair<std::string, double>>& formulas) {
-  WorkbookDraft draft;
-  SheetDraft& sheet = draft.sheets.emplace_back();
+  RawWorkbook raw;
+  RawSheet& sheet = raw.sheets.emplace_back();
   sheet.name = "S";
   Unwrap(sheet.AddConstants({}, sheet.texts->Add(text)));
   int column = 0;
   for (const auto& [formula, stored] : formulas)
     Unwrap(sheet.AddFormula({.column = ++column, .row = 1, .value = stored}, formula, false, {}));
   ThreadPool threads(1);
-  Grid grid = Unwrap(Assemble(draft, threads, [](double) { return absl::OkStatus(); }));
-  Resolver resolver(grid);
+  Grid grid = Unwrap(BuildGrid(raw, threads, [](double) { return absl::OkStatus(); }));
+  DependencyResolver resolver(grid);
   for (const Group& group : grid.groups) {
     while (!grid.columns.at(group.formula.place).pending.empty()) Unwrap(resolver.Advance(group));
   }
   Report report;
-  Unwrap(CheckLocale(draft, grid, report.warnings));
+  Unwrap(CheckLocale(raw, grid, report.warnings));
   report.kept.reserve(grid.omissions.size());
   for (const Omission& omission : grid.omissions)
     report.kept.push_back(grid.NameOf(omission.place, omission.top));

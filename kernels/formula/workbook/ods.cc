@@ -1,4 +1,4 @@
-// The cells and names of an .ods file, which are all in one part.
+// Reads the cells and names of an .ods file, which are all in one part.
 
 #include <cmath>
 
@@ -7,11 +7,11 @@
 #include "absl/strings/strip.h"
 #include "base/errors.h"
 #include "base/text.h"
-#include "kernels/formula/workbook/format.h"
 #include "kernels/formula/workbook/iso_8601.h"
 #include "kernels/formula/workbook/ods_styles.h"
 #include "kernels/formula/workbook/ods_writer.h"
 #include "kernels/formula/workbook/open_formula.h"
+#include "kernels/formula/workbook/raw_workbook.h"
 #include "kernels/formula/workbook/xml.h"
 
 namespace quern::formula {
@@ -28,8 +28,8 @@ int64_t CountIn(XmlAttributes attributes, std::string_view name) {
 
 class ContentReader final : public XmlReader {
  public:
-  ContentReader(const Package& package, std::string_view xml, WorkbookDraft& draft)
-      : package_(package), xml_(xml), draft_(draft) {}
+  ContentReader(const Package& package, std::string_view xml, RawWorkbook& raw)
+      : package_(package), xml_(xml), raw_(raw) {}
 
   bool knows_errors() const { return knows_errors_; }
 
@@ -42,13 +42,13 @@ class ContentReader final : public XmlReader {
     if (depth() == kSheetDepth - 1) is_spreadsheet_ = name == "spreadsheet";
     if (!is_spreadsheet_) return absl::OkStatus();
     if (depth() == kSheetDepth) {
-      sheet_ = name == "table" ? &draft_.sheets.emplace_back() : nullptr;
+      sheet_ = name == "table" ? &raw_.sheets.emplace_back() : nullptr;
       if (sheet_ != nullptr) sheet_->name = attributes["name"], sheet_->part = kPart;
       place_ = {.bottom = 0};
       column_precisions_.clear();
       if (name == "calculation-settings" && attributes.IsTrue("precision-as-shown") &&
           !precisions_) {
-        ASSIGN_OR_RETURN(precisions_, OdsPrecisions::Read(package_, xml_, draft_));
+        ASSIGN_OR_RETURN(precisions_, OdsPrecisions::Read(package_, xml_, raw_));
       }
     } else if (name == "shapes" || name == "forms") {
       skipped_depth_ = skipped_depth_ == 0 ? depth() : skipped_depth_;
@@ -74,12 +74,12 @@ class ContentReader final : public XmlReader {
             "workbook",
             absl::StrCat("its null date, ", Quote(attributes["date-value"]), ", is not a date"));
       }
-      draft_.names.epoch = static_cast<int>(std::floor(*epoch));
+      raw_.names.epoch = static_cast<int>(std::floor(*epoch));
     }
     return absl::OkStatus();
   }
 
-  // Of the current cell, in one of the columns over which it repeats.
+  // The precision of the current cell in one of the columns over which it repeats.
   const Precision* PrecisionIn(int column) const {
     if (!precisions_) return nullptr;
     const std::string& style = cell_style_.empty() ? row_style_ : cell_style_;
@@ -100,8 +100,8 @@ class ContentReader final : public XmlReader {
 
   void Define(XmlAttributes attributes) {
     const int scope =
-        sheet_ == nullptr ? Names::kEverySheet : static_cast<int>(draft_.sheets.size()) - 1;
-    Definition& definition = draft_.names.definitions[{scope, FoldCase(attributes["name"])}] = {};
+        sheet_ == nullptr ? Names::kEverySheet : static_cast<int>(raw_.sheets.size()) - 1;
+    Definition& definition = raw_.names.definitions[{scope, FoldCase(attributes["name"])}] = {};
     AppendAddress(attributes["cell-range-address"], definition.formula);
     AppendAddress(attributes["target-range-address"], definition.formula, /*is_absolute=*/true);
     AppendInExcelSyntax(absl::StripPrefix(attributes["expression"], "of:"), definition.formula);
@@ -130,9 +130,10 @@ class ContentReader final : public XmlReader {
       if (text.starts_with("msoxl:=")) formula_ = text.substr(text.find('=') + 1);
       if (formula_.empty()) AppendInExcelSyntax(text.substr(text.find('=') + 1), formula_);
       is_array_ = attributes.Find("number-matrix-rows-spanned").has_value();
-      spread_ = place_;
-      spread_.right += static_cast<int>(CountIn(attributes, "number-matrix-columns-spanned")) - 1;
-      spread_.bottom += CountIn(attributes, "number-matrix-rows-spanned") - 1;
+      array_range_ = place_;
+      array_range_.right +=
+          static_cast<int>(CountIn(attributes, "number-matrix-columns-spanned")) - 1;
+      array_range_.bottom += CountIn(attributes, "number-matrix-rows-spanned") - 1;
     }
     is_error_ = attributes["calcext:value-type"] == "error";
     const std::string_view type = attributes["office:value-type"];
@@ -141,7 +142,7 @@ class ContentReader final : public XmlReader {
         is_shown_text_      ? blank()
         : type == "string"  ? sheet_->texts->Add(attributes["string-value"])
         : type == "boolean" ? logical(attributes.IsTrue("boolean-value"))
-        : type == "date"    ? ReadIsoDate(attributes["date-value"], draft_.names.epoch)
+        : type == "date"    ? ReadIsoDate(attributes["date-value"], raw_.names.epoch)
         : type == "time"    ? ReadIsoTime(attributes["time-value"])
         : type == "void"    ? blank()
                             : ParseNumber(attributes["value"]);
@@ -185,10 +186,10 @@ class ContentReader final : public XmlReader {
       cell_.value = sheet_->texts->Add(shown_);
     }
     if (!has_formula_) return AddConstants();
-    if (spread_.width() > 1 || spread_.height() > 1) {
-      return sheet_->Omit(spread_, is_array_
-                                       ? kSpreadsOverCells
-                                       : "the file has one element for several of these cells");
+    if (array_range_.width() > 1 || array_range_.height() > 1) {
+      return sheet_->Omit(
+          array_range_,
+          is_array_ ? kMultiCellArray : "the file has one element for several of these cells");
     }
     cell_.column = place_.left;
     cell_.row = static_cast<int32_t>(std::min(place_.top, kSheetRows + 1));
@@ -202,9 +203,9 @@ class ContentReader final : public XmlReader {
 
   const Package& package_;
   std::string_view xml_;
-  WorkbookDraft& draft_;
+  RawWorkbook& raw_;
   bool knows_errors_ = false, is_spreadsheet_ = false;
-  SheetDraft* sheet_ = nullptr;
+  RawSheet* sheet_ = nullptr;
   int skipped_depth_ = 0, cell_depth_ = 0;
 
   // These are only for "precision as shown".
@@ -212,7 +213,7 @@ class ContentReader final : public XmlReader {
   std::vector<const Precision*> column_precisions_;
   std::string row_style_, cell_style_;
 
-  Rect place_, spread_;
+  Rect place_, array_range_;
   StoredResult cell_{};
   bool has_formula_ = false, is_array_ = false, is_error_ = false, is_shown_text_ = false;
   int paragraphs_ = 0;
@@ -221,14 +222,14 @@ class ContentReader final : public XmlReader {
 
 }  // namespace
 
-absl::StatusOr<WorkbookDraft> ReadOds(const Package& package) {
-  WorkbookDraft draft;
-  HostBuffer& content = draft.parts[std::string(kPart)];
+absl::StatusOr<RawWorkbook> ReadOds(const Package& package) {
+  RawWorkbook raw;
+  HostBuffer& content = raw.parts[std::string(kPart)];
   ASSIGN_OR_RETURN(content, package.Read(kPart));
-  ContentReader reader(package, TextOf(content), draft);
+  ContentReader reader(package, TextOf(content), raw);
   RETURN_IF_ERROR(reader.Read(kPart, TextOf(content)));
-  draft.write_cell = OdsCellWriter{reader.knows_errors()};
-  return draft;
+  raw.write_cell = OdsCellWriter{reader.knows_errors()};
+  return raw;
 }
 
 }  // namespace quern::formula

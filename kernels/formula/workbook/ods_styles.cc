@@ -126,20 +126,20 @@ class StyleReader final : public XmlReader {
 }  // namespace
 
 absl::StatusOr<OdsPrecisions> OdsPrecisions::Read(const Package& package, std::string_view content,
-                                                  WorkbookDraft& draft) {
+                                                  RawWorkbook& raw) {
   constexpr std::string_view kStylesPart = "styles.xml";
   StyleReader reader;
   if (package.Has(kStylesPart)) {
     ASSIGN_OR_RETURN(const HostBuffer xml, package.Read(kStylesPart));
     RETURN_IF_ERROR(reader.Read(kStylesPart, TextOf(xml)));
   }
-  // The reader stops itself where the cells begin.
+  // The reader cancels itself where the cells begin, so that status is no failure.
   if (absl::Status status = reader.Read("content.xml", content); !absl::IsCancelled(status))
     RETURN_IF_ERROR(status);
   OdsPrecisions precisions;
-  precisions.default_ = draft.Keep(reader.PrecisionOf("Default"));
+  precisions.default_ = raw.Keep(reader.PrecisionOf("Default"));
   for (const auto& [name, style] : reader.cell_styles)
-    precisions.by_style_[name] = draft.Keep(reader.PrecisionOf(name));
+    precisions.by_style_[name] = raw.Keep(reader.PrecisionOf(name));
   return precisions;
 }
 

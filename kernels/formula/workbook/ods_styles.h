@@ -1,19 +1,20 @@
 #pragma once
 
+// Reads how the cell styles of an .ods file round numbers, for "precision as shown".
+
 #include <map>
 #include <string>
 #include <string_view>
 
-#include "kernels/formula/workbook/format.h"
+#include "kernels/formula/workbook/raw_workbook.h"
 
 namespace quern::formula {
 
-// How the cell styles of an .ods file round numbers, for "precision as shown".
 class OdsPrecisions {
  public:
-  // From the package's styles and from those at the start of `content`. The draft keeps them.
+  // Reads the package's styles and those at the start of `content`. `raw` owns the results.
   static absl::StatusOr<OdsPrecisions> Read(const Package& package, std::string_view content,
-                                            WorkbookDraft& draft);
+                                            RawWorkbook& raw);
 
   // Null if it rounds nothing. An empty or unknown name stands for the default style.
   const Precision* Of(std::string_view style) const {

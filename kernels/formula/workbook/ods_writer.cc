@@ -30,10 +30,10 @@ std::string_view NumberType(std::string_view tag, double value) {
   return "float";
 }
 
-// Without its prefix and its closing quote.
+// The attribute that holds a value, without its namespace prefix and its closing quote.
 std::string ValueAttribute(std::string_view type, double value, int epoch) {
   if (type == "boolean")
-    return absl::StrCat("boolean-value=\"", content_of(value) != 0 ? "true" : "false");
+    return absl::StrCat("boolean-value=\"", payload_of(value) != 0 ? "true" : "false");
   if (type != "date" && type != "time") return "value=\"" + FormatNumber(value);
   const absl::Duration span = absl::Microseconds(std::llround(value * kDaySeconds * 1e6));
   if (type == "time") {
@@ -53,7 +53,7 @@ std::string ValueAttribute(std::string_view type, double value, int epoch) {
 void OdsCellWriter::operator()(std::string_view part, const StoredResult& cell, double value,
                                const TextPool& texts, std::string& out) const {
   const std::string_view tag = part.substr(cell.tag_start, cell.tag_end - cell.tag_start);
-  const std::string shown = is_error(value) ? std::string(ErrorName(value)) : Spell(texts, value);
+  const std::string shown = is_error(value) ? std::string(ErrorName(value)) : ToText(texts, value);
   const std::string_view type = is_number(value)    ? NumberType(tag, value)
                                 : is_logical(value) ? "boolean"
                                                     : "string";

@@ -12,7 +12,7 @@
 namespace quern::formula {
 namespace {
 
-// Where the same name means something else in Excel.
+// The functions that Excel knows by another name, and whose own name means something else there.
 constexpr std::array<std::pair<std::string_view, std::string_view>, 4> kRenamed = {{
     {"CEILING", "CEILING.MATH"},
     {"FLOOR", "FLOOR.MATH"},
@@ -28,7 +28,7 @@ std::string_view ExcelName(std::string_view name) {
   return renamed == kRenamed.end() ? name : renamed->second;
 }
 
-// Up to a character that is not between apostrophes.
+// Reads up to the first `end` that is not between apostrophes.
 std::string_view TakeUpTo(Scanner& in, char end) {
   return in.TakeWhile([end, is_quoted = false](char c) mutable {
     is_quoted ^= c == '\'';
@@ -77,7 +77,8 @@ void AppendInExcelSyntax(std::string_view formula, std::string& out) {
     } else if (const char c = in.Take(); c == '[') {
       AppendAddress(TakeUpTo(in, ']'), out);
       in.Take();
-      if (in.Consume('!')) out += ' ';  // An intersection, which must not pass for a sheet's mark.
+      // Here ! is the intersection operator, which Excel writes as a space.
+      if (in.Consume('!')) out += ' ';
     } else if (c == '"') {
       absl::StrAppend(&out, "\"", in.TakeWhile([](char inner) { return inner != '"'; }));
       if (in.Consume('"')) out += '"';

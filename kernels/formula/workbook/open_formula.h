@@ -1,13 +1,14 @@
 #pragma once
 
+// Translates OpenFormula, the formula syntax of .ods files, into Excel's.
+
 #include <string>
 #include <string_view>
 
-// OpenFormula, the syntax of .ods files.
 namespace quern::formula {
 
-// Such as "SUM([.A1:.B2];[$Sales.C3])" as "SUM(A1:B2,'Sales'!C3)". What Excel has no words for
-// comes out as something that the parser refuses.
+// Translates "SUM([.A1:.B2];[$Sales.C3])" into "SUM(A1:B2,'Sales'!C3)", for example. Whatever Excel
+// cannot express comes out as text that the parser refuses.
 void AppendInExcelSyntax(std::string_view formula, std::string& out);
 
 // The same for what stands between square brackets.

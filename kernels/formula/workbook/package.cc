@@ -51,10 +51,12 @@ absl::StatusOr<Archive> OpenArchive(const ZipSource& source) {
   return archive;
 }
 
-// Zeroing fresh pages takes as long as inflating into them, so another thread has that done ahead.
+// The kernel takes as long to zero new pages as inflating into them does, so another thread maps
+// them in ahead.
 std::jthread MapInBackground(std::span<uint8_t> pages) {
   constexpr size_t kPieceBytes = size_t{4} << 20;
-  constexpr int kPopulateWrite = 23;  // Newer than the headers. An older kernel just refuses.
+  // MADV_POPULATE_WRITE, which the headers are too old for. An older kernel just refuses it.
+  constexpr int kPopulateWrite = 23;
   if (pages.size() <= kPieceBytes) return {};
   return std::jthread([=](const std::stop_token& stop) {
     for (size_t at = kPieceBytes; at < pages.size() && !stop.stop_requested(); at += kPieceBytes)
@@ -85,24 +87,24 @@ bool Inflate(zip_file_t* compressed, std::span<uint8_t> plain) {
 }
 
 // Gives libzip a part that is compressed already.
-class ReadyPart {
+class PrecompressedPart {
  public:
-  explicit ReadyPart(const std::vector<Deflated>& stretches) : rest_(stretches) {
-    for (const Deflated& stretch : stretches) {
-      size_ += stretch.data.size();
-      plain_size_ += stretch.plain_size;
-      crc_ = crc32_combine(crc_, stretch.crc, static_cast<z_off_t>(stretch.plain_size));
+  explicit PrecompressedPart(const std::vector<DeflatedChunk>& chunks) : rest_(chunks) {
+    for (const DeflatedChunk& chunk : chunks) {
+      size_ += chunk.data.size();
+      plain_size_ += chunk.plain_size;
+      crc_ = crc32_combine(crc_, chunk.crc, static_cast<z_off_t>(chunk.plain_size));
     }
   }
 
   static zip_int64_t Serve(void* self, void* data, zip_uint64_t size, zip_source_cmd_t command) {
-    ReadyPart& part = *static_cast<ReadyPart*>(self);
+    PrecompressedPart& part = *static_cast<PrecompressedPart*>(self);
     if (command == ZIP_SOURCE_SUPPORTS) return ZIP_SOURCE_SUPPORTS_READABLE;
     if (command == ZIP_SOURCE_READ) {
       if (part.rest_.empty()) return 0;
-      const std::string& stretch = part.rest_.front().data;
-      const size_t count = stretch.copy(static_cast<char*>(data), size, part.position_);
-      part.position_ = (part.position_ + count) % stretch.size();
+      const std::string& chunk = part.rest_.front().data;
+      const size_t count = chunk.copy(static_cast<char*>(data), size, part.position_);
+      part.position_ = (part.position_ + count) % chunk.size();
       if (part.position_ == 0) part.rest_ = part.rest_.subspan(1);
       return static_cast<zip_int64_t>(count);
     }
@@ -117,19 +119,19 @@ class ReadyPart {
   }
 
  private:
-  std::span<const Deflated> rest_;
-  size_t position_ = 0;  // In the first of them.
+  std::span<const DeflatedChunk> rest_;
+  size_t position_ = 0;  // The offset in the first chunk of `rest_`.
   uint64_t size_ = 0, plain_size_ = 0;
   uint32_t crc_ = 0;
 };
 
 }  // namespace
 
-Deflated Deflated::Of(std::string_view bytes, bool is_last) {
+DeflatedChunk DeflatedChunk::Of(std::string_view bytes, bool is_last) {
   constexpr int kFlushBytes = 16;
   const auto* plain = reinterpret_cast<const uint8_t*>(bytes.data());
-  Deflated deflated{std::string(compressBound(bytes.size()) + kFlushBytes, '\0'), bytes.size(),
-                    crc32_gzip_refl(0, plain, bytes.size())};
+  DeflatedChunk deflated{std::string(compressBound(bytes.size()) + kFlushBytes, '\0'), bytes.size(),
+                         crc32_gzip_refl(0, plain, bytes.size())};
   std::vector<uint8_t> scratch(ISAL_DEF_LVL1_DEFAULT);
   isal_zstream stream;
   isal_deflate_stateless_init(&stream);
@@ -199,13 +201,13 @@ absl::StatusOr<HostBuffer> Package::Read(std::string_view name) const {
 }
 
 absl::StatusOr<std::string> Package::With(
-    const std::map<std::string, std::vector<Deflated>>& parts) const {
-  std::deque<ReadyPart> ready;
+    const std::map<std::string, std::vector<DeflatedChunk>>& parts) const {
+  std::deque<PrecompressedPart> ready;
   const ZipSource source = SourceOf(bytes_);
   ASSIGN_OR_RETURN(Archive archive, OpenArchive(source));
-  for (const auto& [name, stretches] : parts) {
+  for (const auto& [name, chunks] : parts) {
     ZipSource part(
-        zip_source_function(archive.get(), ReadyPart::Serve, &ready.emplace_back(stretches)));
+        zip_source_function(archive.get(), PrecompressedPart::Serve, &ready.emplace_back(chunks)));
     if (zip_file_replace(archive.get(), entries_.at(absl::AsciiStrToLower(name)).index, part.get(),
                          0) != 0) {
       return Damaged(Quote(name), zip_strerror(archive.get()));

@@ -1,5 +1,7 @@
 #pragma once
 
+// Reads and rewrites the zip archive of a workbook. The files in it are called parts.
+
 #include <cstdint>
 #include <map>
 #include <string>
@@ -13,16 +15,16 @@ namespace quern::formula {
 
 inline constexpr uint64_t kMaxXmlBytes = uint64_t{4} << 30;
 
-// A stretch of a part, compressed on its own so that threads can share the work.
-struct Deflated {
-  static Deflated Of(std::string_view bytes, bool is_last);
+// A piece of a part, compressed independently so that threads can share the work.
+struct DeflatedChunk {
+  static DeflatedChunk Of(std::string_view bytes, bool is_last);
 
   std::string data;
   uint64_t plain_size = 0;
   uint32_t crc = 0;
 };
 
-// The zip archive of a workbook. Its bytes must outlive it. Thread-safe.
+// The archive's bytes must outlive it. Thread-safe.
 class Package {
  public:
   static absl::StatusOr<Package> Open(std::string_view bytes);
@@ -33,8 +35,9 @@ class Package {
   bool is_encrypted() const { return is_encrypted_; }
   absl::StatusOr<HostBuffer> Read(std::string_view name) const;
 
-  // The same archive with other contents for some parts.
-  absl::StatusOr<std::string> With(const std::map<std::string, std::vector<Deflated>>& parts) const;
+  // Returns a copy of the archive in which these parts are replaced.
+  absl::StatusOr<std::string> With(
+      const std::map<std::string, std::vector<DeflatedChunk>>& parts) const;
 
  private:
   struct Entry {

@@ -7,26 +7,26 @@
 #include "absl/strings/str_cat.h"
 #include "base/errors.h"
 #include "base/work_context.h"
-#include "kernels/formula/workbook/assembly.h"
 #include "kernels/formula/workbook/file_kinds.h"
+#include "kernels/formula/workbook/grid_builder.h"
 #include "kernels/formula/workbook/locale_check.h"
 
 namespace quern::formula {
 namespace {
 
-// The XML itself, and at most about as much again for drafts and for the output.
+// The XML itself, and at most as much again for each of the raw sheets and the output.
 constexpr double kBytesPerXmlByte = 3;
-constexpr size_t kStretchBytes = 1 << 20;
+constexpr size_t kChunkBytes = 1 << 20;
 
 struct Edit {
   const StoredResult* cell;
   double value;
 };
 
-absl::Status ForEachResult(const WorkbookDraft& draft, Grid& grid,
+absl::Status ForEachResult(const RawWorkbook& raw, Grid& grid,
                            absl::FunctionRef<void(int sheet, const Edit&)> take) {
-  for (int sheet = 0; sheet < std::ssize(draft.sheets); ++sheet) {
-    for (const StoredResult& cell : draft.sheets[sheet].results) {
+  for (int sheet = 0; sheet < std::ssize(raw.sheets); ++sheet) {
+    for (const StoredResult& cell : raw.sheets[sheet].results) {
       YieldAfter();
       GridColumn& column = grid.columns.at({sheet, cell.column});
       if (column.omitted.Has(cell.row)) continue;
@@ -38,25 +38,25 @@ absl::Status ForEachResult(const WorkbookDraft& draft, Grid& grid,
   return absl::OkStatus();
 }
 
-// Some bytes of a part, which begin and end outside any edit.
-struct Stretch {
+// A piece of a part that one thread rewrites and compresses. No edit crosses its ends.
+struct Chunk {
   std::string_view part;
   size_t start, end;
   std::span<const Edit> edits;
-  Deflated* result;
+  DeflatedChunk* result;
 };
 
-void AddStretches(std::string_view part, std::span<const Edit> edits,
-                  std::vector<Deflated>& results, std::vector<Stretch>& stretches) {
-  results.reserve(part.size() / kStretchBytes + 1);
-  for (size_t start = 0; start < part.size(); start = stretches.back().end) {
-    size_t end = std::min(part.size(), start + kStretchBytes);
+void AddChunks(std::string_view part, std::span<const Edit> edits,
+               std::vector<DeflatedChunk>& results, std::vector<Chunk>& chunks) {
+  results.reserve(part.size() / kChunkBytes + 1);
+  for (size_t start = 0; start < part.size(); start = chunks.back().end) {
+    size_t end = std::min(part.size(), start + kChunkBytes);
     const size_t count =
         std::ranges::lower_bound(edits, end, {},
                                  [](const Edit& edit) { return size_t{edit.cell->tag_start}; }) -
         edits.begin();
     if (count > 0) end = std::max<size_t>(end, edits[count - 1].cell->value_end);
-    stretches.push_back({part, start, end, edits.first(count), &results.emplace_back()});
+    chunks.push_back({part, start, end, edits.first(count), &results.emplace_back()});
     edits = edits.subspan(count);
   }
 }
@@ -71,7 +71,7 @@ absl::StatusOr<Workbook> Workbook::Read(std::string_view bytes, const Options& o
   ASSIGN_OR_RETURN(Package package, Package::Open(bytes));
   RETURN_IF_ERROR(reserve(kBytesPerXmlByte * static_cast<double>(package.xml_bytes())));
   ASSIGN_OR_RETURN(const std::string_view extension, ExtensionOf(package));
-  ASSIGN_OR_RETURN(WorkbookDraft draft,
+  ASSIGN_OR_RETURN(RawWorkbook raw,
                    IsOpenDocument(package) ? ReadOds(package) : ReadXlsx(package, threads));
   if (!options.extension.empty() && !absl::EqualsIgnoreCase(options.extension, extension)) {
     return InvalidInput(
@@ -79,18 +79,18 @@ absl::StatusOr<Workbook> Workbook::Read(std::string_view bytes, const Options& o
         absl::StrCat("a workbook keeps its format, so this one must be saved as .", extension,
                      ", not as ", Quote(absl::StrCat(".", options.extension))));
   }
-  draft.names.seed = options.seed;
-  ASSIGN_OR_RETURN(Grid grid, Assemble(draft, threads, reserve));
-  return Workbook(std::move(package), std::move(draft), std::move(grid), threads);
+  raw.names.seed = options.seed;
+  ASSIGN_OR_RETURN(Grid grid, BuildGrid(raw, threads, reserve));
+  return Workbook(std::move(package), std::move(raw), std::move(grid), threads);
 }
 
 absl::Status Workbook::CheckLocale(Grid& grid) {
-  return formula::CheckLocale(draft_, grid, draft_.warnings);
+  return formula::CheckLocale(raw_, grid, raw_.warnings);
 }
 
 absl::Status Workbook::FindChanges(Grid& grid, double tolerance,
                                    absl::FunctionRef<void(const Change&)> report) const {
-  return ForEachResult(draft_, grid, [&](int sheet, const Edit& edit) {
+  return ForEachResult(raw_, grid, [&](int sheet, const Edit& edit) {
     const double old = edit.cell->value;
     if (std::abs(edit.value - old) <= tolerance * std::max(std::abs(edit.value), std::abs(old)))
       return;
@@ -99,42 +99,42 @@ absl::Status Workbook::FindChanges(Grid& grid, double tolerance,
 }
 
 absl::StatusOr<std::string> Workbook::Write(Grid& grid) const {
-  std::vector<std::vector<Edit>> by_sheet(draft_.sheets.size());
+  std::vector<std::vector<Edit>> by_sheet(raw_.sheets.size());
   RETURN_IF_ERROR(ForEachResult(
-      draft_, grid, [&](int sheet, const Edit& edit) { by_sheet[sheet].push_back(edit); }));
+      raw_, grid, [&](int sheet, const Edit& edit) { by_sheet[sheet].push_back(edit); }));
   std::map<std::string, std::vector<Edit>> edits;
   for (size_t sheet = 0; sheet < by_sheet.size(); ++sheet) {
     if (!by_sheet[sheet].empty())
       std::ranges::copy(std::exchange(by_sheet[sheet], {}),
-                        std::back_inserter(edits[draft_.sheets[sheet].part]));
+                        std::back_inserter(edits[raw_.sheets[sheet].part]));
   }
-  std::map<std::string, std::vector<Deflated>> parts;
-  std::vector<Stretch> stretches;
+  std::map<std::string, std::vector<DeflatedChunk>> parts;
+  std::vector<Chunk> chunks;
   for (const auto& [name, list] : edits)
-    AddStretches(TextOf(draft_.parts.at(name)), list, parts[name], stretches);
+    AddChunks(TextOf(raw_.parts.at(name)), list, parts[name], chunks);
 
-  RETURN_IF_ERROR(TryInParallel(*threads_, stretches.size(), [&](size_t index) {
-    const Stretch& stretch = stretches[index];
+  RETURN_IF_ERROR(TryInParallel(*threads_, chunks.size(), [&](size_t index) {
+    const Chunk& chunk = chunks[index];
     std::string xml;
-    xml.reserve(2 * kStretchBytes);
-    size_t copied = stretch.start;
-    for (const auto& [cell, value] : stretch.edits) {
+    xml.reserve(2 * kChunkBytes);
+    size_t copied = chunk.start;
+    for (const auto& [cell, value] : chunk.edits) {
       YieldAfter();
-      xml += stretch.part.substr(copied, cell->tag_start - copied);
-      draft_.write_cell(stretch.part, *cell, value, *grid.texts, xml);
+      xml += chunk.part.substr(copied, cell->tag_start - copied);
+      raw_.write_cell(chunk.part, *cell, value, *grid.texts, xml);
       copied = cell->value_end;
     }
-    xml += stretch.part.substr(copied, stretch.end - copied);
-    *stretch.result = Deflated::Of(xml, /*is_last=*/stretch.end == stretch.part.size());
+    xml += chunk.part.substr(copied, chunk.end - copied);
+    *chunk.result = DeflatedChunk::Of(xml, /*is_last=*/chunk.end == chunk.part.size());
     return absl::OkStatus();
   }));
-  if (const std::optional<Splice>& mark = draft_.recalculation_mark;
+  if (const std::optional<TextEdit>& mark = raw_.recalculation_mark;
       mark && !grid.omissions.empty()) {
     ASSIGN_OR_RETURN(const HostBuffer part, package_.Read(mark->part));
     const std::string_view xml = TextOf(part);
-    parts[mark->part] = {
-        Deflated::Of(absl::StrCat(xml.substr(0, mark->start), mark->text, xml.substr(mark->end)),
-                     /*is_last=*/true)};
+    parts[mark->part] = {DeflatedChunk::Of(
+        absl::StrCat(xml.substr(0, mark->start), mark->text, xml.substr(mark->end)),
+        /*is_last=*/true)};
   }
   return package_.With(parts);
 }

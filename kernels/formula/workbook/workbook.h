@@ -1,20 +1,23 @@
 #pragma once
 
+// Reads an .xlsx or .ods file into a Grid, and writes it back with the recalculated values. The
+// file's bytes and the thread pool must outlive the Workbook.
+
 #include <string>
 #include <string_view>
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
-#include "kernels/formula/workbook/format.h"
+#include "kernels/formula/workbook/raw_workbook.h"
 
 namespace quern::formula {
 
-// An .xlsx or .ods file, whose bytes and thread pool must outlive this.
 class Workbook {
  public:
   struct Options {
     uint64_t seed = 0;
-    // Under which the result will be saved, such as "xlsx". Empty if that does not matter.
+    // The extension that the result will be saved with, such as "xlsx". Empty if that does not
+    // matter.
     std::string_view extension;
   };
 
@@ -29,7 +32,7 @@ class Workbook {
                                        ThreadPool& threads,
                                        absl::FunctionRef<absl::Status(double bytes)> reserve);
 
-  // With every formula pending or omitted. It may be moved out.
+  // Every formula in it is pending or omitted. The caller may move it out.
   Grid& grid() { return grid_; }
 
   // The next three take that grid once it has been recalculated, and this one comes first. It omits
@@ -42,19 +45,19 @@ class Workbook {
   // spreadsheet to recalculate it on opening, where its format can.
   absl::StatusOr<std::string> Write(Grid& grid) const;
 
-  bool can_ask_for_recalculation() const { return draft_.recalculation_mark.has_value(); }
-  // What was left out in reading it.
-  const std::vector<std::string>& warnings() const { return draft_.warnings; }
+  bool can_ask_for_recalculation() const { return raw_.recalculation_mark.has_value(); }
+  // The warnings from Read and CheckLocale.
+  const std::vector<std::string>& warnings() const { return raw_.warnings; }
 
  private:
-  Workbook(Package package, WorkbookDraft draft, Grid grid, ThreadPool& threads)
+  Workbook(Package package, RawWorkbook raw, Grid grid, ThreadPool& threads)
       : package_(std::move(package)),
-        draft_(std::move(draft)),
+        raw_(std::move(raw)),
         grid_(std::move(grid)),
         threads_(&threads) {}
 
   Package package_;
-  WorkbookDraft draft_;
+  RawWorkbook raw_;
   Grid grid_;
   ThreadPool* threads_;
 };

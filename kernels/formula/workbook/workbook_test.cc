@@ -1,17 +1,17 @@
 #include "base/testing.h"
 #include "kernels/formula/workbook/iso_8601.h"
 #include "kernels/formula/workbook/open_formula.h"
-#include "kernels/formula/workbook/sheet_draft.h"
+#include "kernels/formula/workbook/raw_sheet.h"
 #include "kernels/formula/workbook/xml.h"
 
 namespace quern::formula {
 namespace {
 
 bool FillsDown(const char* in_row_9, const char* in_row_10) {
-  return Spelling(in_row_9, 0, 9, false).FillsDownTo(in_row_10, 10);
+  return FormulaText(in_row_9, 0, 9, false).FillsDownTo(in_row_10, 10);
 }
 
-TEST(Spelling, MovesOnlyRelativeRows) {
+TEST(FormulaText, MovesOnlyRelativeRows) {
   EXPECT_TRUE(FillsDown("SUM($B$2:B9)+Q1!C8*9+LOG10(9:9)", "SUM($B$2:B10)+Q1!C9*9+LOG10(10:10)"));
   EXPECT_TRUE(FillsDown("\"A9\"&'A9'!A9&T1[A9]&1E9", "\"A9\"&'A9'!A10&T1[A9]&1E9"));
   EXPECT_FALSE(FillsDown("A9", "A9"));

@@ -9,7 +9,7 @@
 #include "absl/strings/str_cat.h"
 #include "base/errors.h"
 #include "kernels/formula/workbook/file_kinds.h"
-#include "kernels/formula/workbook/format.h"
+#include "kernels/formula/workbook/raw_workbook.h"
 #include "kernels/formula/workbook/xlsx_cells.h"
 #include "kernels/formula/workbook/xlsx_sheets.h"
 #include "kernels/formula/workbook/xlsx_styles.h"
@@ -66,8 +66,8 @@ std::vector<std::string> PartsOfKind(const Relationships& relationships, std::st
 class IndexReader final : public XmlReader {
  public:
   IndexReader(const std::string& part, std::string_view xml, const Relationships& relationships,
-              WorkbookDraft& draft)
-      : part_(part), xml_(xml), relationships_(relationships), draft_(draft) {}
+              RawWorkbook& raw)
+      : part_(part), xml_(xml), relationships_(relationships), raw_(raw) {}
 
   bool has_full_precision = true;
 
@@ -78,11 +78,11 @@ class IndexReader final : public XmlReader {
       if (name != "workbook") return NotAWorkbook("an Office document of another kind");
       prefix_ = PrefixOf(tag());
     } else if (name == "workbookPr" && depth() == 2) {
-      draft_.names.epoch = attributes.IsTrue("date1904") ? kEpoch1904 : 0;
+      raw_.names.epoch = attributes.IsTrue("date1904") ? kEpoch1904 : 0;
     } else if (name == "calcPr" && depth() == 2) {
       has_full_precision = !attributes.IsFalse("fullPrecision");
       has_settings_ = true;
-      Splice& mark = draft_.recalculation_mark.emplace(part_, tag_start(), tag_end());
+      TextEdit& mark = raw_.recalculation_mark.emplace(part_, tag_start(), tag_end());
       AppendTagWithout(tag(), {"fullCalcOnLoad"}, mark.text);
       absl::StrAppend(&mark.text, kRecalculateOnLoad, tag().ends_with("/>") ? "/>" : ">");
     } else if (name == "sheet" && depth() == 3) {
@@ -90,7 +90,7 @@ class IndexReader final : public XmlReader {
     } else if (name == "definedName" && depth() == 3) {
       int scope = 0;
       if (!absl::SimpleAtoi(attributes["localSheetId"], &scope)) scope = Names::kEverySheet;
-      text_ = &draft_.names.definitions[{scope, FoldCase(attributes["name"])}].formula;
+      text_ = &raw_.names.definitions[{scope, FoldCase(attributes["name"])}].formula;
     }
     return absl::OkStatus();
   }
@@ -101,15 +101,15 @@ class IndexReader final : public XmlReader {
     if (depth() == 2 && !has_settings_ &&
         (name == "sheets" || name == "functionGroups" || name == "externalReferences" ||
          name == "definedNames")) {
-      draft_.recalculation_mark = {part_, tag_end(), tag_end(),
-                                   absl::StrCat("<", prefix_, "calcPr", kRecalculateOnLoad, "/>")};
+      raw_.recalculation_mark = {part_, tag_end(), tag_end(),
+                                 absl::StrCat("<", prefix_, "calcPr", kRecalculateOnLoad, "/>")};
     }
     return absl::OkStatus();
   }
 
-  // One without a part keeps its place, by which names and spans of sheets go.
+  // A sheet without a part is still added, since defined names and sheet spans go by position.
   absl::Status AddSheet(XmlAttributes attributes) {
-    SheetDraft& sheet = draft_.sheets.emplace_back();
+    RawSheet& sheet = raw_.sheets.emplace_back();
     sheet.name = Unescaped(attributes["name"]);
     const std::string id(attributes["id"]), subject = absl::StrCat("the sheet ", Quote(sheet.name));
     if (const auto found = relationships_.find(id); found != relationships_.end()) {
@@ -117,13 +117,12 @@ class IndexReader final : public XmlReader {
       if (!parts_.insert(absl::AsciiStrToLower(sheet.part)).second)
         return InvalidInput("workbook", absl::StrCat(subject, " has the part of another"));
     } else if (id.empty()) {  // Such as a module of macros.
-      draft_.warnings.push_back(absl::StrCat(subject, " has no part in the file, so it is empty"));
+      raw_.warnings.push_back(absl::StrCat(subject, " has no part in the file, so it is empty"));
     } else {
-      draft_.names.lost_sheets.insert(static_cast<int>(draft_.sheets.size()) - 1);
-      draft_.warnings.push_back(
-          absl::StrCat("the cells of ", subject, " are missing from the file"));
+      raw_.names.lost_sheets.insert(static_cast<int>(raw_.sheets.size()) - 1);
+      raw_.warnings.push_back(absl::StrCat("the cells of ", subject, " are missing from the file"));
     }
-    if (draft_.sheets.size() <= kMaxSheets) return absl::OkStatus();
+    if (raw_.sheets.size() <= kMaxSheets) return absl::OkStatus();
     return InvalidInput("workbook", absl::StrCat("it may have ", kMaxSheets, " sheets"));
   }
 
@@ -135,7 +134,7 @@ class IndexReader final : public XmlReader {
   const std::string& part_;
   std::string_view xml_;
   const Relationships& relationships_;
-  WorkbookDraft& draft_;
+  RawWorkbook& raw_;
   std::set<std::string> parts_;
   std::string_view prefix_;
   bool has_settings_ = false;
@@ -162,19 +161,19 @@ class TableReader final : public XmlReader {
   }
 };
 
-absl::Status ReadTables(const Package& package, WorkbookDraft& draft) {
+absl::Status ReadTables(const Package& package, RawWorkbook& raw) {
   std::set<std::string> seen;
-  for (size_t sheet = 0; sheet < draft.sheets.size(); ++sheet) {
-    if (draft.sheets[sheet].part.empty()) continue;
+  for (size_t sheet = 0; sheet < raw.sheets.size(); ++sheet) {
+    if (raw.sheets[sheet].part.empty()) continue;
     ASSIGN_OR_RETURN(const Relationships relationships,
-                     RelationshipReader::Of(package, draft.sheets[sheet].part));
+                     RelationshipReader::Of(package, raw.sheets[sheet].part));
     for (const std::string& part : PartsOfKind(relationships, "table")) {
       if (!seen.insert(absl::AsciiStrToLower(part)).second) continue;
       TableReader reader;
       RETURN_IF_ERROR(ReadPart(package, part, reader));
       reader.table.data.sheet = static_cast<int>(sheet);
       reader.table.headers.resize(reader.table.data.width());
-      draft.names.tables.push_back(std::move(reader.table));
+      raw.names.tables.push_back(std::move(reader.table));
     }
   }
   return absl::OkStatus();
@@ -182,7 +181,7 @@ absl::Status ReadTables(const Package& package, WorkbookDraft& draft) {
 
 }  // namespace
 
-absl::StatusOr<WorkbookDraft> ReadXlsx(const Package& package, ThreadPool& threads) {
+absl::StatusOr<RawWorkbook> ReadXlsx(const Package& package, ThreadPool& threads) {
   ASSIGN_OR_RETURN(const Relationships top, RelationshipReader::Of(package, ""));
   const std::vector<std::string> documents = PartsOfKind(top, "officeDocument");
   if (documents.empty()) return NotAWorkbook("a zip archive of other files");
@@ -190,35 +189,35 @@ absl::StatusOr<WorkbookDraft> ReadXlsx(const Package& package, ThreadPool& threa
     return NotAWorkbook("a binary workbook (.xlsb)");
   ASSIGN_OR_RETURN(const Relationships relationships,
                    RelationshipReader::Of(package, documents.front()));
-  WorkbookDraft draft{.write_cell = WriteXlsxCell};
+  RawWorkbook raw{.write_cell = WriteXlsxCell};
   ASSIGN_OR_RETURN(const HostBuffer index_xml, package.Read(documents.front()));
-  IndexReader index(documents.front(), TextOf(index_xml), relationships, draft);
+  IndexReader index(documents.front(), TextOf(index_xml), relationships, raw);
   RETURN_IF_ERROR(index.Read(documents.front(), TextOf(index_xml)));
-  RETURN_IF_ERROR(ReadTables(package, draft));
+  RETURN_IF_ERROR(ReadTables(package, raw));
 
-  XlsxSettings settings{draft.names.epoch};
+  XlsxSettings settings{raw.names.epoch};
   const std::vector<std::string> styles = PartsOfKind(relationships, "styles");
   if (!index.has_full_precision && !styles.empty()) {
     ASSIGN_OR_RETURN(const HostBuffer xml, package.Read(styles.front()));
-    ASSIGN_OR_RETURN(settings.precisions, ReadXlsxPrecisions(styles.front(), TextOf(xml), draft));
+    ASSIGN_OR_RETURN(settings.precisions, ReadXlsxPrecisions(styles.front(), TextOf(xml), raw));
   }
 
   const std::vector<std::string> strings = PartsOfKind(relationships, "sharedStrings");
-  for (const SheetDraft& sheet : draft.sheets) draft.parts.try_emplace(sheet.part);
-  RETURN_IF_ERROR(TryInParallel(
-      threads, draft.sheets.size() + !strings.empty(), [&](size_t job) -> absl::Status {
-        if (job == draft.sheets.size()) {
+  for (const RawSheet& sheet : raw.sheets) raw.parts.try_emplace(sheet.part);
+  RETURN_IF_ERROR(
+      TryInParallel(threads, raw.sheets.size() + !strings.empty(), [&](size_t job) -> absl::Status {
+        if (job == raw.sheets.size()) {
           ASSIGN_OR_RETURN(const HostBuffer xml, package.Read(strings.front()));
-          ASSIGN_OR_RETURN(draft.shared_texts, ReadSharedStrings(strings.front(), TextOf(xml)));
+          ASSIGN_OR_RETURN(raw.shared_texts, ReadSharedStrings(strings.front(), TextOf(xml)));
           return absl::OkStatus();
         }
-        const SheetDraft& sheet = draft.sheets[job];
+        const RawSheet& sheet = raw.sheets[job];
         if (sheet.part.empty()) return absl::OkStatus();
-        ASSIGN_OR_RETURN(draft.parts.at(sheet.part), package.Read(sheet.part));
+        ASSIGN_OR_RETURN(raw.parts.at(sheet.part), package.Read(sheet.part));
         return absl::OkStatus();
       }));
-  RETURN_IF_ERROR(ReadXlsxSheets(draft, settings, threads));
-  return draft;
+  RETURN_IF_ERROR(ReadXlsxSheets(raw, settings, threads));
+  return raw;
 }
 
 }  // namespace quern::formula

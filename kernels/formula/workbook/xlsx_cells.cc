@@ -47,8 +47,8 @@ std::optional<double> ReadDateCell(std::string_view text, int epoch) {
     return next_day ? std::optional(*next_day - 1) : std::nullopt;
   }
   if (const std::optional<double> days = ReadIsoDate(text, epoch)) {
-    // Excel's 29 February leaves the days before it one lower. Writers put bare times on both of
-    // the last two days of 1899.
+    // Excel counts a 29 February 1900, so the days before it are one lower. Day 0 stays, since
+    // programs write a time without a date on either 30 or 31 December 1899.
     return epoch == 0 && *days >= 1 && *days < kMarch1900 ? *days - 1 : *days;
   }
   const std::optional<double> time = ReadIsoTime(text);
@@ -93,7 +93,7 @@ class SharedStringReader final : public RichTextReader {
 
 class SheetReader final : public RichTextReader {
  public:
-  // `shift` turns places in the document into places in the part.
+  // `shift` is added to an offset in the XML that is read to get the offset in the whole part.
   SheetReader(std::string_view name, const XlsxSettings& settings, size_t shift,
               absl::FunctionRef<absl::Status(XlsxCell&)> take)
       : name_(name), settings_(settings), shift_(shift), take_(take) {}
@@ -118,9 +118,9 @@ class SheetReader final : public RichTextReader {
       found_.kind = kind == "array" ? kArray : kind == "dataTable" ? kDataTable : kFormula;
       if (kind == "shared" && absl::SimpleAtoi(attributes["si"], &found_.shared_index))
         found_.kind = kShared;
-      found_.spread = {0, cell_.column, cell_.column, cell_.row, cell_.row};
+      found_.array_range = {0, cell_.column, cell_.column, cell_.row, cell_.row};
       if (found_.kind == kArray || found_.kind == kDataTable)
-        found_.spread = ReadRect(attributes["ref"]).value_or(found_.spread);
+        found_.array_range = ReadRect(attributes["ref"]).value_or(found_.array_range);
       text_ = &found_.formula;
     } else if (depth() == kInCell && (name == "v" || name == "is")) {
       if (!std::exchange(has_value_, true)) cell_.value_start = tag_start() + shift_;
@@ -185,7 +185,7 @@ class SheetReader final : public RichTextReader {
         return ReadDateCell(text, settings_.epoch);
       case 's':
         if (int32_t index = 0; absl::SimpleAtoi(text, &index) && index >= 0)
-          return make_cell(TYPE_TEXT, SheetDraft::kSharedText | index);
+          return make_cell(TYPE_TEXT, RawSheet::kSharedText | index);
         return std::nullopt;
       default:
         return ParseNumber(text);
@@ -250,7 +250,7 @@ std::optional<Rect> ReadRect(std::string_view text) {
               std::min(*first->row, *last->row), std::max(*first->row, *last->row)};
 }
 
-absl::Status ScanXlsxCells(const SheetDraft& sheet, const XlsxSettings& settings,
+absl::Status ScanXlsxCells(const RawSheet& sheet, const XlsxSettings& settings,
                            std::string_view xml, size_t start, size_t end,
                            absl::FunctionRef<absl::Status(XlsxCell&)> take) {
   if (end - start == xml.size())
@@ -272,7 +272,7 @@ void WriteXlsxCell(std::string_view part, const StoredResult& cell, double value
                    const TextPool& texts, std::string& out) {
   const std::string_view tag = part.substr(cell.tag_start, cell.tag_end - cell.tag_start),
                          prefix = PrefixOf(tag);
-  AppendTagWithout(tag, {"t", "vm"}, out);  // `vm` would say more about the old value.
+  AppendTagWithout(tag, {"t", "vm"}, out);  // `vm` points to metadata of the old value.
   out += is_number(value)    ? ">"
          : is_text(value)    ? " t=\"str\">"
          : is_logical(value) ? " t=\"b\">"
@@ -280,13 +280,13 @@ void WriteXlsxCell(std::string_view part, const StoredResult& cell, double value
   absl::StrAppend(&out, part.substr(cell.tag_end, cell.value_start - cell.tag_end), "<", prefix,
                   "v");
   if (is_text(value)) {
-    const std::string_view text = texts.text(content_of(value));
+    const std::string_view text = texts.text(payload_of(value));
     out += absl::StripAsciiWhitespace(text) == text ? ">" : " xml:space=\"preserve\">";
     AppendText(text, out);
   } else {
     absl::StrAppend(&out, ">",
                     is_number(value)    ? FormatNumber(value)
-                    : is_logical(value) ? absl::StrCat(content_of(value))
+                    : is_logical(value) ? absl::StrCat(payload_of(value))
                                         : std::string(ErrorName(value)));
   }
   absl::StrAppend(&out, "</", prefix, "v>");

@@ -1,14 +1,15 @@
 #pragma once
 
+// Reads and writes the cells of an .xlsx file's sheets, and reads its shared strings.
+
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "absl/functional/function_ref.h"
-#include "kernels/formula/workbook/sheet_draft.h"
+#include "kernels/formula/workbook/raw_sheet.h"
 
-// The parts of an .xlsx file that hold cells.
 namespace quern::formula {
 
 // What the workbook says about the cells of all its sheets.
@@ -23,22 +24,22 @@ struct XlsxCell {
 
   StoredResult stored;
   Kind kind = Kind::kConstant;
-  bool has_own_text = false;  // Which is then in `text`, rather than in a pool.
+  bool has_own_text = false;  // Whether its value is in `text`, rather than in the shared strings.
   int32_t shared_index = 0;
   const Precision* precision = nullptr;
   std::string text, formula;
-  Rect spread;
+  Rect array_range;
 };
 
 // Reads a sheet's XML from `start` up to `end`, each of which is the start of a numbered row or an
 // end of the XML.
-absl::Status ScanXlsxCells(const SheetDraft& sheet, const XlsxSettings& settings,
+absl::Status ScanXlsxCells(const RawSheet& sheet, const XlsxSettings& settings,
                            std::string_view xml, size_t start, size_t end,
                            absl::FunctionRef<absl::Status(XlsxCell&)> take);
 absl::StatusOr<std::vector<std::string>> ReadSharedStrings(std::string_view part,
                                                            std::string_view xml);
 
-// As WorkbookDraft::write_cell.
+// Serves as RawWorkbook::write_cell.
 void WriteXlsxCell(std::string_view part, const StoredResult& cell, double value,
                    const TextPool& texts, std::string& out);
 

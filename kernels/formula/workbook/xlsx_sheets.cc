@@ -1,4 +1,5 @@
-// Sheets are cut into stretches of rows, which threads scan side by side and then add in order.
+// Each sheet's XML is cut into chunks of whole rows. Threads parse the chunks in parallel, and
+// their cells are added to the sheet in order.
 
 #include "kernels/formula/workbook/xlsx_sheets.h"
 
@@ -13,41 +14,42 @@ namespace {
 
 using enum XlsxCell::Kind;
 
-constexpr size_t kStretchBytes = 1 << 18;
-constexpr size_t kMaxBatchCells = 1 << 17;
+constexpr size_t kChunkBytes = 1 << 18;
+constexpr size_t kMaxBufferedCells = 1 << 17;
 constexpr std::string_view kNumberedRow = "<row r=\"";
 
 class CellAdder {
  public:
-  explicit CellAdder(SheetDraft& sheet) : sheet_(sheet) {}
+  explicit CellAdder(RawSheet& sheet) : sheet_(sheet) {}
 
   absl::Status operator()(XlsxCell& cell) {
     StoredResult& stored = cell.stored;
     if (cell.has_own_text) stored.value = sheet_.texts->Add(cell.text);
     const Rect own{0, stored.column, stored.column, stored.row, stored.row};
     if (cell.kind == kConstant) return sheet_.AddConstants(own, stored.value);
-    if (cell.kind == kDataTable || cell.spread != own)
-      return sheet_.Omit(cell.spread, kSpreadsOverCells);
+    if (cell.kind == kDataTable || cell.array_range != own)
+      return sheet_.Omit(cell.array_range, kMultiCellArray);
     if (cell.formula.empty()) {
       const auto master = cell.kind == kShared ? shared_.find(cell.shared_index) : shared_.end();
       return master != shared_.end() ? sheet_.AddCopy(stored, master->second, cell.precision)
                                      : sheet_.Omit(own, "its formula is missing from the file");
     }
-    ASSIGN_OR_RETURN(const size_t spelling,
+    ASSIGN_OR_RETURN(const size_t formula_text,
                      sheet_.AddFormula(stored, cell.formula, cell.kind == kArray, cell.precision));
-    if (cell.kind == kShared) shared_[cell.shared_index] = spelling;
+    if (cell.kind == kShared) shared_[cell.shared_index] = formula_text;
     return absl::OkStatus();
   }
 
  private:
-  SheetDraft& sheet_;
-  absl::flat_hash_map<int32_t, size_t> shared_;  // Spellings, by the file's index.
+  RawSheet& sheet_;
+  // Maps the file's index of a shared formula to that in RawSheet::formula_texts.
+  absl::flat_hash_map<int32_t, size_t> shared_;
 };
 
-// Keeps its cells' memory from one stretch to the next.
-struct Batch {
+// The cells of one chunk. It is reused for other chunks, which saves allocations.
+struct CellBuffer {
   absl::Status operator()(XlsxCell& cell) {
-    if (count == kMaxBatchCells) return absl::CancelledError();
+    if (count == kMaxBufferedCells) return absl::CancelledError();
     if (count == cells.size()) cells.emplace_back();
     cells[count++] = cell;
     return absl::OkStatus();
@@ -60,42 +62,42 @@ struct Batch {
 
   std::vector<XlsxCell> cells;
   size_t count = 0;
-  size_t end = 0;  // Of its stretch.
-  bool is_sound = false;
+  size_t end = 0;  // Where its chunk ends.
+  bool is_valid = false;
 };
 
-class CutSheet {
+class ChunkedSheet {
  public:
-  CutSheet(SheetDraft& sheet, const XlsxSettings& settings, std::string_view xml)
+  ChunkedSheet(RawSheet& sheet, const XlsxSettings& settings, std::string_view xml)
       : sheet_(sheet), settings_(settings), xml_(xml) {}
 
-  // Of the stretch that begins at `start`.
+  // Where the chunk that begins at `start` ends.
   size_t EndOf(size_t start) const {
-    return std::min(xml_.size(), xml_.find(kNumberedRow, start + kStretchBytes));
+    return std::min(xml_.size(), xml_.find(kNumberedRow, start + kChunkBytes));
   }
   size_t size() const { return xml_.size(); }
 
   void Read(size_t start, size_t end) {
-    std::unique_ptr<Batch> batch = TakeSpare();
-    batch->end = end;
-    batch->is_sound = Scan(start, end, *batch).ok();
+    std::unique_ptr<CellBuffer> buffer = TakeFreeBuffer();
+    buffer->end = end;
+    buffer->is_valid = Scan(start, end, *buffer).ok();
     const absl::MutexLock lock(mutex_);
-    waiting_[start] = std::move(batch);
+    waiting_[start] = std::move(buffer);
     while (auto next = waiting_.extract(added_)) {
-      Batch& ready = *spares_.emplace_back(std::move(next.mapped()));
-      has_failed_ = has_failed_ || !ready.is_sound ||
+      CellBuffer& ready = *free_buffers_.emplace_back(std::move(next.mapped()));
+      has_failed_ = has_failed_ || !ready.is_valid ||
                     !CatchExceptions([&] { return ready.AddWith(add_); }).ok();
       added_ = ready.end;
     }
-    if (added_ == xml_.size()) spares_.clear();
+    if (added_ == xml_.size()) free_buffers_.clear();
   }
 
-  // There may have been nowhere to cut, or a cut within a comment. And an error's place is only
-  // right in the whole.
+  // Parses the sheet again in one piece if any chunk failed. A chunk may have been too large or cut
+  // inside a comment, and an error's line number is right only for the whole part.
   absl::Status ReadWholeIfFailed() {
     const absl::MutexLock lock(mutex_);
     if (!has_failed_) return absl::OkStatus();
-    SheetDraft fresh;
+    RawSheet fresh;
     fresh.name = sheet_.name;
     fresh.part = sheet_.part;
     sheet_ = std::move(fresh);
@@ -104,13 +106,13 @@ class CutSheet {
   }
 
  private:
-  std::unique_ptr<Batch> TakeSpare() {
+  std::unique_ptr<CellBuffer> TakeFreeBuffer() {
     const absl::MutexLock lock(mutex_);
-    if (spares_.empty()) return std::make_unique<Batch>();
-    std::unique_ptr<Batch> batch = std::move(spares_.back());
-    spares_.pop_back();
-    batch->count = 0;
-    return batch;
+    if (free_buffers_.empty()) return std::make_unique<CellBuffer>();
+    std::unique_ptr<CellBuffer> buffer = std::move(free_buffers_.back());
+    free_buffers_.pop_back();
+    buffer->count = 0;
+    return buffer;
   }
 
   absl::Status Scan(size_t start, size_t end, auto& take) const {
@@ -120,40 +122,40 @@ class CutSheet {
     });
   }
 
-  SheetDraft& sheet_;
+  RawSheet& sheet_;
   const XlsxSettings& settings_;
   const std::string_view xml_;
   absl::Mutex mutex_;
   CellAdder add_ ABSL_GUARDED_BY(mutex_){sheet_};
-  std::map<size_t, std::unique_ptr<Batch>> waiting_ ABSL_GUARDED_BY(mutex_);  // By start.
-  std::vector<std::unique_ptr<Batch>> spares_ ABSL_GUARDED_BY(mutex_);
+  // Parsed chunks that wait for earlier ones, by where they start.
+  std::map<size_t, std::unique_ptr<CellBuffer>> waiting_ ABSL_GUARDED_BY(mutex_);
+  std::vector<std::unique_ptr<CellBuffer>> free_buffers_ ABSL_GUARDED_BY(mutex_);
   size_t added_ ABSL_GUARDED_BY(mutex_) = 0;
   bool has_failed_ ABSL_GUARDED_BY(mutex_) = false;
 };
 
 }  // namespace
 
-absl::Status ReadXlsxSheets(WorkbookDraft& draft, const XlsxSettings& settings,
-                            ThreadPool& threads) {
-  struct Stretch {
-    CutSheet* sheet;
+absl::Status ReadXlsxSheets(RawWorkbook& raw, const XlsxSettings& settings, ThreadPool& threads) {
+  struct Chunk {
+    ChunkedSheet* sheet;
     size_t start, end;
   };
-  std::deque<CutSheet> sheets;
-  std::vector<Stretch> stretches;
-  for (SheetDraft& sheet : draft.sheets) {
+  std::deque<ChunkedSheet> sheets;
+  std::vector<Chunk> chunks;
+  for (RawSheet& sheet : raw.sheets) {
     if (sheet.part.empty()) continue;
-    CutSheet& cut = sheets.emplace_back(sheet, settings, TextOf(draft.parts.at(sheet.part)));
+    ChunkedSheet& chunked = sheets.emplace_back(sheet, settings, TextOf(raw.parts.at(sheet.part)));
     size_t start = 0;
     do {
-      start = stretches.emplace_back(&cut, start, cut.EndOf(start)).end;
-    } while (start < cut.size());
+      start = chunks.emplace_back(&chunked, start, chunked.EndOf(start)).end;
+    } while (start < chunked.size());
   }
-  RETURN_IF_ERROR(TryInParallel(threads, stretches.size(), [&](size_t index) {
-    stretches[index].sheet->Read(stretches[index].start, stretches[index].end);
+  RETURN_IF_ERROR(TryInParallel(threads, chunks.size(), [&](size_t index) {
+    chunks[index].sheet->Read(chunks[index].start, chunks[index].end);
     return absl::OkStatus();
   }));
-  for (CutSheet& sheet : sheets) RETURN_IF_ERROR(sheet.ReadWholeIfFailed());
+  for (ChunkedSheet& sheet : sheets) RETURN_IF_ERROR(sheet.ReadWholeIfFailed());
   return absl::OkStatus();
 }
 

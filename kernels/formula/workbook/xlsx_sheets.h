@@ -1,12 +1,12 @@
 #pragma once
 
-#include "kernels/formula/workbook/format.h"
+// Reads the cells of every sheet of an .xlsx file, with several threads even for one long sheet.
+
+#include "kernels/formula/workbook/raw_workbook.h"
 #include "kernels/formula/workbook/xlsx_cells.h"
 
 namespace quern::formula {
 
-// Fills each sheet's draft from its part, with the threads sharing even one long sheet.
-absl::Status ReadXlsxSheets(WorkbookDraft& draft, const XlsxSettings& settings,
-                            ThreadPool& threads);
+absl::Status ReadXlsxSheets(RawWorkbook& raw, const XlsxSettings& settings, ThreadPool& threads);
 
 }  // namespace quern::formula

@@ -1,15 +1,17 @@
 #pragma once
 
+// Reads how the cell styles of an .xlsx file round numbers, for "precision as displayed".
+
 #include <string_view>
 #include <vector>
 
-#include "kernels/formula/workbook/format.h"
+#include "kernels/formula/workbook/raw_workbook.h"
 
 namespace quern::formula {
 
-// How each cell style of an .xlsx file's styles part rounds numbers. The draft keeps them.
+// Returns a precision for each style, or null if it rounds nothing. `raw` owns them.
 absl::StatusOr<std::vector<const Precision*>> ReadXlsxPrecisions(std::string_view part,
                                                                  std::string_view xml,
-                                                                 WorkbookDraft& draft);
+                                                                 RawWorkbook& raw);
 
 }  // namespace quern::formula

@@ -41,7 +41,7 @@ size_t XmlReader::tag_end() const {
   return tag_start() + XML_GetCurrentByteCount(static_cast<XML_Parser>(parser_));
 }
 
-// No exception may pass through expat.
+// Runs a handler and keeps its failure, since no exception may pass through expat.
 void XmlReader::Guard(const auto& event) {
   if (!status_.ok()) return;
   try {
@@ -88,7 +88,7 @@ absl::Status XmlReader::Read(std::string_view part, std::string_view xml) {
             [] { return InvalidInput("workbook", "its XML may not have a DOCTYPE"); });
       });
 
-  // expat copies each block, and counts the lines of all but the last.
+  // Parse in blocks, since expat copies all that it is given.
   constexpr size_t kBlockBytes = 1 << 20;
   for (size_t start = 0;; start += kBlockBytes) {
     const std::string_view block = xml.substr(start, kBlockBytes);

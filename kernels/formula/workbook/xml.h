@@ -1,5 +1,7 @@
 #pragma once
 
+// A streaming XML reader over expat, and helpers for editing XML in place.
+
 #include <cstddef>
 #include <cstdint>
 #include <initializer_list>
@@ -14,15 +16,15 @@ namespace quern::formula {
 
 inline constexpr int kMaxXmlDepth = 256;
 
-// Names of elements and attributes come without their prefixes.
+// The attributes of an element.
 class XmlAttributes {
  public:
   explicit XmlAttributes(const char** pairs) : pairs_(pairs) {}
 
-  // A name with a prefix matches only that prefix.
+  // A name without a prefix matches under any prefix. One with a prefix matches only that.
   std::optional<std::string_view> Find(std::string_view name) const;
   std::string_view operator[](std::string_view name) const { return Find(name).value_or(""); }
-  // Of a boolean, which may be spelt as a word or as a digit.
+  // A boolean may be written as a word or as a digit.
   bool IsTrue(std::string_view name) const { return Find(name) == "true" || Find(name) == "1"; }
   bool IsFalse(std::string_view name) const { return Find(name) == "false" || Find(name) == "0"; }
 
@@ -30,7 +32,7 @@ class XmlAttributes {
   const char** pairs_;
 };
 
-// Takes the events of one streaming pass over a part.
+// A base class for one pass over a part. Open and Close get each element's name without its prefix.
 class XmlReader {
  public:
   virtual ~XmlReader() = default;
@@ -42,9 +44,9 @@ class XmlReader {
   virtual absl::Status Open(std::string_view name, XmlAttributes attributes) = 0;
   virtual absl::Status Close(std::string_view /*name*/) { return absl::OkStatus(); }
 
-  // Of the element that is being opened or closed; the root has 1.
+  // The depth of the element that is being opened or closed. The root's is 1.
   int depth() const { return depth_; }
-  // Where its tag lies. Closing an empty element takes no bytes.
+  // The byte offsets of its tag. An empty element's closing tag has no bytes.
   size_t tag_start() const;
   size_t tag_end() const;
 
@@ -59,20 +61,20 @@ class XmlReader {
   absl::Status status_;
 };
 
-// Appends a well-formed start tag without its end, and without some attributes.
+// Appends a well-formed start tag without its closing > or />, and without the named attributes.
 void AppendTagWithout(std::string_view tag, std::initializer_list<std::string_view> attributes,
                       std::string& out);
 
 // Such as "x:" for "<x:c r='A1'>".
 std::string_view PrefixOf(std::string_view tag);
 
-// The character that UTF-8 text starts with, and its bytes. A stray byte is U+FFFD.
+// The first character of UTF-8 text, and its length in bytes. A stray byte is U+FFFD.
 std::pair<uint32_t, size_t> FirstCharacter(std::string_view text);
 
-// XML cannot hold the others, not even as references.
+// Whether XML can hold a character. Some are not allowed even as character references.
 bool IsXmlCharacter(uint32_t character);
 
-// Safe both as content and between quotes. Drops the characters that XML cannot hold.
+// Escapes text for use as content or between quotes. It drops the characters that XML cannot hold.
 void AppendEscaped(std::string_view text, std::string& out);
 
 }  // namespace quern::formula

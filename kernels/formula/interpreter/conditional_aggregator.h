@@ -1,0 +1,46 @@
+#pragma once
+
+// Evaluates SUMIFS and its family for the interpreter. Criteria of equality select a bucket of a
+// RowIndex, and bounds on one column select a run within it. Only the remaining criteria are tested
+// row by row.
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/container/node_hash_map.h"
+#include "kernels/formula/interpreter/criterion.h"
+#include "kernels/formula/interpreter/grid_reader.h"
+#include "kernels/formula/interpreter/lazy_aggregate_tree.h"
+#include "kernels/formula/interpreter/row_index.h"
+
+namespace quern::formula {
+
+class ConditionalAggregator {
+ public:
+  explicit ConditionalAggregator(GridReader& reader) : reader_(reader) {}
+
+  // The arguments are the values, then each range followed by its criterion.
+  double Aggregate(const Function& function, std::span<const Operand> arguments);
+
+ private:
+  struct Query;
+
+  struct CacheEntry {
+    IndexPolicy policy;
+    std::optional<RowIndex> index;
+    LazyAggregateTree tree;  // Aggregates the values in the order of the index's rows.
+    bool has_several_errors = false;
+  };
+
+  Accumulator OverColumn(Query& query);
+  CacheEntry* IndexFor(const Query& query);
+
+  GridReader& reader_;
+  absl::node_hash_map<std::vector<int64_t>, CacheEntry> indexes_;
+  // Caches the results of queries that had to test many rows.
+  absl::flat_hash_map<std::vector<u64>, Accumulator> results_;
+};
+
+}  // namespace quern::formula

@@ -1,0 +1,95 @@
+#pragma once
+
+// Reads cells from the grid for the interpreter, and notices those that have no value yet.
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "absl/container/inlined_vector.h"
+#include "absl/status/status.h"
+#include "kernels/formula/grid/grid.h"
+#include "kernels/formula/interpreter/operand.h"
+
+namespace quern::formula {
+
+// Gives uniform access to the elements of a value, a reference or an array.
+class Elements {
+ public:
+  double at(int64_t row, int64_t column) const {
+    if (const Matrix* matrix = operand_.matrix()) return matrix->at(row, column);
+    if (operand_.value()) return *operand_.value();
+    return column < std::ssize(views_) ? cell_at(views_[column], operand_.rect()->top + row)
+                                       : blank();
+  }
+
+  // As at(), but a single row or column repeats without end, and anything else out of range is
+  // #N/A.
+  double Broadcast(int64_t row, int64_t column) const {
+    if (height_ == 1) row = 0;
+    if (width_ == 1) column = 0;
+    return row < height_ && column < width_ ? at(row, column) : error(ERROR_NA);
+  }
+
+  // Every row after this many is a copy of the last of them.
+  int64_t distinct_rows() const { return distinct_rows_; }
+
+  // The elements row by row, without any last rows that hold neither numbers nor text.
+  std::vector<double> Flatten() const;
+
+ private:
+  friend class GridReader;
+
+  Operand operand_;
+  int64_t height_ = 1, width_ = 1, distinct_rows_ = 1;
+  absl::InlinedVector<ColumnView, 2> views_;
+};
+
+// Reading a pending or omitted cell interrupts the formula: the reader records a MissingInput, and
+// the formula's result must be discarded.
+class GridReader {
+ public:
+  struct MissingInput {
+    Rect rect;
+    bool is_omitted = false;  // Otherwise it is pending.
+  };
+
+  explicit GridReader(Grid& grid) : grid_(grid) {}
+
+  Grid& grid() { return grid_; }
+  Texts texts() { return grid_.texts.get(); }
+  const absl::Status& status() const { return status_; }
+
+  bool is_interrupted() const { return missing_.has_value(); }
+  std::optional<MissingInput> TakeMissingInput() { return std::exchange(missing_, std::nullopt); }
+
+  // Returns whether every cell has its final value, and interrupts the formula if not.
+  bool Require(const Rect& rect);
+  bool Require(const Operand& operand) {
+    return operand.rect() == nullptr || Require(*operand.rect());
+  }
+
+  // Call Require first for the cells that will be read through the view.
+  ColumnView View(GridColumn& column);
+  ColumnView View(ColumnId id) { return View(grid_.ColumnAt(id)); }
+
+  // These call Require themselves.
+  double FirstValue(const Operand& operand);
+  Elements ElementsOf(const Operand& operand);
+
+  // Extends a range of one column, which has passed Require, up and down to the nearest pending
+  // cells.
+  Rect ComputedRowsAround(const Rect& column);
+
+ private:
+  bool Require(const GridColumn& column, const Rect& rect);
+
+  Grid& grid_;
+  std::optional<MissingInput> missing_;
+  absl::Status status_;
+};
+
+// Ranges up to this long are quicker to scan than to look up in any index.
+inline constexpr int64_t kShortRange = 32;
+
+}  // namespace quern::formula

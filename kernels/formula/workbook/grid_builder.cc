@@ -1,0 +1,199 @@
+#include "kernels/formula/workbook/grid_builder.h"
+
+#include <algorithm>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
+#include "base/errors.h"
+#include "base/work_context.h"
+#include "kernels/formula/language/parser.h"
+
+namespace quern::formula {
+namespace {
+
+// The first release computed some workbooks wrongly, so its checkpoints of them must not be
+// resumed. Adding this text to the pool makes Grid::Restore reject them, and the job starts again.
+constexpr std::string_view kCheckpointMark = "(with an epoch, a precision or a span of sheets)";
+
+class TextTranslator {
+ public:
+  TextTranslator(std::span<const double> shared, const RawSheet& sheet, TextPool& pool)
+      : shared_(shared), sheet_(sheet) {
+    for (u32 id = 0; id < sheet.texts->size(); ++id)
+      own_.push_back(pool.Add(sheet.texts->text(id)));
+  }
+
+  absl::Status Translate(double& cell) const {
+    YieldAfter();
+    if (!is_text(cell)) return absl::OkStatus();
+    const u32 id = payload_of(cell) & ~RawSheet::kSharedText;
+    const std::span<const double> cells = id == payload_of(cell) ? own_ : shared_;
+    if (id >= cells.size())
+      return InvalidInput(
+          "workbook", absl::StrCat("the sheet ", Quote(sheet_.name), " uses the shared string ", id,
+                                   ", which is missing"));
+    cell = cells[id];
+    return absl::OkStatus();
+  }
+
+ private:
+  std::span<const double> shared_;
+  const RawSheet& sheet_;
+  std::vector<double> own_;
+};
+
+absl::StatusOr<GridColumn> LayOut(const RawSheet::RawColumn& raw) {
+  std::span<const RawSheet::Constants> constants = raw.constants;
+  const bool has_header =
+      !constants.empty() && constants[0].bottom == raw.top && is_text(constants[0].value);
+  if (has_header) constants = constants.subspan(1);
+  const int64_t start = raw.top + has_header, length = raw.top == 0 ? 0 : raw.bottom + 1 - start;
+
+  int64_t numbers = 0;
+  bool has_text = false;
+  for (const RawSheet::Run& run : raw.runs) numbers += run.bottom - run.top + 1;
+  std::shared_ptr<const ResidentData> data;
+  if (!constants.empty()) {
+    ASSIGN_OR_RETURN(HostBuffer buffer, HostBuffer::Allocate(length * sizeof(double)));
+    const std::span<double> cells = buffer.As<double>();
+    std::ranges::fill(cells, blank());
+    for (const auto& [top, bottom, value] : constants) {
+      std::ranges::fill(cells.subspan(top - start, bottom - top + 1), value);
+      if (is_number(value)) numbers += bottom - top + 1;
+      has_text |= is_text(value);
+    }
+    data = std::make_shared<const ResidentData>(std::move(buffer));
+  }
+  GridColumn column(start, length, std::move(data));
+  if (has_header) column.header = raw.constants[0].value;
+  column.content = has_text                          ? Content::kAny
+                   : numbers == length               ? Content::kNumbers
+                   : length - numbers <= length / 64 ? Content::kMostlyNumbers
+                                                     : Content::kAnyButText;
+  return column;
+}
+
+// The parser's message without its position, which may not match the text that a spreadsheet shows.
+std::string ReasonFor(const absl::Status& refusal) {
+  const std::string_view message = refusal.message();
+  const size_t place = message.find("column "), end = message.find(": ", place);
+  return std::string(end == std::string_view::npos ? message : message.substr(end + 2));
+}
+
+// Whether the file stores this value for each cell of a run.
+bool StoresOnly(const Value& value, const RawSheet& sheet, int column, const RawSheet::Run& run,
+                const TextPool& texts) {
+  using Position = std::pair<int64_t, int>;
+  const auto position = [](const StoredResult& cell) { return Position(cell.row, cell.column); };
+  for (int64_t row = run.top; row <= run.bottom; ++row) {
+    const Position wanted(row, column);
+    const auto cell = std::ranges::lower_bound(sheet.results, wanted, {}, position);
+    if (cell == sheet.results.end() || position(*cell) != wanted ||
+        Value::From(cell->value, texts) != value) {
+      return false;
+    }
+  }
+  return true;
+}
+
+// If the file has results for a formula, then its author's spreadsheet knew every name in it,
+// perhaps from an add-in. So an undefined name is read as #NAME? only where that changes no stored
+// result.
+absl::StatusOr<Formula> ParseRun(const RawWorkbook& raw, ColumnId id, const RawSheet::Run& run,
+                                 const TextPool& texts) {
+  const RawSheet& sheet = raw.sheets[id.sheet];
+  const FormulaText& formula_text = sheet.formula_texts[run.formula_text];
+  const auto parse = [&](bool takes_undefined_names) {
+    return ParseFormula(
+        absl::StripPrefix(formula_text.text, "="), raw.names,
+        {id, run.top, formula_text.column, formula_text.row,
+         formula_text.is_array ? Origin::Arrays::kEverywhere : Origin::Arrays::kWhereNeeded,
+         takes_undefined_names, run.precision});
+  };
+  absl::StatusOr<Formula> formula = parse(!run.holds_results);
+  if (formula.ok() || !run.holds_results) return formula;
+  absl::StatusOr<Formula> with_errors = parse(true);
+  if (with_errors.ok() && with_errors->nodes.back().kind == Node::Kind::kLiteral &&
+      StoresOnly(with_errors->nodes.back().literal, sheet, id.column, run, texts)) {
+    return with_errors;
+  }
+  return formula;
+}
+
+absl::Status AddGroups(const RawWorkbook& raw, ThreadPool& threads, Reserve reserve, Grid& grid) {
+  constexpr size_t kBatch =
+      1024;  // Defined names can make formulas large, so memory is reserved after each batch.
+  constexpr double kBytesPerNode = 3 * sizeof(Node);
+  std::vector<std::pair<ColumnId, RawSheet::Run>> runs;
+  for (const auto& [id, column] : grid.columns) {
+    for (const RawSheet::Run& run : raw.sheets[id.sheet].columns[id.column].runs)
+      runs.emplace_back(id, run);
+  }
+  for (size_t first = 0; first < runs.size(); first += kBatch) {
+    std::vector<absl::StatusOr<Formula>> formulas(std::min(kBatch, runs.size() - first));
+    RETURN_IF_ERROR(TryInParallel(threads, formulas.size(), [&](size_t i) {
+      const auto& [id, run] = runs[first + i];
+      formulas[i] = ParseRun(raw, id, run, *grid.texts);
+      return absl::OkStatus();
+    }));
+    double nodes = 0;
+    for (size_t i = 0; i < formulas.size(); ++i) {
+      const auto& [id, run] = runs[first + i];
+      if (formulas[i].ok()) {
+        nodes += static_cast<double>(formulas[i]->nodes.size());
+        grid.AddGroup({*std::move(formulas[i]), run.bottom});
+      } else {
+        grid.Omit({id, run.top, run.bottom, ReasonFor(formulas[i].status())});
+      }
+    }
+    RETURN_IF_ERROR(reserve(nodes * kBytesPerNode));
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::StatusOr<Grid> BuildGrid(RawWorkbook& raw, ThreadPool& threads, Reserve reserve) {
+  if (raw.sheets.empty()) return InvalidInput("workbook", "it has no sheets");
+  Grid grid{.texts = std::make_shared<TextPool>(raw.names.epoch)};
+  int64_t cells = 0;
+  for (const RawSheet& sheet : raw.sheets) {
+    raw.names.sheets.emplace(FoldCase(sheet.name), grid.sheet_names.size());
+    grid.sheet_names.push_back(sheet.name);
+    for (const RawSheet::RawColumn& column : sheet.columns) cells += column.bottom - column.top + 1;
+  }
+  if (cells > kMaxWorkbookCells) return TooManyCells();
+  RETURN_IF_ERROR(reserve(static_cast<double>(cells) * sizeof(double)));
+
+  std::vector<double> shared;
+  for (const std::string& text : std::exchange(raw.shared_texts, {}))
+    shared.push_back(grid.texts->Add(text));
+  for (int index = 0; index < std::ssize(raw.sheets); ++index) {
+    RawSheet& sheet = raw.sheets[index];
+    const TextTranslator texts(shared, sheet, *grid.texts);
+    for (StoredResult& result : sheet.results) RETURN_IF_ERROR(texts.Translate(result.value));
+    for (int column = 0; column < std::ssize(sheet.columns); ++column) {
+      if (sheet.columns[column].top == 0) continue;
+      for (RawSheet::Constants& constants : sheet.columns[column].constants)
+        RETURN_IF_ERROR(texts.Translate(constants.value));
+      ASSIGN_OR_RETURN((grid.columns[{index, column}]), LayOut(sheet.columns[column]));
+      sheet.columns[column].constants = {};
+    }
+  }
+  RETURN_IF_ERROR(AddGroups(raw, threads, reserve, grid));
+  if (raw.names.epoch != 0 || !raw.precisions.empty() ||
+      std::ranges::any_of(grid.groups, [](const Group& each) { return each.formula.spans_sheets; }))
+    grid.texts->Add(kCheckpointMark);
+
+  for (int index = 0; index < std::ssize(raw.sheets); ++index) {
+    for (const auto& [rect, reason] : raw.sheets[index].omissions) {
+      for (int column = rect.left; column <= rect.right; ++column) {
+        grid.columns.try_emplace({index, column});
+        grid.Omit({{index, column}, rect.top, rect.bottom, std::string(reason)});
+      }
+    }
+  }
+  return grid;
+}
+
+}  // namespace quern::formula
