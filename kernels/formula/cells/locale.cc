@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <span>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_cat.h"
@@ -31,8 +32,9 @@ MonthNames LoadMonthNames() {
     if (U_FAILURE(status)) continue;
     for (const Symbols::DtWidthType width : {Symbols::WIDE, Symbols::ABBREVIATED}) {
       int32_t count = 0;
-      const icu::UnicodeString* months = symbols.getMonths(count, Symbols::FORMAT, width);
-      for (int32_t i = 0; i < std::min<int32_t>(count, kEnglish.size()); ++i) {
+      const icu::UnicodeString* first = symbols.getMonths(count, Symbols::FORMAT, width);
+      const std::span months(first, count);
+      for (size_t i = 0; i < std::min(months.size(), kEnglish.size()); ++i) {
         const std::string name = Folded(months[i]);
         names.emplace(absl::StripSuffix(name, "."), kEnglish[i]);
       }

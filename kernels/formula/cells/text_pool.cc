@@ -58,6 +58,20 @@ double NumberIn(std::string_view text, int epoch, const Locale& locale) {
   return days < 0 ? error(ERROR_VALUE) : days;
 }
 
+// A quick test that rules out most names and codes. Locales differ only over dates, which have
+// several runs of digits, and over numbers with a point or a comma.
+bool MayDependOnLocale(std::string_view text) {
+  int runs = 0;
+  bool follows_digit = false, has_mark = false;
+  for (const char c : text) {
+    const bool is_digit = absl::ascii_isdigit(c);
+    if (is_digit && !follows_digit) ++runs;
+    follows_digit = is_digit;
+    has_mark |= c == '.' || c == ',';
+  }
+  return runs > 1 || (runs == 1 && has_mark);
+}
+
 }  // namespace
 
 std::string LoadText(ArchiveReader& archive) {
@@ -114,6 +128,7 @@ bool TextPool::ReadsDifferentlyIn(const Locale& other) const {
   for (u32 id = 0; id < size(); ++id) {
     YieldAfter();
     const std::string_view text = texts_[id];
+    if (!MayDependOnLocale(text)) continue;
     if (bits_of(NumberIn(text, epoch_, other)) != bits_of(NumberIn(text, epoch_, locale_)))
       return true;
   }
