@@ -62,20 +62,21 @@ void Engine::AddWork(const Formula& formula, double rows, Demand& demand) const 
   double row_cost = 1;
   for (const Node& node : formula.nodes) {
     if (!node.varies) continue;
-    if (node.Is(Role::kText) || node.Is(Role::kJoin) || node.shape == Shape::kArray) {
-      demand.copied_bytes += 2 * column_bytes;  // The host does it, whatever the device.
+    if (node.Calls(&Function::needs_characters) || node.shape == Shape::kArray) {
+      // The host computes text and arrays, whatever the device.
+      demand.copied_bytes += 2 * column_bytes;
       return;
     }
-    row_cost += node.function == nullptr     ? 1
-                : node.function->is_scalar() ? node.function->cost
-                                             : kRangeCost;
+    row_cost += node.function == nullptr   ? 1
+                : node.function->is_scalar ? node.function->cost
+                                           : kRangeCost;
   }
   demand.double_operations += (is_gpu ? 2 : 6) * rows * row_cost;
 }
 
 Demand Engine::Estimate(const Table& table, std::span<const Formula> formulas) const {
   const auto rows = static_cast<double>(table.rows());
-  // Pyramids and windows take up to about as much as one more column.
+  // Aggregate trees and windows take about as much as one more column, at most.
   Demand demand{.width = 1, .device_bytes = rows * sizeof(double)};
   for (const Formula& formula : formulas) AddWork(formula, rows, demand);
   for (const int index : InputColumns(table, formulas))

@@ -13,12 +13,8 @@ namespace {
 
 constexpr std::array<std::string_view, 7> kErrorNames = {"#NULL!", "#DIV/0!", "#VALUE!", "#REF!",
                                                          "#NAME?", "#NUM!",   "#N/A"};
-}  // namespace
 
-std::string Spell(const TextPool& texts, double cell) {
-  if (is_text(cell)) return std::string(texts.text(content_of(cell)));
-  if (is_blank(cell)) return "";
-  if (is_logical(cell)) return content_of(cell) != 0 ? "TRUE" : "FALSE";
+std::string NumberToText(double cell) {
   if (std::abs(cell) < 1e15 && cell == std::floor(cell)) {
     return std::to_string(static_cast<int64_t>(cell));
   }
@@ -30,7 +26,18 @@ std::string Spell(const TextPool& texts, double cell) {
                              .ptr};
 }
 
-std::string_view ErrorName(double cell) { return kErrorNames[content_of(cell)]; }
+}  // namespace
+
+std::string ToText(const TextPool& texts, double cell) {
+  if (is_text(cell)) return std::string(texts.text(payload_of(cell)));
+  if (is_blank(cell)) return "";
+  if (is_logical(cell)) return payload_of(cell) != 0 ? "TRUE" : "FALSE";
+  std::string text = NumberToText(cell);
+  if (texts.locale().decimal_mark == DecimalMark::kComma) std::ranges::replace(text, '.', ',');
+  return text;
+}
+
+std::string_view ErrorName(double cell) { return kErrorNames[payload_of(cell)]; }
 
 std::optional<double> ErrorNamedAt(std::string_view text) {
   for (u32 kind = 0; kind < kErrorNames.size(); ++kind) {

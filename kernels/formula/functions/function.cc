@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "absl/container/flat_hash_map.h"
-#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
@@ -16,9 +15,9 @@ Parameter ReadParameter(std::string_view text) {
   using enum Parameter::Kind;
   Parameter parameter;
   if (const size_t equals = text.find('='); equals != std::string_view::npos) {
-    parameter.fallback = text.substr(equals + 1);
+    parameter.default_formula = text.substr(equals + 1);
     text = text.substr(0, equals);
-    parameter.fills_empty = absl::ConsumeSuffix(&text, ":");
+    parameter.defaults_if_empty = absl::ConsumeSuffix(&text, ":");
   }
   parameter.repeats = absl::ConsumeSuffix(&text, "...");
   for (const auto& [mark, kind] :
@@ -36,7 +35,8 @@ size_t RepeatingCount(const Function& function) {
 
 }  // namespace
 
-Function::Function(std::string_view usage, Role role) : role(role) {
+Function::Function(std::string_view usage, Role role)
+    : FunctionProperties(PropertiesOf(role)), role(role) {
   const size_t open = usage.find('(');
   names = absl::StrSplit(usage.substr(0, open), '|');
   for (const std::string_view text :
@@ -45,16 +45,19 @@ Function::Function(std::string_view usage, Role role) : role(role) {
   }
 }
 
-bool Function::is_public() const { return absl::ascii_isupper(name().front()); }
-
 const Parameter& Function::ParameterFor(size_t argument) const {
   if (argument < parameters.size()) return parameters[argument];
   const size_t repeating = std::max<size_t>(1, RepeatingCount(*this));
   return parameters[parameters.size() - repeating + (argument - parameters.size()) % repeating];
 }
 
+bool Function::TakesValue(size_t argument) const {
+  const size_t added = repeats_first_range ? 1 : 0;
+  return argument >= added && !ParameterFor(argument - added).takes_range();
+}
+
 bool Function::Takes(size_t arguments) const {
-  if (arguments < parameters.size()) return parameters[arguments].fallback.has_value();
+  if (arguments < parameters.size()) return parameters[arguments].default_formula.has_value();
   const size_t extra = arguments - parameters.size(), repeating = RepeatingCount(*this);
   return repeating == 0 ? extra == 0 : extra % repeating == 0;
 }
@@ -62,8 +65,8 @@ bool Function::Takes(size_t arguments) const {
 std::string Function::Signature() const {
   const std::string list =
       absl::StrJoin(parameters, ", ", [](std::string* out, const Parameter& parameter) {
-        absl::StrAppend(out, parameter.fallback ? "[" : "", parameter.name,
-                        parameter.fallback ? "]" : "");
+        absl::StrAppend(out, parameter.default_formula ? "[" : "", parameter.name,
+                        parameter.default_formula ? "]" : "");
       });
   return absl::StrCat(name(), "(", list, RepeatingCount(*this) > 0 ? ", ...)" : ")");
 }

@@ -1,5 +1,7 @@
 #pragma once
 
+// A parsed formula: a graph of literals, references and calls.
+
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -10,13 +12,23 @@
 
 namespace quern::formula {
 
-// What a node may give. Each includes the ones before it.
+// The most that a node may give. One that may give a range may also give a cell or a value.
 enum class Shape : uint8_t {
   kValue,
   kCell,   // A reference to one cell.
-  kRange,  // A reference to any number.
+  kRange,  // A reference to any number of cells.
   kArray,  // Values in rows and columns.
 };
+
+inline bool MayBeSeveral(Shape shape) { return shape == Shape::kRange || shape == Shape::kArray; }
+
+// The shape of a node that may give either.
+inline Shape Union(Shape a, Shape b) {
+  for (const Shape widest : {Shape::kArray, Shape::kRange, Shape::kCell}) {
+    if (a == widest || b == widest) return widest;
+  }
+  return Shape::kValue;
+}
 
 struct Node {
   enum class Kind : uint8_t {
@@ -27,16 +39,19 @@ struct Node {
     kCall,
   };
 
-  bool Is(Role role) const { return function != nullptr && function->role == role; }
+  // Whether it is a call of a function with that property, as in Calls(&Function::is_numeric).
+  bool Calls(bool FunctionProperties::* property) const {
+    return function != nullptr && function->*property;
+  }
 
   bool operator==(const Node&) const = default;
 
   Kind kind;
   Shape shape = Shape::kValue;
-  bool varies = false;  // From row to row.
-  // Whether it is called once for each element of the arrays that stand where values should.
+  bool varies = false;  // Whether its result may differ from row to row.
+  // Whether it has arrays where single values are expected, and so is called for each element.
   bool is_lifted = false;
-  uint32_t width = 0;  // Of a matrix.
+  uint32_t width = 0;  // The number of columns of a kMatrix.
   Value literal;
   Area area;
   const Function* function = nullptr;
@@ -56,10 +71,11 @@ struct Formula {
     return areas;
   }
 
-  // Whether it may read cells outside its references.
-  bool Wanders() const {
+  // Whether it may read cells outside References(), as with OFFSET.
+  bool HasComputedReferences() const {
     return std::ranges::any_of(nodes, [](const Node& node) {
-      return node.Is(Role::kOffset) || node.Is(Role::kReshape) || node.Is(Role::kSpan);
+      return node.function != nullptr &&
+             node.function->result_area != Function::ResultArea::kWithinArguments;
     });
   }
 
@@ -69,7 +85,7 @@ struct Formula {
   int64_t first_row = 1;
   // Each node follows its arguments, and no two are the same. The last is the result.
   std::vector<Node> nodes;
-  bool spans_sheets = false;  // Whether it was written with such as Jan:Mar!A1.
+  bool spans_sheets = false;  // Whether it has a reference such as Jan:Mar!A1.
 };
 
 }  // namespace quern::formula

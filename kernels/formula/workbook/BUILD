@@ -5,11 +5,11 @@ package(default_visibility = ["//kernels:users"])
 cc_library(
     name = "workbook",
     srcs = [
-        "assembly.cc",
-        "assembly.h",
         "file_kinds.cc",
         "file_kinds.h",
+        "grid_builder.cc",
         "iso_8601.cc",
+        "locale_check.cc",
         "ods.cc",
         "ods_styles.cc",
         "ods_styles.h",
@@ -17,7 +17,7 @@ cc_library(
         "ods_writer.h",
         "open_formula.cc",
         "package.cc",
-        "sheet_draft.cc",
+        "raw_sheet.cc",
         "workbook.cc",
         "xlsx.cc",
         "xlsx_cells.cc",
@@ -29,21 +29,34 @@ cc_library(
         "xml.cc",
     ],
     hdrs = [
-        "format.h",
+        "grid_builder.h",
         "iso_8601.h",
+        "locale_check.h",
         "open_formula.h",
         "package.h",
-        "sheet_draft.h",
+        "raw_sheet.h",
+        "raw_workbook.h",
         "workbook.h",
         "xml.h",
     ],
     deps = [
         "//backends/cpu:try_in_parallel",
         "//kernels/formula/grid",
+        "//kernels/formula/interpreter",
         "@env//:expat",
         "@env//:isal",
         "@env//:zip",
-        "@env//:zlib_ng",
+        "@env//:zlib",
+    ],
+)
+
+cc_test(
+    name = "locale_check_test",
+    size = "small",
+    srcs = ["locale_check_test.cc"],
+    deps = [
+        ":workbook",
+        "//base:testing",
     ],
 )
 
