@@ -7,8 +7,14 @@ package(
 
 cc_library(
     name = "likelihood",
-    srcs = ["likelihood.cc"],
-    hdrs = ["likelihood.h"],
+    srcs = [
+        "likelihood.cc",
+        "substitution_model.cc",
+    ],
+    hdrs = [
+        "likelihood.h",
+        "substitution_model.h",
+    ],
     deps = [
         "//kernels/likelihood:tree",
         "//kernels/likelihood/formats:sequences",
@@ -39,7 +45,14 @@ cc_library(
 
 cc_library(
     name = "formula",
-    srcs = ["formula.cc"],
+    srcs = [
+        "formula.cc",
+        "formula_functions.cc",
+        "formula_functions.h",
+    ],
     hdrs = ["formula.h"],
-    deps = ["//kernels/formula/language"],
+    deps = [
+        "//kernels/formula/cells",
+        "@env//:absl",
+    ],
 )

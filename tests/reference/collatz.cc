@@ -30,12 +30,12 @@ Glides WalkEveryGlide(const mpz_class& first, uint64_t count, int64_t step_limit
   for (uint64_t i = 0; i < count; ++i, ++n) {
     x = n;
     int64_t steps = 0, halvings = 0;
-    glides.peak.Offer(n, n);
+    glides.peak.Update(n, n);
     while (x >= n && n != 1) {
       halvings += Step(x);
-      if (++steps <= step_limit) glides.peak.Offer(n, x);
+      if (++steps <= step_limit) glides.peak.Update(n, x);
     }
-    if (steps > glides.length.value) glides.length.Offer(n, std::min(steps, step_limit));
+    if (steps > glides.length.value) glides.length.Update(n, std::min(steps, step_limit));
     glides.length_sum += steps;
     if (steps > step_limit) glides.undecided.push_back(n);
     if (halvings > 256) {
@@ -51,16 +51,16 @@ Trajectories WalkEveryTrajectory(const mpz_class& first, uint64_t count) {
   mpz_class n = first, x;
   for (uint64_t i = 0; i < count; ++i, ++n) {
     int64_t steps = 0;
-    for (x = n; trajectories.peak.Offer(n, x), x != 1; ++steps) Step(x);
-    trajectories.delay.Offer(n, steps);
+    for (x = n; trajectories.peak.Update(n, x), x != 1; ++steps) Step(x);
+    trajectories.delay.Update(n, steps);
     trajectories.delay_sum += steps;
   }
   return trajectories;
 }
 
-Alpha SumAlpha(const mpz_class& first, uint64_t count) {
+AlphaChecksum SumAlpha(const mpz_class& first, uint64_t count) {
   const mpz_class largest = (mpz_class(1) << 128) - 1;
-  Alpha alpha;
+  AlphaChecksum alpha;
   for (mpz_class start = first | 3; start < first + count; start += 4) {
     for (mpz_class n = start; n >= start; RemoveTrailingZeros(--n)) {
       const uint64_t a = RemoveTrailingZeros(++n);

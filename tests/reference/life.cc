@@ -4,23 +4,35 @@
 
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
-#include "base/arithmetic.h"
 
 namespace quern::reference {
 namespace {
 
 using life::Topology;
 
-LifeCells Spanning(const life::Rule& rule, const life::Box& box) {
-  const life::Box span = SpanOf(rule.grid, box);
-  LifeCells cells{
-      rule, 0, span.left.get_si(), span.top.get_si(), span.width.get_si(), span.height.get_si()};
+int64_t Wrap(int64_t place, int64_t size) { return (place % size + size) % size; }
+
+// Dead cells over a rectangle. Along a finite axis they cover the whole grid, which is centred on
+// 0.
+LifeCells DeadCells(const life::Rule& rule, int64_t left, int64_t top, int64_t width,
+                    int64_t height) {
+  LifeCells cells{rule, 0, left, top, width, height};
+  if (width <= 0 || height <= 0) cells = {rule, 0, 0, 0, 1, 1};
+  if (rule.grid.x.size > 0) {
+    cells.width = rule.grid.x.size;
+    cells.left = -(cells.width / 2);
+  }
+  if (rule.grid.y.size > 0) {
+    cells.height = rule.grid.y.size;
+    cells.top = -(cells.height / 2);
+  }
   cells.states.resize(cells.width * cells.height);
   return cells;
 }
 
-// The state at (x, y) from the rectangle's corner, which may be one cell outside it.
-uint8_t StateOrImage(const LifeCells& cells, int64_t x, int64_t y) {
+// The state at (x, y), counted from the rectangle's corner. For a place just outside it, the grid's
+// topology says which cell is meant.
+uint8_t StateAcrossEdges(const LifeCells& cells, int64_t x, int64_t y) {
   const auto& [topology, across, down] = cells.rule.grid;
   const int64_t width = cells.width;
   const int64_t height = cells.height;
@@ -47,9 +59,8 @@ uint8_t StateOrImage(const LifeCells& cells, int64_t x, int64_t y) {
 
 LifeCells Next(const LifeCells& before) {
   const life::Transition& transition = before.rule.transition;
-  const bool grows = !before.rule.grid.is_finite();
-  LifeCells now = Spanning(before.rule, {before.left - grows, before.top - grows,
-                                         before.width + 2 * grows, before.height + 2 * grows});
+  LifeCells now =
+      DeadCells(before.rule, before.left - 1, before.top - 1, before.width + 2, before.height + 2);
   for (int64_t i = 0; i < now.width * now.height; ++i) {
     now.states[i] = before.At(now.left + i % now.width, now.top + i / now.width);
   }
@@ -61,7 +72,7 @@ LifeCells Next(const LifeCells& before) {
   std::vector<uint8_t> is_alive;
   for (int64_t y = -1; y <= now.height; ++y) {
     for (int64_t x = -1; x <= now.width; ++x)
-      is_alive.push_back((StateOrImage(now, x, y) == 1) != background);
+      is_alive.push_back((StateAcrossEdges(now, x, y) == 1) != background);
   }
   for (int64_t y = 0; y < now.height; ++y) {
     for (int64_t x = 0; x < now.width; ++x) {
@@ -95,7 +106,7 @@ std::string RandomCounts(int first, int last, std::mt19937& random, bool has_let
 LifeCells LifeCells::Random(const life::Rule& rule, double density, std::mt19937& random,
                             int side) {
   const int place = static_cast<int>(random() % 200) - 100;
-  LifeCells cells = Spanning(rule, {place, -3 * place, side, side});
+  LifeCells cells = DeadCells(rule, place, -3L * place, side, side);
   std::bernoulli_distribution is_occupied(density);
   for (uint8_t& state : cells.states) {
     if (is_occupied(random))
@@ -106,7 +117,8 @@ LifeCells LifeCells::Random(const life::Rule& rule, double density, std::mt19937
 
 LifeCells LifeCells::FromBoard(const life::Board& board) {
   const life::Box bounds = board.Bounds();
-  LifeCells cells = Spanning(board.rule, bounds);
+  LifeCells cells = DeadCells(board.rule, bounds.left.get_si(), bounds.top.get_si(),
+                              bounds.width.get_si(), bounds.height.get_si());
   cells.generation = board.generation.get_si();
   const int64_t corner =
       (bounds.top.get_si() - cells.top) * cells.width + bounds.left.get_si() - cells.left;

@@ -1,5 +1,10 @@
 #pragma once
 
+// Steps cellular automata the slow and obvious way, and makes random boards and rules.
+//
+// It takes a parsed rule as plain data. Only FromBoard and ToBoard call the engine's code, to move
+// cells in and out; the stepping and the topologies are its own.
+
 #include <cstdint>
 #include <random>
 #include <string>
@@ -9,7 +14,8 @@
 
 namespace quern::reference {
 
-// A rectangle with a byte for each cell, stepped by looking each block up in the rule's table.
+// A rectangle with a byte for each cell, stepped by looking up each 3 by 3 neighbourhood in the
+// rule's table.
 struct LifeCells {
   life::Rule rule;
   int64_t generation = 0;
@@ -34,7 +40,8 @@ struct LifeCells {
   LifeCells After(int generations) const;
 };
 
-// Any of the families of rules, in turn by `kind`, with no grid.
+// The text of a random rule for the unbounded plane. `kind`, modulo kLifeRuleKinds, picks its
+// family.
 std::string RandomLifeRule(int kind, std::mt19937& random);
 inline constexpr int kLifeRuleKinds = 8;
 

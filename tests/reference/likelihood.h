@@ -1,5 +1,7 @@
 #pragma once
 
+// Computes phylogenetic likelihoods the slow and obvious way, and makes random inputs for them.
+
 #include <random>
 #include <span>
 #include <string>
@@ -9,46 +11,46 @@
 #include "kernels/likelihood/formats/sequences.h"
 #include "kernels/likelihood/model/spec.h"
 #include "kernels/likelihood/tree.h"
+#include "tests/reference/substitution_model.h"
 
-// Likelihoods the slow and obvious way, and random inputs for them.
 namespace quern::reference {
 
-// It shares only the rate matrices and categories with the engines: transition probabilities come
-// from a power series, and everything is in long double, whose range of 10^-4931 needs no rescaling
-// for trees of a few thousand taxa.
+// Felsenstein's pruning, one site at a time. It shares only its inputs with the engines: the parsed
+// model, sequences and tree. Everything is in long double, whose range of 10^-4931 needs no
+// rescaling for trees of a few thousand taxa.
 class Likelihood {
  public:
-  // The sequences outlive it.
+  // The sequences must outlive it.
   Likelihood(std::span<const likelihood::Sequence> sequences, const likelihood::ModelSpec& model,
              likelihood::Tree tree);
 
   long double LogLikelihood(size_t site) const;
-  // The posterior mean.
+  // The posterior mean of the site's rate.
   double Rate(size_t site) const;
   // The posterior probability that the node has the state.
   double Marginal(size_t site, size_t node, size_t state) const;
 
  private:
-  using Vector = std::vector<long double>;
-
+  // One rate with one rate matrix. A site belongs to it with probability `weight`.
   struct SiteClass {
     long double rate;
     long double weight;
-    std::vector<double> frequencies;
-    std::vector<Vector> transitions;  // For each node, as [from][to].
+    Vector frequencies;
+    std::vector<Matrix> transitions;  // For the branch above each node.
   };
 
   // What each node may be: its characters for a tip, and otherwise anything.
   std::vector<likelihood::StateSet> AllowedAt(size_t site) const;
-  long double InClass(const SiteClass& site_class,
-                      std::span<const likelihood::StateSet> allowed) const;
-  long double Mixed(std::span<const likelihood::StateSet> allowed) const;
+  long double LikelihoodInClass(const SiteClass& site_class,
+                                std::span<const likelihood::StateSet> allowed) const;
+  long double LikelihoodOf(std::span<const likelihood::StateSet> allowed) const;
 
   std::span<const likelihood::Sequence> sequences_;
   likelihood::Alphabet alphabet_;
   likelihood::Tree tree_;
   std::vector<SiteClass> classes_;
-  long double chance_of_observing_ = 1;
+  // That a site is not constant, if the model omits those that are.
+  long double variable_probability_ = 1;
 };
 
 // Taxa "t0", "t1" and so on, whose sites are drawn evenly from `spellings`.

@@ -26,7 +26,7 @@ Session::Session(const commands::Shape& shape)
   sites_.fill(Values(patterns_));
 }
 
-struct Session::Doer {
+struct Session::CommandVisitor {
   static int At(commands::Indices indices, size_t i, int otherwise = kNoIndex) {
     return indices.empty() ? otherwise : indices[std::min(i, indices.size() - 1)];
   }
@@ -277,6 +277,8 @@ struct Session::Doer {
   Session& s;
 };
 
-void Session::Do(const commands::Command& command) { std::visit(Doer{*this}, command); }
+void Session::Execute(const commands::Command& command) {
+  std::visit(CommandVisitor{*this}, command);
+}
 
 }  // namespace quern::reference

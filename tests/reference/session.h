@@ -1,5 +1,8 @@
 #pragma once
 
+// Runs the commands of a likelihood session one by one on the host, in the plainest way. It shares
+// only the commands' structs with the engines.
+
 #include <array>
 #include <complex>
 #include <map>
@@ -10,16 +13,17 @@
 
 namespace quern::reference {
 
-// A likelihood session that does each command at once, in the plainest way. It checks nothing.
+// It validates nothing, so every command must fit the shape.
 class Session {
  public:
   explicit Session(const likelihood::session::Shape& shape);
 
-  void Do(const likelihood::session::Command& command);
+  void Execute(const likelihood::session::Command& command);
+  // Returns what the commands have read since the last call.
   likelihood::session::Answers TakeAnswers() { return std::exchange(answers_, {}); }
 
  private:
-  struct Doer;
+  struct CommandVisitor;
   using Values = std::vector<double>;
 
   struct Matrix {
@@ -27,7 +31,7 @@ class Session {
     double gap = 0;
   };
 
-  // Vectors in columns and their inverse, with which the rate matrix is diagonal.
+  // The eigenvectors of a rate matrix as columns, the inverse of that matrix, and the eigenvalues.
   struct Eigensystem {
     std::vector<std::complex<double>> vectors, inverse, values;
   };
