@@ -213,7 +213,7 @@ FUNCTION double fn_binom_range(double trials, double p, double least, double mos
 }
 
 COLD_FUNCTION double fn_critbinom(double trials, double p, double alpha) {
-  if (trials < 0 || trials > 1e15 || p < 0 || p > 1 || alpha < 0 || alpha > 1)
+  if (trials < 0 || trials > 1e15 || p <= 0 || p >= 1 || alpha <= 0 || alpha >= 1)
     return error(ERROR_NUM);
   double low = 0, high = floor(trials);
   while (low < high) {
