@@ -4,6 +4,7 @@
 #include <unicode/unistr.h>
 
 #include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "base/work_context.h"
 #include "kernels/formula/cells/value.h"
@@ -87,8 +88,11 @@ double fn_find(Texts texts, double part, double text, double start) {
 
 double fn_search(Texts texts, double pattern, double text, double start) {
   if (start < 1) return error(ERROR_VALUE);
+  // Here a tilde escapes any character, and one at the end stands for nothing.
+  const std::string escaped = absl::StrReplaceAll(
+      Spell(*texts, pattern), {{"~~", "~~"}, {"~*", "~*"}, {"~?", "~?"}, {"~", ""}});
   const std::optional<size_t> place =
-      Wildcards(Spell(*texts, pattern)).Search(Spell(*texts, text), Count(start) - 1);
+      Wildcards(escaped).Search(Spell(*texts, text), Count(start) - 1);
   return place ? static_cast<double>(*place + 1) : error(ERROR_VALUE);
 }
 
