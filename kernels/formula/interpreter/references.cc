@@ -51,6 +51,7 @@ Operand Offset(Arguments arguments, int64_t last_row) {
     const double number = *arguments[i + 1].value();
     if (is_error(number)) return number;
     numbers[i] = static_cast<int64_t>(std::clamp<double>(number, -2 * kMaxRows, 2 * kMaxRows));
+    if (i >= 2 && number > 0 && number < 1) numbers[i] = 1;  // A size is not truncated to nothing.
   }
   const auto [rows, columns, height, width] = numbers;
   // A negative size reaches up or to the left.
