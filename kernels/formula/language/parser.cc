@@ -329,6 +329,9 @@ class Parser {
     const Parameter& parameter = function.ParameterFor(earlier.size());
     in_.SkipWhitespace();
     if (in_.Peek() == ',' || in_.Peek() == ';' || in_.Peek() == ')') {
+      // The Analysis ToolPak's functions do not read an empty required argument as 0.
+      if (parameter.kind == Parameter::Kind::kStrict && !function.Takes(earlier.size()))
+        return builder_.Literal({error(ERROR_NA)});
       if (!parameter.fills_empty || earlier.size() >= function.parameters.size())
         return builder_.Literal({});
       return Expand(parameter.fallback.value_or(""), function, earlier);
