@@ -295,6 +295,16 @@ std::optional<double> NumberSpelt(std::string_view text) {
   if (std::ranges::none_of(text, absl::ascii_isdigit)) return std::nullopt;
   if (const std::optional<double> number = ReadNumber(text).american) return number;
   if (const std::optional<double> date = ReadDate(text).american) return date;
+  // A mixed fraction, such as 1 1/2.
+  std::string_view rest = absl::StripAsciiWhitespace(text);
+  const double sign = absl::ConsumePrefix(&rest, "-") ? -1 : 1;
+  const size_t space = rest.find(' '), slash = rest.find('/');
+  if (space < slash && slash != std::string_view::npos && AllDigits(rest.substr(0, space))) {
+    const std::optional<double> whole = ParseNumber(rest.substr(0, space));
+    const int above = SmallNumber(rest.substr(space + 1, slash - space - 1));
+    const int below = SmallNumber(rest.substr(slash + 1));
+    if (whole && above >= 0 && below > 0) return sign * (*whole + 1.0 * above / below);
+  }
   return ReadTime(text);
 }
 
