@@ -92,7 +92,7 @@ FUNCTION double fn_coth(double x) { return op_divide(1, tanh(x)); }
 FUNCTION double fn_asinh(double x) { return asinh(x); }
 FUNCTION double fn_acosh(double x) { return acosh(x); }
 FUNCTION double fn_atanh(double x) { return atanh(x); }
-FUNCTION double fn_acoth(double x) { return atanh(1 / x); }
+FUNCTION double fn_acoth(double x) { return copysign(log1p(2 / (fabs(x) - 1)) / 2, x); }
 
 // A spreadsheet has no negative zero to turn pi into -pi.
 FUNCTION double fn_atan2(double x, double y) {
