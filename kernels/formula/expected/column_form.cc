@@ -74,6 +74,7 @@ std::optional<ColumnForm> ToColumnForm(std::string_view formula, MovedOperands m
       form.formula += top;
     }
   }
+  if (form.inputs.empty()) return std::nullopt;
   return form;
 }
 

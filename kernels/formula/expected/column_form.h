@@ -32,8 +32,8 @@ struct ColumnForm {
   std::map<int, std::vector<Value>> inputs;
 };
 
-// The inputs go into the columns from `first_column` on. Nothing is returned if the result depends
-// on where the operands are.
+// The inputs go into the columns from `first_column` on. Nothing is returned if no operand moves,
+// or if the result depends on where the operands are.
 std::optional<ColumnForm> ToColumnForm(std::string_view formula, MovedOperands moved,
                                        int first_column);
 

@@ -5,7 +5,6 @@
 
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/ascii.h"
-#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "kernels/formula/expected/cases.h"
@@ -105,14 +104,12 @@ class Batch {
   std::vector<const RewrittenCase*> cases_;
 };
 
-bool ReadsData(const Case& each) { return absl::StrContains(each.formula, ':'); }
-
 // The first column form of a case that the engine does not leave to its interpreter.
 std::optional<RewrittenCase> Rewrite(const Case& each) {
   using enum MovedOperands;
   for (const MovedOperands moved : {kAll, kSingleValues, kFirstValue}) {
     const std::optional<ColumnForm> form = ToColumnForm(each.formula, moved, kFirstInputColumn);
-    if (!form || (form->inputs.empty() && !ReadsData(each))) continue;
+    if (!form) continue;
     const CaseGroup alone = {{&each, *form}};
     if (Batch({&alone, 1}).Run(TestCpu()).way == Placement::Way::kVectors) return alone[0];
   }
@@ -222,11 +219,12 @@ TEST(ExpectedValues, HoldInColumnsOnEveryBackEnd) {
     groups[entry->second].push_back(*rewritten);
     for (const std::string_view name : CallsIn(each.formula)) only_interpreted.erase(name);
   }
-  // These work on characters, on references or along a row. Every other function has been reached.
+  // These work on characters, on references or along a row, or need an index of a moving range.
+  // Every other function is reached.
   EXPECT_THAT(only_interpreted,
               testing::ElementsAre("COLUMN", "CONCAT", "CONCATENATE", "EXACT", "FIND", "HLOOKUP",
-                                   "LEFT", "LEN", "LOWER", "MID", "OFFSET", "RIGHT", "ROW",
-                                   "SEARCH", "SUBSTITUTE", "TEXT", "TRIM", "UPPER"));
+                                   "LEFT", "LEN", "LOWER", "MEDIAN", "MID", "OFFSET", "RIGHT",
+                                   "ROW", "SEARCH", "SUBSTITUTE", "TEXT", "TRIM", "UPPER"));
 
   OnEveryBackEnd([&](Device& device) {
     if (device.AsGpu() != nullptr) return RunOnGpu(device, groups);
