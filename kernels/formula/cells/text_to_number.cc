@@ -311,6 +311,16 @@ std::optional<double> TextToNumber(std::string_view text, const Locale& locale) 
                                            : interpretations.european;
   if (number) return number;
   if (const std::optional<double> date = TextToDate(text, locale)) return date;
+  // A mixed fraction, such as 1 1/2.
+  std::string_view rest = absl::StripAsciiWhitespace(text);
+  const double sign = absl::ConsumePrefix(&rest, "-") ? -1 : 1;
+  const size_t space = rest.find(' '), slash = rest.find('/');
+  if (space < slash && slash != std::string_view::npos && AllDigits(rest.substr(0, space))) {
+    const std::optional<double> whole = ParseNumber(rest.substr(0, space));
+    const int above = SmallNumber(rest.substr(space + 1, slash - space - 1));
+    const int below = SmallNumber(rest.substr(slash + 1));
+    if (whole && above >= 0 && below > 0) return sign * (*whole + 1.0 * above / below);
+  }
   return ReadTime(text);
 }
 
