@@ -32,25 +32,5 @@ ruff check --quiet
 ruff format --check --quiet
 step mypy
 files '*.py' ':!tests' ':!clients' | xargs -0 --no-run-if-empty mypy --strict
-
 step clang-tidy
-IFS=: read -ra flags <<<"$BAZEL_CXXOPTS"
-flags+=(
-  --target=x86_64-conda-linux-gnu "--gcc-toolchain=$CONDA_PREFIX" "--sysroot=$("$CC" -print-sysroot)"
-  -I. -isystem bazel-bin -isystem bazel-bin/proto -isystem bazel-bin/proto/upb
-  -DHWY_COMPILE_ONLY_STATIC
-)
-scratch=$(mktemp -d)
-trap 'rm -rf "$scratch"' EXIT
-
-# Parsing the libraries' headers once, rather than for each file, halves the time.
-tidy() {
-  local header=$1
-  shift
-  clang++-22 "${flags[@]}" -fpch-instantiate-templates -x c++-header "tools/precompiled/$header" -o "$scratch/pch"
-  files "$@" | xargs -0 -P "$(nproc)" -I{} clang-tidy --quiet {} -- "${flags[@]}" -include-pch "$scratch/pch"
-}
-
-with_grpc=({clients/cli,clients/cpp,service/jobs,service/rpc}'/*.cc')
-tidy rpc.h "${with_grpc[@]}"
-tidy common.h '*.cc' "${with_grpc[@]/#/:!}"
+python tools/tidy.py
