@@ -6,17 +6,32 @@ scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 cp bazel-bin/tests/races/cancellation_test "$scratch"
 
-export TSAN_OPTIONS="log_path=$scratch/report ignore_noninstrumented_modules=1"
-export ASAN_OPTIONS="log_path=$scratch/report"
+test_daemon_in() {
+  local folder=$1 is_clean=true
+  export TSAN_OPTIONS="log_path=$folder/report ignore_noninstrumented_modules=1"
+  export ASAN_OPTIONS="log_path=$folder/report"
+  QUERN_TEST_DAEMON=$folder/bin/quernd TEST_TMPDIR=$folder/ "$scratch/cancellation_test" ||
+    is_clean=false
+  PATH=$folder/bin:$PATH pytest -m sanitize || is_clean=false
+  find "$folder" -name "report.*" -exec cat {} + | grep . && is_clean=false
+  $is_clean
+}
 
 (($# > 0)) || set -- tsan asan
 for sanitizer; do
   build "--config=$sanitizer" //service:quernd
-  install -D bazel-bin/service/quernd "$scratch/bin/quernd"
-  is_clean=true
-  QUERN_TEST_DAEMON=$scratch/bin/quernd TEST_TMPDIR=$scratch/ "$scratch/cancellation_test" ||
-    is_clean=false
-  PATH=$scratch/bin:$PATH pytest -m sanitize || is_clean=false
-  find "$scratch" -name "report.*" -exec cat {} + | grep . && is_clean=false
-  $is_clean || fail "the $sanitizer build has the problems above"
+  install -D bazel-bin/service/quernd "$scratch/$sanitizer/bin/quernd"
+done
+
+# Side by side, since these tests spend much of their time waiting.
+announce "Testing with $*"
+export -f test_daemon_in
+export scratch
+# shellcheck disable=SC2016  # The inner shell expands them.
+printf '%s\n' "$@" | xargs -P 0 -n 1 bash -o pipefail -c \
+  'test_daemon_in "$scratch/$1" >"$scratch/$1.log" 2>&1 && touch "$scratch/$1.passed"' - || true
+
+for sanitizer; do
+  cat "$scratch/$sanitizer.log"
+  [[ -e $scratch/$sanitizer.passed ]] || fail "the $sanitizer build has the problems above"
 done
