@@ -10,7 +10,7 @@ from xml.etree import ElementTree
 
 import pytest
 import workbooks
-from harness import CASES, needs_cases, output_of, read_cases
+from harness import CASES, Daemon, needs_cases, output_of, read_cases
 
 pytestmark = needs_cases
 
@@ -44,10 +44,18 @@ def mismatches(case, cells, expected):
     ]
 
 
-def test_every_case(daemon, device, expected):
+@pytest.fixture(scope="module")
+def compiling_daemon():
+    """PoCL would otherwise compile each kernel a second time, for the size of its first launch."""
+    with Daemon(None, env={"POCL_WORK_GROUP_SPECIALIZATION": "0"}) as daemon:
+        yield daemon
+
+
+def test_every_case(compiling_daemon, device, expected):
     def evaluate(case):
         table = [CASES / "formula/data.csv", "--quoted-is-text"]
-        result = daemon.quern("--device", device, "formula", *table, "-f", "Z2" + case["formula"])
+        formula = "Z2" + case["formula"]
+        result = compiling_daemon.quern("--device", device, "formula", *table, "-f", formula)
         # Text that a spreadsheet would run as a formula is written after an apostrophe.
         lines = [re.sub("^\"'(?=[-+=@])", '"', line) for line in output_of(result).splitlines()]
         return mismatches(case, lines[1:], expected)

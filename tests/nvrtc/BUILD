@@ -3,6 +3,8 @@ load("@rules_cc//cc:defs.bzl", "cc_test")
 cc_test(
     name = "kernels_compile_test",
     srcs = ["kernels_compile_test.cc"],
+    # One for each card.
+    shard_count = 4,
     deps = [
         "//backends/cuda:nvrtc",
         "//base:testing",

@@ -1,1 +1,23 @@
+load("@rules_cc//cc:defs.bzl", "cc_library")
+
 exports_files(["embed.sh"])
+
+config_setting(
+    name = "no_precompiled_headers",
+    define_values = {"precompiled_headers": "false"},
+    visibility = ["//visibility:public"],
+)
+
+config_setting(
+    name = "sanitizer",
+    define_values = {"sanitizer": "true"},
+    visibility = ["//visibility:public"],
+)
+
+# --config=tsan links every program with this.
+cc_library(
+    name = "private_templates",
+    additional_linker_inputs = ["private_templates.lds"],
+    linkopts = ["-Wl,--version-script=$(location private_templates.lds)"],
+    visibility = ["//visibility:public"],
+)

@@ -42,7 +42,6 @@ _PACKAGES = {
 # ./run puts the environment's include folders on the toolchain's path.
 _LINK_OPTIONS = {
     "boost": [],
-    "cli11": [],
     "cuda_headers": [],
     "cuda_runtime": ["-lcudart_static", "-ldl", "-lrt"],
     "eigen": [],
@@ -60,6 +59,9 @@ _NVCC = """#!/bin/sh
 exec "{prefix}/bin/nvcc" -ccbin "{prefix}/bin/x86_64-conda-linux-gnu-g++" "$@"
 """
 
+# CLI11 comes as headers only. With CLI11_COMPILE its functions are compiled once, from these.
+_CLI11_PARTS = ["App", "Argv", "Config", "Encoding", "ExtraValidators", "Formatter", "Option", "Split", "StringTools", "TypeTools", "Validators"]
+
 def _conda_environment_impl(ctx):
     prefix = ctx.os.environ.get("CONDA_PREFIX")
     if not prefix:
@@ -75,10 +77,12 @@ def _conda_environment_impl(ctx):
     for tool in _TOOLS:
         ctx.symlink(prefix + "/" + tool, tool)
     ctx.file("nvcc", _NVCC.format(prefix = prefix), executable = True)
+    ctx.file("cli11.cc", "".join(["#include <CLI/impl/%s_inl.hpp>\n" % part for part in _CLI11_PARTS]))
     ctx.file("BUILD", "\n".join(
         [
             'package(default_visibility = ["//visibility:public"])',
             "exports_files(%r)" % (_TOOLS + ["nvcc"]),
+            'cc_library(name = "cli11", srcs = ["cli11.cc"], copts = ["-O1"], defines = ["CLI11_COMPILE"])',
         ] + ["cc_library(name = %r, linkopts = %r)" % item for item in link_options.items()],
     ))
 

@@ -14,12 +14,15 @@ _rule_set = repository_rule(
 
 # buildifier: disable=unnamed-macro
 def stand_in_for_downloads():
-    """Defines rules_cc as Bazel's native rules and rules_python as nothing."""
-    cc_rules = ["cc_binary", "cc_library", "cc_test", "cc_toolchain", "cc_toolchain_suite"]
+    """Defines rules_cc as the rules of cc.bzl and Bazel's native ones, and rules_python as nothing."""
+    cc_rules = ["cc_binary", "cc_library", "cc_test"]
+    toolchain_rules = ["cc_toolchain", "cc_toolchain_suite"]
     _rule_set(
         name = "rules_cc",
         package = "cc",
-        definitions = ["{0} = native.{0}".format(rule) for rule in cc_rules],
+        definitions = ['load("@//tools/bazel:cc.bzl", _{0} = "{0}")'.format(rule) for rule in cc_rules] +
+                      ["{0} = _{0}".format(rule) for rule in cc_rules] +
+                      ["{0} = native.{0}".format(rule) for rule in toolchain_rules],
     )
     python_rules = ["py_binary", "py_library", "py_test"]
     _rule_set(

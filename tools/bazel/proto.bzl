@@ -3,12 +3,13 @@
 load("@rules_cc//cc:defs.bzl", "cc_library")
 load(":copts.bzl", "LIGHTLY_OPTIMISED")
 
-_COPTS = LIGHTLY_OPTIMISED + ["-w"]
+# The daemon's services are synchronous, so its stubs leave out the API of completion queues.
+_DAEMON_OPTIONS = "allow_cq_api=false,additional_header_includes=proto/deferred_decoding.h"
 
 # The target's suffix, the folder, the plugin's options and what the code depends on.
 _STUBS = [
     ("_grpc", "", "", "@env//:grpc"),
-    ("_daemon_grpc", "daemon/", "additional_header_includes=proto/deferred_decoding.h", "//proto:deferred_decoding"),
+    ("_daemon_grpc", "daemon/", _DAEMON_OPTIONS, "//proto:deferred_decoding"),
 ]
 
 def cc_proto(name, src, deps = [], has_service = False):
@@ -44,7 +45,7 @@ def cc_proto(name, src, deps = [], has_service = False):
         name = name,
         srcs = [stem + ".pb.cc"],
         hdrs = [stem + ".pb.h"],
-        copts = _COPTS,
+        copts = ["-w"],
         includes = ["."],
         deps = deps + ["@env//:protobuf"],
         # Reflection serves a file only if its descriptor is linked in.
@@ -55,7 +56,7 @@ def cc_proto(name, src, deps = [], has_service = False):
             name = name + suffix,
             srcs = [folder + stem + ".grpc.pb.cc"],
             hdrs = [folder + stem + ".grpc.pb.h"],
-            copts = _COPTS,
+            copts = LIGHTLY_OPTIMISED + ["-w"],
             includes = [folder.rstrip("/")] if folder else [],
             deps = [name, dep],
         )
