@@ -85,6 +85,7 @@ def _contents_for(deps):
     libraries = {
         linker_input.owner.name: True
         for dep in deps
+        if _CcInfo in dep
         for linker_input in dep[_CcInfo].linking_context.linker_inputs.to_list()
         if linker_input.owner.workspace_name == "env"
     }
@@ -102,7 +103,7 @@ precompiled_header_for = rule(
     doc = "The precompiled header for a target. It has gRPC or GoogleTest only if the target links them.",
     implementation = _precompiled_header_for_impl,
     attrs = {
-        "deps": attr.label_list(providers = [_CcInfo], doc = "Those of the target."),
+        "deps": attr.label_list(allow_files = True, doc = "Those of the target, which may include linker scripts."),
         "mode": attr.string(values = _MODES.keys()),
         "_headers": attr.label_list(default = [
             "//tools/precompiled:%s_%s" % (contents, mode)
