@@ -5,7 +5,7 @@ breaking:
   use:
     - FILE
   # The baseline declares no idempotency levels, and declaring one does not change the wire. Remove
-  # this when the baseline is next extended. Until then tests/clients/idempotency.json pins them.
+  # this when the baseline is next extended. Until then tests/clients/idempotency.txt pins them.
   except:
     - RPC_SAME_IDEMPOTENCY_LEVEL
 lint:

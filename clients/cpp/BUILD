@@ -61,6 +61,33 @@ cc_library(
 )
 
 cc_library(
+    name = "methods",
+    srcs = ["methods.cc"],
+    hdrs = ["methods.h"],
+    copts = LIGHTLY_OPTIMISED,
+    deps = [
+        "//proto:idempotency",
+        "//proto:jobs",
+    ],
+)
+
+cc_test(
+    name = "methods_test",
+    size = "small",
+    srcs = ["methods_test.cc"],
+    copts = UNOPTIMISED,
+    data = ["//tests/clients:idempotency.txt"],
+    deps = [
+        ":methods",
+        "//base:files",
+        "//base:testing",
+        "//proto:devices",
+        "//proto:health",
+        "//proto:likelihood_session",
+    ],
+)
+
+cc_library(
     name = "big_integer",
     hdrs = ["big_integer.h"],
     visibility = ["//visibility:public"],
@@ -81,12 +108,15 @@ cc_library(
         "client_transfers.cc",
         "connection.cc",
         "connection.h",
-        "conversation.h",
-        "repeatable.h",
+        "request_response_stream.h",
     ],
     hdrs = ["client.h"],
     copts = LIGHTLY_OPTIMISED,
-    implementation_deps = [":local_target"],
+    implementation_deps = [
+        ":local_target",
+        ":methods",
+        "@env//:icu",
+    ],
     visibility = ["//visibility:public"],
     deps = [
         ":backoff",
@@ -97,11 +127,9 @@ cc_library(
         "//base:crypto",
         "//base:lanes",
         "//base:spin",
-        "//proto:arrays_grpc",
         "//proto:collatz_grpc",
         "//proto:data_grpc",
         "//proto:devices_grpc",
-        "//proto:formula_grpc",
         "//proto:health_grpc",
         "//proto:jobs_grpc",
         "//proto:life_grpc",

@@ -8,11 +8,11 @@
 
 namespace quern::client {
 
-bool Backoff::PauseAfter(const absl::Status& status, bool is_repeatable) {
+bool Backoff::PauseAfter(const absl::Status& status, bool is_idempotent) {
   constexpr absl::Duration kLongestPause = absl::Milliseconds(500);
   if (status.ok()) return false;
   const std::optional<absl::Duration> advice = RetryDelayOf(status);
-  if (!advice && !(is_repeatable && absl::IsUnavailable(status))) return false;
+  if (!advice && !(is_idempotent && absl::IsUnavailable(status))) return false;
 
   // Callers that were refused together must not all come back together.
   std::random_device random;
@@ -20,7 +20,7 @@ bool Backoff::PauseAfter(const absl::Status& status, bool is_repeatable) {
                                std::uniform_real_distribution(1.0, 1.25)(random);
   const absl::Time now = absl::Now();
   if (!first_failure_) first_failure_ = now;
-  if (now + pause >= std::min(*first_failure_ + patience_, deadline_)) return false;
+  if (now + pause >= std::min(*first_failure_ + retry_period_, deadline_)) return false;
   absl::SleepFor(pause);
   next_pause_ = std::min(2 * next_pause_, kLongestPause);
   return true;

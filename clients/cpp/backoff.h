@@ -1,3 +1,5 @@
+// Decides whether a failed call is retried, and paces the attempts.
+
 #pragma once
 
 #include <optional>
@@ -7,19 +9,19 @@
 
 namespace quern::client {
 
-// The pauses between the attempts at one call.
 class Backoff {
  public:
-  // `patience` counts from the first failure, since a call may run for hours before it.
-  Backoff(absl::Duration patience, absl::Time deadline)
-      : patience_(patience), deadline_(deadline) {}
+  // `retry_period` counts from the first failure, since a call may run for hours before it.
+  Backoff(absl::Duration retry_period, absl::Time deadline)
+      : retry_period_(retry_period), deadline_(deadline) {}
 
-  // Returns true after a pause if another attempt is safe and has time, and otherwise false at
-  // once. A refusal is always safe. UNAVAILABLE does not say whether the call took effect.
-  bool PauseAfter(const absl::Status& status, bool is_repeatable);
+  // If another attempt is safe and there is time for it, sleeps until it is due and returns true.
+  // An error with a retry delay is always safe to retry, since the daemon did nothing. UNAVAILABLE
+  // leaves that open, so it is safe only if the call is idempotent.
+  bool PauseAfter(const absl::Status& status, bool is_idempotent);
 
  private:
-  absl::Duration patience_;
+  absl::Duration retry_period_;
   absl::Time deadline_;
   std::optional<absl::Time> first_failure_;
   absl::Duration next_pause_ = absl::Milliseconds(50);

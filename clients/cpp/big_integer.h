@@ -1,3 +1,5 @@
+// Converts between GMP's integers and the decimal strings in which messages hold large integers.
+
 #pragma once
 
 #include <gmpxx.h>
@@ -6,7 +8,6 @@
 
 #include "absl/status/statusor.h"
 
-// Between GMP and the decimal strings in which messages hold integers that can pass 2^63.
 namespace quern::client {
 
 inline std::string ToDecimal(const mpz_class& value) { return value.get_str(); }

@@ -1,25 +1,29 @@
+// Makes one call of a method, with its retries. For Client's implementation only.
+
 #pragma once
 
 #include <memory>
 
 #include "clients/cpp/backoff.h"
 #include "clients/cpp/connection.h"
-#include "clients/cpp/repeatable.h"
+#include "clients/cpp/methods.h"
 
 namespace quern::client {
 
-// One call of a method, in as many attempts as are safe and fit in the client's time.
+// Makes as many attempts as are safe and fit in the client's timeout and retry period.
 class Client::Call {
  public:
   explicit Call(const Client& client) : client_(client.WithClockStarted()) {}
 
-  absl::Status Retry(bool is_repeatable, absl::FunctionRef<absl::Status(Context&)> attempt) {
-    RETURN_IF_ERROR(client_.connection_->refusal);
-    Backoff backoff(client_.patience_, client_.deadline_);
+  // Makes attempts to send `request`, whose method says whether an outage may be retried.
+  absl::Status Retry(const Message& request, absl::FunctionRef<absl::Status(Context&)> attempt) {
+    RETURN_IF_ERROR(client_.connection_->token_error);
+    Backoff backoff(client_.retry_period_, client_.deadline_);
     while (true) {
       Context context(client_);
       absl::Status status = attempt(context);
-      if (has_delivered_ || !backoff.PauseAfter(status, is_repeatable)) return status;
+      const bool is_idempotent = !status.ok() && IsIdempotent(request);
+      if (has_delivered_ || !backoff.PauseAfter(status, is_idempotent)) return status;
     }
   }
 
@@ -29,20 +33,20 @@ class Client::Call {
                                                               Response*),
                                  const Request& request) {
     Response response;
-    RETURN_IF_ERROR(Retry(IsRepeatable(request), [&](Context& context) {
+    RETURN_IF_ERROR(Retry(request, [&](Context& context) {
       return FromGrpc((stub.*method)(&context, request, &response));
     }));
     return response;
   }
 
-  // An error from `receive` ends the stream. Once that has had a message there is no other attempt,
-  // which would give it the same one again.
+  // An error from `receive` ends the stream. There is no retry once `receive` has had a message,
+  // since it would get that message again.
   template <typename Stub, typename Request, typename Response, typename Receiver>
   absl::Status Stream(Stub& stub,
                       std::unique_ptr<grpc::ClientReader<Response>> (Stub::*method)(
                           grpc::ClientContext*, const Request&),
                       const Request& request, Receiver receive) {
-    return Retry(IsRepeatable(request), [&](Context& context) {
+    return Retry(request, [&](Context& context) {
       const auto reader = (stub.*method)(&context, request);
       absl::Status status;
       for (Response message; status.ok() && reader->Read(&message); has_delivered_ = true) {

@@ -7,12 +7,12 @@
 #include "absl/cleanup/cleanup.h"
 #include "absl/time/clock.h"
 #include "clients/cpp/call.h"
-#include "clients/cpp/conversation.h"
+#include "clients/cpp/request_response_stream.h"
 
 namespace quern::client {
 namespace {
 
-// The files that went ahead of each batch of a stream, which must last until it is answered.
+// The uploaded files of each batch of a stream, which must last until the batch is answered.
 class UploadsInFlight {
  public:
   void Add(std::vector<Handle> files) {
@@ -40,7 +40,7 @@ absl::StatusOr<Client> Client::Connect(const ConnectOptions& options) {
   ASSIGN_OR_RETURN(const Credentials credentials, Credentials::Read(options));
   auto connection = std::make_shared<Connection>(
       options.server.empty() ? "localhost:7440" : options.server, credentials, options.round_robin);
-  RETURN_IF_ERROR(connection->refusal);
+  RETURN_IF_ERROR(connection->token_error);
   return Client(std::move(connection));
 }
 
@@ -65,9 +65,9 @@ Client Client::WithTimeout(absl::Duration timeout) const {
   return copy;
 }
 
-Client Client::WithRetriesFor(absl::Duration patience) const {
+Client Client::WithRetriesFor(absl::Duration retry_period) const {
   Client copy = *this;
-  copy.patience_ = patience;
+  copy.retry_period_ = retry_period;
   return copy;
 }
 
@@ -79,13 +79,28 @@ Client Client::WithClockStarted() const {
 
 absl::Time Client::Deadline() const { return std::min(deadline_, absl::Now() + timeout_); }
 
-template <typename Response, typename Stub, typename Method, typename Request>
-absl::StatusOr<Response> Client::CallWithFiles(Stub& stub, Method method, Request& request) const {
+absl::Status Client::Invoke(const Message& request, Message& response) const {
+  const google::protobuf::MethodDescriptor& method = *FindMethod(*request.GetDescriptor());
+  const std::string path = absl::StrCat("/", method.service()->full_name(), "/", method.name());
+  return Call(*this).Retry(request, [&](Context& context) {
+    // gRPC's generic stub has no blocking call, so this thread waits on a queue of its own.
+    grpc::CompletionQueue queue;
+    grpc::Status status;
+    const auto call = connection_->generic.PrepareUnaryCall(&context, path, request, &queue);
+    call->StartCall();
+    call->Finish(&response, &status, &status);
+    void* tag = nullptr;
+    bool is_ok = false;
+    queue.Next(&tag, &is_ok);
+    return FromGrpc(status);
+  });
+}
+
+absl::Status Client::InvokeWithFiles(Message& request, Message& response) const {
   const Client timed = WithClockStarted();
-  ASSIGN_OR_RETURN(const std::vector<Handle> uploads, timed.SendFilesAhead(request));
-  ASSIGN_OR_RETURN(Response response, Call(timed).Unary(stub, method, request));
-  RETURN_IF_ERROR(timed.CollectFiles(response));
-  return response;
+  ASSIGN_OR_RETURN(const std::vector<Handle> uploads, timed.UploadLargeFiles(request));
+  RETURN_IF_ERROR(timed.Invoke(request, response));
+  return timed.DownloadResultFiles(response);
 }
 
 absl::StatusOr<grpc::health::v1::HealthCheckResponse> Client::CheckHealth() const {
@@ -111,32 +126,20 @@ absl::Status Client::Ping(const std::string& payload) const {
 }
 
 absl::AnyInvocable<absl::Status(const std::string&)> Client::OpenPingStream() const {
-  using Stream = Conversation<v1::StreamPingsRequest, v1::StreamPingsResponse>;
+  using Stream = RequestResponseStream<v1::StreamPingsRequest, v1::StreamPingsResponse>;
   return [stream = std::make_unique<Stream>(*this, connection_->devices,
                                             &v1::DeviceService::Stub::StreamPings)](
              const std::string& payload) {
     v1::StreamPingsRequest request;
     request.set_payload(payload);
-    return stream->Ask(request).status();
+    return stream->RoundTrip(request).status();
   };
-}
-
-absl::StatusOr<v1::CreateAlignmentResponse> Client::CreateAlignment(
-    v1::CreateAlignmentRequest request) const {
-  return CallWithFiles<v1::CreateAlignmentResponse>(
-      connection_->likelihood, &v1::LikelihoodService::Stub::CreateAlignment, request);
-}
-
-absl::StatusOr<v1::ComputeLikelihoodResponse> Client::ComputeLikelihood(
-    v1::ComputeLikelihoodRequest request) const {
-  return CallWithFiles<v1::ComputeLikelihoodResponse>(
-      connection_->likelihood, &v1::LikelihoodService::Stub::ComputeLikelihood, request);
 }
 
 absl::Status Client::StreamLikelihoods(
     absl::FunctionRef<std::optional<v1::ComputeLikelihoodRequest>()> next,
     absl::FunctionRef<absl::Status(absl::StatusOr<v1::ComputeLikelihoodResponse>)> receive) const {
-  RETURN_IF_ERROR(connection_->refusal);
+  RETURN_IF_ERROR(connection_->token_error);
   const Client timed = WithClockStarted();
   UploadsInFlight uploads;
   Context context(timed);
@@ -144,7 +147,7 @@ absl::Status Client::StreamLikelihoods(
   const auto send_all = [&]() -> absl::Status {
     v1::StreamLikelihoodsRequest message;
     while (std::optional<v1::ComputeLikelihoodRequest> batch = next()) {
-      ASSIGN_OR_RETURN(std::vector<Handle> files, timed.SendFilesAhead(*batch));
+      ASSIGN_OR_RETURN(std::vector<Handle> files, timed.UploadLargeFiles(*batch));
       uploads.Add(std::move(files));
       *message.mutable_batch() = *std::move(batch);
       if (!stream->Write(message)) break;
@@ -172,22 +175,18 @@ absl::Status Client::StreamLikelihoods(
 }
 
 LikelihoodStream Client::OpenLikelihoodStream() const {
-  using Stream = Conversation<v1::StreamLikelihoodsRequest, v1::StreamLikelihoodsResponse>;
+  using Stream = RequestResponseStream<v1::StreamLikelihoodsRequest, v1::StreamLikelihoodsResponse>;
   return [client = *this,
           stream = std::make_unique<Stream>(*this, connection_->likelihood,
                                             &v1::LikelihoodService::Stub::StreamLikelihoods)](
              v1::ComputeLikelihoodRequest batch) -> absl::StatusOr<v1::ComputeLikelihoodResponse> {
-    ASSIGN_OR_RETURN(const std::vector<Handle> uploads, client.SendFilesAhead(batch));
+    ASSIGN_OR_RETURN(const std::vector<Handle> uploads, client.UploadLargeFiles(batch));
     v1::StreamLikelihoodsRequest request;
     *request.mutable_batch() = std::move(batch);
-    ASSIGN_OR_RETURN(v1::StreamLikelihoodsResponse response, stream->Ask(request));
+    ASSIGN_OR_RETURN(v1::StreamLikelihoodsResponse response, stream->RoundTrip(request));
     RETURN_IF_ERROR(FromProto(response.error()));
     return std::move(*response.mutable_batch());
   };
-}
-
-absl::StatusOr<v1::StepResponse> Client::Step(v1::StepRequest request) const {
-  return CallWithFiles<v1::StepResponse>(connection_->life, &v1::LifeService::Stub::Step, request);
 }
 
 absl::StatusOr<v1::StepResponse> Client::StreamSteps(
@@ -195,57 +194,17 @@ absl::StatusOr<v1::StepResponse> Client::StreamSteps(
   v1::StreamStepsRequest wrapped;
   *wrapped.mutable_step() = std::move(request);
   const Client timed = WithClockStarted();
-  ASSIGN_OR_RETURN(const std::vector<Handle> uploads, timed.SendFilesAhead(wrapped));
+  ASSIGN_OR_RETURN(const std::vector<Handle> uploads, timed.UploadLargeFiles(wrapped));
   v1::StepResponse end;
-  const auto sort_out = [&](v1::StreamStepsResponse& message) {
+  const auto dispatch = [&](v1::StreamStepsResponse& message) {
     if (message.has_end()) end = std::move(*message.mutable_end());
     if (!message.has_sample()) return absl::OkStatus();
-    RETURN_IF_ERROR(timed.CollectFiles(*message.mutable_sample()));
+    RETURN_IF_ERROR(timed.DownloadResultFiles(*message.mutable_sample()));
     return receive(std::move(*message.mutable_sample()));
   };
   RETURN_IF_ERROR(Call(timed).Stream(connection_->life, &v1::LifeService::Stub::StreamSteps,
-                                     wrapped, sort_out));
+                                     wrapped, dispatch));
   return end;
-}
-
-absl::StatusOr<v1::StepBatchResponse> Client::StepBatch(v1::StepBatchRequest request) const {
-  return CallWithFiles<v1::StepBatchResponse>(connection_->life, &v1::LifeService::Stub::StepBatch,
-                                              request);
-}
-
-absl::StatusOr<v1::VerifyResponse> Client::Verify(const v1::VerifyRequest& request) const {
-  return Call(*this).Unary(connection_->collatz, &v1::CollatzService::Stub::Verify, request);
-}
-
-absl::StatusOr<v1::ExplainResponse> Client::Explain(const v1::ExplainRequest& request) const {
-  return Call(*this).Unary(connection_->collatz, &v1::CollatzService::Stub::Explain, request);
-}
-
-absl::StatusOr<v1::ScanResponse> Client::Scan(const v1::ScanRequest& request) const {
-  return Call(*this).Unary(connection_->collatz, &v1::CollatzService::Stub::Scan, request);
-}
-
-absl::StatusOr<v1::MergeRangesResponse> Client::MergeRanges(
-    const v1::MergeRangesRequest& request) const {
-  return Call(*this).Unary(connection_->collatz, &v1::CollatzService::Stub::MergeRanges, request);
-}
-
-absl::StatusOr<v1::ComputeChecksumResponse> Client::ComputeChecksum(
-    const v1::ComputeChecksumRequest& request) const {
-  return Call(*this).Unary(connection_->collatz, &v1::CollatzService::Stub::ComputeChecksum,
-                           request);
-}
-
-absl::StatusOr<v1::TraceTrajectoryResponse> Client::TraceTrajectory(
-    v1::TraceTrajectoryRequest request) const {
-  return CallWithFiles<v1::TraceTrajectoryResponse>(
-      connection_->collatz, &v1::CollatzService::Stub::TraceTrajectory, request);
-}
-
-absl::StatusOr<v1::CountSurvivorsResponse> Client::CountSurvivors(
-    const v1::CountSurvivorsRequest& request) const {
-  return Call(*this).Unary(connection_->collatz, &v1::CollatzService::Stub::CountSurvivors,
-                           request);
 }
 
 absl::Status Client::StreamRecords(
@@ -253,24 +212,6 @@ absl::Status Client::StreamRecords(
     absl::FunctionRef<absl::Status(const v1::StreamRecordsResponse&)> receive) const {
   return Call(*this).Stream(connection_->collatz, &v1::CollatzService::Stub::StreamRecords, request,
                             receive);
-}
-
-absl::StatusOr<v1::RunStepsResponse> Client::RunSteps(const v1::RunStepsRequest& request) const {
-  return Call(*this).Unary(connection_->arrays, &v1::ArrayService::Stub::RunSteps, request);
-}
-
-absl::StatusOr<v1::EvaluateResponse> Client::Evaluate(v1::EvaluateRequest request) const {
-  return CallWithFiles<v1::EvaluateResponse>(connection_->formula,
-                                             &v1::FormulaService::Stub::Evaluate, request);
-}
-
-absl::StatusOr<v1::RecalculateResponse> Client::Recalculate(v1::RecalculateRequest request) const {
-  return CallWithFiles<v1::RecalculateResponse>(connection_->formula,
-                                                &v1::FormulaService::Stub::Recalculate, request);
-}
-
-absl::StatusOr<v1::ListFunctionsResponse> Client::ListFunctions() const {
-  return Call(*this).Unary(connection_->formula, &v1::FormulaService::Stub::ListFunctions, {});
 }
 
 }  // namespace quern::client

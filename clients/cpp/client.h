@@ -1,3 +1,5 @@
+// The C++ client of quernd.
+
 #pragma once
 
 #include <memory>
@@ -30,7 +32,7 @@ class Handle;
 
 using google::longrunning::Operation;
 using google::protobuf::Message;
-// That of the method whose request a v1::Work holds.
+// The response to a v1::Work, of the type that its method returns.
 using AnyResponse = std::unique_ptr<Message>;
 using ProgressHandler = absl::FunctionRef<void(const v1::Progress&)>;
 
@@ -91,32 +93,64 @@ class Client {
   Client WithTimeout(absl::Duration timeout) const;
 
   // A copy that tries again for this long after a call first fails, instead of five seconds. Zero
-  // means never. It repeats a refusal that has a retry delay, and UNAVAILABLE if that does no harm.
-  Client WithRetriesFor(absl::Duration patience) const;
+  // means never. It retries a refusal that has a retry delay, and UNAVAILABLE if the call is
+  // idempotent.
+  Client WithRetriesFor(absl::Duration retry_period) const;
 
   absl::StatusOr<grpc::health::v1::HealthCheckResponse> CheckHealth() const;
   absl::StatusOr<v1::ListDevicesResponse> ListDevices() const;
   absl::StatusOr<v1::ListUsageResponse> ListUsage() const;
+
   absl::StatusOr<v1::CreateAlignmentResponse> CreateAlignment(
-      v1::CreateAlignmentRequest request) const;
+      v1::CreateAlignmentRequest request) const {
+    return UnaryWithFiles<v1::CreateAlignmentResponse>(request);
+  }
   absl::StatusOr<v1::ComputeLikelihoodResponse> ComputeLikelihood(
-      v1::ComputeLikelihoodRequest request) const;
-  absl::StatusOr<v1::StepResponse> Step(v1::StepRequest request) const;
-  absl::StatusOr<v1::StepBatchResponse> StepBatch(v1::StepBatchRequest request) const;
-  absl::StatusOr<v1::VerifyResponse> Verify(const v1::VerifyRequest& request) const;
-  absl::StatusOr<v1::ExplainResponse> Explain(const v1::ExplainRequest& request) const;
-  absl::StatusOr<v1::ScanResponse> Scan(const v1::ScanRequest& request) const;
-  absl::StatusOr<v1::MergeRangesResponse> MergeRanges(const v1::MergeRangesRequest& request) const;
+      v1::ComputeLikelihoodRequest request) const {
+    return UnaryWithFiles<v1::ComputeLikelihoodResponse>(request);
+  }
+  absl::StatusOr<v1::StepResponse> Step(v1::StepRequest request) const {
+    return UnaryWithFiles<v1::StepResponse>(request);
+  }
+  absl::StatusOr<v1::StepBatchResponse> StepBatch(v1::StepBatchRequest request) const {
+    return UnaryWithFiles<v1::StepBatchResponse>(request);
+  }
+  absl::StatusOr<v1::VerifyResponse> Verify(const v1::VerifyRequest& request) const {
+    return Unary<v1::VerifyResponse>(request);
+  }
+  absl::StatusOr<v1::ExplainResponse> Explain(const v1::ExplainRequest& request) const {
+    return Unary<v1::ExplainResponse>(request);
+  }
+  absl::StatusOr<v1::ScanResponse> Scan(const v1::ScanRequest& request) const {
+    return Unary<v1::ScanResponse>(request);
+  }
+  absl::StatusOr<v1::MergeRangesResponse> MergeRanges(const v1::MergeRangesRequest& request) const {
+    return Unary<v1::MergeRangesResponse>(request);
+  }
   absl::StatusOr<v1::ComputeChecksumResponse> ComputeChecksum(
-      const v1::ComputeChecksumRequest& request) const;
+      const v1::ComputeChecksumRequest& request) const {
+    return Unary<v1::ComputeChecksumResponse>(request);
+  }
   absl::StatusOr<v1::TraceTrajectoryResponse> TraceTrajectory(
-      v1::TraceTrajectoryRequest request) const;
+      v1::TraceTrajectoryRequest request) const {
+    return UnaryWithFiles<v1::TraceTrajectoryResponse>(request);
+  }
   absl::StatusOr<v1::CountSurvivorsResponse> CountSurvivors(
-      const v1::CountSurvivorsRequest& request) const;
-  absl::StatusOr<v1::EvaluateResponse> Evaluate(v1::EvaluateRequest request) const;
-  absl::StatusOr<v1::RecalculateResponse> Recalculate(v1::RecalculateRequest request) const;
-  absl::StatusOr<v1::ListFunctionsResponse> ListFunctions() const;
-  absl::StatusOr<v1::RunStepsResponse> RunSteps(const v1::RunStepsRequest& request) const;
+      const v1::CountSurvivorsRequest& request) const {
+    return Unary<v1::CountSurvivorsResponse>(request);
+  }
+  absl::StatusOr<v1::EvaluateResponse> Evaluate(v1::EvaluateRequest request) const {
+    return UnaryWithFiles<v1::EvaluateResponse>(request);
+  }
+  absl::StatusOr<v1::RecalculateResponse> Recalculate(v1::RecalculateRequest request) const {
+    return UnaryWithFiles<v1::RecalculateResponse>(request);
+  }
+  absl::StatusOr<v1::ListFunctionsResponse> ListFunctions() const {
+    return Unary<v1::ListFunctionsResponse>(v1::ListFunctionsRequest());
+  }
+  absl::StatusOr<v1::RunStepsResponse> RunSteps(const v1::RunStepsRequest& request) const {
+    return Unary<v1::RunStepsResponse>(request);
+  }
 
   // Sends the batches of `next` until it has none, from a thread of its own and without waiting for
   // answers. Each outcome goes to `receive`, in order, and an error from that ends the stream.
@@ -137,7 +171,7 @@ class Client {
       const v1::StreamRecordsRequest& request,
       absl::FunctionRef<absl::Status(const v1::StreamRecordsResponse&)> receive) const;
 
-  // Any single call that a v1::Work can hold, and the same with progress.
+  // Calls the method whose request `work` holds, without or with reports of progress.
   absl::StatusOr<AnyResponse> Run(v1::Work work) const;
   absl::StatusOr<AnyResponse> Run(v1::Work work, ProgressHandler on_progress) const;
 
@@ -196,7 +230,7 @@ class Client {
   struct Connection;
   struct Context;
   template <typename Request, typename Response>
-  class Conversation;
+  class RequestResponseStream;
   class SessionStream;
 
   explicit Client(std::shared_ptr<Connection> connection) : connection_(std::move(connection)) {}
@@ -214,19 +248,35 @@ class Client {
   absl::Status DownloadBytes(const std::string& handle, v1::ElementType type,
                              const SharedSegment* segment, Destination destination) const;
 
-  // Swaps the bytes of large files for handles, which live as long as the result.
-  absl::StatusOr<std::vector<Handle>> SendFilesAhead(Message& request) const;
-  // Swaps the handles of files for their bytes, as text if that is what they are.
-  absl::Status CollectFiles(Message& response) const;
+  // Uploads the request's large files and puts their handles in it. They live as long as the
+  // result.
+  absl::StatusOr<std::vector<Handle>> UploadLargeFiles(Message& request) const;
+  // Downloads the files that the response holds as handles, as `text` if they are UTF-8.
+  absl::Status DownloadResultFiles(Message& response) const;
   absl::StatusOr<AnyResponse> Unpack(const google::protobuf::Any& packed) const;
 
-  template <typename Response, typename Stub, typename Method, typename Request>
-  absl::StatusOr<Response> CallWithFiles(Stub& stub, Method method, Request& request) const;
+  // These call the unary method that takes `request`. The second also moves large files.
+  absl::Status Invoke(const Message& request, Message& response) const;
+  absl::Status InvokeWithFiles(Message& request, Message& response) const;
+
+  template <typename Response>
+  absl::StatusOr<Response> Unary(const Message& request) const {
+    Response response;
+    if (absl::Status status = Invoke(request, response); !status.ok()) return status;
+    return response;
+  }
+
+  template <typename Response>
+  absl::StatusOr<Response> UnaryWithFiles(Message& request) const {
+    Response response;
+    if (absl::Status status = InvokeWithFiles(request, response); !status.ok()) return status;
+    return response;
+  }
 
   std::shared_ptr<Connection> connection_;
   absl::Duration timeout_ = absl::InfiniteDuration();
   absl::Time deadline_ = absl::InfiniteFuture();
-  absl::Duration patience_ = absl::Seconds(5);
+  absl::Duration retry_period_ = absl::Seconds(5);
 };
 
 // Resident data, which is deleted when this is destroyed.

@@ -1,7 +1,11 @@
-// Client's handles, and the files of requests and responses that travel behind them.
+// Client's handles, and the uploads and downloads of the large files in requests and responses.
+
+#include <unicode/utf8.h>
+
+#include <cstdint>
+#include <cstring>
 
 #include "clients/cpp/call.h"
-#include "utf8_validity.h"
 
 namespace quern::client {
 namespace {
@@ -10,17 +14,37 @@ using google::protobuf::Descriptor;
 using google::protobuf::FieldDescriptor;
 
 // Files that each fit inline may together be too much for a message, as a table's columns can.
-bool ShouldGoAhead(size_t bytes, size_t bytes_already_inline) {
+bool ShouldUpload(size_t bytes, size_t bytes_already_inline) {
   return bytes > (bytes_already_inline < (32 << 20) ? 8 << 20 : 64 << 10);
 }
 
-// No message of the API contains its own type, so this ends.
+// The recursion ends because no message of the API contains its own type.
 bool CanHoldFiles(const Descriptor* type) {
   if (type == nullptr) return false;
   for (int i = 0; i < type->field_count(); ++i) {
     if (CanHoldFiles(type->field(i)->message_type())) return true;
   }
   return type == v1::File::descriptor();
+}
+
+// Results can be gigabytes of ASCII, which this passes over a word at a time. U8_NEXT is a macro,
+// so users of the client need no ICU.
+bool IsUtf8(std::string_view bytes) {
+  for (size_t next = 0; next < bytes.size();) {
+    uint64_t word = 0;
+    if (bytes.size() - next >= sizeof word) {
+      std::memcpy(&word, &bytes[next], sizeof word);
+      if ((word & 0x8080'8080'8080'8080) == 0) {
+        next += sizeof word;
+        continue;
+      }
+    }
+    UChar32 character = 0;
+    // NOLINTNEXTLINE(bugprone-inc-dec-in-conditions): inside ICU's macro.
+    U8_NEXT(bytes.data(), next, bytes.size(), character);
+    if (character < 0) return false;
+  }
+  return true;
 }
 
 using FileVisitor = absl::FunctionRef<absl::Status(v1::File& file, const Descriptor* holder)>;
@@ -54,12 +78,12 @@ absl::Status Client::Delete(const std::string& handle) const {
 
 Handle Client::Adopt(std::string handle) const { return {*this, std::move(handle)}; }
 
-absl::StatusOr<std::vector<Handle>> Client::SendFilesAhead(Message& request) const {
+absl::StatusOr<std::vector<Handle>> Client::UploadLargeFiles(Message& request) const {
   std::vector<Handle> uploads;
   size_t inline_bytes = 0;
   RETURN_IF_ERROR(ForEachFile(request, [&](v1::File& file, const Descriptor*) -> absl::Status {
     const std::string& bytes = file.has_text() ? file.text() : file.data();
-    if (!ShouldGoAhead(bytes.size(), inline_bytes)) {
+    if (!ShouldUpload(bytes.size(), inline_bytes)) {
       inline_bytes += bytes.size();
       return absl::OkStatus();
     }
@@ -70,14 +94,13 @@ absl::StatusOr<std::vector<Handle>> Client::SendFilesAhead(Message& request) con
   return uploads;
 }
 
-absl::Status Client::CollectFiles(Message& response) const {
+absl::Status Client::DownloadResultFiles(Message& response) const {
   return ForEachFile(response, [&](v1::File& file, const Descriptor* holder) -> absl::Status {
     if (!file.has_handle()) return absl::OkStatus();
     const Handle result = Adopt(file.handle());
     ASSIGN_OR_RETURN(std::string bytes, DownloadFile(result.name()));
-    // Round numbers are UTF-8 by chance.
-    const bool is_text =
-        holder != v1::PackedCells::descriptor() && utf8_range::IsStructurallyValid(bytes);
+    // Packed doubles can be valid UTF-8 by chance.
+    const bool is_text = holder != v1::PackedCells::descriptor() && IsUtf8(bytes);
     *(is_text ? file.mutable_text() : file.mutable_data()) = std::move(bytes);
     return absl::OkStatus();
   });

@@ -17,10 +17,9 @@ Request Named(const std::string& name) {
   return request;
 }
 
-template <typename Response>
-absl::StatusOr<AnyResponse> Boxed(absl::StatusOr<Response> response) {
-  RETURN_IF_ERROR(response.status());
-  return std::make_unique<Response>(*std::move(response));
+AnyResponse NewMessage(const google::protobuf::Descriptor* type) {
+  return AnyResponse(
+      google::protobuf::MessageFactory::generated_factory()->GetPrototype(type)->New());
 }
 
 }  // namespace
@@ -30,46 +29,27 @@ absl::StatusOr<AnyResponse> Client::Unpack(const google::protobuf::Any& packed) 
   const auto* type = google::protobuf::DescriptorPool::generated_pool()->FindMessageTypeByName(
       url.substr(url.rfind('/') + 1));
   if (type == nullptr) return absl::UnimplementedError("this client does not know " + Quote(url));
-  AnyResponse response(
-      google::protobuf::MessageFactory::generated_factory()->GetPrototype(type)->New());
+  AnyResponse response = NewMessage(type);
   if (!packed.UnpackTo(response.get())) return absl::DataLossError("the response is damaged");
-  RETURN_IF_ERROR(CollectFiles(*response));
+  RETURN_IF_ERROR(DownloadResultFiles(*response));
   return response;
 }
 
 absl::StatusOr<AnyResponse> Client::Run(v1::Work work) const {
-  switch (work.request_case()) {
-    case v1::Work::kComputeLikelihood:
-      return Boxed(ComputeLikelihood(std::move(*work.mutable_compute_likelihood())));
-    case v1::Work::kStep:
-      return Boxed(Step(std::move(*work.mutable_step())));
-    case v1::Work::kStepBatch:
-      return Boxed(StepBatch(std::move(*work.mutable_step_batch())));
-    case v1::Work::kVerify:
-      return Boxed(Verify(work.verify()));
-    case v1::Work::kScan:
-      return Boxed(Scan(work.scan()));
-    case v1::Work::kComputeChecksum:
-      return Boxed(ComputeChecksum(work.compute_checksum()));
-    case v1::Work::kRunSteps:
-      return Boxed(RunSteps(work.run_steps()));
-    case v1::Work::kEvaluate:
-      return Boxed(Evaluate(std::move(*work.mutable_evaluate())));
-    case v1::Work::kRecalculate:
-      return Boxed(Recalculate(std::move(*work.mutable_recalculate())));
-    case v1::Work::REQUEST_NOT_SET:
-      break;
-  }
-  return InvalidInput("request", "its work is empty");
+  Message* request = MutableRequestOf(work);
+  if (request == nullptr) return InvalidInput("request", "its work is empty");
+  AnyResponse response = NewMessage(FindMethod(*request->GetDescriptor())->output_type());
+  RETURN_IF_ERROR(InvokeWithFiles(*request, *response));
+  return response;
 }
 
 absl::StatusOr<AnyResponse> Client::Run(v1::Work work, ProgressHandler on_progress) const {
   v1::RunWithProgressRequest request;
   *request.mutable_work() = std::move(work);
   const Client timed = WithClockStarted();
-  ASSIGN_OR_RETURN(const std::vector<Handle> uploads, timed.SendFilesAhead(request));
+  ASSIGN_OR_RETURN(const std::vector<Handle> uploads, timed.UploadLargeFiles(request));
   v1::RunWithProgressResponse message;
-  RETURN_IF_ERROR(Call(timed).Retry(IsRepeatable(request), [&](Context& context) {
+  RETURN_IF_ERROR(Call(timed).Retry(request, [&](Context& context) {
     const auto reader = connection_->jobs.RunWithProgress(&context, request);
     while (reader->Read(&message)) {
       if (message.has_progress()) on_progress(message.progress());
@@ -84,27 +64,28 @@ absl::StatusOr<Operation> Client::SubmitJob(v1::Work work, const std::string& re
   *request.mutable_work() = std::move(work);
   request.set_request_id(request_id.empty() ? RandomName() : request_id);
   const Client timed = WithClockStarted();
-  ASSIGN_OR_RETURN(const std::vector<Handle> uploads, timed.SendFilesAhead(request));
+  ASSIGN_OR_RETURN(const std::vector<Handle> uploads, timed.UploadLargeFiles(request));
   return Call(timed).Unary(connection_->jobs, &v1::JobService::Stub::SubmitJob, request);
 }
 
 absl::StatusOr<AnyResponse> Client::WaitForJob(const std::string& name,
                                                ProgressHandler on_progress) const {
   constexpr absl::Duration kLongestOutage = absl::Minutes(5);
-  RETURN_IF_ERROR(connection_->refusal);
+  RETURN_IF_ERROR(connection_->token_error);
   const Client timed = WithClockStarted();
-  Backoff backoff(patience_, timed.deadline_);
+  Backoff backoff(retry_period_, timed.deadline_);
+  const auto request = Named<v1::WatchJobRequest>(name);
   Operation job;
   while (!job.done()) {
     Context context(timed);
-    const auto reader = connection_->jobs.WatchJob(&context, Named<v1::WatchJobRequest>(name));
+    const auto reader = connection_->jobs.WatchJob(&context, request);
     for (v1::JobMetadata metadata; reader->Read(&job);) {
-      backoff = Backoff(std::max(patience_, kLongestOutage), timed.deadline_);
+      backoff = Backoff(std::max(retry_period_, kLongestOutage), timed.deadline_);
       if (!job.done() && job.metadata().UnpackTo(&metadata)) on_progress(metadata.progress());
     }
     absl::Status status = FromGrpc(reader->Finish());
     status.Update(absl::UnavailableError("the daemon ended the stream"));
-    if (!job.done() && !backoff.PauseAfter(status, /*is_repeatable=*/true)) return status;
+    if (!job.done() && !backoff.PauseAfter(status, IsIdempotent(request))) return status;
   }
   RETURN_IF_ERROR(FromProto(job.error()));
   return timed.Unpack(job.response());

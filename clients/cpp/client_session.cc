@@ -1,3 +1,5 @@
+// Client's likelihood sessions.
+
 #include "base/spin.h"
 #include "clients/cpp/connection.h"
 
@@ -20,7 +22,7 @@ class Client::SessionStream {
     Await();
   }
 
-  absl::StatusOr<v1::RunSessionResponse> Exchange(const v1::RunSessionRequest& request) {
+  absl::StatusOr<v1::RunSessionResponse> RoundTrip(const v1::RunSessionRequest& request) {
     RETURN_IF_ERROR(status_);
     v1::RunSessionResponse response;
     stream_->Read(&response, this);
@@ -62,12 +64,12 @@ class Client::SessionStream {
       grpc::ClientAsyncReaderWriter<v1::RunSessionRequest, v1::RunSessionResponse>>
       stream_ = client_.connection_->sessions.AsyncRunSession(&context_, &queue_, this);
   bool spins_ = false;
-  absl::Status status_ = client_.connection_->refusal;
+  absl::Status status_ = client_.connection_->token_error;
 };
 
 LikelihoodSession Client::OpenLikelihoodSession() const {
   return [stream = std::make_unique<SessionStream>(*this)](const v1::RunSessionRequest& request) {
-    return stream->Exchange(request);
+    return stream->RoundTrip(request);
   };
 }
 

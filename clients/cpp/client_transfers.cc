@@ -11,28 +11,29 @@ namespace {
 
 constexpr size_t kChunkBytes = size_t{2} << 20;
 
-// Lets gRPC send the caller's bytes where they lie. Destroying it waits until gRPC has let go.
-class Loan {
+// Lets gRPC send the caller's bytes without a copy. The destructor waits until gRPC has released
+// them.
+class ZeroCopyBuffers {
  public:
-  Loan() = default;
-  ~Loan() {
+  ZeroCopyBuffers() = default;
+  ~ZeroCopyBuffers() {
     token_.reset();
-    returned_.WaitForNotification();
+    released_.WaitForNotification();
   }
 
-  absl::Cord Lend(std::span<const std::byte> bytes) const {
+  absl::Cord Wrap(std::span<const std::byte> bytes) const {
     return absl::MakeCordFromExternal({reinterpret_cast<const char*>(bytes.data()), bytes.size()},
                                       [token = token_] {});
   }
 
  private:
-  absl::Notification returned_;
-  std::shared_ptr<absl::Notification> token_{&returned_, std::mem_fn(&absl::Notification::Notify)};
+  absl::Notification released_;
+  std::shared_ptr<absl::Notification> token_{&released_, std::mem_fn(&absl::Notification::Notify)};
 };
 
-// Fits an upload in one stream, and the start of one in parts.
+// An UploadRequest or a StartUploadRequest that says what is coming.
 template <typename Request>
-Request Declaration(size_t bytes, v1::ElementType type, const std::string& device) {
+Request UploadHeader(size_t bytes, v1::ElementType type, const std::string& device) {
   Request request;
   request.set_size_bytes(bytes);
   request.set_element_type(type);
@@ -40,8 +41,8 @@ Request Declaration(size_t bytes, v1::ElementType type, const std::string& devic
   return request;
 }
 
-absl::StatusOr<v1::SharedMemory> PlaceOf(std::span<const std::byte> bytes,
-                                         const SharedSegment& segment) {
+absl::StatusOr<v1::SharedMemory> LocationIn(std::span<const std::byte> bytes,
+                                            const SharedSegment& segment) {
   const std::span<const std::byte> whole = segment.As<const std::byte>();
   if (std::less()(bytes.data(), whole.data()) ||
       std::less()(whole.data() + whole.size(), bytes.data() + bytes.size())) {
@@ -57,15 +58,15 @@ absl::StatusOr<v1::SharedMemory> PlaceOf(std::span<const std::byte> bytes,
 
 absl::StatusOr<std::string> Client::Send(size_t lane, const v1::UploadRequest& first,
                                          std::span<const std::byte> bytes) const {
-  const Loan loan;
+  const ZeroCopyBuffers buffers;
   v1::UploadResponse response;
-  RETURN_IF_ERROR(Call(*this).Retry(IsRepeatable(first), [&](Context& context) {
+  RETURN_IF_ERROR(Call(*this).Retry(first, [&](Context& context) {
     const auto writer = connection_->DataLane(lane).Upload(&context, &response);
     v1::UploadRequest message = first;
     std::span<const std::byte> rest = bytes;
     do {
       const size_t size = std::min(rest.size(), kChunkBytes);
-      message.set_chunk(loan.Lend(rest.first(size)));
+      message.set_chunk(buffers.Wrap(rest.first(size)));
       rest = rest.subspan(size);
     } while (writer->Write(message) && !rest.empty());
     writer->WritesDone();
@@ -78,7 +79,7 @@ absl::StatusOr<v1::DownloadResponse> Client::Receive(size_t lane,
                                                      const v1::DownloadRequest& request,
                                                      std::span<std::byte> to) const {
   v1::DownloadResponse last;
-  RETURN_IF_ERROR(Call(*this).Retry(IsRepeatable(request), [&](Context& context) {
+  RETURN_IF_ERROR(Call(*this).Retry(request, [&](Context& context) {
     const auto reader = connection_->DataLane(lane).Download(&context, request);
     std::span<std::byte> rest = to;
     for (v1::DownloadResponse message; reader->Read(&message);) {
@@ -98,7 +99,7 @@ absl::StatusOr<v1::DownloadResponse> Client::Receive(size_t lane,
 absl::StatusOr<Handle> Client::UploadFile(std::string_view bytes) const {
   ASSIGN_OR_RETURN(
       std::string name,
-      Send(0, Declaration<v1::UploadRequest>(bytes.size(), v1::ELEMENT_TYPE_UNSPECIFIED, ""),
+      Send(0, UploadHeader<v1::UploadRequest>(bytes.size(), v1::ELEMENT_TYPE_UNSPECIFIED, ""),
            std::as_bytes(std::span(bytes))));
   return Adopt(std::move(name));
 }
@@ -106,10 +107,10 @@ absl::StatusOr<Handle> Client::UploadFile(std::string_view bytes) const {
 absl::StatusOr<Handle> Client::UploadBytes(std::span<const std::byte> bytes, v1::ElementType type,
                                            const Transfer& how) const {
   if (how.segment != nullptr || LanesFor(bytes.size()) == 1) {
-    auto request = Declaration<v1::UploadRequest>(bytes.size(), type, how.device);
+    auto request = UploadHeader<v1::UploadRequest>(bytes.size(), type, how.device);
     if (how.segment != nullptr) {
       ASSIGN_OR_RETURN(*request.mutable_shared_memory(),
-                       PlaceOf(std::exchange(bytes, {}), *how.segment));
+                       LocationIn(std::exchange(bytes, {}), *how.segment));
     }
     ASSIGN_OR_RETURN(std::string name, Send(0, request, bytes));
     return Adopt(std::move(name));
@@ -120,7 +121,7 @@ absl::StatusOr<Handle> Client::UploadBytes(std::span<const std::byte> bytes, v1:
   ASSIGN_OR_RETURN(
       const v1::StartUploadResponse started,
       Call(timed).Unary(connection_->data, &Stub::StartUpload,
-                        Declaration<v1::StartUploadRequest>(bytes.size(), type, how.device)));
+                        UploadHeader<v1::StartUploadRequest>(bytes.size(), type, how.device)));
   Handle upload = Adopt(started.upload());
   RETURN_IF_ERROR(InLanes(bytes.size(), [&](size_t lane, size_t offset, size_t size) {
     v1::UploadRequest part;
@@ -159,7 +160,7 @@ absl::Status Client::DownloadBytes(const std::string& handle, v1::ElementType ty
   v1::DownloadRequest whole;
   whole.set_handle(handle);
   if (segment != nullptr) {
-    ASSIGN_OR_RETURN(*whole.mutable_shared_memory(), PlaceOf(to, *segment));
+    ASSIGN_OR_RETURN(*whole.mutable_shared_memory(), LocationIn(to, *segment));
   }
   if (segment != nullptr || is_file) return timed.Receive(0, whole, to).status();
   return InLanes(to.size(), [&](size_t lane, size_t offset, size_t size) {

@@ -74,7 +74,7 @@ Client::Connection::Connection(const std::string& address, const Credentials& cr
     : address(address),
       credentials(credentials),
       round_robin(round_robin),
-      refusal(CheckTokenIsSafe(address, credentials)),
+      token_error(CheckTokenIsSafe(address, credentials)),
       authorization(credentials.token.empty() ? "" : "Bearer " + credentials.token),
       channel(OpenChannel(address, credentials, round_robin)) {}
 

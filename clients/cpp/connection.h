@@ -1,5 +1,8 @@
+// The gRPC channel and stubs behind a Client, which its users never see.
+
 #pragma once
 
+#include <grpcpp/generic/generic_stub.h>
 #include <grpcpp/grpcpp.h>
 
 #include <map>
@@ -11,46 +14,44 @@
 #include "clients/cpp/client.h"
 #include "google/longrunning/operations.grpc.pb.h"
 #include "grpc/health/v1/health.grpc.pb.h"
-#include "quern/v1/arrays.grpc.pb.h"
 #include "quern/v1/collatz.grpc.pb.h"
 #include "quern/v1/data.grpc.pb.h"
 #include "quern/v1/devices.grpc.pb.h"
-#include "quern/v1/formula.grpc.pb.h"
 #include "quern/v1/jobs.grpc.pb.h"
 #include "quern/v1/life.grpc.pb.h"
 #include "quern/v1/likelihood.grpc.pb.h"
 #include "quern/v1/likelihood_session.grpc.pb.h"
 
-// The gRPC side of Client, which its users never see.
 namespace quern::client {
 
-// Keeps the details.
+// Converts a status, and keeps its error details.
 absl::Status FromGrpc(const grpc::Status& status);
 
 struct Client::Connection {
   Connection(const std::string& address, const Credentials& credentials, bool round_robin);
 
-  // Lane 0 is `data`. The others have connections of their own, which open on first use.
+  // Large transfers use several connections at once, called lanes. Lane 0 is `data`, and the others
+  // open on first use.
   v1::DataService::Stub& DataLane(size_t lane);
-  // Opens them all now, for an address that is about to go.
+  // Opens every lane now, for a socket whose file is about to be removed.
   absl::Status ConnectLanes();
 
   std::unique_ptr<LocalDaemon> daemon;
   const std::string address;
   const Credentials credentials;
   const bool round_robin;
-  // If the token may not go to the address, why. Every call then fails with this.
-  const absl::Status refusal;
+  // An error if the token may not be sent to the address. Every call then fails with it.
+  const absl::Status token_error;
   const std::string authorization;
   absl::Mutex lanes_mutex;
   std::map<size_t, v1::DataService::Stub> lanes ABSL_GUARDED_BY(lanes_mutex);
 
   const std::shared_ptr<grpc::Channel> channel;
-  v1::ArrayService::Stub arrays{channel};
+  // For any unary method. The typed stubs are for streams and for the client's own calls.
+  grpc::TemplatedGenericStub<Message, Message> generic{channel};
   v1::CollatzService::Stub collatz{channel};
   v1::DataService::Stub data{channel};
   v1::DeviceService::Stub devices{channel};
-  v1::FormulaService::Stub formula{channel};
   v1::JobService::Stub jobs{channel};
   v1::LifeService::Stub life{channel};
   v1::LikelihoodService::Stub likelihood{channel};

@@ -1,4 +1,4 @@
-// What a real daemon cannot be made to do on cue, against a stand-in that follows a script.
+// What a real daemon cannot be made to do on cue, against a fake that follows a script.
 
 #include <grpcpp/generic/callback_generic_service.h>
 #include <grpcpp/grpcpp.h>
@@ -45,28 +45,28 @@ Reply Refusal(int seconds = 0) {
 }
 
 // Reads the first message of a call of any method, and gives the next reply. The last one stays.
-class StandIn : public grpc::CallbackGenericService {
+class FakeDaemon : public grpc::CallbackGenericService {
  public:
-  struct Heard {
+  struct ReceivedCall {
     std::string authorization;
     std::string request;
   };
 
-  explicit StandIn(std::deque<Reply> replies = {Reply()}) : replies_(std::move(replies)) {}
+  explicit FakeDaemon(std::deque<Reply> replies = {Reply()}) : replies_(std::move(replies)) {}
 
   std::string address() const { return absl::StrCat("127.0.0.1:", port_); }
 
-  // With patience that no busy machine uses up.
+  // With a retry period that no busy machine uses up.
   Client Connect() const { return Client::Connect(address()).WithRetriesFor(absl::Minutes(10)); }
 
-  std::vector<Heard> heard() {
+  std::vector<ReceivedCall> calls() {
     const std::scoped_lock lock(mutex_);
-    return heard_;
+    return calls_;
   }
 
  private:
   struct Exchange : grpc::ServerGenericBidiReactor {
-    Exchange(StandIn& owner, std::string authorization)
+    Exchange(FakeDaemon& owner, std::string authorization)
         : owner(owner), authorization(std::move(authorization)) {
       StartRead(&buffer);
     }
@@ -83,7 +83,7 @@ class StandIn : public grpc::CallbackGenericService {
 
     void OnDone() override { delete this; }
 
-    StandIn& owner;
+    FakeDaemon& owner;
     std::string authorization;
     grpc::ByteBuffer buffer;
   };
@@ -95,9 +95,9 @@ class StandIn : public grpc::CallbackGenericService {
     return new Exchange(*this, {found->second.begin(), found->second.end()});
   }
 
-  Reply ReplyTo(Heard call) {
+  Reply ReplyTo(ReceivedCall call) {
     const std::scoped_lock lock(mutex_);
-    heard_.push_back(std::move(call));
+    calls_.push_back(std::move(call));
     Reply reply = replies_.front();
     if (replies_.size() > 1) replies_.pop_front();
     return reply;
@@ -105,7 +105,7 @@ class StandIn : public grpc::CallbackGenericService {
 
   std::mutex mutex_;
   std::deque<Reply> replies_;
-  std::vector<Heard> heard_;
+  std::vector<ReceivedCall> calls_;
   int port_ = 0;
   const std::unique_ptr<grpc::Server> server_ =
       grpc::ServerBuilder()
@@ -114,8 +114,8 @@ class StandIn : public grpc::CallbackGenericService {
           .BuildAndStart();
 };
 
-TEST(Retries, OutlastAnOutageOnlyForWorkThatIsHarmlessToRepeat) {
-  const std::map<std::string, bool> is_repeatable = {
+TEST(Retries, OutlastAnOutageOnlyForIdempotentWork) {
+  const std::map<std::string, bool> is_idempotent = {
       {"scan {}", true},
       {"step {}", true},
       {"step {keep_board: true}", false},
@@ -127,51 +127,51 @@ TEST(Retries, OutlastAnOutageOnlyForWorkThatIsHarmlessToRepeat) {
       {"run_steps {keep: 'y'}", false}};
   v1::RunWithProgressResponse end;
   end.mutable_response()->PackFrom(v1::ScanResponse());
-  for (const auto& [text, expected] : is_repeatable) {
+  for (const auto& [text, expected] : is_idempotent) {
     const auto work = Proto<v1::Work>(text);
-    EXPECT_EQ(StandIn({Outage(), Reply()}).Connect().Run(work).ok(), expected) << text;
-    EXPECT_EQ(StandIn({Outage(), Answer(end)}).Connect().Run(work, [](const auto&) {}).ok(),
+    EXPECT_EQ(FakeDaemon({Outage(), Reply()}).Connect().Run(work).ok(), expected) << text;
+    EXPECT_EQ(FakeDaemon({Outage(), Answer(end)}).Connect().Run(work, [](const auto&) {}).ok(),
               expected)
         << text;
   }
 }
 
 TEST(Retries, MakeAHandleAfterARefusalButNotAfterAnOutage) {
-  StandIn daemon({Refusal(), Refusal(), Outage()});
+  FakeDaemon daemon({Refusal(), Refusal(), Outage()});
   EXPECT_THAT(daemon.Connect().CreateAlignment({}), FailsWith(StatusCode::kUnavailable, "down"));
-  EXPECT_THAT(daemon.heard(), SizeIs(3));
+  EXPECT_THAT(daemon.calls(), SizeIs(3));
 }
 
 TEST(Retries, SendAnUploadAgainFromItsStart) {
-  StandIn daemon({Refusal(), Outage()});
+  FakeDaemon daemon({Refusal(), Outage()});
   EXPECT_THAT(daemon.Connect().UploadFile("bytes"), FailsWith(StatusCode::kUnavailable, "down"));
-  ASSERT_THAT(daemon.heard(), SizeIs(2));
-  EXPECT_EQ(daemon.heard()[0].request, daemon.heard()[1].request);
+  ASSERT_THAT(daemon.calls(), SizeIs(2));
+  EXPECT_EQ(daemon.calls()[0].request, daemon.calls()[1].request);
 }
 
 TEST(Retries, RestartADownloadThatBreaksOff) {
   const auto chunk = [](const std::string& bytes) {
     return Proto<v1::DownloadResponse>("size_bytes: 4 chunk: '" + bytes + "'");
   };
-  StandIn daemon({Answer(chunk("")), OutageAfter(chunk("ab")), Answer(chunk("abcd"))});
+  FakeDaemon daemon({Answer(chunk("")), OutageAfter(chunk("ab")), Answer(chunk("abcd"))});
   EXPECT_EQ(Unwrap(daemon.Connect().DownloadFile("files/1")), "abcd");
 }
 
-TEST(Retries, EndWithThePatienceOrTheTimeout) {
-  StandIn down({Outage()});
+TEST(Retries, EndWithTheRetryPeriodOrTheTimeout) {
+  FakeDaemon down({Outage()});
   EXPECT_TRUE(absl::IsUnavailable(down.Connect().WithRetriesFor(absl::ZeroDuration()).Ping()));
-  EXPECT_THAT(down.heard(), SizeIs(1));
+  EXPECT_THAT(down.calls(), SizeIs(1));
   EXPECT_TRUE(absl::IsUnavailable(down.Connect().WithRetriesFor(absl::Milliseconds(100)).Ping()));
 
-  StandIn busy({Refusal(3600)});
+  FakeDaemon busy({Refusal(3600)});
   const Client hurried =
       busy.Connect().WithRetriesFor(absl::Hours(9)).WithTimeout(absl::Minutes(9));
   EXPECT_EQ(DetailsOf(hurried.Ping()).retry_delay, absl::Hours(1));
-  EXPECT_THAT(busy.heard(), SizeIs(1));
+  EXPECT_THAT(busy.calls(), SizeIs(1));
 }
 
 TEST(Retries, NeverGiveAStreamsMessageTwice) {
-  StandIn daemon({Outage(), OutageAfter(v1::StreamRecordsResponse())});
+  FakeDaemon daemon({Outage(), OutageAfter(v1::StreamRecordsResponse())});
   int messages = 0;
   const auto count = [&](const v1::StreamRecordsResponse&) {
     ++messages;
@@ -182,18 +182,18 @@ TEST(Retries, NeverGiveAStreamsMessageTwice) {
 }
 
 TEST(Jobs, EachHasARequestIdOfItsOwnThatARetryKeeps) {
-  StandIn daemon({Outage(), Reply()});
+  FakeDaemon daemon({Outage(), Reply()});
   Unwrap(daemon.Connect().SubmitJob({}));
   Unwrap(daemon.Connect().SubmitJob({}));
-  ASSERT_THAT(daemon.heard(), SizeIs(3));
-  EXPECT_EQ(daemon.heard()[0].request, daemon.heard()[1].request);
-  EXPECT_NE(daemon.heard()[0].request, daemon.heard()[2].request);
+  ASSERT_THAT(daemon.calls(), SizeIs(3));
+  EXPECT_EQ(daemon.calls()[0].request, daemon.calls()[1].request);
+  EXPECT_NE(daemon.calls()[0].request, daemon.calls()[2].request);
 }
 
 TEST(Jobs, AWaitOutlastsARestartEvenWithoutRetriesOnceTheDaemonHasAnswered) {
   auto done = Proto<Operation>("done: true");
   done.mutable_response()->PackFrom(Proto<v1::ScanResponse>("end: '9'"));
-  StandIn daemon({Outage(), OutageAfter(Operation()), Outage(), Answer(done)});
+  FakeDaemon daemon({Outage(), OutageAfter(Operation()), Outage(), Answer(done)});
   const Client client = daemon.Connect().WithRetriesFor(absl::ZeroDuration());
   EXPECT_THAT(client.WaitForJob("operations/1"), FailsWith(StatusCode::kUnavailable, "down"));
   EXPECT_EQ(Unwrap(As<v1::ScanResponse>(client.WaitForJob("operations/1"))).end(), "9");
@@ -204,12 +204,17 @@ TEST(Files, ComeBackAsTextOnlyIfTheyAreUtf8) {
     v1::DownloadResponse download;
     download.set_size_bytes(bytes.size());
     download.set_chunk(bytes);
-    StandIn daemon(
+    FakeDaemon daemon(
         {Answer(Proto<v1::RecalculateResponse>("workbook {handle: 'files/1'}")), Answer(download)});
     return Unwrap(daemon.Connect().Recalculate({})).workbook();
   };
   EXPECT_EQ(collect("PK\x03\x04\xFF").data(), "PK\x03\x04\xFF");
   EXPECT_EQ(collect("caf\xC3\xA9").text(), "caf\xC3\xA9");
+  for (size_t length = 0; length < 20; ++length) {
+    const std::string ascii(length, 'a');
+    EXPECT_TRUE(collect(absl::StrCat(ascii, "\xE2\x82\xAC", ascii)).has_text()) << length;
+    EXPECT_TRUE(collect(absl::StrCat(ascii, "\xE2\x82", ascii)).has_data()) << length;
+  }
 }
 
 class Options : public testing::Test {
@@ -233,10 +238,10 @@ class Options : public testing::Test {
 
   std::string AuthorizationWith(const ConnectOptions& options) {
     Unwrap(Unwrap(Client::Connect(options)).Ping());
-    return daemon.heard().back().authorization;
+    return daemon.calls().back().authorization;
   }
 
-  StandIn daemon;
+  FakeDaemon daemon;
 };
 
 TEST_F(Options, AGivenTokenBeatsAFileWhichBeatsTheVariable) {
@@ -292,7 +297,7 @@ TEST_F(Options, ATokenGoesToAnotherHostInClearOnlyIfAllowed) {
 }
 
 TEST_F(Options, LoopbackIsNeverReachedThroughAProxy) {
-  StandIn proxy;  // It speaks no HTTP/1, so a call that went there would fail.
+  FakeDaemon proxy;  // It speaks no HTTP/1, so a call that went there would fail.
   for (const char* variable : {"grpc_proxy", "https_proxy", "http_proxy"}) {
     Set(variable, "http://" + proxy.address());
     Set("no_grpc_proxy", "");
@@ -302,15 +307,15 @@ TEST_F(Options, LoopbackIsNeverReachedThroughAProxy) {
 }
 
 TEST_F(Options, RoundRobinReachesEveryAddress) {
-  StandIn other;
+  FakeDaemon other;
   const Client client = Unwrap(Client::Connect(
       {.server = "ipv4:" + daemon.address() + "," + other.address(), .round_robin = true}));
   // An address takes its turns only once it has connected.
-  for (int i = 0; i < 10'000 && (daemon.heard().empty() || other.heard().empty()); ++i) {
+  for (int i = 0; i < 10'000 && (daemon.calls().empty() || other.calls().empty()); ++i) {
     Unwrap(client.Ping());
   }
-  EXPECT_FALSE(daemon.heard().empty());
-  EXPECT_FALSE(other.heard().empty());
+  EXPECT_FALSE(daemon.calls().empty());
+  EXPECT_FALSE(other.calls().empty());
 }
 
 }  // namespace

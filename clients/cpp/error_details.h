@@ -1,3 +1,5 @@
+// Reads the reason, the metadata and the retry delay that the daemon attaches to an error.
+
 #pragma once
 
 #include <map>

@@ -43,7 +43,7 @@ absl::StatusOr<std::unique_ptr<LocalDaemon>> LocalDaemon::Start(const Options& o
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
     return absl::ErrnoToStatus(errno, "cannot make a socket");
   }
-  daemon->lifeline_ = ends[0];
+  daemon->control_socket_ = ends[0];
 
   std::vector<std::string> words = {options.program.empty() ? FindDaemon() : options.program,
                                     "--listen=" + daemon->address(),
@@ -72,14 +72,14 @@ absl::StatusOr<std::unique_ptr<LocalDaemon>> LocalDaemon::Start(const Options& o
   posix_spawn_file_actions_destroy(&actions);
   close(ends[1]);
   if (error != 0) return absl::ErrnoToStatus(error, "cannot start " + words[0]);
-  if (!WaitUntilListening(daemon->lifeline_)) {
+  if (!WaitUntilListening(daemon->control_socket_)) {
     return absl::UnavailableError(words[0] + " ended before it was ready");
   }
   return daemon;
 }
 
 LocalDaemon::~LocalDaemon() {
-  if (lifeline_ >= 0) close(lifeline_);
+  if (control_socket_ >= 0) close(control_socket_);
   if (process_ > 0) TEMP_FAILURE_RETRY(waitpid(process_, nullptr, 0));
   RemoveSocket();
 }

@@ -1,3 +1,5 @@
+// Starts a private quernd as a child process.
+
 #pragma once
 
 #include <sys/types.h>
@@ -39,7 +41,7 @@ class LocalDaemon {
 
   std::filesystem::path folder_;
   pid_t process_ = 0;
-  int lifeline_ = -1;  // The daemon's standard input and output.
+  int control_socket_ = -1;  // The daemon's standard input and output.
 };
 
 }  // namespace quern::client

@@ -1,3 +1,5 @@
+// Tells whether an address is on this host, which decides if a token may go there without TLS.
+
 #pragma once
 
 #include <string_view>

@@ -1,3 +1,6 @@
+// The settings with which a Client connects, and the environment variables that give their
+// defaults.
+
 #pragma once
 
 #include <optional>
@@ -7,10 +10,10 @@
 
 namespace quern::client {
 
-// Its value, or nothing if it is not set.
+// The variable's value, or an empty string if it is not set.
 std::string EnvironmentVariable(const char* name);
 
-// Where a daemon is and how to be let in. What is left out comes from the environment.
+// A daemon's address and the credentials for it. What is left out comes from the environment.
 struct ConnectOptions {
   // HOST:PORT, unix:PATH or any other gRPC target. If empty, localhost:7440.
   std::string server = EnvironmentVariable("QUERN_SERVER");
@@ -31,7 +34,7 @@ struct ConnectOptions {
   std::optional<bool> allow_cleartext_token = std::nullopt;
 };
 
-// The same secrets, in memory.
+// The token and the TLS settings of ConnectOptions, with their files already read.
 struct Credentials {
   static absl::StatusOr<Credentials> Read(const ConnectOptions& options);
 

@@ -1,3 +1,5 @@
+// Shared memory for transfers between a client and a daemon on the same host.
+
 #pragma once
 
 #include <cstddef>

@@ -25,6 +25,7 @@ case "$*" in
   lint) echo "./run lint checks the C++ client." ;;
   "lint --fix") echo "./run lint --fix formats the C++ client." ;;
   test) echo "./run test tests the C++ client." ;;
+  check) echo "./run lint and ./run test check the C++ client." ;;
   "install "?*) install_in "$2" ;;
-  *) echo "Usage: $0 generate | lint [--fix] | test | install FOLDER" >&2 && exit 2 ;;
+  *) echo "Usage: $0 generate | lint [--fix] | test | check | install FOLDER" >&2 && exit 2 ;;
 esac

@@ -1,3 +1,5 @@
+// A bidirectional stream on which each request gets exactly one response.
+
 #pragma once
 
 #include <memory>
@@ -6,27 +8,26 @@
 
 namespace quern::client {
 
-// A stream in both directions, on which each request gets one response.
 template <typename Request, typename Response>
-class Client::Conversation {
+class Client::RequestResponseStream {
  public:
   using Messages = std::unique_ptr<grpc::ClientReaderWriter<Request, Response>>;
 
   template <typename Stub>
-  Conversation(Client client, Stub& stub, Messages (Stub::*open)(grpc::ClientContext*))
+  RequestResponseStream(Client client, Stub& stub, Messages (Stub::*open)(grpc::ClientContext*))
       : client_(std::move(client)), messages_((stub.*open)(&context_)) {}
 
-  Conversation(const Conversation&) = delete;
-  Conversation& operator=(const Conversation&) = delete;
+  RequestResponseStream(const RequestResponseStream&) = delete;
+  RequestResponseStream& operator=(const RequestResponseStream&) = delete;
 
-  ~Conversation() {
+  ~RequestResponseStream() {
     if (!status_.ok()) return;
     messages_->WritesDone();
     messages_->Finish();
   }
 
-  // An error has ended the stream, and is the answer from then on.
-  absl::StatusOr<Response> Ask(const Request& request) {
+  // An error has ended the stream, and every later call returns it.
+  absl::StatusOr<Response> RoundTrip(const Request& request) {
     RETURN_IF_ERROR(status_);
     if (Response response; messages_->Write(request) && messages_->Read(&response)) return response;
     status_ = FromGrpc(messages_->Finish());
@@ -38,7 +39,7 @@ class Client::Conversation {
   const Client client_;
   Context context_{client_};
   const Messages messages_;
-  absl::Status status_ = client_.connection_->refusal;
+  absl::Status status_ = client_.connection_->token_error;
 };
 
 }  // namespace quern::client

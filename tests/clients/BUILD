@@ -1,0 +1,4 @@
+exports_files(
+    ["idempotency.txt"],
+    visibility = ["//clients/cpp:__pkg__"],
+)
