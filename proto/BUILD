@@ -103,7 +103,6 @@ upb_proto(
     srcs = [
         "google/rpc/status.proto",
         "quern/v1/common.proto",
-        "quern/v1/devices.proto",
         "quern/v1/likelihood_session.proto",
     ],
     well_known = [

@@ -1,4 +1,5 @@
-load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_library")
+load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_library", "cc_test")
+load("//tools/bazel:copts.bzl", "UNOPTIMISED")
 
 cc_library(
     name = "api",
@@ -15,10 +16,27 @@ cc_library(
 )
 
 cc_library(
+    name = "replies",
+    srcs = ["replies.cc"],
+    hdrs = ["replies.h"],
+    visibility = ["//clients/cli:__pkg__"],
+)
+
+cc_test(
+    name = "replies_test",
+    size = "small",
+    srcs = ["replies_test.cc"],
+    copts = UNOPTIMISED,
+    deps = [
+        ":replies",
+        "//base:testing",
+    ],
+)
+
+cc_library(
     name = "session",
     srcs = [
         "failure.cc",
-        "messages.cc",
         "relay.cc",
         "resources.cc",
         "session.cc",
@@ -33,6 +51,7 @@ cc_library(
     deps = [
         ":api",
         ":frames",
+        ":replies",
         "//proto:session_upb",
     ],
     alwayslink = True,

@@ -1,6 +1,6 @@
-#pragma once
-
 // The C interface of BEAGLE 3.1.2, which fixes these names, numbers and layouts.
+
+#pragma once
 
 // NOLINTBEGIN(readability-identifier-naming, google-runtime-int, performance-enum-size)
 extern "C" {

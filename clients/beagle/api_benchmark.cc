@@ -57,7 +57,7 @@ BeagleBenchmarkedResource Time(int number, const Session::Sizes& sizes, Flags re
                            sizes.patterns, 1, sizes.matrices, sizes.categories, sizes.tips, &number,
                            1, 0, required & ~BEAGLE_FLAG_EIGEN_COMPLEX, &details);
   double milliseconds = std::numeric_limits<double>::infinity();
-  const int code = Guarded([&] {
+  const int code = CatchFailures([&] {
     Succeed(instance);
     milliseconds = TimeLadder(instance, sizes, rescales);
     return BEAGLE_SUCCESS;
@@ -78,7 +78,7 @@ extern "C" BeagleBenchmarkedResourceList* beagleGetBenchmarkedResourceList(
   constexpr Flags kAlwaysRescale = 1 << 1;
   thread_local std::vector<BeagleBenchmarkedResource> timings;
   thread_local BeagleBenchmarkedResourceList list;
-  const int code = Guarded([&] {
+  const int code = CatchFailures([&] {
     Require(tips >= 2 && compact_buffers <= tips && resource_count >= 0);
     const Session::Sizes sizes{.tips = tips,
                                .partials_buffers = 2 * tips - 1 - compact_buffers,

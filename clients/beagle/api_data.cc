@@ -71,7 +71,7 @@ int beagleGetPartials(int number, int buffer, int scale, double* partials) {
       if (scale >= 0) COMMAND(GetPartials_set_scale)(command, scale);
       COMMAND(GetPartials_set_first_pattern)(command, first);
       COMMAND(GetPartials_set_pattern_count)(command, count);
-      const std::span values = ValuesOf(instance.session.Exchange().back());
+      const std::vector<double> values = std::move(instance.session.Flush().back().values);
       for (size_t category = 0; category < categories; ++category) {
         std::copy_n(&values[category * count * states], count * states,
                     partials + (category * instance.sizes.patterns + first) * states);

@@ -70,7 +70,7 @@ const char* beagleGetCitation() {
 BeagleResourceList* beagleGetResourceList() {
   static BeagleResourceList none{};
   BeagleResourceList* list = &none;
-  Guarded([&] {
+  CatchFailures([&] {
     list = Library::Get().Connect()->resources.list();
     return BEAGLE_SUCCESS;
   });
@@ -81,7 +81,7 @@ int beagleCreateInstance(int tips, int partials_buffers, int compact_buffers, in
                          int patterns, int eigensystems, int matrices, int categories,
                          int scale_buffers, int* resources, int resource_count, Flags preferred,
                          Flags required, BeagleInstanceDetails* details) {
-  return Guarded([&] {
+  return CatchFailures([&] {
     Require(tips >= 0 && compact_buffers >= 0 && categories > 0 && resource_count >= 0);
     Require(tips <= int64_t{partials_buffers} + compact_buffers);
     const std::shared_ptr<Connection> connection = ConnectOrFindNoResource();
@@ -105,7 +105,7 @@ int beagleCreateInstance(int tips, int partials_buffers, int compact_buffers, in
 }
 
 int beagleFinalizeInstance(int number) {
-  return Guarded([&] {
+  return CatchFailures([&] {
     Library& library = Library::Get();
     const std::scoped_lock lock(library.mutex);
     library.SlotOf(number).reset();

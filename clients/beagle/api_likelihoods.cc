@@ -77,31 +77,24 @@ void QueueTerms(Session& session, const Terms& terms, const Partitions& partitio
 }
 
 // Also fetches the site values that the program has lately asked for and that are not here.
-std::span<const Answer* const> ExchangeWithSites(Instance& instance) {
-  std::vector<Instance::Outcome*> fetched;
-  for (int derivative = 0; Instance::Outcome& outcome : instance.outcomes) {
-    if (outcome.sites.empty() && outcome.fetches_ahead > 0) {
-      auto* const command = instance.session.QueueAfterQuestion(COMMAND(mutable_get_sites));
+std::vector<Answer> FlushWithSites(Instance& instance) {
+  std::vector<Instance::LastResult*> fetched;
+  for (int derivative = 0; Instance::LastResult& result : instance.last_results) {
+    if (result.sites.empty() && result.prefetch_count > 0) {
+      auto* const command = instance.session.QueueWithoutFlush(COMMAND(mutable_get_sites));
       COMMAND(GetSites_set_derivative)(command, derivative);
-      fetched.push_back(&outcome);
+      fetched.push_back(&result);
     }
     ++derivative;
   }
-  const std::span answers = instance.session.Exchange();
+  std::vector<Answer> answers = instance.session.Flush();
   for (size_t i = 0; i < fetched.size(); ++i) {
-    const std::span values = ValuesOf(answers.last(fetched.size())[i]);
-    fetched[i]->sites.assign(values.begin(), values.end());
+    fetched[i]->sites = std::move(answers[answers.size() - fetched.size() + i].values);
   }
   return answers;
 }
 
-std::array<double, 3> ValuesOf(const quern_v1_SessionAnswer_Sum* sum) {
-  return {quern_v1_SessionAnswer_Sum_log_likelihood(sum),
-          quern_v1_SessionAnswer_Sum_first_derivative(sum),
-          quern_v1_SessionAnswer_Sum_second_derivative(sum)};
-}
-
-void Store(const std::array<double, 3>& values, const Outputs& outputs, size_t place) {
+void Store(const Sum& values, const Outputs& outputs, size_t place) {
   for (size_t i = 0; i < values.size(); ++i) {
     if (outputs[i] != nullptr) outputs[i][place] = values[i];
   }
@@ -109,7 +102,7 @@ void Store(const std::array<double, 3>& values, const Outputs& outputs, size_t p
 
 // Built without assertions, MrBayes ignores the error. It would reject every move, and write one
 // sample again and again as if the run had gone well.
-void EndProgramThatCarriesOn() {
+void ExitIfErrorsAreIgnored() {
   constexpr int kMostIgnored = 100;
   static std::atomic<int> ignored = 0;
   if (++ignored == kMostIgnored) std::exit(EXIT_FAILURE);
@@ -124,35 +117,33 @@ int Evaluate(int number, const Terms& terms, const Partitions& partitions, Outpu
   Store(kUnknown, totals, 0);
   for (int i = 0; i < partitions.count; ++i) Store(kUnknown, shares, i);
 
-  bool was_lost = false;
+  bool had_failed = false;
   const int code = WithInstance(number, [&](Instance& instance) {
-    was_lost = instance.session.is_lost();
+    had_failed = instance.session.has_failed();
     Check(instance, terms, partitions);
-    for (Instance::Outcome& outcome : instance.outcomes) {
-      outcome.sum = kNotANumber;
-      outcome.sites.clear();
-      outcome.fetches_ahead = std::max(outcome.fetches_ahead - 1, 0);
+    for (Instance::LastResult& result : instance.last_results) {
+      result.sum = kNotANumber;
+      result.sites.clear();
+      result.prefetch_count = std::max(result.prefetch_count - 1, 0);
     }
     QueueTerms(instance.session, terms, partitions);
-    const Answer* const answer = ExchangeWithSites(instance).front();
-    const std::array total = ValuesOf(quern_v1_SessionAnswer_total(answer));
-    for (size_t i = 0; i < total.size(); ++i) instance.outcomes[i].sum = total[i];
+    const Answer answer = std::move(FlushWithSites(instance).front());
+    const Sum& total = answer.total;
+    for (size_t i = 0; i < total.size(); ++i) instance.last_results[i].sum = total[i];
     Store(total, totals, 0);
-    for (size_t i = 0; const auto* share : Elements(answer, quern_v1_SessionAnswer_partitions)) {
-      Store(ValuesOf(share), shares, i++);
-    }
+    for (size_t i = 0; const Sum& share : answer.partitions) Store(share, shares, i++);
     // As in BEAGLE, a likelihood of 0 is no error; programs look for its infinite logarithm.
     return std::isnan(total[0]) ? BEAGLE_ERROR_FLOATING_POINT : BEAGLE_SUCCESS;
   });
-  if (was_lost) EndProgramThatCarriesOn();
+  if (had_failed) ExitIfErrorsAreIgnored();
   return code;
 }
 
 int GetSums(int number, const Outputs& outputs) {
   return WithInstance(number, [&](Instance& instance) {
-    const auto& [value, first, second] = instance.outcomes;
+    const auto& [value, first, second] = instance.last_results;
     Store({value.sum, first.sum, second.sum}, outputs, 0);
-    Require(!instance.session.is_lost(), BEAGLE_ERROR_GENERAL);
+    Require(!instance.session.has_failed(), BEAGLE_ERROR_GENERAL);
     Require(!std::isnan(value.sum), BEAGLE_ERROR_FLOATING_POINT);
   });
 }
@@ -164,14 +155,14 @@ int GetSites(int number, const Outputs& outputs) {
     bool has_all = true;
     for (size_t i = 0; i < outputs.size(); ++i) {
       if (outputs[i] == nullptr) continue;
-      instance.outcomes[i].fetches_ahead = kEvaluationsToFetchFor;
-      if (!instance.outcomes[i].sites.empty()) continue;
+      instance.last_results[i].prefetch_count = kEvaluationsToFetchFor;
+      if (!instance.last_results[i].sites.empty()) continue;
       has_all = false;
       std::fill_n(outputs[i], instance.sizes.patterns, kNotANumber);
     }
-    if (!has_all) ExchangeWithSites(instance);
+    if (!has_all) FlushWithSites(instance);
     for (size_t i = 0; i < outputs.size(); ++i) {
-      if (outputs[i] != nullptr) std::ranges::copy(instance.outcomes[i].sites, outputs[i]);
+      if (outputs[i] != nullptr) std::ranges::copy(instance.last_results[i].sites, outputs[i]);
     }
   });
 }

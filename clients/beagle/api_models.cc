@@ -153,7 +153,7 @@ int beagleGetTransitionMatrix(int number, int matrix, double* entries) {
   return WithInstance(number, [&](Instance& instance) {
     instance.Matrix(matrix);
     COMMAND(GetValues_set_index)(instance.session.Queue(COMMAND(mutable_get_matrix)), matrix);
-    std::ranges::copy(ValuesOf(instance.session.Exchange().back()), entries);
+    std::ranges::copy(instance.session.Flush().back().values, entries);
   });
 }
 

@@ -98,7 +98,7 @@ int beagleUpdatePartialsByPartition(int number, const BeagleOperationByPartition
   });
 }
 
-// Whatever could see the partials comes after them anyway.
+// There is nothing to wait for: commands run in order, so any that reads the partials comes later.
 int beagleWaitForPartials(int number, const int* buffers, int count) {
   return WithInstance(
       number, [&](Instance& instance) { instance.Each(&Instance::Buffer, buffers, count); });
@@ -139,7 +139,7 @@ int beagleGetScaleFactors(int number, int scale, double* factors) {
     const bool is_raw =
         instance.is_node_scale[instance.Scale(scale)] && (instance.flags & BEAGLE_FLAG_SCALERS_RAW);
     COMMAND(GetValues_set_index)(instance.session.Queue(COMMAND(mutable_get_scales)), scale);
-    std::ranges::transform(ValuesOf(instance.session.Exchange().back()), factors,
+    std::ranges::transform(instance.session.Flush().back().values, factors,
                            [&](double value) { return is_raw ? std::exp(value) : value; });
   });
 }

@@ -1,3 +1,5 @@
+// Turns errors inside the library into BEAGLE's return codes.
+
 #pragma once
 
 #include <string>
@@ -17,15 +19,15 @@ inline void Require(bool holds, int code = BEAGLE_ERROR_OUT_OF_RANGE) {
 }
 
 // Prints a line, unless it would repeat the last one.
-void Complain(const std::string& message);
+void PrintError(const std::string& message);
 
 // Runs `work`, which returns a code. No exception may reach the caller, which is C.
 template <typename Work>
-int Guarded(Work work) noexcept {
+int CatchFailures(Work work) noexcept {
   try {
     return work();
   } catch (const Failure& failure) {
-    if (!failure.message.empty()) Complain(failure.message);
+    if (!failure.message.empty()) PrintError(failure.message);
     return failure.code;
   } catch (const std::bad_alloc&) {
     return BEAGLE_ERROR_OUT_OF_MEMORY;

@@ -29,10 +29,10 @@ bool ReceiveAll(int descriptor, void* start, size_t size) {
 }
 
 // A message of one byte, with room for a descriptor.
-struct Parcel {
-  Parcel() = default;
-  Parcel(const Parcel&) = delete;
-  Parcel& operator=(const Parcel&) = delete;
+struct DescriptorMessage {
+  DescriptorMessage() = default;
+  DescriptorMessage(const DescriptorMessage&) = delete;
+  DescriptorMessage& operator=(const DescriptorMessage&) = delete;
 
   char byte = 0;
   iovec piece{&byte, 1};
@@ -74,7 +74,7 @@ bool Socket::Send(int code, std::string_view bytes) const {
   return true;
 }
 
-void Socket::ExpectPaceOf(std::string_view device) { spins_ = IsWorthSpinningFor(device); }
+void Socket::SetSpinningFor(std::string_view device) { spins_ = IsWorthSpinningFor(device); }
 
 std::optional<Frame> Socket::Receive() const {
   Header header{};
@@ -87,20 +87,20 @@ std::optional<Frame> Socket::Receive() const {
 }
 
 bool Socket::SendSocket(const Socket& socket) const {
-  Parcel parcel;
-  cmsghdr* const header = CMSG_FIRSTHDR(&parcel.message);
+  DescriptorMessage carrier;
+  cmsghdr* const header = CMSG_FIRSTHDR(&carrier.message);
   *header = {.cmsg_len = CMSG_LEN(sizeof(int)), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
   std::memcpy(CMSG_DATA(header), &socket.descriptor_, sizeof(int));
-  return TEMP_FAILURE_RETRY(sendmsg(descriptor_, &parcel.message, MSG_NOSIGNAL)) == 1;
+  return TEMP_FAILURE_RETRY(sendmsg(descriptor_, &carrier.message, MSG_NOSIGNAL)) == 1;
 }
 
 std::optional<Socket> Socket::ReceiveSocket() const {
-  Parcel parcel;
-  if (TEMP_FAILURE_RETRY(recvmsg(descriptor_, &parcel.message, MSG_CMSG_CLOEXEC)) != 1) {
+  DescriptorMessage carrier;
+  if (TEMP_FAILURE_RETRY(recvmsg(descriptor_, &carrier.message, MSG_CMSG_CLOEXEC)) != 1) {
     return std::nullopt;
   }
   Socket socket;
-  if (const cmsghdr* const header = CMSG_FIRSTHDR(&parcel.message)) {
+  if (const cmsghdr* const header = CMSG_FIRSTHDR(&carrier.message)) {
     std::memcpy(&socket.descriptor_, CMSG_DATA(header), sizeof(int));
   }
   return socket;

@@ -1,3 +1,9 @@
+// How the library talks to `quern relay`, the process that holds the connection to the daemon.
+//
+// The relay's standard input is a socket, on which it first sends the daemon's devices. The library
+// then passes it a new socket for each session. There the library sends serialised
+// RunSessionRequests, and the relay answers each as replies.h describes.
+
 #pragma once
 
 #include <optional>
@@ -5,13 +11,9 @@
 #include <string_view>
 #include <utility>
 
-// How the library talks to `quern relay`, which holds the connection to the daemon.
-//
-// The relay's standard input is a socket, on which it sends a ListDevicesResponse. The library then
-// passes it a new socket for each session, and they exchange that session's messages there.
 namespace quern::beagle {
 
-// A serialised message, or the text of an error.
+// A request or a reply, or if `code` is not 0 the text of an error.
 struct Frame {
   int code = 0;  // gRPC's status code.
   std::string bytes;
@@ -32,7 +34,7 @@ class Socket {
   bool Send(int code, std::string_view bytes) const;
   std::optional<Frame> Receive() const;
   // Makes Receive spin before it sleeps, if that suits the session's device.
-  void ExpectPaceOf(std::string_view device);
+  void SetSpinningFor(std::string_view device);
 
   bool SendSocket(const Socket& socket) const;
   std::optional<Socket> ReceiveSocket() const;

@@ -1,3 +1,5 @@
+// The state of a BEAGLE instance, and the checks of the indices that its functions take.
+
 #pragma once
 
 #include <array>
@@ -14,7 +16,7 @@ namespace quern::beagle {
 inline constexpr double kNotANumber = std::numeric_limits<double>::quiet_NaN();
 
 // One of BEAGLE's instances. Commands are sent long after the calls that made them, so every index
-// is checked here, before anything is queued. The checks throw Failure, and return what they took.
+// is checked here, before anything is queued. The checks throw Failure, and return the index.
 struct Instance {
   Instance(Socket socket, const Session::Sizes& sizes, const std::string& devices)
       : sizes(sizes), session(std::move(socket), sizes, devices) {}
@@ -48,12 +50,12 @@ struct Instance {
   std::vector<bool> is_node_scale = std::vector<bool>(sizes.scale_buffers);
 
   // What the last evaluation gave, by the order of the derivative.
-  struct Outcome {
+  struct LastResult {
     double sum = kNotANumber;
     std::vector<double> sites;  // Empty until fetched.
-    int fetches_ahead = 0;      // How many more evaluations are to bring the sites along.
+    int prefetch_count = 0;     // How many more evaluations fetch the sites unasked.
   };
-  std::array<Outcome, 3> outcomes;
+  std::array<LastResult, 3> last_results;
 };
 
 // Throws Failure if there is none with this number.
@@ -62,7 +64,7 @@ std::shared_ptr<Instance> FindInstance(int number);
 // The body of a function that takes an instance. `work` returns a code or nothing.
 template <typename Work>
 int WithInstance(int number, Work work) noexcept {
-  return Guarded([&]() -> int {
+  return CatchFailures([&]() -> int {
     const std::shared_ptr<Instance> instance = FindInstance(number);
     const std::scoped_lock lock(instance->mutex);
     if constexpr (std::is_void_v<decltype(work(*instance))>) {
@@ -74,7 +76,7 @@ int WithInstance(int number, Work work) noexcept {
   });
 }
 
-// Resources::Suitable, for the daemon's.
+// Resources::Suitable for the daemon's devices. Connects if need be.
 std::vector<int> SuitableResources(std::span<const int> listed, Flags required);
 
 }  // namespace quern::beagle

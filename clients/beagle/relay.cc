@@ -34,6 +34,18 @@ int CodeFor(int status) {
                                         : BEAGLE_ERROR_GENERAL;
 }
 
+template <typename Reply>
+Reply Receive(const Socket& socket, std::optional<Reply> (*decode)(std::string_view)) {
+  const std::optional<Frame> frame = socket.Receive();
+  if (!frame) throw Failure{BEAGLE_ERROR_GENERAL, "the relay process has ended"};
+  if (frame->code != 0) throw Failure{CodeFor(frame->code), frame->bytes};
+  std::optional<Reply> reply = decode(frame->bytes);
+  if (!reply) {
+    throw Failure{BEAGLE_ERROR_GENERAL, FindQuern() + " is not of this library's version"};
+  }
+  return *std::move(reply);
+}
+
 }  // namespace
 
 Relay::Relay() {
@@ -73,11 +85,12 @@ Socket Relay::OpenSession() const {
   return std::move(ours);
 }
 
-std::string Relay::ReceiveMessage(const Socket& socket) {
-  std::optional<Frame> frame = socket.Receive();
-  if (!frame) throw Failure{BEAGLE_ERROR_GENERAL, "the relay process has ended"};
-  if (frame->code != 0) throw Failure{CodeFor(frame->code), frame->bytes};
-  return std::move(frame->bytes);
+std::vector<DeviceSummary> Relay::ReceiveDevices() const {
+  return Receive(control_, DecodeDevices);
+}
+
+SessionReply Relay::ReceiveReply(const Socket& session) {
+  return Receive(session, DecodeSessionReply);
 }
 
 }  // namespace quern::beagle

@@ -1,10 +1,13 @@
+// Starts the `quern relay` process, and receives what it sends.
+
 #pragma once
 
 #include <sys/types.h>
 
-#include <string>
+#include <vector>
 
 #include "clients/beagle/frames.h"
+#include "clients/beagle/replies.h"
 
 namespace quern::beagle {
 
@@ -18,12 +21,13 @@ class Relay {
   Relay& operator=(const Relay&) = delete;
   ~Relay();
 
-  // Once, and first: a serialised ListDevicesResponse.
-  std::string ReceiveDevices() const { return ReceiveMessage(control_); }
+  // Call this once, before OpenSession.
+  std::vector<DeviceSummary> ReceiveDevices() const;
 
   Socket OpenSession() const;
 
-  static std::string ReceiveMessage(const Socket& socket);
+  // Waits for the reply to a request that was sent on a session's socket.
+  static SessionReply ReceiveReply(const Socket& session);
 
  private:
   Socket control_;

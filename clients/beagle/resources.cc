@@ -1,11 +1,11 @@
 #include "clients/beagle/resources.h"
 
+#include <algorithm>
 #include <cctype>
 #include <cstdlib>
 #include <numeric>
 
 #include "clients/beagle/failure.h"
-#include "clients/beagle/messages.h"
 
 namespace quern::beagle {
 namespace {
@@ -21,15 +21,14 @@ constexpr std::array<std::pair<Flags, Flags>, 3> kChoices = {{
 constexpr Flags kAlwaysMet =
     BEAGLE_FLAG_PRECISION_SINGLE | BEAGLE_FLAG_VECTOR_NONE | BEAGLE_FLAG_THREADING_NONE;
 
-Flags FlagsOf(const quern_v1_Device* device) {
+Flags FlagsOf(const DeviceSummary& device) {
   Flags flags =
       BEAGLE_FLAG_PRECISION_DOUBLE | BEAGLE_FLAG_COMPUTATION_SYNCH | BEAGLE_FLAG_SCALING_MANUAL;
   for (const auto& [usual, other] : kChoices) flags |= usual | other;
-  flags |=
-      quern_v1_Device_accelerator(device) ? BEAGLE_FLAG_PROCESSOR_GPU : BEAGLE_FLAG_PROCESSOR_CPU;
-  const std::string id = ToString(quern_v1_Device_id(device));
+  flags |= device.accelerator ? BEAGLE_FLAG_PROCESSOR_GPU : BEAGLE_FLAG_PROCESSOR_CPU;
+  const std::string& id = device.id;
   if (id == "cpu") {
-    const bool has_avx = ToString(quern_v1_Device_runtime(device)).starts_with("AVX");
+    const bool has_avx = device.runtime.starts_with("AVX");
     return flags | BEAGLE_FLAG_FRAMEWORK_CPU | BEAGLE_FLAG_THREADING_CPP | BEAGLE_FLAG_VECTOR_SSE |
            (has_avx ? BEAGLE_FLAG_VECTOR_AVX : Flags{0});
   }
@@ -39,7 +38,7 @@ Flags FlagsOf(const quern_v1_Device* device) {
 }
 
 // Empty unless the user has named devices.
-std::string UsersDevices() {
+std::string DevicesFromEnvironment() {
   const char* const value = std::getenv("QUERN_DEVICE");
   std::string devices = value == nullptr ? "" : value;
   for (char& letter : devices) letter = static_cast<char>(std::tolower(letter));
@@ -55,22 +54,17 @@ bool IsAmong(const std::string& id, const std::string& devices) {
 
 }  // namespace
 
-Resources::Resources(const std::string& devices) {
-  const Arena arena;
-  const quern_v1_ListDevicesResponse* const response =
-      Allocated(quern_v1_ListDevicesResponse_parse(devices.data(), devices.size(), arena));
-  for (const quern_v1_Device* device : Elements(response, quern_v1_ListDevicesResponse_devices)) {
-    const std::string id = ToString(quern_v1_Device_id(device));
+Resources::Resources(const std::vector<DeviceSummary>& devices) {
+  for (const DeviceSummary& device : devices) {
+    const std::string& id = device.id;
     devices_.push_back(
         {.id = id,
-         .name = ToString(quern_v1_Device_name(device)),
-         .description =
-             "Quern's " + id + " | " + ToString(quern_v1_Device_runtime(device)) +
-             " | Memory (MB): " + std::to_string(quern_v1_Device_memory_bytes(device) >> 20),
+         .name = device.name,
+         .description = "Quern's " + id + " | " + device.runtime +
+                        " | Memory (MB): " + std::to_string(device.memory_bytes >> 20),
          .implementation = "Quern-" + id + "-Double",
          .flags = FlagsOf(device),
-         .is_automatic = id == "cpu" || (quern_v1_Device_accelerator(device) &&
-                                         quern_v1_Device_same_card_as(device).size == 0)});
+         .is_automatic = id == "cpu" || (device.accelerator && device.same_card_as.empty())});
   }
   constexpr Flags kFrameworks =
       BEAGLE_FLAG_FRAMEWORK_CPU | BEAGLE_FLAG_FRAMEWORK_CUDA | BEAGLE_FLAG_FRAMEWORK_OPENCL;
@@ -83,7 +77,7 @@ Resources::Resources(const std::string& devices) {
 
 std::vector<int> Resources::Suitable(std::span<const int> listed, Flags required) const {
   std::vector<int> numbers(listed.begin(), listed.end());
-  const std::string named = UsersDevices();
+  const std::string named = DevicesFromEnvironment();
   for (int number = 0; listed.empty() && number < std::ssize(devices_); ++number) {
     if (named.empty() || IsAmong(devices_[number].id, named)) numbers.push_back(number);
   }

@@ -1,3 +1,5 @@
+// Presents the daemon's devices as BEAGLE's resources, and chooses among them by BEAGLE's flags.
+
 #pragma once
 
 #include <span>
@@ -5,27 +7,26 @@
 #include <vector>
 
 #include "clients/beagle/api.h"
+#include "clients/beagle/replies.h"
 
 namespace quern::beagle {
 
 // NOLINTNEXTLINE(google-runtime-int): the interface's own type.
 using Flags = long;
 
-// The daemon's devices, as BEAGLE's resources.
 class Resources {
  public:
-  // Takes a serialised ListDevicesResponse.
-  explicit Resources(const std::string& devices);
+  explicit Resources(const std::vector<DeviceSummary>& devices);
   Resources(const Resources&) = delete;
   Resources& operator=(const Resources&) = delete;
 
   BeagleResourceList* list() { return &list_; }
 
-  // Those that meet the need, of the ones that the program has listed, or else that the user has
-  // named in QUERN_DEVICE. Throws Failure if there are none.
+  // The numbers of the resources that have the `required` flags. The candidates are those `listed`,
+  // or if none are, those that QUERN_DEVICE allows. Throws Failure if none is left.
   std::vector<int> Suitable(std::span<const int> listed, Flags required) const;
 
-  // A request's `device`, from which the daemon is to choose.
+  // The `device` to put in a request: the suitable devices, from which the daemon chooses one.
   std::string Choose(std::span<const int> listed, Flags preferred, Flags required) const;
 
   BeagleInstanceDetails Describe(const std::string& device, Flags preferred, Flags required) const;

@@ -8,8 +8,8 @@ namespace quern::beagle {
 
 namespace {
 
-// A program's instances are usually lost together, each in its own words. One line is enough.
-std::atomic_flag has_told_of_loss;
+// A program's instances usually fail together, each with a different message. One is printed.
+std::atomic_flag has_reported_failure;
 
 }  // namespace
 
@@ -28,42 +28,34 @@ Session::Session(Socket socket, const Sizes& sizes, const std::string& devices)
   quern_v1_SessionSetup_set_matrix_count(setup, sizes.matrices);
   quern_v1_SessionSetup_set_scale_buffer_count(setup, sizes.scale_buffers);
   quern_v1_SessionSetup_set_device(setup, {devices.data(), devices.size()});
-  device_ = ToString(quern_v1_Execution_device(quern_v1_RunSessionResponse_execution(RoundTrip())));
-  socket_.ExpectPaceOf(device_);
-  has_told_of_loss.clear();
+  device_ = RoundTrip().device;
+  socket_.SetSpinningFor(device_);
+  has_reported_failure.clear();
 }
 
-const quern_v1_RunSessionResponse* Session::RoundTrip() {
+SessionReply Session::RoundTrip() {
   size_t size = 0;
   const char* const bytes =
       Allocated(quern_v1_RunSessionRequest_serialize(request_, arena_, &size));
   socket_.Send(0, {bytes, size});
-  // While the daemon works.
+  // The next request is prepared while the daemon works.
   arena_ = Arena();
   request_ = Allocated(quern_v1_RunSessionRequest_new(arena_));
   waiting_bytes_ = 0;
-  response_arena_ = Arena();
-
-  const std::string reply = Relay::ReceiveMessage(socket_);
-  const quern_v1_RunSessionResponse* const response =
-      Allocated(quern_v1_RunSessionResponse_parse(reply.data(), reply.size(), response_arena_));
-  if (const google_rpc_Status* const error = quern_v1_RunSessionResponse_error(response)) {
-    throw Failure{BEAGLE_ERROR_OUT_OF_RANGE, ToString(google_rpc_Status_message(error))};
-  }
-  return response;
+  return Relay::ReceiveReply(socket_);
 }
 
-std::span<const Answer* const> Session::Exchange() {
-  if (loss_) throw Failure{*loss_};
-  loss_ = BEAGLE_ERROR_GENERAL;
+std::vector<Answer> Session::Flush() {
+  if (failure_code_) throw Failure{*failure_code_};
+  failure_code_ = BEAGLE_ERROR_GENERAL;
   try {
-    const auto answers = Elements(RoundTrip(), quern_v1_RunSessionResponse_answers);
-    loss_.reset();
+    std::vector<Answer> answers = RoundTrip().answers;
+    failure_code_.reset();
     return answers;
   } catch (const Failure& failure) {
-    loss_ = failure.code;
+    failure_code_ = failure.code;
     socket_ = Socket();
-    throw Failure{failure.code, has_told_of_loss.test_and_set() ? "" : failure.message};
+    throw Failure{failure.code, has_reported_failure.test_and_set() ? "" : failure.message};
   }
 }
 

@@ -1,5 +1,8 @@
+// The library's side of a likelihood session on the daemon.
+
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <span>
 #include <string>
@@ -8,15 +11,14 @@
 #include "clients/beagle/failure.h"
 #include "clients/beagle/frames.h"
 #include "clients/beagle/messages.h"
+#include "clients/beagle/replies.h"
 
 // The names that upb gives to the messages of a SessionCommand.
 #define COMMAND(name) quern_v1_SessionCommand_##name
 
 namespace quern::beagle {
 
-using Answer = quern_v1_SessionAnswer;
-
-// A session on the daemon, and the commands that wait to be sent there. Methods throw Failure.
+// Commands are queued, and sent together when one needs an answer. Methods throw Failure.
 class Session {
  public:
   struct Sizes {
@@ -27,19 +29,19 @@ class Session {
   Session(Socket socket, const Sizes& sizes, const std::string& devices);
 
   const std::string& device() const { return device_; }
-  bool is_lost() const { return loss_.has_value(); }
+  bool has_failed() const { return failure_code_.has_value(); }
 
   // Adds a command, of the kind that one of SessionCommand's `mutable_` functions makes.
   template <typename Message>
   Message* Queue(Message* (*make)(quern_v1_SessionCommand*, upb_Arena*)) {
     constexpr size_t kMostWaitingBytes = size_t{8} << 20;
-    if (loss_ || waiting_bytes_ > kMostWaitingBytes) Exchange();
-    return QueueAfterQuestion(make);
+    if (failure_code_ || waiting_bytes_ > kMostWaitingBytes) Flush();
+    return QueueWithoutFlush(make);
   }
 
-  // Never sends what is waiting, since an answer would be lost.
+  // For use after a command that has an answer, which a flush here would throw away.
   template <typename Message>
-  Message* QueueAfterQuestion(Message* (*make)(quern_v1_SessionCommand*, upb_Arena*)) {
+  Message* QueueWithoutFlush(Message* (*make)(quern_v1_SessionCommand*, upb_Arena*)) {
     waiting_bytes_ += sizeof(double) * 16;
     return Allocated(
         make(Allocated(quern_v1_RunSessionRequest_add_commands(request_, arena_)), arena_));
@@ -66,25 +68,20 @@ class Session {
     std::copy_n(values, size, Resize(message, resize, size).begin());
   }
 
-  // Sends what has been queued. The answers last until the next exchange. Once one has failed, the
-  // daemon's state is unknown, so all later calls fail too.
-  std::span<const Answer* const> Exchange();
+  // Sends what has been queued. Once that has failed, the daemon's state is unknown, so all later
+  // calls fail too.
+  std::vector<Answer> Flush();
 
  private:
-  const quern_v1_RunSessionResponse* RoundTrip();
+  SessionReply RoundTrip();
 
   Socket socket_;
   std::string device_;
-  std::optional<int> loss_;  // The code that it failed with.
+  std::optional<int> failure_code_;  // BEAGLE's code for the failure that ended the session.
 
   Arena arena_;
   quern_v1_RunSessionRequest* request_ = Allocated(quern_v1_RunSessionRequest_new(arena_));
   size_t waiting_bytes_ = 0;
-  Arena response_arena_;
 };
-
-inline std::span<const double> ValuesOf(const Answer* answer) {
-  return Elements(answer, quern_v1_SessionAnswer_values);
-}
 
 }  // namespace quern::beagle

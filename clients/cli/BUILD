@@ -98,6 +98,7 @@ cc_binary(
         "//base:text",
         "//base:version",
         "//clients/beagle:frames",
+        "//clients/beagle:replies",
         "//clients/cpp:client",
         "@env//:cli11",
         "@env//:indicators",

@@ -1,3 +1,5 @@
+// `quern array`: reads the inputs, runs the steps and writes the outputs.
+
 #include <algorithm>
 #include <filesystem>
 #include <format>
@@ -32,7 +34,7 @@ struct Arguments {
   std::vector<std::string> kept;
 };
 
-// At the first separator.
+// Splits the text at the first separator.
 std::pair<std::string, std::string> Cut(std::string_view text, char separator) {
   return absl::StrSplit(text, absl::MaxSplits(separator, 1));
 }
@@ -147,7 +149,7 @@ absl::Status Run(const Invocation& invocation, const Arguments& arguments) {
   }
   ASSIGN_OR_RETURN(const client::Client client, invocation.ConnectForWork());
   v1::Work work;
-  v1::RunStepsRequest& request = invocation.Address(work.mutable_run_steps());
+  v1::RunStepsRequest& request = invocation.SetDeviceAndPriority(work.mutable_run_steps());
   std::vector<client::Handle> temporaries;
   for (const std::string& input : arguments.inputs) {
     const auto [name, text] = Cut(input, '=');
@@ -161,7 +163,7 @@ absl::Status Run(const Invocation& invocation, const Arguments& arguments) {
   request.mutable_steps()->Assign(arguments.steps.begin(), arguments.steps.end());
   request.mutable_fetch()->Assign(arguments.printed.begin(), arguments.printed.end());
   request.mutable_keep()->Assign(arguments.kept.begin(), arguments.kept.end());
-  if (arguments.outputs.empty()) return invocation.Perform(client, std::move(work));
+  if (arguments.outputs.empty()) return invocation.RunWork(client, std::move(work));
 
   for (const std::string& output : arguments.outputs) request.add_keep(Cut(output, '=').first);
   ASSIGN_OR_RETURN(v1::RunStepsResponse response, client.RunSteps(request));
@@ -202,6 +204,7 @@ absl::Status Print(const v1::RunStepsResponse& response) {
 }
 
 Command AddArrayCommand(CLI::App& app) {
+  RegisterReport<v1::RunStepsResponse>(Print);
   const auto arguments = std::make_shared<Arguments>();
   CLI::App* parser = app.add_subcommand("array", "Sort, scan, reduce and search arrays");
   const auto has_name = [](const std::string& text) {

@@ -31,16 +31,16 @@ class EchoService final : public v1::DeviceService::Service {
   }
 };
 
-// Sends its port down the lifeline, and serves until that closes.
-[[noreturn]] void Serve(const std::string& address, int lifeline) {
+// Sends its port on the control socket, and serves until that closes.
+[[noreturn]] void Serve(const std::string& address, int control_socket) {
   EchoService service;
   int port = 0;
   const auto server = grpc::ServerBuilder()
                           .AddListeningPort(address, grpc::InsecureServerCredentials(), &port)
                           .RegisterService(&service)
                           .BuildAndStart();
-  const bool has_served = server != nullptr && write(lifeline, &port, sizeof port) > 0 &&
-                          read(lifeline, &port, sizeof port) == 0;
+  const bool has_served = server != nullptr && write(control_socket, &port, sizeof port) > 0 &&
+                          read(control_socket, &port, sizeof port) == 0;
   _exit(has_served ? 0 : 1);
 }
 
@@ -65,7 +65,7 @@ absl::StatusOr<std::unique_ptr<BareEcho>> BareEcho::Start(bool use_unix_socket) 
 }
 
 BareEcho::~BareEcho() {
-  close(lifeline_);
+  close(control_socket_);
   if (process_ > 0) waitpid(process_, nullptr, 0);
 }
 

@@ -1,3 +1,5 @@
+// The minimal gRPC server with which `quern load` compares the daemon.
+
 #pragma once
 
 #include <sys/types.h>
@@ -9,7 +11,7 @@
 
 namespace quern::cli {
 
-// A process that answers pings with gRPC and nothing else, as a yardstick for the daemon's own
+// A process that answers pings with gRPC and nothing else, as a baseline for the daemon's own
 // cost. It ends when this is destroyed, or with its parent.
 class BareEcho {
  public:
@@ -23,10 +25,11 @@ class BareEcho {
   const std::string& address() const { return address_; }
 
  private:
-  BareEcho(pid_t process, int lifeline) : process_(process), lifeline_(lifeline) {}
+  BareEcho(pid_t process, int control_socket)
+      : process_(process), control_socket_(control_socket) {}
 
   const pid_t process_;
-  const int lifeline_;
+  const int control_socket_;
   std::string address_;
 };
 

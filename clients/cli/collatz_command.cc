@@ -1,3 +1,5 @@
+// `quern collatz` and its subcommands.
+
 #include <map>
 
 #include "absl/strings/ascii.h"
@@ -12,7 +14,7 @@
 namespace quern::cli {
 namespace {
 
-// Of all the subcommands.
+// The arguments of all the subcommands.
 struct Arguments {
   std::string start;  // Or the one number.
   std::string end;
@@ -40,7 +42,7 @@ template <typename Request>
 Request& WithRange(const Invocation& invocation, const Arguments& arguments, Request* request) {
   request->set_start(arguments.start);
   request->set_end(arguments.end);
-  return invocation.Address(request);
+  return invocation.SetDeviceAndPriority(request);
 }
 
 template <typename Request>
@@ -57,7 +59,7 @@ absl::StatusOr<client::Client> ConnectForNoJob(const Invocation& invocation) {
   return invocation.Connect();
 }
 
-// The host answers these, so a private daemon need open no driver.
+// The daemon answers these calls on the CPU, so a private one need open no driver.
 absl::StatusOr<client::Client> ConnectToHost(Invocation invocation) {
   invocation.device = "cpu";
   return ConnectForNoJob(invocation);
@@ -75,22 +77,23 @@ absl::Status Verify(const Invocation& invocation, const Arguments& arguments) {
   v1::VerifyRequest& request = WithRange(invocation, arguments, work.mutable_verify());
   SetRules(arguments, request);
   request.set_peak_threshold(arguments.threshold);
-  return invocation.Perform(std::move(work));
+  return invocation.RunWork(std::move(work));
 }
 
 absl::Status Scan(const Invocation& invocation, const Arguments& arguments) {
   v1::Work work;
   v1::ScanRequest& request = WithRange(invocation, arguments, work.mutable_scan());
   for (const std::string& name : arguments.measures) request.add_measures(Measures().at(name));
-  return invocation.Perform(std::move(work));
+  return invocation.RunWork(std::move(work));
 }
 
 absl::Status Checksum(const Invocation& invocation, const Arguments& arguments) {
   v1::Work work;
-  v1::ComputeChecksumRequest& request = invocation.Address(work.mutable_compute_checksum());
+  v1::ComputeChecksumRequest& request =
+      invocation.SetDeviceAndPriority(work.mutable_compute_checksum());
   request.set_task_id(arguments.start);
   request.set_task_size(arguments.bits);
-  return invocation.Perform(std::move(work));
+  return invocation.RunWork(std::move(work));
 }
 
 absl::Status Records(const Invocation& invocation, const Arguments& arguments) {
@@ -198,6 +201,9 @@ std::string WithUnderscores(const std::string& name) {
 }  // namespace
 
 std::vector<Command> AddCollatzCommands(CLI::App& app) {
+  RegisterReport<v1::VerifyResponse>(Print);
+  RegisterReport<v1::ScanResponse>(Print);
+  RegisterReport<v1::ComputeChecksumResponse>(Print);
   const auto arguments = std::make_shared<Arguments>();
   CLI::App& collatz = *app.add_subcommand("collatz", "The 3n+1 problem")->require_subcommand(1);
   std::vector<Command> commands;

@@ -1,3 +1,5 @@
+// The readable reports of `quern collatz`.
+
 #include <map>
 
 #include "absl/strings/str_cat.h"

@@ -1,3 +1,5 @@
+// The subcommands of `quern`. Each function adds its own to the parser.
+
 #pragma once
 
 #include <CLI/CLI.hpp>

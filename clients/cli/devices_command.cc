@@ -1,3 +1,5 @@
+// `quern devices`: lists the daemon's devices.
+
 #include "absl/strings/str_format.h"
 #include "base/errors.h"
 #include "base/status_macros.h"

@@ -1,3 +1,5 @@
+// `quern exec`: runs a program with Quern's libhmsbeagle in place of BEAGLE's.
+
 #include <unistd.h>
 
 #include <cerrno>
@@ -22,22 +24,22 @@ void Export(const char* name, const std::string& value) {
 }
 
 // The program may change its folder before it loads the library.
-std::string Anchor(std::string_view path) {
+std::string AbsolutePath(std::string_view path) {
   return path.empty() ? "" : fs::absolute(path).string();
 }
 
 void ExportOptions(const Invocation& invocation) {
   std::string_view socket = invocation.server;
-  Export("QUERN_SERVER",
-         absl::ConsumePrefix(&socket, "unix:") ? "unix:" + Anchor(socket) : invocation.server);
+  Export("QUERN_SERVER", absl::ConsumePrefix(&socket, "unix:") ? "unix:" + AbsolutePath(socket)
+                                                               : invocation.server);
   Export("QUERN_DEVICE", invocation.device);
   Export("QUERN_PRIORITY", invocation.priority);
-  Export("QUERN_TOKEN_FILE", Anchor(invocation.token_file));
+  Export("QUERN_TOKEN_FILE", AbsolutePath(invocation.token_file));
   Export("QUERN_TLS", invocation.tls ? "1" : "");
   Export("QUERN_ALLOW_CLEARTEXT_TOKEN", invocation.allow_cleartext_token ? "1" : "");
-  Export("QUERN_TLS_CA", Anchor(invocation.tls_ca));
-  Export("QUERN_TLS_CERT", Anchor(invocation.tls_cert));
-  Export("QUERN_TLS_KEY", Anchor(invocation.tls_key));
+  Export("QUERN_TLS_CA", AbsolutePath(invocation.tls_ca));
+  Export("QUERN_TLS_CERT", AbsolutePath(invocation.tls_cert));
+  Export("QUERN_TLS_KEY", AbsolutePath(invocation.tls_key));
   if (Variable(kPollingVariable) == kPollingSetting) unsetenv(kPollingVariable);
 }
 

@@ -1,3 +1,5 @@
+// Matches file extensions with formats, so that no file holds another format than its name claims.
+
 #pragma once
 
 #include <span>
@@ -7,14 +9,13 @@
 
 #include "absl/status/status.h"
 
-// What the extensions of files' names mean, so that no file holds another format than it claims.
 namespace quern::cli {
 
 inline constexpr std::string_view kTableExtensions[] = {"csv", "tsv"};
 // All but the first hold packed elements.
 inline constexpr std::string_view kArrayExtensions[] = {"npy", "bin", "raw", "dat"};
 
-// Without its dot. Empty if there is none.
+// The extension without its dot, or an empty string if there is none.
 std::string LowerCaseExtension(const std::string& path);
 
 // Refuses to write `contents`, such as "a table", under any other extension. A name with none, such
@@ -22,7 +23,7 @@ std::string LowerCaseExtension(const std::string& path);
 absl::Status CheckExtension(const std::string& path, std::string_view contents,
                             std::span<const std::string_view> extensions);
 
-// For a file that the daemon wrote.
+// The extensions that suit the contents of a file that the daemon wrote.
 std::vector<std::string_view> ExtensionsOfPattern(std::string_view file);
 std::vector<std::string_view> ExtensionsOfWorkbook(std::string_view file);
 std::string CsvToTsv(std::string_view csv);

@@ -1,3 +1,5 @@
+// `quern formula` and `quern functions`.
+
 #include <climits>
 #include <map>
 
@@ -42,7 +44,7 @@ const std::map<std::string, v1::DecimalMark>& DecimalMarks() {
 
 absl::Status Evaluate(const Invocation& invocation, const Arguments& arguments) {
   v1::Work work;
-  v1::EvaluateRequest& request = invocation.Address(work.mutable_evaluate());
+  v1::EvaluateRequest& request = invocation.SetDeviceAndPriority(work.mutable_evaluate());
   request.mutable_formulas()->Assign(arguments.formulas.begin(), arguments.formulas.end());
   for (const std::string& definition : arguments.names) {
     const size_t equals = definition.find('=');
@@ -60,7 +62,7 @@ absl::Status Evaluate(const Invocation& invocation, const Arguments& arguments) 
   csv.mutable_text_columns()->Assign(arguments.text_columns.begin(), arguments.text_columns.end());
   csv.set_header_row(arguments.header_row);
   ASSIGN_OR_RETURN(*csv.mutable_file()->mutable_data(), ReadFile(arguments.table));
-  return invocation.Perform(std::move(work), arguments.output);
+  return invocation.RunWork(std::move(work), arguments.output);
 }
 
 absl::Status ListFunctions(const Invocation& invocation) {
@@ -95,6 +97,7 @@ absl::Status Print(const v1::EvaluateResponse& response) {
 }
 
 Command AddFormulaCommand(CLI::App& app) {
+  RegisterReport<v1::EvaluateResponse>(Print);
   const auto arguments = std::make_shared<Arguments>();
   CLI::App* parser =
       app.add_subcommand("formula", "Fill formulas down a table and print their columns as CSV");

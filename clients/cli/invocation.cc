@@ -47,12 +47,12 @@ absl::StatusOr<client::Client> Invocation::ConnectToNamedServer() const {
       "QUERN_SERVER");
 }
 
-absl::Status Invocation::Perform(v1::Work work, const std::string& output) const {
+absl::Status Invocation::RunWork(v1::Work work, const std::string& output) const {
   ASSIGN_OR_RETURN(const client::Client client, ConnectForWork());
-  return Perform(client, std::move(work), output);
+  return RunWork(client, std::move(work), output);
 }
 
-absl::Status Invocation::Perform(const client::Client& client, v1::Work work,
+absl::Status Invocation::RunWork(const client::Client& client, v1::Work work,
                                  const std::string& output) const {
   RETURN_IF_ERROR(CheckOutput(work, output));
   if (detach) {

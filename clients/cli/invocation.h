@@ -1,3 +1,5 @@
+// The options that every command takes, and how a command connects and runs its work.
+
 #pragma once
 
 #include <string>
@@ -7,7 +9,7 @@
 
 namespace quern::cli {
 
-// The options that every command takes. An empty `server` means a private daemon.
+// An empty `server` means a private daemon.
 struct Invocation : client::ConnectOptions {
   std::string device = "auto";
   std::string priority = "normal";
@@ -17,7 +19,7 @@ struct Invocation : client::ConnectOptions {
   bool json = false;
 
   absl::StatusOr<client::Client> Connect() const;
-  // For what would be lost with a private daemon.
+  // Refuses to start a private daemon, with which a job would be lost.
   absl::StatusOr<client::Client> ConnectToNamedServer() const;
   absl::StatusOr<client::Client> ConnectForWork() const {
     return detach ? ConnectToNamedServer() : Connect();
@@ -29,9 +31,8 @@ struct Invocation : client::ConnectOptions {
                                 : v1::PRIORITY_NORMAL;
   }
 
-  // Fills in a workload's request with the device and the priority.
   template <typename Request>
-  Request& Address(Request* request) const {
+  Request& SetDeviceAndPriority(Request* request) const {
     request->set_device(device);
     request->set_priority(Priority());
     return *request;
@@ -39,8 +40,8 @@ struct Invocation : client::ConnectOptions {
 
   // Runs work and prints its response, or submits it and prints the job's name. `output` is where
   // the response's file goes, if not to standard output.
-  absl::Status Perform(v1::Work work, const std::string& output = "") const;
-  absl::Status Perform(const client::Client& client, v1::Work work,
+  absl::Status RunWork(v1::Work work, const std::string& output = "") const;
+  absl::Status RunWork(const client::Client& client, v1::Work work,
                        const std::string& output = "") const;
 };
 

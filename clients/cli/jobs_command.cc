@@ -1,3 +1,5 @@
+// `quern jobs` and its subcommands.
+
 #include <algorithm>
 
 #include "absl/strings/ascii.h"
@@ -95,7 +97,7 @@ absl::Status Show(const Invocation& invocation, const Client& client, const Argu
   return absl::OkStatus();
 }
 
-// A job's file got its format before it was named.
+// A job's file got its format when the job was submitted, so the output's extension must match it.
 absl::Status CheckOutput(const google::protobuf::Message& response, const std::string& output) {
   using google::protobuf::DynamicCastMessage;
   if (const auto* step = DynamicCastMessage<v1::StepResponse>(&response);

@@ -1,3 +1,5 @@
+// `quern life` and its subcommands.
+
 #include <filesystem>
 #include <map>
 
@@ -11,7 +13,7 @@
 namespace quern::cli {
 namespace {
 
-// Of all three subcommands.
+// The arguments of all three subcommands.
 struct Arguments {
   std::vector<std::string> patterns;
   std::string board;
@@ -34,7 +36,7 @@ struct Arguments {
   uint32_t picture_side = 0;
 };
 
-// By their files' extensions.
+// The pattern formats, by their files' extensions.
 const std::map<std::string, v1::PatternFormat>& Formats() {
   static const std::map<std::string, v1::PatternFormat> formats = {
       {"rle", v1::PATTERN_FORMAT_RLE},       {"cells", v1::PATTERN_FORMAT_PLAINTEXT},
@@ -100,8 +102,8 @@ absl::Status CheckKeepable(const Invocation& invocation, const Arguments& argume
 absl::Status Step(const Invocation& invocation, const Arguments& arguments) {
   RETURN_IF_ERROR(CheckKeepable(invocation, arguments));
   v1::Work work;
-  RETURN_IF_ERROR(FillIn(arguments, invocation.Address(work.mutable_step())));
-  return invocation.Perform(std::move(work), arguments.output);
+  RETURN_IF_ERROR(FillIn(arguments, invocation.SetDeviceAndPriority(work.mutable_step())));
+  return invocation.RunWork(std::move(work), arguments.output);
 }
 
 // "x.png" becomes "x-120.png".
@@ -117,7 +119,7 @@ absl::Status Watch(const Invocation& invocation, const Arguments& arguments) {
     return absl::InvalidArgumentError("a stream is no job; detach `life step --every` instead");
   }
   v1::StepRequest request;
-  RETURN_IF_ERROR(FillIn(arguments, invocation.Address(&request)));
+  RETURN_IF_ERROR(FillIn(arguments, invocation.SetDeviceAndPriority(&request)));
   ASSIGN_OR_RETURN(const client::Client client, invocation.Connect());
   const bool prints_samples = arguments.output != "-";
   bool is_first = true;
@@ -135,7 +137,7 @@ absl::Status Watch(const Invocation& invocation, const Arguments& arguments) {
 
 absl::Status StepBatch(const Invocation& invocation, const Arguments& arguments) {
   v1::Work work;
-  v1::StepBatchRequest& request = invocation.Address(work.mutable_step_batch());
+  v1::StepBatchRequest& request = invocation.SetDeviceAndPriority(work.mutable_step_batch());
   request.set_generations(arguments.generations);
   request.set_rule(arguments.rule);
   request.set_max_period(arguments.max_period);
@@ -148,7 +150,7 @@ absl::Status StepBatch(const Invocation& invocation, const Arguments& arguments)
   } else if (arguments.patterns.empty()) {
     return absl::InvalidArgumentError("name PATTERN files, or a first seed with --random");
   }
-  return invocation.Perform(std::move(work));
+  return invocation.RunWork(std::move(work));
 }
 
 CLI::App& AddSubcommand(CLI::App& life, const std::string& name, const std::string& description,
@@ -175,7 +177,7 @@ CLI::App& AddSubcommand(CLI::App& life, const std::string& name, const std::stri
   return parser;
 }
 
-// Those of `step` and `watch`.
+// The options that `step` and `watch` share.
 void AddSteppingOptions(CLI::App& parser, Arguments& arguments) {
   const std::map<std::string, v1::LifeEngine> engines = {{"auto", v1::LIFE_ENGINE_UNSPECIFIED},
                                                          {"dense", v1::LIFE_ENGINE_DENSE},
@@ -213,6 +215,8 @@ void AddSteppingOptions(CLI::App& parser, Arguments& arguments) {
 }  // namespace
 
 std::vector<Command> AddLifeCommands(CLI::App& app) {
+  RegisterReport<v1::StepResponse>(Print);
+  RegisterReport<v1::StepBatchResponse>(Print);
   const auto arguments = std::make_shared<Arguments>();
   CLI::App& life =
       *app.add_subcommand("life", "Life and the cellular automata like it")->require_subcommand(1);

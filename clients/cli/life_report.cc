@@ -1,3 +1,5 @@
+// The readable reports of `quern life`.
+
 #include <numeric>
 
 #include "absl/strings/ascii.h"

@@ -1,3 +1,5 @@
+// `quern likelihood`: builds the request from its files and options.
+
 #include <filesystem>
 #include <map>
 
@@ -40,7 +42,8 @@ std::vector<std::string> MatrixPaths(const Arguments& arguments) {
 
 absl::Status Compute(const Invocation& invocation, const Arguments& arguments) {
   v1::Work work;
-  v1::ComputeLikelihoodRequest& request = invocation.Address(work.mutable_compute_likelihood());
+  v1::ComputeLikelihoodRequest& request =
+      invocation.SetDeviceAndPriority(work.mutable_compute_likelihood());
   request.set_model(arguments.model);
   request.set_branch_linkage(arguments.linkage);
   request.set_branch_lengths(arguments.branch_lengths);
@@ -60,7 +63,7 @@ absl::Status Compute(const Invocation& invocation, const Arguments& arguments) {
     ASSIGN_OR_RETURN(*(*request.mutable_matrices())[named.first].mutable_data(),
                      ReadFile(named.second.empty() ? given : named.second));
   }
-  return invocation.Perform(std::move(work));
+  return invocation.RunWork(std::move(work));
 }
 
 template <typename Choice>
@@ -76,6 +79,7 @@ void AddChoice(CLI::App& parser, const std::string& name, Choice& choice,
 }  // namespace
 
 Command AddLikelihoodCommand(CLI::App& app) {
+  RegisterReport<v1::ComputeLikelihoodResponse>(Print);
   const auto arguments = std::make_shared<Arguments>();
   CLI::App* parser =
       app.add_subcommand("likelihood", "Compute the likelihood of trees, and fit what is free");

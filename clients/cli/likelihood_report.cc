@@ -1,3 +1,5 @@
+// The readable report of `quern likelihood`.
+
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"

@@ -1,3 +1,5 @@
+// `quern load`: measures the rate and the latency of calls.
+
 #include <list>
 
 #include "absl/strings/str_format.h"

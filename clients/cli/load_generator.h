@@ -1,3 +1,5 @@
+// Makes one kind of call over and over for `quern load`, and keeps the statistics.
+
 #pragma once
 
 #include <cstddef>
@@ -11,7 +13,6 @@
 
 namespace quern::cli {
 
-// Makes one kind of call over and over, and keeps the statistics.
 class LoadGenerator {
  public:
   using Caller = absl::AnyInvocable<absl::Status()>;

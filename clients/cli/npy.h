@@ -1,3 +1,5 @@
+// Reads and writes NumPy's .npy files, in versions 1 to 3 of the format.
+
 #pragma once
 
 #include <cstdint>
@@ -7,7 +9,6 @@
 
 #include "absl/status/statusor.h"
 
-// NumPy's .npy files, in versions 1 to 3 of the format.
 namespace quern::cli {
 
 struct NpyType {

@@ -1,10 +1,11 @@
+// Checks and transforms that the options of several commands share.
+
 #pragma once
 
 #include <CLI/CLI.hpp>
 #include <string_view>
 #include <vector>
 
-// Checks and transforms that the options of several commands share.
 namespace quern::cli {
 
 // For Option::transform, on an integer option that counts something. It lets the option take

@@ -1,5 +1,7 @@
 #include "clients/cli/printing.h"
 
+#include <map>
+
 #include "absl/strings/str_format.h"
 #include "absl/strings/strip.h"
 #include "base/files.h"
@@ -30,11 +32,9 @@ std::unique_ptr<v1::File> TakeFile(Message& response) {
   return std::unique_ptr<v1::File>(file);
 }
 
-template <typename First, typename... Others>
-absl::Status PrintAsOneOf(const Message& response) {
-  if (const auto* typed = DynamicCastMessage<First>(&response)) return Print(*typed);
-  if constexpr (sizeof...(Others) > 0) return PrintAsOneOf<Others...>(response);
-  return PrintJson(response);
+std::map<const google::protobuf::Descriptor*, Report>& Reports() {
+  static std::map<const google::protobuf::Descriptor*, Report> reports;
+  return reports;
 }
 
 }  // namespace
@@ -74,10 +74,15 @@ void PrintExecution(const v1::Execution& execution) {
                              FormatDuration(execution.compute_duration())));
 }
 
+void RegisterReport(const google::protobuf::Descriptor* type, Report report) {
+  Reports()[type] = std::move(report);
+}
+
 absl::Status PrintResponse(Message& response, bool json, const std::string& output) {
   PrintWarnings(response);
   const auto* recalculated = DynamicCastMessage<v1::RecalculateResponse>(&response);
-  absl::Status verdict = recalculated != nullptr ? VerdictOn(*recalculated) : absl::OkStatus();
+  absl::Status exit_status =
+      recalculated != nullptr ? ExitStatusOf(*recalculated) : absl::OkStatus();
   if (!output.empty() && !(json && output == "-")) {
     const std::unique_ptr<v1::File> file = TakeFile(response);
     if (file == nullptr) return absl::FailedPreconditionError("the work was not asked for a file");
@@ -86,14 +91,12 @@ absl::Status PrintResponse(Message& response, bool json, const std::string& outp
       file->set_text(CsvToTsv(BytesOf(*file)));
     }
     RETURN_IF_ERROR(WriteFile(output, BytesOf(*file)));
-    if (output == "-") return verdict;
+    if (output == "-") return exit_status;
   }
-  const auto print =
-      PrintAsOneOf<v1::ComputeLikelihoodResponse, v1::StepResponse, v1::StepBatchResponse,
-                   v1::VerifyResponse, v1::ScanResponse, v1::ComputeChecksumResponse,
-                   v1::EvaluateResponse, v1::RecalculateResponse, v1::RunStepsResponse>;
-  RETURN_IF_ERROR(json ? PrintJson(response) : print(response));
-  return verdict;
+  const auto report = Reports().find(response.GetDescriptor());
+  RETURN_IF_ERROR(json || report == Reports().end() ? PrintJson(response)
+                                                    : report->second(response));
+  return exit_status;
 }
 
 }  // namespace quern::cli

@@ -1,5 +1,8 @@
+// Prints responses, as JSON or as readable reports.
+
 #pragma once
 
+#include <functional>
 #include <string>
 #include <string_view>
 
@@ -22,11 +25,23 @@ void PrintWarnings(const google::protobuf::Message& response);
 void PrintField(std::string_view name, std::string_view value);
 void PrintExecution(const v1::Execution& execution);
 
+// Says how PrintResponse shows one type of response to a person; without a report it prints JSON.
+// A command that runs work registers its report as it is added, so that `jobs wait` has it too.
+using Report = std::function<absl::Status(const google::protobuf::Message&)>;
+void RegisterReport(const google::protobuf::Descriptor* type, Report report);
+
+template <typename Response>
+void RegisterReport(absl::Status (*print)(const Response&)) {
+  RegisterReport(Response::descriptor(), [print](const google::protobuf::Message& response) {
+    return print(static_cast<const Response&>(response));
+  });
+}
+
 // The response of any workload. If `output` names a file, the response's own file goes there.
 absl::Status PrintResponse(google::protobuf::Message& response, bool json,
                            const std::string& output);
 
-// The readable forms, each beside its command.
+// The readable reports. Each is defined beside its command.
 absl::Status Print(const v1::ComputeLikelihoodResponse& response);
 absl::Status Print(const v1::StepResponse& response);
 absl::Status Print(const v1::StepBatchResponse& response);
@@ -42,8 +57,9 @@ absl::Status Print(const v1::EvaluateResponse& response);
 absl::Status Print(const v1::RecalculateResponse& response);
 absl::Status Print(const v1::RunStepsResponse& response);
 
-// Not OK if the work succeeded but a script should know more. Each reason has its own exit status.
-absl::Status VerdictOn(const v1::RecalculateResponse& response);
+// An error if cells were omitted or values differ, although the work succeeded. Each of these two
+// reasons has its own exit status.
+absl::Status ExitStatusOf(const v1::RecalculateResponse& response);
 inline constexpr std::string_view kCellsOmitted = "CELLS_OMITTED";
 inline constexpr std::string_view kValuesDiffer = "VALUES_DIFFER";
 

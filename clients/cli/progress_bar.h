@@ -1,3 +1,5 @@
+// Shows the progress of long work on a terminal.
+
 #pragma once
 
 #include <memory>

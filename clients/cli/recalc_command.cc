@@ -1,3 +1,5 @@
+// `quern recalc`: recalculates or checks a workbook.
+
 #include <filesystem>
 
 #include "absl/strings/str_cat.h"
@@ -23,10 +25,10 @@ struct Arguments {
 
 absl::Status Recalculate(const Invocation& invocation, const Arguments& arguments) {
   v1::Work work;
-  v1::RecalculateRequest& request = invocation.Address(work.mutable_recalculate());
+  v1::RecalculateRequest& request = invocation.SetDeviceAndPriority(work.mutable_recalculate());
   request.set_check_only(arguments.check);
   request.set_seed(arguments.seed);
-  // In place, a file stays what it was, whatever its name.
+  // A workbook that is recalculated in place keeps its format, whatever its extension.
   const std::string extension = std::filesystem::path(arguments.output).extension();
   if (arguments.output != arguments.workbook && !extension.empty()) {
     if (!IsUtf8(extension)) return InvalidInput("output", "its extension is not a workbook's");
@@ -35,7 +37,7 @@ absl::Status Recalculate(const Invocation& invocation, const Arguments& argument
   if (arguments.tolerance) request.set_tolerance(*arguments.tolerance);
   if (arguments.max_listed) request.set_max_listed(*arguments.max_listed);
   ASSIGN_OR_RETURN(*request.mutable_workbook()->mutable_data(), ReadFile(arguments.workbook));
-  return invocation.Perform(std::move(work), arguments.output);
+  return invocation.RunWork(std::move(work), arguments.output);
 }
 
 std::string Spell(const v1::Cell& cell) {
@@ -69,7 +71,7 @@ absl::Status Print(const v1::RecalculateResponse& response) {
   return absl::OkStatus();
 }
 
-absl::Status VerdictOn(const v1::RecalculateResponse& response) {
+absl::Status ExitStatusOf(const v1::RecalculateResponse& response) {
   if (!response.has_workbook() && response.changed_count() > 0) {
     return WithReason(absl::FailedPreconditionError(absl::StrCat(
                           "stored values differ in ", response.changed_count(), " of the cells")),
@@ -82,6 +84,7 @@ absl::Status VerdictOn(const v1::RecalculateResponse& response) {
 }
 
 Command AddRecalcCommand(CLI::App& app) {
+  RegisterReport<v1::RecalculateResponse>(Print);
   const auto arguments = std::make_shared<Arguments>();
   CLI::App* parser = app.add_subcommand("recalc", "Recalculate a workbook");
   parser->footer(
