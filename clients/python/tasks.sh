@@ -16,6 +16,15 @@ generate() {
   rm -f "$here"/src/quern/v1/*_pb2.py{,i}
   protoc --proto_path="$root/proto" --python_out="$here/src" --pyi_out="$here/src" \
     "$root"/proto/quern/v1/*.proto
+  copy_grpc_experiments >"$here/src/quern/_grpc_experiments.py"
+}
+
+copy_grpc_experiments() {
+  local header=$root/base/grpc_polling.h
+  echo '"""The gRPC setting of base/grpc_polling.h, from which ./run generate makes this file."""'
+  echo
+  sed -nE 's/.*kPollingVariable = (".*");/VARIABLE = \1/p' "$header"
+  sed -nE 's|^ *(".*") *// Also for Python.*|SETTING = \1|p' "$header"
 }
 
 # The example runs on the wheel, and the scenario on an install from the checkout's git URL.
@@ -44,6 +53,7 @@ case "$*" in
   lint) sync_venv && cd "$here" && mypy --python-executable "$venv/bin/python" ;;
   "lint --fix") echo "./run lint --fix formats all Python." ;;
   test | "test "*) sync_venv && cd "$here" && "$venv/bin/python" -m pytest "${@:2}" ;;
+  check) "$0" lint && "$0" test ;;
   "install "?*) install_in "$(realpath "$2")" ;;
-  *) echo "Usage: $0 generate | pin | lint [--fix] | test [OPTION]... | install FOLDER" >&2 && exit 2 ;;
+  *) echo "Usage: $0 generate | pin | lint [--fix] | test [OPTION]... | check | install FOLDER" >&2 && exit 2 ;;
 esac

@@ -1,5 +1,6 @@
 """Makes calls: deadlines, retries and errors."""
 
+import functools
 import itertools
 import random
 import time
@@ -10,7 +11,7 @@ from typing import Any, Literal, TypeVar
 import grpc
 from google.protobuf.message import Message
 
-from quern import _warnings, errors
+from quern import _methods, _warnings, errors
 from quern._connection import Connection
 from quern.progress import ProgressOption
 
@@ -27,17 +28,18 @@ class Caller:
     retry_seconds: float = 5
     progress: ProgressOption = False
 
-    def call(self, request: Message, repeatable: bool = True) -> Any:
-        return _warnings.issue(self.retry(lambda timeout: self.start(request, timeout), repeatable))
+    def call(self, request: Message, retries_outages: bool = True) -> Any:
+        attempt = functools.partial(self.start, request)
+        return _warnings.issue(self.retry(request, attempt, retries_outages))
 
-    def stream(self, request: Message, repeatable: bool = True) -> Generator[Any, None, None]:
+    def stream(self, request: Message) -> Generator[Any, None, None]:
         """The responses. The call is tried again only until the first has come."""
 
         def first_response(timeout: float | None) -> tuple[Any, Any]:
             responses = self.start(request, timeout)
             return next(responses, None), responses
 
-        first, responses = self.retry(first_response, repeatable)
+        first, responses = self.retry(request, first_response)
         try:
             if first is not None:
                 issued: set[str] = set()
@@ -53,8 +55,14 @@ class Caller:
         stub = self.connection.stub(request)
         return stub(body or request, timeout=timeout, metadata=self.connection.metadata)
 
-    def retry(self, attempt: Callable[[float | None], T], repeatable: bool) -> T:
-        """A refusal did nothing, and can always be repeated. A lost call may have taken effect."""
+    def retry(
+        self, request: Message, attempt: Callable[[float | None], T], retries_outages: bool = True
+    ) -> T:
+        """Makes attempts to send the request, each with the seconds that are left.
+
+        An error with a retry delay is always retried, since the daemon did nothing. UNAVAILABLE
+        leaves that open, so it is retried only if the request is idempotent.
+        """
         start, backoff = time.monotonic(), 0.05
         give_up = None
         while True:
@@ -64,7 +72,8 @@ class Caller:
             except grpc.RpcError as failure:
                 error = errors.from_rpc(failure)
             delay = error.retry_delay
-            if delay is None and repeatable and isinstance(error, errors.UnavailableError):
+            is_outage = delay is None and isinstance(error, errors.UnavailableError)
+            if is_outage and retries_outages and _methods.is_idempotent(request):
                 delay, backoff = backoff * random.uniform(0.5, 1), min(2 * backoff, 1)
             give_up = give_up or time.monotonic() + self.retry_seconds
             if self.timeout is not None:

@@ -1,9 +1,7 @@
-"""The channel to a daemon, and what the daemon holds for it."""
+"""The channel to a daemon, its credentials, and the handles that are freed when it closes."""
 
 import atexit
 import contextlib
-import functools
-import importlib
 import os
 import re
 import weakref
@@ -12,28 +10,14 @@ from pathlib import Path
 from typing import Any, cast
 
 import grpc
-from google.protobuf.descriptor import Descriptor, MethodDescriptor
+from google.protobuf.descriptor import Descriptor
 from google.protobuf.message import Message
 from google.protobuf.message_factory import GetMessageClass
 
-from quern import _targets, errors
+from quern import _methods, _targets, errors
 from quern.v1 import data_pb2
 
 PathLike = str | os.PathLike[str]
-
-_SERVICES = [
-    "quern.v1.arrays_pb2",
-    "quern.v1.collatz_pb2",
-    "quern.v1.data_pb2",
-    "quern.v1.devices_pb2",
-    "quern.v1.formula_pb2",
-    "quern.v1.jobs_pb2",
-    "quern.v1.life_pb2",
-    "quern.v1.likelihood_pb2",
-    "quern.v1.likelihood_session_pb2",
-    "google.longrunning.operations_proto_pb2",
-    "grpc_health.v1.health_pb2",
-]
 
 _CHANNEL_OPTIONS: list[tuple[str, Any]] = [
     ("grpc.max_receive_message_length", -1),
@@ -52,14 +36,6 @@ _NO_PROXY: list[tuple[str, Any]] = [
     ("grpc.enable_http_proxy", 0),
     ("grpc.address_http_proxy_enabled_addresses", ""),
 ]
-
-
-@functools.cache
-def _methods() -> dict[Descriptor, MethodDescriptor]:
-    """By their requests. Health's Watch shares that of Check, which comes first and wins."""
-    files = (importlib.import_module(name).DESCRIPTOR for name in _SERVICES)
-    services = (service for file in files for service in file.services_by_name.values())
-    return {each.input_type: each for service in services for each in reversed(service.methods)}
 
 
 def _read(path: PathLike | None) -> bytes | None:
@@ -131,14 +107,15 @@ class Connection:
             if credentials
             else grpc.insecure_channel(address, options)
         )
-        self.core_channel = cast(Any, self._channel)._channel
         _OPEN.add(self)
 
     def stub(self, message: Message) -> Any:
         """The callable for the method that takes this kind of request."""
         request = cast(Descriptor, message.DESCRIPTOR)
         if request not in self._stubs:
-            method = _methods()[request]
+            method = _methods.method_taking(request)
+            if method is None:
+                raise KeyError(f"no method takes a {request.full_name}")
             sides = (method.client_streaming, method.server_streaming)
             make = getattr(self._channel, "_".join("stream" if many else "unary" for many in sides))
             self._stubs[request] = make(

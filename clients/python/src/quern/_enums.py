@@ -1,4 +1,4 @@
-"""Enum values under their short names: "descent" for SIEVE_DESCENT."""
+"""Converts enum values to and from their short names, such as "descent" for SIEVE_DESCENT."""
 
 from typing import Any
 

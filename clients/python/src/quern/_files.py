@@ -1,4 +1,4 @@
-"""The contents of the files that methods take."""
+"""Reads the files that methods take, which may be given as text, bytes or paths."""
 
 import os
 import re

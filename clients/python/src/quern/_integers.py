@@ -1,4 +1,7 @@
-"""Integers as the API spells them. Decimal is exempt from the limit on the digits of an int."""
+"""Converts between ints and the strings that hold large integers in the API.
+
+It goes through Decimal, which is exempt from Python's limit on the digits of an int.
+"""
 
 import operator
 import re

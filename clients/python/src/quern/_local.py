@@ -1,4 +1,4 @@
-"""A private daemon."""
+"""Starts a private daemon as a child process."""
 
 import os
 import shutil
@@ -7,8 +7,9 @@ import tempfile
 import weakref
 from typing import Unpack
 
-from quern import _polling, errors
+from quern import errors
 from quern._connection import PathLike
+from quern._grpc_experiments import SETTING, VARIABLE
 from quern.client import Client, Options
 
 _FLAGS = [
@@ -54,11 +55,11 @@ def local(*flags: str, program: PathLike = "quernd", **options: Unpack[Options])
 
 
 def _environment() -> dict[str, str]:
-    """Without what is meant for a shared daemon, such as its tokens, or for a client."""
+    """This process's variables, less those for a shared daemon and a client's gRPC setting."""
     return {
         name: value
         for name, value in os.environ.items()
-        if not name.startswith("QUERND_") and (name, value) != (_polling.VARIABLE, _polling.SETTING)
+        if not name.startswith("QUERND_") and (name, value) != (VARIABLE, SETTING)
     }
 
 

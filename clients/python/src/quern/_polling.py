@@ -1,8 +1,8 @@
-"""Which threads read gRPC's sockets."""
+"""An opt-in setting of gRPC that shortens round trips."""
 
 import os
 
-VARIABLE, SETTING = "GRPC_EXPERIMENTS", "-event_engine_client"
+from quern._grpc_experiments import SETTING, VARIABLE
 
 
 def poll_on_calling_threads() -> None:

@@ -1,4 +1,4 @@
-"""Cells as RLE and back, a whole array at a time."""
+"""Converts between arrays of Life cells and RLE text, a whole array at a time."""
 
 import re
 from typing import Any

@@ -1,4 +1,4 @@
-"""Tables of NumPy, pandas, Polars and Arrow as PackedCells, a whole column at a time."""
+"""Converts tables of NumPy, pandas, Polars and Arrow to PackedCells, a whole column at a time."""
 
 import datetime
 import decimal

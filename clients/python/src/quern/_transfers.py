@@ -24,7 +24,7 @@ def upload(caller: Caller, contents: memoryview, element_type: Any = 0, device: 
         for offset in range(0, 0 if place else len(contents), _CHUNK_BYTES):
             yield data_pb2.UploadRequest(chunk=bytes(contents[offset : offset + _CHUNK_BYTES]))
 
-    response = caller.retry(lambda timeout: caller.start(first, timeout, requests()), False)
+    response = caller.retry(first, lambda timeout: caller.start(first, timeout, requests()))
     return str(response.handle)
 
 
@@ -50,7 +50,7 @@ def download(caller: Caller, handle: str) -> bytes:
 
 
 def take(caller: Caller, file: common_pb2.File) -> bytes:
-    """The contents of a response's file. A handle is used up."""
+    """The contents of a response's file. If it is a handle, that is downloaded and freed."""
     if not file.handle:
         return file.data or file.text.encode()
     caller.connection.owned_handles.add(file.handle)

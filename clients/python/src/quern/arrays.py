@@ -11,8 +11,9 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 from quern import _files, _transfers
 from quern._caller import Caller
 from quern.handles import Handle
+from quern.service import Service, workload
 from quern.v1 import arrays_pb2, data_pb2
-from quern.work import Inputs, Result, Service, Work, workload
+from quern.work import Inputs, Result, Work
 
 _DTYPES: dict[int, np.dtype[Any]] = {
     data_pb2.ELEMENT_TYPE_F64: np.dtype("<f8"),
@@ -156,12 +157,12 @@ class Arrays(Service):
             fetch=_listed(fetch),
             keep=_listed(keep),
             packed=True,
-            **self._placement(),
+            **self._device_and_priority(),
         )
         held = Inputs(self._caller)
         for name, values in (inputs or {}).items():
             request.inputs[name].CopyFrom(self._input(values, held))
-        return Work(request, StepResults, held, makes_handles=bool(request.keep))
+        return Work(request, StepResults, held)
 
     def _input(self, values: Values | Array, held: Inputs) -> arrays_pb2.Array:
         if not isinstance(values, Array):

@@ -147,8 +147,11 @@ class Client:
         return kind(self._caller, name)
 
     def call(self, request: Message) -> Any:
-        """Calls the unary method that takes this message of quern.v1, and returns its response."""
-        return self._caller.call(request, repeatable=False)
+        """Calls the unary method that takes this message of quern.v1, and returns its response.
+
+        UNAVAILABLE is left for the caller to retry.
+        """
+        return self._caller.call(request, retries_outages=False)
 
     def close(self) -> None:
         """Frees the handles that this connection still owns, and stops a private daemon."""

@@ -51,14 +51,14 @@ class _Daemons(distributed.WorkerPlugin):
 
 
 @dataclasses.dataclass(frozen=True)
-class _Lost:
+class _DaemonLost:
     """In place of a shard's result, from a worker whose daemon has gone."""
 
     worker: str
     cause: errors.QuernError
 
 
-def _run_shard(plugin: str, shard: Shard[T], *shared: object) -> T | _Lost:
+def _run_shard(plugin: str, shard: Shard[T], *shared: object) -> T | _DaemonLost:
     worker = distributed.get_worker()
     daemons, client = worker.plugins[plugin], None
     assert isinstance(daemons, _Daemons)
@@ -69,7 +69,7 @@ def _run_shard(plugin: str, shard: Shard[T], *shared: object) -> T | _Lost:
         if not isinstance(error, errors.UnavailableError) and error.reason != "DEVICE_LOST":
             raise
         daemons.disconnect(client)
-        return _Lost(worker.address, error)
+        return _DaemonLost(worker.address, error)
 
 
 class Cluster:
@@ -101,7 +101,7 @@ class Cluster:
         """As `client.collatz.verify`."""
         shards: list[Shard[Verification]] = [
             lambda client, a=a, b=b: client.collatz.verify(a, b, **options)
-            for a, b in self._cut(start, end)
+            for a, b in self._split_into_shards(start, end)
         ]
         return self._merge(self._run(shards))
 
@@ -109,7 +109,7 @@ class Cluster:
         """As `client.collatz.scan`."""
         shards: list[Shard[Scan]] = [
             lambda client, a=a, b=b: client.collatz.scan(a, b, *measures)
-            for a, b in self._cut(start, end)
+            for a, b in self._split_into_shards(start, end)
         ]
         return self._merge(self._run(shards))
 
@@ -129,7 +129,7 @@ class Cluster:
         options["matrices"] = {name: _contents(each) for name, each in matrices.items()}
         shards = [
             functools.partial(_score, a, list(trees[a:b]), model, options)
-            for a, b in self._cut(0, len(trees))
+            for a, b in self._split_into_shards(0, len(trees))
         ]
         # As a task's result it reaches each worker once, and Dask can restore it.
         first, *others = self._run(shards, self._dask.submit(bytes, _contents(alignment)))
@@ -148,14 +148,16 @@ class Cluster:
                 generations,
                 **options,
             )
-            for a, b in self._cut(0, count, at_least=-(-count // _MAX_BATCH))
+            for a, b in self._split_into_shards(0, count, at_least=-(-count // _MAX_BATCH))
         ]
         whole, *others = self._run(shards)
         for other in others:
             whole.message.MergeFrom(other.message)
         return Batch(_as_one_response(whole.message))
 
-    def _cut(self, start: Integer, end: Integer, at_least: int = 1) -> list[tuple[int, int]]:
+    def _split_into_shards(
+        self, start: Integer, end: Integer, at_least: int = 1
+    ) -> list[tuple[int, int]]:
         """An empty or backward range stays whole, for the daemon to say what is wrong with it."""
         start, end = value_of(start), value_of(end)
         wanted = self._shards or _SHARDS_PER_WORKER * max(len(self._dask.nthreads()), 1)
@@ -185,7 +187,7 @@ class Cluster:
                 submit(index)
             for future, outcome in pending:
                 index = indices.pop(future)
-                if not isinstance(outcome, _Lost):
+                if not isinstance(outcome, _DaemonLost):
                     results[index] = outcome
                     continue
                 lost.add(outcome.worker)

@@ -7,8 +7,9 @@ from quern import _transfers
 from quern._enums import number_of
 from quern._integers import Integer, spell, value_of
 from quern._view import View
+from quern.service import Service, workload
 from quern.v1 import collatz_pb2 as pb
-from quern.work import Result, Service, Work, workload
+from quern.work import Result, Work
 
 Sieve = Literal["descent", "full"]
 Ending = Literal["falls", "merges", "cycle_minimum", "enters_cycle", "escapes", "undecided"]
@@ -143,7 +144,7 @@ class Collatz(Service):
             step_limit=value_of(step_limit),
             peak_threshold=spell(peak_threshold),
             map=_map(multiplier, addend),
-            **self._placement(),
+            **self._device_and_priority(),
         )
         return Work(request, Verification)
 
@@ -154,7 +155,7 @@ class Collatz(Service):
             start=spell(start),
             end=spell(end),
             measures=[number_of(pb.CollatzMeasure, each) for each in measures],
-            **self._placement(),
+            **self._device_and_priority(),
         )
         return Work(request, Scan)
 
@@ -162,7 +163,7 @@ class Collatz(Service):
     def checksum(self, task_id: Integer, task_size: Integer) -> Work[Checksum]:
         """The two counters of David Barina's OpenCL kernel, for one of its tasks."""
         request = pb.ComputeChecksumRequest(
-            task_id=spell(task_id), task_size=value_of(task_size), **self._placement()
+            task_id=spell(task_id), task_size=value_of(task_size), **self._device_and_priority()
         )
         return Work(request, Checksum)
 
@@ -175,7 +176,7 @@ class Collatz(Service):
             end=spell(end),
             measure=number_of(pb.CollatzMeasure, measure),
             above=spell(above),
-            **self._placement(),
+            **self._device_and_priority(),
         )
         for response in self._caller.stream(request):
             yield from map(Record, response.records)

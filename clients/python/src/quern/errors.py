@@ -107,11 +107,7 @@ def from_status(status: status_pb2.Status) -> QuernError:
 
 def from_rpc(error: grpc.RpcError) -> QuernError:
     """The exception for a failed call of a gRPC stub."""
-    return from_trailers(error.code().value[0], error.details() or "", error.trailing_metadata())
-
-
-def from_trailers(code: int, message: str, metadata: Iterable[Any] | None) -> QuernError:
-    packed = dict(metadata or ()).get("grpc-status-details-bin", b"")
-    status = status_pb2.Status.FromString(packed)
-    status.code, status.message = code, message
+    trailers: Iterable[Any] = error.trailing_metadata() or ()
+    status = status_pb2.Status.FromString(dict(trailers).get("grpc-status-details-bin", b""))
+    status.code, status.message = error.code().value[0], error.details() or ""
     return from_status(status)

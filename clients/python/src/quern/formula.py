@@ -13,8 +13,9 @@ from quern._view import View
 from quern.arrays import Array
 from quern.cells import Cell, Column, read_cell
 from quern.handles import File, Handle
+from quern.service import Service, workload
 from quern.v1 import formula_pb2 as pb
-from quern.work import FileLike, Inputs, Result, Service, Work, workload
+from quern.work import FileLike, Inputs, Result, Work
 
 if TYPE_CHECKING:
     import pandas
@@ -184,7 +185,7 @@ class Formulas(Service):
             seed=seed,
             output_format=number_of(pb.ColumnFormat, output),
             keep=keep,
-            **self._placement(),
+            **self._device_and_priority(),
         )
         if previous is not None:
             if previous.handle is None:
@@ -204,7 +205,7 @@ class Formulas(Service):
             raise TypeError("dates, decimal, text and header_row are only for a CSV file")
         else:
             request.table.CopyFrom(_tables.to_table(table, held))
-        return Work(request, Evaluation, held, makes_handles=keep or output == "resident")
+        return Work(request, Evaluation, held)
 
     @workload
     def recalculate(
@@ -224,7 +225,7 @@ class Formulas(Service):
             tolerance=tolerance,
             max_listed=max_listed,
             seed=seed,
-            **self._placement(),
+            **self._device_and_priority(),
         )
         return Work(request, Recalculation, held)
 

@@ -13,8 +13,11 @@ from quern._connection import Connection
 
 
 @functools.cache
-def _abandoned(_process: int) -> queue.SimpleQueue[tuple[Connection, str]]:
-    """What a thread is to free. The collector can strike within gRPC's locks, so it cannot call."""
+def _handles_to_free(_process: int) -> queue.SimpleQueue[tuple[Connection, str]]:
+    """A queue that a thread empties, one for each process.
+
+    The garbage collector may run while gRPC holds a lock, so a finalizer must make no call.
+    """
     handles: queue.SimpleQueue[tuple[Connection, str]] = queue.SimpleQueue()
 
     def free_each() -> None:
@@ -36,8 +39,8 @@ class Handle:
         self.name = name
         self._caller = caller
         caller.connection.owned_handles.add(name)
-        abandon = _abandoned(os.getpid()).put
-        self._finalizer = weakref.finalize(self, abandon, (caller.connection, name))
+        free_later = _handles_to_free(os.getpid()).put
+        self._finalizer = weakref.finalize(self, free_later, (caller.connection, name))
 
     def close(self) -> None:
         if self._finalizer.detach():

@@ -15,7 +15,7 @@ from quern._caller import Caller, Priority
 from quern._view import Execution, View
 from quern.progress import Progress, ProgressOption, reporter
 from quern.v1 import jobs_pb2
-from quern.work import R, Service, Work, unpack
+from quern.work import R, Work, unpack
 
 JobState = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 
@@ -43,19 +43,19 @@ class Job(Generic[R]):
 
     Attributes:
         name: Such as "operations/9f86d081...", by which `client.jobs.get` finds it again.
-        status: As last heard, by `wait` or `refresh`.
+        status: As of the last `wait` or `refresh`.
     """
 
     def __init__(self, caller: Caller, operation: operations.Operation) -> None:
         self._caller = caller
-        self._hear(operation)
+        self._update(operation)
 
-    def _hear(self, operation: operations.Operation) -> None:
+    def _update(self, operation: operations.Operation) -> None:
         self.name: str = operation.name
         self.status = JobStatus(jobs_pb2.JobMetadata.FromString(operation.metadata.value))
 
     def refresh(self) -> JobStatus:
-        self._hear(self._caller.call(operations.GetOperationRequest(name=self.name)))
+        self._update(self._caller.call(operations.GetOperationRequest(name=self.name)))
         return self.status
 
     def wait(self, timeout: float | None = None, progress: ProgressOption | None = None) -> R:
@@ -65,7 +65,7 @@ class Job(Generic[R]):
         """
         with reporter(self._caller.progress if progress is None else progress) as report:
             for operation in self._watch(timeout):
-                self._hear(operation)
+                self._update(operation)
                 if not operation.done:
                     report(self.status.progress)
             if operation.HasField("error"):
@@ -93,17 +93,20 @@ class Job(Generic[R]):
 
     def delete(self) -> None:
         """Makes the daemon forget a job that is done."""
-        self._caller.call(operations.DeleteOperationRequest(name=self.name), repeatable=False)
+        self._caller.call(operations.DeleteOperationRequest(name=self.name))
 
     def __repr__(self) -> str:
         return f"<quern.Job {self.name} {self.status.state}>"
 
 
-class Jobs(Service):
+class Jobs:
+    def __init__(self, caller: Caller) -> None:
+        self._caller = caller
+
     def submit(self, work: Work[R], request_id: str | None = None) -> Job[R]:
         """Submits what a method's `prepare` gave. An id that a job has already returns that job."""
         request_id = request_id or str(uuid.uuid4())
-        request = jobs_pb2.SubmitJobRequest(work=work.boxed(), request_id=request_id)
+        request = jobs_pb2.SubmitJobRequest(work=work.to_proto(), request_id=request_id)
         return Job(self._caller, self._caller.call(request))
 
     def get(self, name: str) -> Job[Any]:

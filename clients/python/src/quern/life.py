@@ -14,8 +14,9 @@ from quern._enums import number_of
 from quern._integers import Integer, spell, value_of
 from quern._view import Integers, M, View
 from quern.handles import Handle
+from quern.service import Service, workload
 from quern.v1 import life_pb2 as pb
-from quern.work import FileLike, Inputs, Result, Service, Work, workload
+from quern.work import FileLike, Inputs, Result, Work
 
 Engine = Literal["dense", "sparse", "hashlife"]
 Format = Literal["rle", "plaintext", "macrocell", "png", "gif"]
@@ -205,8 +206,10 @@ class Life(Service):
             converted["random"] = _random(start)
         else:
             converted["pattern"] = held.file(_file(start))
-        request = pb.StepRequest(keep_board=keep, **{**options, **converted, **self._placement()})
-        return Work(request, Outcome, held, makes_handles=keep)
+        request = pb.StepRequest(
+            keep_board=keep, **{**options, **converted, **self._device_and_priority()}
+        )
+        return Work(request, Outcome, held)
 
     def board(
         self,
@@ -249,7 +252,7 @@ class Life(Service):
             generations=spell(generations),
             rule=rule,
             max_period=value_of(max_period),
-            **self._placement(),
+            **self._device_and_priority(),
         )
         return Work(request, Batch, held)
 
@@ -270,6 +273,6 @@ class Life(Service):
             generations=spell(generations),
             rule=rule,
             max_period=value_of(max_period),
-            **self._placement(),
+            **self._device_and_priority(),
         )
         return Work(request, Batch)

@@ -6,14 +6,15 @@ from typing import Literal, Self, TypedDict, Unpack
 
 from quern import _files, errors
 from quern._caller import Caller
-from quern._conversation import Conversation
 from quern._enums import number_of
+from quern._stream import RequestResponseStream
 from quern._view import Floats, Integers, View
 from quern.handles import File, Handle
+from quern.service import Service, workload
 from quern.session import Session
 from quern.v1 import likelihood_pb2 as pb
 from quern.v1 import likelihood_session_pb2
-from quern.work import FileLike, Inputs, Result, Service, Work, workload
+from quern.work import FileLike, Inputs, Result, Work
 
 Trees = FileLike | Sequence[str]
 """A Newick, NEXUS or PAML file, or a list of Newick trees."""
@@ -128,20 +129,19 @@ class LikelihoodStream:
 
     def __init__(self, caller: Caller, template: pb.ComputeLikelihoodRequest, held: Inputs) -> None:
         self._template, self._held = template, held
-        method = "/quern.v1.LikelihoodService/StreamLikelihoods"
-        self._conversation = Conversation(caller, method, pb.StreamLikelihoodsResponse)
+        self._stream = RequestResponseStream(caller, pb.StreamLikelihoodsRequest)
 
     def compute(self, trees: str | Sequence[str], model: str | None = None) -> Likelihoods:
         """One round trip. A batch that fails raises its error, and the stream goes on."""
-        return self._outcome(self._conversation.ask(self._request(trees, model)))
+        return self._outcome(self._stream.round_trip(self._request(trees, model)))
 
     def send(self, trees: str | Sequence[str], model: str | None = None) -> None:
         """Starts a batch without waiting. The daemon plans waiting batches side by side."""
-        self._conversation.send(self._request(trees, model))
+        self._stream.send(self._request(trees, model))
 
     def receive(self) -> Likelihoods:
         """The answer to the oldest batch that was sent, or its error."""
-        return self._outcome(self._conversation.receive())
+        return self._outcome(self._stream.receive())
 
     def _request(
         self, trees: str | Sequence[str], model: str | None
@@ -161,7 +161,7 @@ class LikelihoodStream:
         return Likelihoods(response.batch)
 
     def close(self) -> None:
-        self._conversation.close()
+        self._stream.close()
         self._held.handles.clear()
 
     def __enter__(self) -> Self:
@@ -176,7 +176,7 @@ class Likelihood(Service):
         """Reads FASTA, PHYLIP, NEXUS, Clustal or Stockholm, and keeps it on the daemon."""
         held = Inputs(self._caller)
         request = pb.CreateAlignmentRequest(alignment=held.file(alignment))
-        return Alignment(self._caller, self._caller.call(request, repeatable=False).handle)
+        return Alignment(self._caller, self._caller.call(request).handle)
 
     @workload
     def compute(
@@ -202,7 +202,7 @@ class Likelihood(Service):
 
     def session(self, setup: likelihood_session_pb2.SessionSetup) -> Session:
         """Keeps partial likelihoods on a device, for a program that walks trees itself."""
-        placed = likelihood_session_pb2.SessionSetup(**self._placement())
+        placed = likelihood_session_pb2.SessionSetup(**self._device_and_priority())
         placed.MergeFrom(setup)
         return Session(self._caller, placed)
 
@@ -218,7 +218,7 @@ class Likelihood(Service):
             "branch_linkage": number_of(pb.BranchLinkage, options.get("branch_linkage")),
         }
         request = pb.ComputeLikelihoodRequest(
-            model=model, **{**options, **converted, **self._placement()}
+            model=model, **{**options, **converted, **self._device_and_priority()}
         )
         if isinstance(alignment, Alignment):
             request.alignment_handle = held.name_of(alignment)

@@ -1,4 +1,4 @@
-"""Arrays that a daemon on this host reads and writes where they lie."""
+"""NumPy arrays in shared memory, which a daemon on this host reads and writes without gRPC."""
 
 import hashlib
 import math

@@ -24,9 +24,10 @@ _sym_db = _symbol_database.Default()
 
 from quern.v1 import common_pb2 as quern_dot_v1_dot_common__pb2
 from quern.v1 import data_pb2 as quern_dot_v1_dot_data__pb2
+from quern.v1 import idempotency_pb2 as quern_dot_v1_dot_idempotency__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x15quern/v1/arrays.proto\x12\x08quern.v1\x1a\x15quern/v1/common.proto\x1a\x13quern/v1/data.proto\"\xfa\x01\n\x0fRunStepsRequest\x12\x0e\n\x06\x64\x65vice\x18\x01 \x01(\t\x12\x35\n\x06inputs\x18\x02 \x03(\x0b\x32%.quern.v1.RunStepsRequest.InputsEntry\x12\r\n\x05steps\x18\x03 \x03(\t\x12\r\n\x05\x66\x65tch\x18\x04 \x03(\t\x12\x0c\n\x04keep\x18\x05 \x03(\t\x12\x0e\n\x06packed\x18\x06 \x01(\x08\x12$\n\x08priority\x18\x07 \x01(\x0e\x32\x12.quern.v1.Priority\x1a>\n\x0bInputsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\x1e\n\x05value\x18\x02 \x01(\x0b\x32\x0f.quern.v1.Array:\x02\x38\x01\"\xc4\x01\n\x10RunStepsResponse\x12\x36\n\x06\x61rrays\x18\x01 \x03(\x0b\x32&.quern.v1.RunStepsResponse.ArraysEntry\x12&\n\texecution\x18\x02 \x01(\x0b\x32\x13.quern.v1.Execution\x12\x10\n\x08warnings\x18\x64 \x03(\t\x1a>\n\x0b\x41rraysEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\x1e\n\x05value\x18\x02 \x01(\x0b\x32\x0f.quern.v1.Array:\x02\x38\x01\"\x85\x01\n\x05\x41rray\x12+\n\x0c\x65lement_type\x18\x01 \x01(\x0e\x32\x15.quern.v1.ElementType\x12\x0e\n\x06length\x18\x02 \x01(\x03\x12\x0e\n\x06handle\x18\x03 \x01(\t\x12\x0c\n\x04\x64\x61ta\x18\x04 \x01(\x0c\x12\x0f\n\x07numbers\x18\x05 \x03(\x01\x12\x10\n\x08integers\x18\x06 \x03(\t2Q\n\x0c\x41rrayService\x12\x41\n\x08RunSteps\x12\x19.quern.v1.RunStepsRequest\x1a\x1a.quern.v1.RunStepsResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x15quern/v1/arrays.proto\x12\x08quern.v1\x1a\x15quern/v1/common.proto\x1a\x13quern/v1/data.proto\x1a\x1aquern/v1/idempotency.proto\"\xfa\x01\n\x0fRunStepsRequest\x12\x0e\n\x06\x64\x65vice\x18\x01 \x01(\t\x12\x35\n\x06inputs\x18\x02 \x03(\x0b\x32%.quern.v1.RunStepsRequest.InputsEntry\x12\r\n\x05steps\x18\x03 \x03(\t\x12\r\n\x05\x66\x65tch\x18\x04 \x03(\t\x12\x0c\n\x04keep\x18\x05 \x03(\t\x12\x0e\n\x06packed\x18\x06 \x01(\x08\x12$\n\x08priority\x18\x07 \x01(\x0e\x32\x12.quern.v1.Priority\x1a>\n\x0bInputsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\x1e\n\x05value\x18\x02 \x01(\x0b\x32\x0f.quern.v1.Array:\x02\x38\x01\"\xc4\x01\n\x10RunStepsResponse\x12\x36\n\x06\x61rrays\x18\x01 \x03(\x0b\x32&.quern.v1.RunStepsResponse.ArraysEntry\x12&\n\texecution\x18\x02 \x01(\x0b\x32\x13.quern.v1.Execution\x12\x10\n\x08warnings\x18\x64 \x03(\t\x1a>\n\x0b\x41rraysEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\x1e\n\x05value\x18\x02 \x01(\x0b\x32\x0f.quern.v1.Array:\x02\x38\x01\"\x85\x01\n\x05\x41rray\x12+\n\x0c\x65lement_type\x18\x01 \x01(\x0e\x32\x15.quern.v1.ElementType\x12\x0e\n\x06length\x18\x02 \x01(\x03\x12\x0e\n\x06handle\x18\x03 \x01(\t\x12\x0c\n\x04\x64\x61ta\x18\x04 \x01(\x0c\x12\x0f\n\x07numbers\x18\x05 \x03(\x01\x12\x10\n\x08integers\x18\x06 \x03(\t2_\n\x0c\x41rrayService\x12O\n\x08RunSteps\x12\x19.quern.v1.RunStepsRequest\x1a\x1a.quern.v1.RunStepsResponse\"\x0c\x8a\xaa$\x08\n\x06\n\x04keepb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -37,16 +38,18 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_RUNSTEPSREQUEST_INPUTSENTRY']._serialized_options = b'8\001'
   _globals['_RUNSTEPSRESPONSE_ARRAYSENTRY']._loaded_options = None
   _globals['_RUNSTEPSRESPONSE_ARRAYSENTRY']._serialized_options = b'8\001'
-  _globals['_RUNSTEPSREQUEST']._serialized_start=80
-  _globals['_RUNSTEPSREQUEST']._serialized_end=330
-  _globals['_RUNSTEPSREQUEST_INPUTSENTRY']._serialized_start=268
-  _globals['_RUNSTEPSREQUEST_INPUTSENTRY']._serialized_end=330
-  _globals['_RUNSTEPSRESPONSE']._serialized_start=333
-  _globals['_RUNSTEPSRESPONSE']._serialized_end=529
-  _globals['_RUNSTEPSRESPONSE_ARRAYSENTRY']._serialized_start=467
-  _globals['_RUNSTEPSRESPONSE_ARRAYSENTRY']._serialized_end=529
-  _globals['_ARRAY']._serialized_start=532
-  _globals['_ARRAY']._serialized_end=665
-  _globals['_ARRAYSERVICE']._serialized_start=667
-  _globals['_ARRAYSERVICE']._serialized_end=748
+  _globals['_ARRAYSERVICE'].methods_by_name['RunSteps']._loaded_options = None
+  _globals['_ARRAYSERVICE'].methods_by_name['RunSteps']._serialized_options = b'\212\252$\010\n\006\n\004keep'
+  _globals['_RUNSTEPSREQUEST']._serialized_start=108
+  _globals['_RUNSTEPSREQUEST']._serialized_end=358
+  _globals['_RUNSTEPSREQUEST_INPUTSENTRY']._serialized_start=296
+  _globals['_RUNSTEPSREQUEST_INPUTSENTRY']._serialized_end=358
+  _globals['_RUNSTEPSRESPONSE']._serialized_start=361
+  _globals['_RUNSTEPSRESPONSE']._serialized_end=557
+  _globals['_RUNSTEPSRESPONSE_ARRAYSENTRY']._serialized_start=495
+  _globals['_RUNSTEPSRESPONSE_ARRAYSENTRY']._serialized_end=557
+  _globals['_ARRAY']._serialized_start=560
+  _globals['_ARRAY']._serialized_end=693
+  _globals['_ARRAYSERVICE']._serialized_start=695
+  _globals['_ARRAYSERVICE']._serialized_end=790
 # @@protoc_insertion_point(module_scope)

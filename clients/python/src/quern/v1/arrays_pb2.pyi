@@ -1,5 +1,6 @@
 from quern.v1 import common_pb2 as _common_pb2
 from quern.v1 import data_pb2 as _data_pb2
+from quern.v1 import idempotency_pb2 as _idempotency_pb2
 from google.protobuf.internal import containers as _containers
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message

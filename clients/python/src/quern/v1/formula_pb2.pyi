@@ -1,4 +1,5 @@
 from quern.v1 import common_pb2 as _common_pb2
+from quern.v1 import idempotency_pb2 as _idempotency_pb2
 from google.protobuf.internal import containers as _containers
 from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
 from google.protobuf import descriptor as _descriptor

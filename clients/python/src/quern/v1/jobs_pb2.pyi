@@ -8,6 +8,7 @@ from quern.v1 import arrays_pb2 as _arrays_pb2
 from quern.v1 import collatz_pb2 as _collatz_pb2
 from quern.v1 import common_pb2 as _common_pb2
 from quern.v1 import formula_pb2 as _formula_pb2
+from quern.v1 import idempotency_pb2 as _idempotency_pb2
 from quern.v1 import life_pb2 as _life_pb2
 from quern.v1 import likelihood_pb2 as _likelihood_pb2
 from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper

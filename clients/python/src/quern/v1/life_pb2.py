@@ -23,41 +23,48 @@ _sym_db = _symbol_database.Default()
 
 
 from quern.v1 import common_pb2 as quern_dot_v1_dot_common__pb2
+from quern.v1 import idempotency_pb2 as quern_dot_v1_dot_idempotency__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x13quern/v1/life.proto\x12\x08quern.v1\x1a\x15quern/v1/common.proto\"\xc1\x03\n\x0bStepRequest\x12\x0e\n\x06\x64\x65vice\x18\x01 \x01(\t\x12!\n\x07pattern\x18\x02 \x01(\x0b\x32\x0e.quern.v1.FileH\x00\x12\'\n\x06random\x18\x03 \x01(\x0b\x32\x15.quern.v1.RandomBoardH\x00\x12\x16\n\x0c\x62oard_handle\x18\x04 \x01(\tH\x00\x12\x0c\n\x04rule\x18\x05 \x01(\t\x12\x13\n\x0bgenerations\x18\x06 \x01(\t\x12.\n\routput_format\x18\x07 \x01(\x0e\x32\x17.quern.v1.PatternFormat\x12\x12\n\nkeep_board\x18\x08 \x01(\x08\x12$\n\x08priority\x18\t \x01(\x0e\x32\x12.quern.v1.Priority\x12$\n\x06\x65ngine\x18\n \x01(\x0e\x32\x14.quern.v1.LifeEngine\x12 \n\x06window\x18\x0b \x01(\x0b\x32\x10.quern.v1.Bounds\x12\x17\n\x0fsample_interval\x18\x0c \x01(\t\x12\x12\n\nmax_period\x18\r \x01(\x04\x12\x14\n\x0cpicture_side\x18\x0e \x01(\r\x12\x1d\n\x15hashlife_memory_bytes\x18\x0f \x01(\x04\x42\x07\n\x05start\"\\\n\x0bRandomBoard\x12\x0c\n\x04seed\x18\x01 \x01(\x04\x12\x14\n\x07\x64\x65nsity\x18\x02 \x01(\x01H\x00\x88\x01\x01\x12\r\n\x05width\x18\x03 \x01(\r\x12\x0e\n\x06height\x18\x04 \x01(\rB\n\n\x08_density\"\xae\x03\n\x0cStepResponse\x12\x12\n\npopulation\x18\x01 \x01(\t\x12 \n\x06\x62ounds\x18\x02 \x01(\x0b\x32\x10.quern.v1.Bounds\x12\x12\n\ngeneration\x18\x03 \x01(\t\x12\x0c\n\x04rule\x18\x04 \x01(\t\x12\x1f\n\x07pattern\x18\x05 \x01(\x0b\x32\x0e.quern.v1.File\x12\x14\n\x0c\x62oard_handle\x18\x06 \x01(\t\x12&\n\texecution\x18\x07 \x01(\x0b\x32\x13.quern.v1.Execution\x12$\n\x06\x65ngine\x18\x08 \x01(\x0e\x32\x14.quern.v1.LifeEngine\x12\x19\n\x11window_population\x18\t \x01(\t\x12#\n\x04view\x18\n \x01(\x0b\x32\x15.quern.v1.PictureView\x12%\n\x07samples\x18\x0b \x03(\x0b\x32\x14.quern.v1.LifeSample\x12\"\n\x05\x63ycle\x18\x0c \x01(\x0b\x32\x13.quern.v1.LifeCycle\x12\x10\n\x08inverted\x18\r \x01(\x08\x12\x12\n\nmax_period\x18\x0e \x01(\x04\x12\x10\n\x08warnings\x18\x64 \x03(\t\"B\n\x06\x42ounds\x12\x0c\n\x04left\x18\x01 \x01(\t\x12\x0b\n\x03top\x18\x02 \x01(\t\x12\r\n\x05width\x18\x03 \x01(\t\x12\x0e\n\x06height\x18\x04 \x01(\t\"J\n\x0bPictureView\x12\x1e\n\x04\x61rea\x18\x01 \x01(\x0b\x32\x10.quern.v1.Bounds\x12\r\n\x05scale\x18\x02 \x01(\r\x12\x0c\n\x04zoom\x18\x03 \x01(\r\"\xdb\x01\n\nLifeSample\x12\x12\n\ngeneration\x18\x01 \x01(\t\x12\x12\n\npopulation\x18\x02 \x01(\t\x12 \n\x06\x62ounds\x18\x03 \x01(\x0b\x32\x10.quern.v1.Bounds\x12\x19\n\x11window_population\x18\x04 \x01(\t\x12\x1f\n\x07pattern\x18\x05 \x01(\x0b\x32\x0e.quern.v1.File\x12#\n\x04view\x18\x06 \x01(\x0b\x32\x15.quern.v1.PictureView\x12\x10\n\x08inverted\x18\x07 \x01(\x08\x12\x10\n\x08warnings\x18\x64 \x03(\t\"3\n\tLifeCycle\x12\x0e\n\x06period\x18\x01 \x01(\x04\x12\n\n\x02\x64x\x18\x02 \x01(\x03\x12\n\n\x02\x64y\x18\x03 \x01(\x03\"9\n\x12StreamStepsRequest\x12#\n\x04step\x18\x01 \x01(\x0b\x32\x15.quern.v1.StepRequest\"m\n\x13StreamStepsResponse\x12&\n\x06sample\x18\x01 \x01(\x0b\x32\x14.quern.v1.LifeSampleH\x00\x12%\n\x03\x65nd\x18\x02 \x01(\x0b\x32\x16.quern.v1.StepResponseH\x00\x42\x07\n\x05\x65vent\"\xde\x01\n\x10StepBatchRequest\x12\x0e\n\x06\x64\x65vice\x18\x01 \x01(\t\x12\x0c\n\x04rule\x18\x02 \x01(\t\x12\x13\n\x0bgenerations\x18\x03 \x01(\t\x12 \n\x08patterns\x18\x04 \x03(\x0b\x32\x0e.quern.v1.File\x12%\n\x06random\x18\x05 \x01(\x0b\x32\x15.quern.v1.RandomBoard\x12\x14\n\x0crandom_count\x18\x06 \x01(\r\x12\x12\n\nmax_period\x18\x07 \x01(\r\x12$\n\x08priority\x18\x08 \x01(\x0e\x32\x12.quern.v1.Priority\"\xa7\x01\n\x11StepBatchResponse\x12\x0c\n\x04rule\x18\x01 \x01(\t\x12\x13\n\x0bpopulations\x18\x02 \x03(\r\x12\x0f\n\x07periods\x18\x03 \x03(\r\x12&\n\texecution\x18\x04 \x01(\x0b\x32\x13.quern.v1.Execution\x12\x10\n\x08inverted\x18\x05 \x01(\x08\x12\x12\n\nmax_period\x18\x06 \x01(\r\x12\x10\n\x08warnings\x18\x64 \x03(\t*r\n\nLifeEngine\x12\x1b\n\x17LIFE_ENGINE_UNSPECIFIED\x10\x00\x12\x15\n\x11LIFE_ENGINE_DENSE\x10\x01\x12\x16\n\x12LIFE_ENGINE_SPARSE\x10\x02\x12\x18\n\x14LIFE_ENGINE_HASHLIFE\x10\x03*\xb3\x01\n\rPatternFormat\x12\x1e\n\x1aPATTERN_FORMAT_UNSPECIFIED\x10\x00\x12\x16\n\x12PATTERN_FORMAT_RLE\x10\x01\x12\x1c\n\x18PATTERN_FORMAT_PLAINTEXT\x10\x02\x12\x1c\n\x18PATTERN_FORMAT_MACROCELL\x10\x03\x12\x16\n\x12PATTERN_FORMAT_PNG\x10\x04\x12\x16\n\x12PATTERN_FORMAT_GIF\x10\x05\x32\xd8\x01\n\x0bLifeService\x12\x35\n\x04Step\x12\x15.quern.v1.StepRequest\x1a\x16.quern.v1.StepResponse\x12L\n\x0bStreamSteps\x12\x1c.quern.v1.StreamStepsRequest\x1a\x1d.quern.v1.StreamStepsResponse0\x01\x12\x44\n\tStepBatch\x12\x1a.quern.v1.StepBatchRequest\x1a\x1b.quern.v1.StepBatchResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x13quern/v1/life.proto\x12\x08quern.v1\x1a\x15quern/v1/common.proto\x1a\x1aquern/v1/idempotency.proto\"\xc1\x03\n\x0bStepRequest\x12\x0e\n\x06\x64\x65vice\x18\x01 \x01(\t\x12!\n\x07pattern\x18\x02 \x01(\x0b\x32\x0e.quern.v1.FileH\x00\x12\'\n\x06random\x18\x03 \x01(\x0b\x32\x15.quern.v1.RandomBoardH\x00\x12\x16\n\x0c\x62oard_handle\x18\x04 \x01(\tH\x00\x12\x0c\n\x04rule\x18\x05 \x01(\t\x12\x13\n\x0bgenerations\x18\x06 \x01(\t\x12.\n\routput_format\x18\x07 \x01(\x0e\x32\x17.quern.v1.PatternFormat\x12\x12\n\nkeep_board\x18\x08 \x01(\x08\x12$\n\x08priority\x18\t \x01(\x0e\x32\x12.quern.v1.Priority\x12$\n\x06\x65ngine\x18\n \x01(\x0e\x32\x14.quern.v1.LifeEngine\x12 \n\x06window\x18\x0b \x01(\x0b\x32\x10.quern.v1.Bounds\x12\x17\n\x0fsample_interval\x18\x0c \x01(\t\x12\x12\n\nmax_period\x18\r \x01(\x04\x12\x14\n\x0cpicture_side\x18\x0e \x01(\r\x12\x1d\n\x15hashlife_memory_bytes\x18\x0f \x01(\x04\x42\x07\n\x05start\"\\\n\x0bRandomBoard\x12\x0c\n\x04seed\x18\x01 \x01(\x04\x12\x14\n\x07\x64\x65nsity\x18\x02 \x01(\x01H\x00\x88\x01\x01\x12\r\n\x05width\x18\x03 \x01(\r\x12\x0e\n\x06height\x18\x04 \x01(\rB\n\n\x08_density\"\xae\x03\n\x0cStepResponse\x12\x12\n\npopulation\x18\x01 \x01(\t\x12 \n\x06\x62ounds\x18\x02 \x01(\x0b\x32\x10.quern.v1.Bounds\x12\x12\n\ngeneration\x18\x03 \x01(\t\x12\x0c\n\x04rule\x18\x04 \x01(\t\x12\x1f\n\x07pattern\x18\x05 \x01(\x0b\x32\x0e.quern.v1.File\x12\x14\n\x0c\x62oard_handle\x18\x06 \x01(\t\x12&\n\texecution\x18\x07 \x01(\x0b\x32\x13.quern.v1.Execution\x12$\n\x06\x65ngine\x18\x08 \x01(\x0e\x32\x14.quern.v1.LifeEngine\x12\x19\n\x11window_population\x18\t \x01(\t\x12#\n\x04view\x18\n \x01(\x0b\x32\x15.quern.v1.PictureView\x12%\n\x07samples\x18\x0b \x03(\x0b\x32\x14.quern.v1.LifeSample\x12\"\n\x05\x63ycle\x18\x0c \x01(\x0b\x32\x13.quern.v1.LifeCycle\x12\x10\n\x08inverted\x18\r \x01(\x08\x12\x12\n\nmax_period\x18\x0e \x01(\x04\x12\x10\n\x08warnings\x18\x64 \x03(\t\"B\n\x06\x42ounds\x12\x0c\n\x04left\x18\x01 \x01(\t\x12\x0b\n\x03top\x18\x02 \x01(\t\x12\r\n\x05width\x18\x03 \x01(\t\x12\x0e\n\x06height\x18\x04 \x01(\t\"J\n\x0bPictureView\x12\x1e\n\x04\x61rea\x18\x01 \x01(\x0b\x32\x10.quern.v1.Bounds\x12\r\n\x05scale\x18\x02 \x01(\r\x12\x0c\n\x04zoom\x18\x03 \x01(\r\"\xdb\x01\n\nLifeSample\x12\x12\n\ngeneration\x18\x01 \x01(\t\x12\x12\n\npopulation\x18\x02 \x01(\t\x12 \n\x06\x62ounds\x18\x03 \x01(\x0b\x32\x10.quern.v1.Bounds\x12\x19\n\x11window_population\x18\x04 \x01(\t\x12\x1f\n\x07pattern\x18\x05 \x01(\x0b\x32\x0e.quern.v1.File\x12#\n\x04view\x18\x06 \x01(\x0b\x32\x15.quern.v1.PictureView\x12\x10\n\x08inverted\x18\x07 \x01(\x08\x12\x10\n\x08warnings\x18\x64 \x03(\t\"3\n\tLifeCycle\x12\x0e\n\x06period\x18\x01 \x01(\x04\x12\n\n\x02\x64x\x18\x02 \x01(\x03\x12\n\n\x02\x64y\x18\x03 \x01(\x03\"9\n\x12StreamStepsRequest\x12#\n\x04step\x18\x01 \x01(\x0b\x32\x15.quern.v1.StepRequest\"m\n\x13StreamStepsResponse\x12&\n\x06sample\x18\x01 \x01(\x0b\x32\x14.quern.v1.LifeSampleH\x00\x12%\n\x03\x65nd\x18\x02 \x01(\x0b\x32\x16.quern.v1.StepResponseH\x00\x42\x07\n\x05\x65vent\"\xde\x01\n\x10StepBatchRequest\x12\x0e\n\x06\x64\x65vice\x18\x01 \x01(\t\x12\x0c\n\x04rule\x18\x02 \x01(\t\x12\x13\n\x0bgenerations\x18\x03 \x01(\t\x12 \n\x08patterns\x18\x04 \x03(\x0b\x32\x0e.quern.v1.File\x12%\n\x06random\x18\x05 \x01(\x0b\x32\x15.quern.v1.RandomBoard\x12\x14\n\x0crandom_count\x18\x06 \x01(\r\x12\x12\n\nmax_period\x18\x07 \x01(\r\x12$\n\x08priority\x18\x08 \x01(\x0e\x32\x12.quern.v1.Priority\"\xa7\x01\n\x11StepBatchResponse\x12\x0c\n\x04rule\x18\x01 \x01(\t\x12\x13\n\x0bpopulations\x18\x02 \x03(\r\x12\x0f\n\x07periods\x18\x03 \x03(\r\x12&\n\texecution\x18\x04 \x01(\x0b\x32\x13.quern.v1.Execution\x12\x10\n\x08inverted\x18\x05 \x01(\x08\x12\x12\n\nmax_period\x18\x06 \x01(\r\x12\x10\n\x08warnings\x18\x64 \x03(\t*r\n\nLifeEngine\x12\x1b\n\x17LIFE_ENGINE_UNSPECIFIED\x10\x00\x12\x15\n\x11LIFE_ENGINE_DENSE\x10\x01\x12\x16\n\x12LIFE_ENGINE_SPARSE\x10\x02\x12\x18\n\x14LIFE_ENGINE_HASHLIFE\x10\x03*\xb3\x01\n\rPatternFormat\x12\x1e\n\x1aPATTERN_FORMAT_UNSPECIFIED\x10\x00\x12\x16\n\x12PATTERN_FORMAT_RLE\x10\x01\x12\x1c\n\x18PATTERN_FORMAT_PLAINTEXT\x10\x02\x12\x1c\n\x18PATTERN_FORMAT_MACROCELL\x10\x03\x12\x16\n\x12PATTERN_FORMAT_PNG\x10\x04\x12\x16\n\x12PATTERN_FORMAT_GIF\x10\x05\x32\x8d\x02\n\x0bLifeService\x12Y\n\x04Step\x12\x15.quern.v1.StepRequest\x1a\x16.quern.v1.StepResponse\"\"\x8a\xaa$\x1e\n\x0c\n\nkeep_board\n\x0e\n\x0c\x62oard_handle\x12X\n\x0bStreamSteps\x12\x1c.quern.v1.StreamStepsRequest\x1a\x1d.quern.v1.StreamStepsResponse\"\n\x8a\xaa$\x06\x1a\x04step0\x01\x12I\n\tStepBatch\x12\x1a.quern.v1.StepBatchRequest\x1a\x1b.quern.v1.StepBatchResponse\"\x03\x90\x02\x02\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'quern.v1.life_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_LIFEENGINE']._serialized_start=2019
-  _globals['_LIFEENGINE']._serialized_end=2133
-  _globals['_PATTERNFORMAT']._serialized_start=2136
-  _globals['_PATTERNFORMAT']._serialized_end=2315
-  _globals['_STEPREQUEST']._serialized_start=57
-  _globals['_STEPREQUEST']._serialized_end=506
-  _globals['_RANDOMBOARD']._serialized_start=508
-  _globals['_RANDOMBOARD']._serialized_end=600
-  _globals['_STEPRESPONSE']._serialized_start=603
-  _globals['_STEPRESPONSE']._serialized_end=1033
-  _globals['_BOUNDS']._serialized_start=1035
-  _globals['_BOUNDS']._serialized_end=1101
-  _globals['_PICTUREVIEW']._serialized_start=1103
-  _globals['_PICTUREVIEW']._serialized_end=1177
-  _globals['_LIFESAMPLE']._serialized_start=1180
-  _globals['_LIFESAMPLE']._serialized_end=1399
-  _globals['_LIFECYCLE']._serialized_start=1401
-  _globals['_LIFECYCLE']._serialized_end=1452
-  _globals['_STREAMSTEPSREQUEST']._serialized_start=1454
-  _globals['_STREAMSTEPSREQUEST']._serialized_end=1511
-  _globals['_STREAMSTEPSRESPONSE']._serialized_start=1513
-  _globals['_STREAMSTEPSRESPONSE']._serialized_end=1622
-  _globals['_STEPBATCHREQUEST']._serialized_start=1625
-  _globals['_STEPBATCHREQUEST']._serialized_end=1847
-  _globals['_STEPBATCHRESPONSE']._serialized_start=1850
-  _globals['_STEPBATCHRESPONSE']._serialized_end=2017
-  _globals['_LIFESERVICE']._serialized_start=2318
-  _globals['_LIFESERVICE']._serialized_end=2534
+  _globals['_LIFESERVICE'].methods_by_name['Step']._loaded_options = None
+  _globals['_LIFESERVICE'].methods_by_name['Step']._serialized_options = b'\212\252$\036\n\014\n\nkeep_board\n\016\n\014board_handle'
+  _globals['_LIFESERVICE'].methods_by_name['StreamSteps']._loaded_options = None
+  _globals['_LIFESERVICE'].methods_by_name['StreamSteps']._serialized_options = b'\212\252$\006\032\004step'
+  _globals['_LIFESERVICE'].methods_by_name['StepBatch']._loaded_options = None
+  _globals['_LIFESERVICE'].methods_by_name['StepBatch']._serialized_options = b'\220\002\002'
+  _globals['_LIFEENGINE']._serialized_start=2047
+  _globals['_LIFEENGINE']._serialized_end=2161
+  _globals['_PATTERNFORMAT']._serialized_start=2164
+  _globals['_PATTERNFORMAT']._serialized_end=2343
+  _globals['_STEPREQUEST']._serialized_start=85
+  _globals['_STEPREQUEST']._serialized_end=534
+  _globals['_RANDOMBOARD']._serialized_start=536
+  _globals['_RANDOMBOARD']._serialized_end=628
+  _globals['_STEPRESPONSE']._serialized_start=631
+  _globals['_STEPRESPONSE']._serialized_end=1061
+  _globals['_BOUNDS']._serialized_start=1063
+  _globals['_BOUNDS']._serialized_end=1129
+  _globals['_PICTUREVIEW']._serialized_start=1131
+  _globals['_PICTUREVIEW']._serialized_end=1205
+  _globals['_LIFESAMPLE']._serialized_start=1208
+  _globals['_LIFESAMPLE']._serialized_end=1427
+  _globals['_LIFECYCLE']._serialized_start=1429
+  _globals['_LIFECYCLE']._serialized_end=1480
+  _globals['_STREAMSTEPSREQUEST']._serialized_start=1482
+  _globals['_STREAMSTEPSREQUEST']._serialized_end=1539
+  _globals['_STREAMSTEPSRESPONSE']._serialized_start=1541
+  _globals['_STREAMSTEPSRESPONSE']._serialized_end=1650
+  _globals['_STEPBATCHREQUEST']._serialized_start=1653
+  _globals['_STEPBATCHREQUEST']._serialized_end=1875
+  _globals['_STEPBATCHRESPONSE']._serialized_start=1878
+  _globals['_STEPBATCHRESPONSE']._serialized_end=2045
+  _globals['_LIFESERVICE']._serialized_start=2346
+  _globals['_LIFESERVICE']._serialized_end=2615
 # @@protoc_insertion_point(module_scope)
