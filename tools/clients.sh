@@ -2,7 +2,13 @@
 # Generates code from proto/, or lints and tests clients. Run through ./run.
 set -euo pipefail
 
-readonly GENERATED=(docs/api.md clients/go/quernpb clients/python/src/quern/v1 clients/typescript/src/gen)
+readonly GENERATED=(
+  docs/api.md
+  clients/go/{quernpb,work.gen.go}
+  clients/java/src/generated
+  clients/python/src/quern/{v1,_grpc_experiments.py}
+  clients/typescript/src/gen
+)
 
 task=$1
 shift
@@ -38,8 +44,7 @@ case $task in
   generate) generate ;;
   test)
     check_generated
-    for_each lint
-    for_each test
+    for_each check # Lint and test in one, since both need the same build.
     selection=${languages[*]}
     pytest tests/clients -k "${selection// / or }"
     ;;

@@ -1,18 +1,11 @@
 package quern
 
 import (
-	"context"
 	"errors"
 	"fmt"
 
 	"quern.example/quern/quernpb"
 )
-
-// RunSteps runs array algorithms one after another. Give the handles of kept arrays to
-// [Client.Adopt].
-func (c *Client) RunSteps(ctx context.Context, request *quernpb.RunStepsRequest) (*quernpb.RunStepsResponse, error) {
-	return unary(ctx, c, c.arrays.RunSteps, request)
-}
 
 // Array returns an input that travels inside its request. [UploadArray] is for large ones.
 func Array[T Element](elements []T) *quernpb.Array {

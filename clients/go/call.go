@@ -14,16 +14,16 @@ import (
 // A method is that of a generated stub.
 type method[Request, Result any] = func(context.Context, Request, ...grpc.CallOption) (Result, error)
 
-// deliver gives send the request with its large files uploaded, as often as retries call for.
-func deliver[Request proto.Message](ctx context.Context, c *Client, request Request, send func(Request) error) error {
+// sendWithRetries uploads the request's large files and calls send, once for each attempt.
+func sendWithRetries[Request proto.Message](ctx context.Context, c *Client, request Request, send func(Request) error) error {
 	var (
 		prepared Request
 		uploads  []string
 	)
 	defer func() { c.discard(ctx, uploads...) }()
-	return retrier{period: c.retryPeriod, repeatable: isRepeatable(request)}.do(ctx, func() (err error) {
+	return c.retrierFor(request).do(ctx, func() (err error) {
 		if len(uploads) == 0 {
-			if prepared, uploads, err = sendFilesAhead(ctx, c, request); err != nil {
+			if prepared, uploads, err = uploadLargeFiles(ctx, c, request); err != nil {
 				return err
 			}
 		}
@@ -41,14 +41,14 @@ func unary[Request, Response proto.Message](
 	ctx context.Context, c *Client, call method[Request, Response], request Request,
 ) (Response, error) {
 	var response, none Response
-	err := deliver(ctx, c, request, func(request Request) (err error) {
+	err := sendWithRetries(ctx, c, request, func(request Request) (err error) {
 		response, err = call(ctx, request)
 		return err
 	})
 	if err != nil {
 		return none, err
 	}
-	if err := c.collectFiles(ctx, response); err != nil {
+	if err := c.downloadResultFiles(ctx, response); err != nil {
 		return none, err
 	}
 	return response, nil
@@ -66,15 +66,15 @@ func stream[Request proto.Message, Response any](
 			responses grpc.ServerStreamingClient[Response]
 			response  *Response
 		)
-		// A refusal shows only in place of the first response, by which the daemon has its files.
-		err := deliver(ctx, c, request, func(request Request) (err error) {
+		// A refusal comes in place of the first response. By then the daemon has read the uploads.
+		err := sendWithRetries(ctx, c, request, func(request Request) (err error) {
 			if responses, err = open(ctx, request); err == nil {
 				response, err = responses.Recv()
 			}
 			return err
 		})
 		for ; err == nil; response, err = responses.Recv() {
-			if err = c.collectFiles(ctx, any(response).(proto.Message)); err != nil {
+			if err = c.downloadResultFiles(ctx, any(response).(proto.Message)); err != nil {
 				break
 			}
 			if !yield(response, nil) {

@@ -21,7 +21,6 @@ type Client struct {
 	retryPeriod time.Duration
 	freeing     sync.RWMutex // Held for reading while handles are freed in the background.
 
-	arrays      quernpb.ArrayServiceClient
 	collatz     quernpb.CollatzServiceClient
 	data        quernpb.DataServiceClient
 	devices     quernpb.DeviceServiceClient
@@ -45,7 +44,6 @@ func NewClient(options ...Option) (*Client, error) {
 	return &Client{
 		conn:        conn,
 		retryPeriod: s.retryPeriod,
-		arrays:      quernpb.NewArrayServiceClient(conn),
 		collatz:     quernpb.NewCollatzServiceClient(conn),
 		data:        quernpb.NewDataServiceClient(conn),
 		devices:     quernpb.NewDeviceServiceClient(conn),

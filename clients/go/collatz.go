@@ -7,19 +7,9 @@ import (
 	"quern.example/quern/quernpb"
 )
 
-// Verify shows that every number of a range leads to a smaller one.
-func (c *Client) Verify(ctx context.Context, request *quernpb.VerifyRequest) (*quernpb.VerifyResponse, error) {
-	return unary(ctx, c, c.collatz.Verify, request)
-}
-
 // Explain gives the witness of why a number needs no more walking.
 func (c *Client) Explain(ctx context.Context, request *quernpb.ExplainRequest) (*quernpb.ExplainResponse, error) {
 	return unary(ctx, c, c.collatz.Explain, request)
-}
-
-// Scan finds the exact winners and sums of a range.
-func (c *Client) Scan(ctx context.Context, request *quernpb.ScanRequest) (*quernpb.ScanResponse, error) {
-	return unary(ctx, c, c.collatz.Scan, request)
 }
 
 // StreamRecords yields, in ascending order, the numbers that beat all before them in a range.
@@ -31,11 +21,6 @@ func (c *Client) StreamRecords(ctx context.Context, request *quernpb.StreamRecor
 // MergeRanges joins the results of adjacent ranges.
 func (c *Client) MergeRanges(ctx context.Context, request *quernpb.MergeRangesRequest) (*quernpb.MergeRangesResponse, error) {
 	return unary(ctx, c, c.collatz.MergeRanges, request)
-}
-
-// ComputeChecksum computes the two counters of one task of David Barina's kernel.
-func (c *Client) ComputeChecksum(ctx context.Context, request *quernpb.ComputeChecksumRequest) (*quernpb.ComputeChecksumResponse, error) {
-	return unary(ctx, c, c.collatz.ComputeChecksum, request)
 }
 
 // TraceTrajectory follows one number to 1.

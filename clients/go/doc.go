@@ -3,7 +3,8 @@
 //
 // A [Client] has a method for each call, which takes and returns the messages of
 // [quern.example/quern/quernpb]. It never changes a request. Long work can also [Run] with
-// progress, or be given to [Submit] as a job that outlives its caller.
+// progress, or be given to [Submit] as a job that outlives its caller. Give the handles in a
+// response, such as that of a kept board or array, to [Client.Adopt].
 //
 // # Files
 //

@@ -50,9 +50,9 @@ func largeFilesIn(request proto.Message) []*quernpb.File {
 	})
 }
 
-// sendFilesAhead uploads a request's large files. It returns a request that has handles in their
+// uploadLargeFiles uploads a request's large files. It returns a request that has handles in their
 // place, and those handles for the caller to discard.
-func sendFilesAhead[Request proto.Message](ctx context.Context, c *Client, request Request) (Request, []string, error) {
+func uploadLargeFiles[Request proto.Message](ctx context.Context, c *Client, request Request) (Request, []string, error) {
 	if len(largeFilesIn(request)) == 0 {
 		return request, nil, nil
 	}
@@ -70,8 +70,8 @@ func sendFilesAhead[Request proto.Message](ctx context.Context, c *Client, reque
 	return request, uploads, nil
 }
 
-// collectFiles swaps the handles of a response's files for their contents, and frees them.
-func (c *Client) collectFiles(ctx context.Context, response proto.Message) error {
+// downloadResultFiles swaps the handles of a response's files for their contents, and frees them.
+func (c *Client) downloadResultFiles(ctx context.Context, response proto.Message) error {
 	var (
 		files []*quernpb.File
 		names []string

@@ -71,7 +71,13 @@ func (h *Handle) disown() bool {
 
 // Free frees the data that a handle names. Data that has already gone is no error.
 func (c *Client) Free(ctx context.Context, name string) error {
-	_, err := unary(ctx, c, c.data.Delete, &quernpb.DeleteRequest{Handle: name})
+	// Delete is not idempotent only because a second attempt would not find the handle, which is no
+	// error here.
+	retries := retrier{period: c.retryPeriod, idempotent: func() bool { return true }}
+	err := retries.do(ctx, func() error {
+		_, err := c.data.Delete(ctx, &quernpb.DeleteRequest{Handle: name})
+		return err
+	})
 	if errors.Is(err, ErrUnknownHandle) {
 		return nil
 	}
@@ -92,8 +98,9 @@ func (c *Client) discard(ctx context.Context, names ...string) {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), closeTimeout)
 		defer cancel()
 		for _, name := range names {
-			_ = retrier{period: c.retryPeriod}.do(ctx, func() error {
-				_, err := c.data.Delete(ctx, &quernpb.DeleteRequest{Handle: name})
+			request := &quernpb.DeleteRequest{Handle: name}
+			_ = c.retrierFor(request).do(ctx, func() error {
+				_, err := c.data.Delete(ctx, request)
 				return err
 			})
 		}

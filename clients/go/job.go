@@ -123,10 +123,11 @@ func (j *Job[R]) Wait(ctx context.Context, options ...WaitOption) (R, error) {
 }
 
 func (j *Job[R]) retrier() retrier {
+	r := j.client.retrierFor(&quernpb.WatchJobRequest{})
 	if j.seen.Load() {
-		return retrier{period: max(longestOutage, j.client.retryPeriod), repeatable: true}
+		r.period = max(longestOutage, r.period)
 	}
-	return retrier{period: j.client.retryPeriod, repeatable: true}
+	return r
 }
 
 // watch follows the job on one stream, and returns it when it is done.

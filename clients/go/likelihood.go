@@ -20,8 +20,3 @@ func (c *Client) CreateAlignment(ctx context.Context, request *quernpb.CreateAli
 	}
 	return &Alignment{Handle: c.Adopt(response.GetHandle()), Summary: response.GetAlignment()}, nil
 }
-
-// ComputeLikelihood computes the likelihood of each tree, after fitting whatever is free.
-func (c *Client) ComputeLikelihood(ctx context.Context, request *quernpb.ComputeLikelihoodRequest) (*quernpb.ComputeLikelihoodResponse, error) {
-	return unary(ctx, c, c.likelihoods.ComputeLikelihood, request)
-}

@@ -88,7 +88,7 @@ type batchStream struct {
 func (s *batchStream) send(ctx context.Context, batches iter.Seq[*quernpb.ComputeLikelihoodRequest]) error {
 	index := 0
 	for batch := range batches {
-		batch, uploads, err := sendFilesAhead(ctx, s.client, batch)
+		batch, uploads, err := uploadLargeFiles(ctx, s.client, batch)
 		if err != nil {
 			return err
 		}

@@ -6,11 +6,8 @@ import (
 	"math/rand/v2"
 	"time"
 
-	"cloud.google.com/go/longrunning/autogen/longrunningpb"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/protobuf/proto"
-
-	"quern.example/quern/quernpb"
 )
 
 const (
@@ -18,35 +15,18 @@ const (
 	longestPause = time.Second
 )
 
-// isRepeatable reports whether a request may be sent again when the daemon may have carried it out.
-func isRepeatable(request proto.Message) bool {
-	switch r := request.(type) {
-	case *quernpb.CreateAlignmentRequest:
-		return false
-	case *longrunningpb.DeleteOperationRequest: // The second would not find the job.
-		return false
-	case *quernpb.StepRequest:
-		return r.GetBoardHandle() == "" && !r.GetKeepBoard()
-	case *quernpb.EvaluateRequest:
-		return !r.GetKeep() && r.GetOutputFormat() != quernpb.ColumnFormat_COLUMN_FORMAT_RESIDENT
-	case *quernpb.RunStepsRequest:
-		return len(r.GetKeep()) == 0
-	case *quernpb.StreamStepsRequest:
-		return isRepeatable(r.GetStep())
-	case *quernpb.RunWithProgressRequest:
-		work := r.GetWork()
-		return isRepeatable(work.GetStep()) && isRepeatable(work.GetEvaluate()) && isRepeatable(work.GetRunSteps())
-	}
-	return true
-}
-
 // A retrier paces the attempts of one call.
 type retrier struct {
 	period     time.Duration // Counted from the first failure, since a call may have run for long.
-	repeatable bool          // Whether outages are retried, as refusals always are.
+	idempotent func() bool   // Whether an outage may be retried. A refusal always may.
 
 	end   time.Time
 	pause time.Duration
+}
+
+// retrierFor returns the retrier for a request, whose method says whether it is idempotent.
+func (c *Client) retrierFor(request proto.Message) retrier {
+	return retrier{period: c.retryPeriod, idempotent: func() bool { return isIdempotent(request) }}
 }
 
 // do calls attempt until it succeeds or its failure is final.
@@ -65,8 +45,8 @@ func (r retrier) do(ctx context.Context, attempt func() error) error {
 // wait returns nil when it is time for another attempt, and otherwise the call's error.
 func (r *retrier) wait(ctx context.Context, failure error) error {
 	e, ok := errors.AsType[*Error](failure)
-	mayPass := ok && (e.RetryDelay > 0 || r.repeatable && e.Code == codes.Unavailable)
-	if !mayPass {
+	isRetryable := ok && (e.RetryDelay > 0 || e.Code == codes.Unavailable && r.idempotent())
+	if !isRetryable {
 		return failure
 	}
 	if r.end.IsZero() {

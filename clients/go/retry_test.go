@@ -57,3 +57,19 @@ func TestRetries(t *testing.T) {
 		})
 	}
 }
+
+func TestFreeOutlastsAnOutage(t *testing.T) {
+	attempts := 0
+	answer := func(context.Context, string, any, any, *grpc.ClientConn, grpc.UnaryInvoker, ...grpc.CallOption) error {
+		if attempts++; attempts == 1 {
+			return status.Error(codes.Unavailable, "")
+		}
+		return nil
+	}
+	client := connect(t, "passthrough:nowhere", quern.WithDialOptions(grpc.WithUnaryInterceptor(answer)))
+	synctest.Test(t, func(t *testing.T) {
+		if err := client.Free(t.Context(), "arrays/1"); err != nil || attempts != 2 {
+			t.Errorf("got %v after %d attempts, want success after 2", err, attempts)
+		}
+	})
+}

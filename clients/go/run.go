@@ -11,6 +11,10 @@ import (
 	"quern.example/quern/quernpb"
 )
 
+// Work is a request that can take long, for [Run] or [Submit]. Its response has the type R.
+// Functions such as [ScanWork] make one.
+type Work[R proto.Message] struct{ message *quernpb.Work }
+
 // A WaitOption configures [Run] or [Job.Wait].
 type WaitOption func(*waitSettings)
 
@@ -64,7 +68,7 @@ func unpackResponse[R proto.Message](ctx context.Context, c *Client, packed *any
 	if !ok {
 		return none, fmt.Errorf("quern: the response is a %T, not a %v", message, reflect.TypeFor[R]())
 	}
-	if err := c.collectFiles(ctx, response); err != nil {
+	if err := c.downloadResultFiles(ctx, response); err != nil {
 		return none, err
 	}
 	return response, nil

@@ -27,12 +27,13 @@ type Session struct {
 // OpenSession starts a session. The context bounds only the opening.
 func (c *Client) OpenSession(ctx context.Context, setup *quernpb.SessionSetup) (*Session, error) {
 	s := new(Session)
-	err := retrier{period: c.retryPeriod, repeatable: true}.do(ctx, func() error {
+	request := &quernpb.RunSessionRequest{Setup: setup}
+	err := c.retrierFor(request).do(ctx, func() error {
 		streamCtx, cancel := context.WithCancel(context.WithoutCancel(ctx))
 		*s = Session{cancel: cancel}
 		return s.within(ctx, func() (err error) {
 			if s.messages, err = c.sessions.RunSession(streamCtx); err == nil {
-				_, err = s.roundTrip(&quernpb.RunSessionRequest{Setup: setup})
+				_, err = s.roundTrip(request)
 			}
 			return err
 		})

@@ -8,6 +8,7 @@ export GOWORK=off
 generate() {
   rm -f quernpb/*.pb.go
   buf generate
+  python ../../tools/work_methods.py go
 }
 
 lint() {
@@ -46,6 +47,7 @@ case "$*" in
   lint) cd "$here" && lint ;;
   "lint --fix") cd "$here" && fix ;;
   test) go -C "$here" test -count=1 ./... ;;
+  check) "$0" lint && "$0" test ;;
   "install "?*) install_in "$(realpath "$2")" ;;
-  *) echo "Usage: $0 generate | lint [--fix] | test | install FOLDER" >&2 && exit 2 ;;
+  *) echo "Usage: $0 generate | lint [--fix] | test | check | install FOLDER" >&2 && exit 2 ;;
 esac

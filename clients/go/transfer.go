@@ -65,7 +65,7 @@ func uploadHandle[T Element | byte](
 	ctx context.Context, c *Client, elementType quernpb.ElementType, elements []T, device string,
 ) (*Handle, error) {
 	var name string
-	err := retrier{period: c.retryPeriod}.do(ctx, func() (err error) {
+	err := c.retrierFor(&quernpb.UploadRequest{}).do(ctx, func() (err error) {
 		name, err = upload(ctx, c, elementType, elements, device)
 		return err
 	})

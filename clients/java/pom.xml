@@ -153,6 +153,7 @@
             <configuration>
               <sources>
                 <source>${generated}</source>
+                <source>src/generated/java</source>
               </sources>
             </configuration>
           </execution>
@@ -178,7 +179,8 @@
         <configuration>
           <java>
             <includes>
-              <include>src/**/*.java</include>
+              <include>src/main/**/*.java</include>
+              <include>src/test/**/*.java</include>
               <include>scenario/src/**/*.java</include>
             </includes>
             <googleJavaFormat>

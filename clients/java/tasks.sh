@@ -45,11 +45,13 @@ install_in() {
 }
 
 case "$*" in
-  generate) echo "No generated Java is committed: every Maven build makes it from proto/." ;;
+  # Every Maven build makes the messages and the stubs from proto/.
+  generate) cd "$here" && python ../../tools/work_methods.py java ;;
   lint) maven "$here" --quiet spotless:check test-compile ;;
   "lint --fix") maven "$here" --quiet spotless:apply ;;
   test) maven "$here" --quiet test ;;
+  check) maven "$here" --quiet spotless:check test ;;
   "install "?*) install_in "$2" ;;
   "maven "?*) maven "$here" "${@:2}" ;;
-  *) echo "Usage: $0 generate | lint [--fix] | test | install FOLDER | maven GOAL..." >&2 && exit 2 ;;
+  *) echo "Usage: $0 generate | lint [--fix] | test | check | install FOLDER | maven GOAL..." >&2 && exit 2 ;;
 esac

@@ -36,6 +36,7 @@ case "$*" in
   generate)
     enter_package
     buf generate
+    python ../../tools/work_methods.py typescript
     ;;
   lint)
     enter_package
@@ -51,10 +52,15 @@ case "$*" in
     enter_package
     run_tests
     ;;
+  check)
+    enter_package
+    biome ci --error-on-warnings
+    run_tests # Compiling them checks the types.
+    ;;
   "install "?*)
     folder=$(realpath "$2")
     enter_package
     install_in "$folder"
     ;;
-  *) echo "Usage: $0 generate | lint [--fix] | test | install FOLDER" >&2 && exit 2 ;;
+  *) echo "Usage: $0 generate | lint [--fix] | test | check | install FOLDER" >&2 && exit 2 ;;
 esac

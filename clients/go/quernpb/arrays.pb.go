@@ -279,7 +279,7 @@ var File_quern_v1_arrays_proto protoreflect.FileDescriptor
 
 const file_quern_v1_arrays_proto_rawDesc = "" +
 	"\n" +
-	"\x15quern/v1/arrays.proto\x12\bquern.v1\x1a\x15quern/v1/common.proto\x1a\x13quern/v1/data.proto\"\xbc\x02\n" +
+	"\x15quern/v1/arrays.proto\x12\bquern.v1\x1a\x15quern/v1/common.proto\x1a\x13quern/v1/data.proto\x1a\x1aquern/v1/idempotency.proto\"\xbc\x02\n" +
 	"\x0fRunStepsRequest\x12\x16\n" +
 	"\x06device\x18\x01 \x01(\tR\x06device\x12=\n" +
 	"\x06inputs\x18\x02 \x03(\v2%.quern.v1.RunStepsRequest.InputsEntryR\x06inputs\x12\x14\n" +
@@ -304,9 +304,11 @@ const file_quern_v1_arrays_proto_rawDesc = "" +
 	"\x06handle\x18\x03 \x01(\tR\x06handle\x12\x12\n" +
 	"\x04data\x18\x04 \x01(\fR\x04data\x12\x18\n" +
 	"\anumbers\x18\x05 \x03(\x01R\anumbers\x12\x1a\n" +
-	"\bintegers\x18\x06 \x03(\tR\bintegers2Q\n" +
-	"\fArrayService\x12A\n" +
-	"\bRunSteps\x12\x19.quern.v1.RunStepsRequest\x1a\x1a.quern.v1.RunStepsResponseBy\n" +
+	"\bintegers\x18\x06 \x03(\tR\bintegers2_\n" +
+	"\fArrayService\x12O\n" +
+	"\bRunSteps\x12\x19.quern.v1.RunStepsRequest\x1a\x1a.quern.v1.RunStepsResponse\"\f\x8a\xaa$\b\n" +
+	"\x06\n" +
+	"\x04keepBy\n" +
 	"\fcom.quern.v1B\vArraysProtoP\x01Z\x1bquern.example/quern/quernpb\xa2\x02\x03QXX\xaa\x02\bQuern.V1\xca\x02\bQuern\\V1\xe2\x02\x14Quern\\V1\\GPBMetadata\xea\x02\tQuern::V1b\x06proto3"
 
 var (
@@ -356,6 +358,7 @@ func file_quern_v1_arrays_proto_init() {
 	}
 	file_quern_v1_common_proto_init()
 	file_quern_v1_data_proto_init()
+	file_quern_v1_idempotency_proto_init()
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{

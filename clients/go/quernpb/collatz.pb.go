@@ -2164,16 +2164,16 @@ const file_quern_v1_collatz_proto_rawDesc = "" +
 	"\x15COLLATZ_MEASURE_GLIDE\x10\x03\x12\x1e\n" +
 	"\x1aCOLLATZ_MEASURE_GLIDE_PEAK\x10\x04\x12\x1d\n" +
 	"\x19COLLATZ_MEASURE_DELAY_SUM\x10\x05\x12\x1d\n" +
-	"\x19COLLATZ_MEASURE_GLIDE_SUM\x10\x062\xe9\x04\n" +
-	"\x0eCollatzService\x12;\n" +
-	"\x06Verify\x12\x17.quern.v1.VerifyRequest\x1a\x18.quern.v1.VerifyResponse\x12>\n" +
-	"\aExplain\x12\x18.quern.v1.ExplainRequest\x1a\x19.quern.v1.ExplainResponse\x125\n" +
-	"\x04Scan\x12\x15.quern.v1.ScanRequest\x1a\x16.quern.v1.ScanResponse\x12R\n" +
-	"\rStreamRecords\x12\x1e.quern.v1.StreamRecordsRequest\x1a\x1f.quern.v1.StreamRecordsResponse0\x01\x12J\n" +
-	"\vMergeRanges\x12\x1c.quern.v1.MergeRangesRequest\x1a\x1d.quern.v1.MergeRangesResponse\x12V\n" +
-	"\x0fComputeChecksum\x12 .quern.v1.ComputeChecksumRequest\x1a!.quern.v1.ComputeChecksumResponse\x12V\n" +
-	"\x0fTraceTrajectory\x12 .quern.v1.TraceTrajectoryRequest\x1a!.quern.v1.TraceTrajectoryResponse\x12S\n" +
-	"\x0eCountSurvivors\x12\x1f.quern.v1.CountSurvivorsRequest\x1a .quern.v1.CountSurvivorsResponseBz\n" +
+	"\x19COLLATZ_MEASURE_GLIDE_SUM\x10\x062\x91\x05\n" +
+	"\x0eCollatzService\x12@\n" +
+	"\x06Verify\x12\x17.quern.v1.VerifyRequest\x1a\x18.quern.v1.VerifyResponse\"\x03\x90\x02\x02\x12C\n" +
+	"\aExplain\x12\x18.quern.v1.ExplainRequest\x1a\x19.quern.v1.ExplainResponse\"\x03\x90\x02\x02\x12:\n" +
+	"\x04Scan\x12\x15.quern.v1.ScanRequest\x1a\x16.quern.v1.ScanResponse\"\x03\x90\x02\x02\x12W\n" +
+	"\rStreamRecords\x12\x1e.quern.v1.StreamRecordsRequest\x1a\x1f.quern.v1.StreamRecordsResponse\"\x03\x90\x02\x020\x01\x12O\n" +
+	"\vMergeRanges\x12\x1c.quern.v1.MergeRangesRequest\x1a\x1d.quern.v1.MergeRangesResponse\"\x03\x90\x02\x02\x12[\n" +
+	"\x0fComputeChecksum\x12 .quern.v1.ComputeChecksumRequest\x1a!.quern.v1.ComputeChecksumResponse\"\x03\x90\x02\x02\x12[\n" +
+	"\x0fTraceTrajectory\x12 .quern.v1.TraceTrajectoryRequest\x1a!.quern.v1.TraceTrajectoryResponse\"\x03\x90\x02\x02\x12X\n" +
+	"\x0eCountSurvivors\x12\x1f.quern.v1.CountSurvivorsRequest\x1a .quern.v1.CountSurvivorsResponse\"\x03\x90\x02\x02Bz\n" +
 	"\fcom.quern.v1B\fCollatzProtoP\x01Z\x1bquern.example/quern/quernpb\xa2\x02\x03QXX\xaa\x02\bQuern.V1\xca\x02\bQuern\\V1\xe2\x02\x14Quern\\V1\\GPBMetadata\xea\x02\tQuern::V1b\x06proto3"
 
 var (

@@ -796,12 +796,12 @@ const file_quern_v1_data_proto_rawDesc = "" +
 	"\x10ELEMENT_TYPE_I32\x10\x03\x12\x14\n" +
 	"\x10ELEMENT_TYPE_U32\x10\x04\x12\x14\n" +
 	"\x10ELEMENT_TYPE_I64\x10\x05\x12\x14\n" +
-	"\x10ELEMENT_TYPE_U64\x10\x062\xe9\x02\n" +
+	"\x10ELEMENT_TYPE_U64\x10\x062\xee\x02\n" +
 	"\vDataService\x12=\n" +
 	"\x06Upload\x12\x17.quern.v1.UploadRequest\x1a\x18.quern.v1.UploadResponse(\x01\x12J\n" +
 	"\vStartUpload\x12\x1c.quern.v1.StartUploadRequest\x1a\x1d.quern.v1.StartUploadResponse\x12M\n" +
-	"\fFinishUpload\x12\x1d.quern.v1.FinishUploadRequest\x1a\x1e.quern.v1.FinishUploadResponse\x12C\n" +
-	"\bDownload\x12\x19.quern.v1.DownloadRequest\x1a\x1a.quern.v1.DownloadResponse0\x01\x12;\n" +
+	"\fFinishUpload\x12\x1d.quern.v1.FinishUploadRequest\x1a\x1e.quern.v1.FinishUploadResponse\x12H\n" +
+	"\bDownload\x12\x19.quern.v1.DownloadRequest\x1a\x1a.quern.v1.DownloadResponse\"\x03\x90\x02\x020\x01\x12;\n" +
 	"\x06Delete\x12\x17.quern.v1.DeleteRequest\x1a\x18.quern.v1.DeleteResponseBw\n" +
 	"\fcom.quern.v1B\tDataProtoP\x01Z\x1bquern.example/quern/quernpb\xa2\x02\x03QXX\xaa\x02\bQuern.V1\xca\x02\bQuern\\V1\xe2\x02\x14Quern\\V1\\GPBMetadata\xea\x02\tQuern::V1b\x06proto3"
 

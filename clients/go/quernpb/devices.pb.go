@@ -788,11 +788,11 @@ const file_quern_v1_devices_proto_rawDesc = "" +
 	"\x0edone_job_count\x18\t \x01(\x05R\fdoneJobCount\x12!\n" +
 	"\fstored_bytes\x18\n" +
 	" \x01(\x03R\vstoredBytes\x12B\n" +
-	"\x0fdevice_duration\x18\v \x01(\v2\x19.google.protobuf.DurationR\x0edeviceDuration2\xa8\x02\n" +
-	"\rDeviceService\x12J\n" +
-	"\vListDevices\x12\x1c.quern.v1.ListDevicesRequest\x1a\x1d.quern.v1.ListDevicesResponse\x12D\n" +
-	"\tListUsage\x12\x1a.quern.v1.ListUsageRequest\x1a\x1b.quern.v1.ListUsageResponse\x125\n" +
-	"\x04Ping\x12\x15.quern.v1.PingRequest\x1a\x16.quern.v1.PingResponse\x12N\n" +
+	"\x0fdevice_duration\x18\v \x01(\v2\x19.google.protobuf.DurationR\x0edeviceDuration2\xb7\x02\n" +
+	"\rDeviceService\x12O\n" +
+	"\vListDevices\x12\x1c.quern.v1.ListDevicesRequest\x1a\x1d.quern.v1.ListDevicesResponse\"\x03\x90\x02\x02\x12I\n" +
+	"\tListUsage\x12\x1a.quern.v1.ListUsageRequest\x1a\x1b.quern.v1.ListUsageResponse\"\x03\x90\x02\x02\x12:\n" +
+	"\x04Ping\x12\x15.quern.v1.PingRequest\x1a\x16.quern.v1.PingResponse\"\x03\x90\x02\x02\x12N\n" +
 	"\vStreamPings\x12\x1c.quern.v1.StreamPingsRequest\x1a\x1d.quern.v1.StreamPingsResponse(\x010\x01Bz\n" +
 	"\fcom.quern.v1B\fDevicesProtoP\x01Z\x1bquern.example/quern/quernpb\xa2\x02\x03QXX\xaa\x02\bQuern.V1\xca\x02\bQuern\\V1\xe2\x02\x14Quern\\V1\\GPBMetadata\xea\x02\tQuern::V1b\x06proto3"
 

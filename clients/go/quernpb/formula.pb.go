@@ -1631,7 +1631,7 @@ var File_quern_v1_formula_proto protoreflect.FileDescriptor
 
 const file_quern_v1_formula_proto_rawDesc = "" +
 	"\n" +
-	"\x16quern/v1/formula.proto\x12\bquern.v1\x1a\x15quern/v1/common.proto\"\xe8\x03\n" +
+	"\x16quern/v1/formula.proto\x12\bquern.v1\x1a\x15quern/v1/common.proto\x1a\x1aquern/v1/idempotency.proto\"\xe8\x03\n" +
 	"\x0fEvaluateRequest\x12\x16\n" +
 	"\x06device\x18\x01 \x01(\tR\x06device\x12&\n" +
 	"\x03csv\x18\x02 \x01(\v2\x12.quern.v1.CsvTableH\x00R\x03csv\x12'\n" +
@@ -1762,11 +1762,15 @@ const file_quern_v1_formula_proto_rawDesc = "" +
 	"\x12FORMULA_WAY_REUSED\x10\x01\x12\x13\n" +
 	"\x0fFORMULA_WAY_GPU\x10\x02\x12\x1b\n" +
 	"\x17FORMULA_WAY_CPU_VECTORS\x10\x03\x12\x1f\n" +
-	"\x1bFORMULA_WAY_CPU_INTERPRETER\x10\x042\xf1\x01\n" +
-	"\x0eFormulaService\x12A\n" +
-	"\bEvaluate\x12\x19.quern.v1.EvaluateRequest\x1a\x1a.quern.v1.EvaluateResponse\x12J\n" +
-	"\vRecalculate\x12\x1c.quern.v1.RecalculateRequest\x1a\x1d.quern.v1.RecalculateResponse\x12P\n" +
-	"\rListFunctions\x12\x1e.quern.v1.ListFunctionsRequest\x1a\x1f.quern.v1.ListFunctionsResponseBz\n" +
+	"\x1bFORMULA_WAY_CPU_INTERPRETER\x10\x042\xb2\x02\n" +
+	"\x0eFormulaService\x12x\n" +
+	"\bEvaluate\x12\x19.quern.v1.EvaluateRequest\x1a\x1a.quern.v1.EvaluateResponse\"5\x8a\xaa$1\n" +
+	"\x06\n" +
+	"\x04keep\n" +
+	"'\n" +
+	"\routput_format\x12\x16COLUMN_FORMAT_RESIDENT\x12O\n" +
+	"\vRecalculate\x12\x1c.quern.v1.RecalculateRequest\x1a\x1d.quern.v1.RecalculateResponse\"\x03\x90\x02\x02\x12U\n" +
+	"\rListFunctions\x12\x1e.quern.v1.ListFunctionsRequest\x1a\x1f.quern.v1.ListFunctionsResponse\"\x03\x90\x02\x02Bz\n" +
 	"\fcom.quern.v1B\fFormulaProtoP\x01Z\x1bquern.example/quern/quernpb\xa2\x02\x03QXX\xaa\x02\bQuern.V1\xca\x02\bQuern\\V1\xe2\x02\x14Quern\\V1\\GPBMetadata\xea\x02\tQuern::V1b\x06proto3"
 
 var (
@@ -1861,6 +1865,7 @@ func file_quern_v1_formula_proto_init() {
 		return
 	}
 	file_quern_v1_common_proto_init()
+	file_quern_v1_idempotency_proto_init()
 	file_quern_v1_formula_proto_msgTypes[0].OneofWrappers = []any{
 		(*EvaluateRequest_Csv)(nil),
 		(*EvaluateRequest_Table)(nil),

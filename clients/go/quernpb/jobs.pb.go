@@ -84,7 +84,9 @@ func (JobState) EnumDescriptor() ([]byte, []int) {
 	return file_quern_v1_jobs_proto_rawDescGZIP(), []int{0}
 }
 
-// The request of any method that can take long.
+// The request of any method that can take long. A field here is what lets a method run as a job or
+// with progress: the daemon and the clients find the method, and so its response, by the field's
+// type. The field is named after the method.
 type Work struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Types that are valid to be assigned to Request:
@@ -770,7 +772,7 @@ var File_quern_v1_jobs_proto protoreflect.FileDescriptor
 
 const file_quern_v1_jobs_proto_rawDesc = "" +
 	"\n" +
-	"\x13quern/v1/jobs.proto\x12\bquern.v1\x1a#google/longrunning/operations.proto\x1a\x19google/protobuf/any.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x15quern/v1/arrays.proto\x1a\x16quern/v1/collatz.proto\x1a\x15quern/v1/common.proto\x1a\x16quern/v1/formula.proto\x1a\x13quern/v1/life.proto\x1a\x19quern/v1/likelihood.proto\"\xb4\x04\n" +
+	"\x13quern/v1/jobs.proto\x12\bquern.v1\x1a#google/longrunning/operations.proto\x1a\x19google/protobuf/any.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x15quern/v1/arrays.proto\x1a\x16quern/v1/collatz.proto\x1a\x15quern/v1/common.proto\x1a\x16quern/v1/formula.proto\x1a\x1aquern/v1/idempotency.proto\x1a\x13quern/v1/life.proto\x1a\x19quern/v1/likelihood.proto\"\xb4\x04\n" +
 	"\x04Work\x12S\n" +
 	"\x12compute_likelihood\x18\x01 \x01(\v2\".quern.v1.ComputeLikelihoodRequestH\x00R\x11computeLikelihood\x12+\n" +
 	"\x04step\x18\x02 \x01(\v2\x15.quern.v1.StepRequestH\x00R\x04step\x121\n" +
@@ -832,13 +834,15 @@ const file_quern_v1_jobs_proto_rawDesc = "" +
 	"\x11JOB_STATE_RUNNING\x10\x02\x12\x17\n" +
 	"\x13JOB_STATE_SUCCEEDED\x10\x03\x12\x14\n" +
 	"\x10JOB_STATE_FAILED\x10\x04\x12\x17\n" +
-	"\x13JOB_STATE_CANCELLED\x10\x052\x9d\x02\n" +
+	"\x13JOB_STATE_CANCELLED\x10\x052\xbe\x02\n" +
 	"\n" +
-	"JobService\x12m\n" +
-	"\tSubmitJob\x12\x1a.quern.v1.SubmitJobRequest\x1a\x1d.google.longrunning.Operation\"%\xcaA\"\n" +
-	"\x13google.protobuf.Any\x12\vJobMetadata\x12F\n" +
-	"\bWatchJob\x12\x19.quern.v1.WatchJobRequest\x1a\x1d.google.longrunning.Operation0\x01\x12X\n" +
-	"\x0fRunWithProgress\x12 .quern.v1.RunWithProgressRequest\x1a!.quern.v1.RunWithProgressResponse0\x01Bw\n" +
+	"JobService\x12}\n" +
+	"\tSubmitJob\x12\x1a.quern.v1.SubmitJobRequest\x1a\x1d.google.longrunning.Operation\"5\xcaA\"\n" +
+	"\x13google.protobuf.Any\x12\vJobMetadata\x8a\xaa$\f\x12\n" +
+	"request_id\x12K\n" +
+	"\bWatchJob\x12\x19.quern.v1.WatchJobRequest\x1a\x1d.google.longrunning.Operation\"\x03\x90\x02\x020\x01\x12d\n" +
+	"\x0fRunWithProgress\x12 .quern.v1.RunWithProgressRequest\x1a!.quern.v1.RunWithProgressResponse\"\n" +
+	"\x8a\xaa$\x06\x1a\x04work0\x01Bw\n" +
 	"\fcom.quern.v1B\tJobsProtoP\x01Z\x1bquern.example/quern/quernpb\xa2\x02\x03QXX\xaa\x02\bQuern.V1\xca\x02\bQuern\\V1\xe2\x02\x14Quern\\V1\\GPBMetadata\xea\x02\tQuern::V1b\x06proto3"
 
 var (
@@ -925,6 +929,7 @@ func file_quern_v1_jobs_proto_init() {
 	file_quern_v1_collatz_proto_init()
 	file_quern_v1_common_proto_init()
 	file_quern_v1_formula_proto_init()
+	file_quern_v1_idempotency_proto_init()
 	file_quern_v1_life_proto_init()
 	file_quern_v1_likelihood_proto_init()
 	file_quern_v1_jobs_proto_msgTypes[0].OneofWrappers = []any{

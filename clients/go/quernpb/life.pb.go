@@ -1231,7 +1231,7 @@ var File_quern_v1_life_proto protoreflect.FileDescriptor
 
 const file_quern_v1_life_proto_rawDesc = "" +
 	"\n" +
-	"\x13quern/v1/life.proto\x12\bquern.v1\x1a\x15quern/v1/common.proto\"\xea\x04\n" +
+	"\x13quern/v1/life.proto\x12\bquern.v1\x1a\x15quern/v1/common.proto\x1a\x1aquern/v1/idempotency.proto\"\xea\x04\n" +
 	"\vStepRequest\x12\x16\n" +
 	"\x06device\x18\x01 \x01(\tR\x06device\x12*\n" +
 	"\apattern\x18\x02 \x01(\v2\x0e.quern.v1.FileH\x00R\apattern\x12/\n" +
@@ -1345,11 +1345,17 @@ const file_quern_v1_life_proto_rawDesc = "" +
 	"\x18PATTERN_FORMAT_PLAINTEXT\x10\x02\x12\x1c\n" +
 	"\x18PATTERN_FORMAT_MACROCELL\x10\x03\x12\x16\n" +
 	"\x12PATTERN_FORMAT_PNG\x10\x04\x12\x16\n" +
-	"\x12PATTERN_FORMAT_GIF\x10\x052\xd8\x01\n" +
-	"\vLifeService\x125\n" +
-	"\x04Step\x12\x15.quern.v1.StepRequest\x1a\x16.quern.v1.StepResponse\x12L\n" +
-	"\vStreamSteps\x12\x1c.quern.v1.StreamStepsRequest\x1a\x1d.quern.v1.StreamStepsResponse0\x01\x12D\n" +
-	"\tStepBatch\x12\x1a.quern.v1.StepBatchRequest\x1a\x1b.quern.v1.StepBatchResponseBw\n" +
+	"\x12PATTERN_FORMAT_GIF\x10\x052\x8d\x02\n" +
+	"\vLifeService\x12Y\n" +
+	"\x04Step\x12\x15.quern.v1.StepRequest\x1a\x16.quern.v1.StepResponse\"\"\x8a\xaa$\x1e\n" +
+	"\f\n" +
+	"\n" +
+	"keep_board\n" +
+	"\x0e\n" +
+	"\fboard_handle\x12X\n" +
+	"\vStreamSteps\x12\x1c.quern.v1.StreamStepsRequest\x1a\x1d.quern.v1.StreamStepsResponse\"\n" +
+	"\x8a\xaa$\x06\x1a\x04step0\x01\x12I\n" +
+	"\tStepBatch\x12\x1a.quern.v1.StepBatchRequest\x1a\x1b.quern.v1.StepBatchResponse\"\x03\x90\x02\x02Bw\n" +
 	"\fcom.quern.v1B\tLifeProtoP\x01Z\x1bquern.example/quern/quernpb\xa2\x02\x03QXX\xaa\x02\bQuern.V1\xca\x02\bQuern\\V1\xe2\x02\x14Quern\\V1\\GPBMetadata\xea\x02\tQuern::V1b\x06proto3"
 
 var (
@@ -1428,6 +1434,7 @@ func file_quern_v1_life_proto_init() {
 		return
 	}
 	file_quern_v1_common_proto_init()
+	file_quern_v1_idempotency_proto_init()
 	file_quern_v1_life_proto_msgTypes[0].OneofWrappers = []any{
 		(*StepRequest_Pattern)(nil),
 		(*StepRequest_Random)(nil),

@@ -1493,10 +1493,10 @@ const file_quern_v1_likelihood_proto_rawDesc = "" +
 	"\x1aBRANCH_LINKAGE_UNSPECIFIED\x10\x00\x12\x19\n" +
 	"\x15BRANCH_LINKAGE_SHARED\x10\x01\x12\x1f\n" +
 	"\x1bBRANCH_LINKAGE_PROPORTIONAL\x10\x02\x12\x1b\n" +
-	"\x17BRANCH_LINKAGE_SEPARATE\x10\x032\xab\x02\n" +
+	"\x17BRANCH_LINKAGE_SEPARATE\x10\x032\xb0\x02\n" +
 	"\x11LikelihoodService\x12V\n" +
-	"\x0fCreateAlignment\x12 .quern.v1.CreateAlignmentRequest\x1a!.quern.v1.CreateAlignmentResponse\x12\\\n" +
-	"\x11ComputeLikelihood\x12\".quern.v1.ComputeLikelihoodRequest\x1a#.quern.v1.ComputeLikelihoodResponse\x12`\n" +
+	"\x0fCreateAlignment\x12 .quern.v1.CreateAlignmentRequest\x1a!.quern.v1.CreateAlignmentResponse\x12a\n" +
+	"\x11ComputeLikelihood\x12\".quern.v1.ComputeLikelihoodRequest\x1a#.quern.v1.ComputeLikelihoodResponse\"\x03\x90\x02\x02\x12`\n" +
 	"\x11StreamLikelihoods\x12\".quern.v1.StreamLikelihoodsRequest\x1a#.quern.v1.StreamLikelihoodsResponse(\x010\x01B}\n" +
 	"\fcom.quern.v1B\x0fLikelihoodProtoP\x01Z\x1bquern.example/quern/quernpb\xa2\x02\x03QXX\xaa\x02\bQuern.V1\xca\x02\bQuern\\V1\xe2\x02\x14Quern\\V1\\GPBMetadata\xea\x02\tQuern::V1b\x06proto3"
 

@@ -2013,10 +2013,10 @@ const file_quern_v1_likelihood_session_proto_rawDesc = "" +
 	"\x03Sum\x12%\n" +
 	"\x0elog_likelihood\x18\x01 \x01(\x01R\rlogLikelihood\x12)\n" +
 	"\x10first_derivative\x18\x02 \x01(\x01R\x0ffirstDerivative\x12+\n" +
-	"\x11second_derivative\x18\x03 \x01(\x01R\x10secondDerivative2g\n" +
-	"\x18LikelihoodSessionService\x12K\n" +
+	"\x11second_derivative\x18\x03 \x01(\x01R\x10secondDerivative2l\n" +
+	"\x18LikelihoodSessionService\x12P\n" +
 	"\n" +
-	"RunSession\x12\x1b.quern.v1.RunSessionRequest\x1a\x1c.quern.v1.RunSessionResponse(\x010\x01B\x84\x01\n" +
+	"RunSession\x12\x1b.quern.v1.RunSessionRequest\x1a\x1c.quern.v1.RunSessionResponse\"\x03\x90\x02\x02(\x010\x01B\x84\x01\n" +
 	"\fcom.quern.v1B\x16LikelihoodSessionProtoP\x01Z\x1bquern.example/quern/quernpb\xa2\x02\x03QXX\xaa\x02\bQuern.V1\xca\x02\bQuern\\V1\xe2\x02\x14Quern\\V1\\GPBMetadata\xea\x02\tQuern::V1b\x06proto3"
 
 var (

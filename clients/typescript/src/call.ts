@@ -1,13 +1,19 @@
+// Makes the RPCs behind one call of the client, with their retries.
+
 import {
   create,
   type DescMessage,
+  type DescMethod,
+  type Message,
   type MessageInitShape,
   type MessageShape,
 } from "@bufbuild/protobuf";
-import type { Method, Source } from "./channel.js";
-import type { Connection } from "./connection.js";
+import type { Channel, Method, Source } from "./channel.js";
 import { QuernError } from "./errors.js";
-import { type Patience, type RepeatAfter, Retries } from "./retries.js";
+import type { Handles } from "./handle.js";
+import { isIdempotent } from "./idempotency.js";
+import { Retries, type RetryLimits } from "./retries.js";
+import type { Settings } from "./settings.js";
 
 export interface CallOptions {
   /** Cancels the call, which then rejects with the signal's reason. */
@@ -16,18 +22,25 @@ export interface CallOptions {
   timeoutMs?: number | undefined;
 }
 
+/** What all the calls of one client share. */
+export interface CallContext {
+  readonly settings: Settings;
+  readonly channel: Channel;
+  readonly handles: Handles;
+}
+
 /** The RPCs behind one call of the client, which share its signal and deadline. */
 export class Call {
-  readonly connection: Connection;
-  readonly patience: Patience;
+  readonly connection: CallContext;
+  readonly limits: RetryLimits;
 
-  constructor(connection: Connection, patience: Patience) {
+  constructor(connection: CallContext, limits: RetryLimits) {
     this.connection = connection;
-    this.patience = patience;
+    this.limits = limits;
   }
 
-  with(changes: Partial<Patience>): Call {
-    return new Call(this.connection, { ...this.patience, ...changes });
+  with(changes: Partial<RetryLimits>): Call {
+    return new Call(this.connection, { ...this.limits, ...changes });
   }
 
   /** One attempt. */
@@ -35,38 +48,41 @@ export class Call {
     method: Method<I, O>,
     requests: Source<MessageShape<I>>,
   ): AsyncGenerator<MessageShape<O>, void> {
-    return this.connection.channel.exchange(method, requests, this.patience);
+    return this.connection.channel.exchange(method, requests, this.limits);
   }
 
-  /** Makes attempts until one succeeds, or it is unsafe or too late for another. */
-  async retry<T>(repeatAfter: RepeatAfter, attempt: () => Promise<T>): Promise<T> {
+  /** Makes attempts to send a request, until one succeeds or it is unsafe or too late for another. */
+  async retry<T>(method: DescMethod, request: Message, attempt: () => Promise<T>): Promise<T> {
     let retries: Retries | undefined;
     while (true) {
       try {
         return await attempt();
       } catch (error) {
-        retries ??= new Retries(repeatAfter, this.patience);
+        retries ??= this.retriesFor(method, request);
         await retries.pauseOrThrow(error);
       }
     }
   }
 
+  retriesFor(method: DescMethod, request: Message): Retries {
+    const retriesOutages = !this.limits.needsSameDaemon && isIdempotent(method.input, request);
+    return new Retries(retriesOutages, this.limits);
+  }
+
   unary<I extends DescMessage, O extends DescMessage>(
     method: Method<I, O>,
     request: MessageInitShape<I>,
-    repeatAfter: RepeatAfter,
   ): Promise<MessageShape<O>> {
     const message = create<I>(method.input, request);
-    return this.retry(repeatAfter, () => onlyResponse(this.exchange<I, O>(method, [message])));
+    return this.retry(method, message, () => onlyResponse(this.exchange<I, O>(method, [message])));
   }
 
   /** A stream of responses. It is repeated only until the first, so that none comes twice. */
   async *stream<I extends DescMessage, O extends DescMessage>(
     method: Method<I, O>,
     request: MessageShape<I>,
-    repeatAfter: RepeatAfter,
   ): AsyncGenerator<MessageShape<O>, void> {
-    const { first, rest } = await this.retry(repeatAfter, async () => {
+    const { first, rest } = await this.retry(method, request, async () => {
       const responses = this.exchange<I, O>(method, [request]);
       return { first: await responses.next(), rest: responses };
     });

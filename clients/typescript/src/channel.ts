@@ -1,3 +1,5 @@
+// The gRPC channel to a daemon.
+
 import { addAbortListener } from "node:events";
 import { Readable, type Writable } from "node:stream";
 import {

@@ -1,9 +1,11 @@
+// The class `Client`, through which a program makes every call.
+
 import type { DescMethodUnary } from "@bufbuild/protobuf";
 import type { CallOptions } from "./call.js";
 import { Connection } from "./connection.js";
 import { type ArrayType, type NumericArray, pack } from "./elements.js";
 import type { QuernError } from "./errors.js";
-import { type ProgressOptions, runStream, runUnary, runWithProgress } from "./foreground.js";
+import { runStream, runUnary, runWithProgress } from "./foreground.js";
 import {
   Health,
   type HealthCheckResponse_ServingStatus as ServingStatus,
@@ -14,8 +16,10 @@ import { DeviceService } from "./gen/quern/v1/devices_pb.js";
 import { FormulaService } from "./gen/quern/v1/formula_pb.js";
 import { LifeService } from "./gen/quern/v1/life_pb.js";
 import { LikelihoodService } from "./gen/quern/v1/likelihood_pb.js";
+import { WORKLOADS, WorkMethods } from "./gen/work-methods.js";
 import type { Handle } from "./handle.js";
 import {
+  type GetJobOptions,
   getJob,
   type Job,
   type ListJobsOptions,
@@ -24,13 +28,14 @@ import {
   submitJob,
 } from "./job.js";
 import { streamLikelihoods } from "./likelihood-stream.js";
+import type { ProgressOptions } from "./progress.js";
 import { Request } from "./request.js";
 import { LikelihoodSession } from "./session.js";
 import { type ClientOptions, resolveSettings } from "./settings.js";
 import type { Input, Output } from "./shapes.js";
 import { download, upload } from "./transfers.js";
 import type * as v1 from "./v1.js";
-import { WORKLOADS, type WorkInput, type Workload, type WorkOutput } from "./workloads.js";
+import type { WorkInput, Workload } from "./workloads.js";
 
 export interface UploadOptions extends CallOptions {
   /** A device such as "cuda:0", to which the data goes as it arrives. */
@@ -42,16 +47,12 @@ export interface DownloadOptions<T extends ArrayType> extends CallOptions {
   as?: T | undefined;
 }
 
-export interface GetJobOptions<W extends Workload> extends CallOptions {
-  /** What the job was submitted as. It types the result of `wait`, which checks it. */
-  workload?: W | undefined;
-}
-
 /** A connection to a daemon, made on first use. Any number of calls may be in progress at once. */
-export class Client implements AsyncDisposable {
+export class Client extends WorkMethods implements AsyncDisposable {
   readonly #connection: Connection;
 
   constructor(options: ClientOptions = {}) {
+    super();
     this.#connection = new Connection(resolveSettings(options, process.env));
   }
 
@@ -94,14 +95,6 @@ export class Client implements AsyncDisposable {
     );
   }
 
-  /** Computes the likelihood of each tree, after fitting whatever is free. */
-  computeLikelihood(
-    request: Input<v1.ComputeLikelihoodRequest>,
-    options?: ProgressOptions,
-  ): Promise<Output<v1.ComputeLikelihoodResponse>> {
-    return this.#work("computeLikelihood", request, options);
-  }
-
   /**
    * Keeps batches of trees in flight, and yields their answers in order. A batch that fails yields
    * its error, and the stream goes on.
@@ -123,14 +116,6 @@ export class Client implements AsyncDisposable {
     return LikelihoodSession.open(this.#connection.begin(options), setup);
   }
 
-  /** Advances a Life pattern. */
-  step(
-    request: Input<v1.StepRequest>,
-    options?: ProgressOptions,
-  ): Promise<Output<v1.StepResponse>> {
-    return this.#work("step", request, options);
-  }
-
   /** Advances a Life pattern, and yields each `sample` as it is reached and then the `end`. */
   async *streamSteps(
     step: Input<v1.StepRequest>,
@@ -139,36 +124,12 @@ export class Client implements AsyncDisposable {
     yield* runStream(this.#connection.begin(options), LifeService.method.streamSteps, { step });
   }
 
-  /** Advances many small Life boards, and says how each ends. */
-  stepBatch(
-    request: Input<v1.StepBatchRequest>,
-    options?: ProgressOptions,
-  ): Promise<Output<v1.StepBatchResponse>> {
-    return this.#work("stepBatch", request, options);
-  }
-
-  /** Shows that every number of a Collatz range leads to a smaller one. */
-  verify(
-    request: Input<v1.VerifyRequest>,
-    options?: ProgressOptions,
-  ): Promise<Output<v1.VerifyResponse>> {
-    return this.#work("verify", request, options);
-  }
-
   /** Gives the witness of why a number needs no more walking. */
   async explain(
     request: Input<v1.ExplainRequest>,
     options?: CallOptions,
   ): Promise<Output<v1.ExplainResponse>> {
     return runUnary(this.#connection.begin(options), CollatzService.method.explain, request);
-  }
-
-  /** Finds the exact winners and sums of a Collatz range. */
-  scan(
-    request: Input<v1.ScanRequest>,
-    options?: ProgressOptions,
-  ): Promise<Output<v1.ScanResponse>> {
-    return this.#work("scan", request, options);
   }
 
   /** Yields, in ascending order, the numbers that beat all before them in a Collatz range. */
@@ -185,14 +146,6 @@ export class Client implements AsyncDisposable {
     options?: CallOptions,
   ): Promise<Output<v1.MergeRangesResponse>> {
     return runUnary(this.#connection.begin(options), CollatzService.method.mergeRanges, request);
-  }
-
-  /** Computes the two counters of David Barina's kernel for one of its tasks. */
-  computeChecksum(
-    request: Input<v1.ComputeChecksumRequest>,
-    options?: ProgressOptions,
-  ): Promise<Output<v1.ComputeChecksumResponse>> {
-    return this.#work("computeChecksum", request, options);
   }
 
   /** Follows one number of any size to 1. */
@@ -215,33 +168,9 @@ export class Client implements AsyncDisposable {
     return runUnary(this.#connection.begin(options), CollatzService.method.countSurvivors, request);
   }
 
-  /** Fills formulas down over a table. */
-  evaluate(
-    request: Input<v1.EvaluateRequest>,
-    options?: ProgressOptions,
-  ): Promise<Output<v1.EvaluateResponse>> {
-    return this.#work("evaluate", request, options);
-  }
-
-  /** Gives every formula of a workbook a fresh value. */
-  recalculate(
-    request: Input<v1.RecalculateRequest>,
-    options?: ProgressOptions,
-  ): Promise<Output<v1.RecalculateResponse>> {
-    return this.#work("recalculate", request, options);
-  }
-
   /** Lists the functions that formulas may call. */
   async listFunctions(options?: CallOptions): Promise<Output<v1.ListFunctionsResponse>> {
     return runUnary(this.#connection.begin(options), FormulaService.method.listFunctions, {});
-  }
-
-  /** Runs array algorithms one after another, on one device. */
-  runSteps(
-    request: Input<v1.RunStepsRequest>,
-    options?: ProgressOptions,
-  ): Promise<Output<v1.RunStepsResponse>> {
-    return this.#work("runSteps", request, options);
   }
 
   /** Stores a file's contents or an array, which must not change until this settles. */
@@ -273,7 +202,7 @@ export class Client implements AsyncDisposable {
     request: WorkInput<W>,
     options: SubmitOptions = {},
   ): Promise<Job<W>> {
-    return submitJob(this.#connection.begin(options), workload, request, options.requestId);
+    return submitJob(this.#connection, workload, request, options);
   }
 
   /** Finds a job by its name. */
@@ -281,22 +210,22 @@ export class Client implements AsyncDisposable {
     name: string,
     options: GetJobOptions<W> = {},
   ): Promise<Job<W>> {
-    return getJob(this.#connection.begin(options), name, options.workload);
+    return getJob(this.#connection, name, options);
   }
 
   /** Yields the caller's jobs, newest first. */
   async *listJobs(options: ListJobsOptions = {}): AsyncGenerator<Job, void> {
-    yield* listJobs(this.#connection.begin(options), options.filter);
+    yield* listJobs(this.#connection, options);
   }
 
-  async #work<W extends Workload>(
-    workload: W,
-    request: WorkInput<W>,
+  protected override async runWork(
+    workload: Workload,
+    request: object,
     options: ProgressOptions = {},
-  ): Promise<WorkOutput<W>> {
+  ): Promise<unknown> {
     const call = this.#connection.begin(options);
     if (options.onProgress) return runWithProgress(call, workload, request, options.onProgress);
     const method: DescMethodUnary = WORKLOADS[workload];
-    return (await runUnary(call, method, request)) as WorkOutput<W>;
+    return runUnary(call, method, request);
   }
 }

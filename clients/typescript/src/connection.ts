@@ -1,12 +1,13 @@
-import { Call, type CallOptions } from "./call.js";
+// The state that a client shares with its jobs, sessions and handles, and the start of each call.
+
+import { Call, type CallContext, type CallOptions } from "./call.js";
 import { Channel, clientClosed } from "./channel.js";
 import { ignoreQuernError } from "./errors.js";
 import { DataService } from "./gen/quern/v1/data_pb.js";
 import { Handles } from "./handle.js";
 import { checkMilliseconds, type Settings } from "./settings.js";
 
-/** What a client shares with its jobs, sessions and handles. */
-export class Connection {
+export class Connection implements CallContext {
   readonly settings: Settings;
   readonly channel: Channel;
   readonly handles = new Handles((name, deadline) => this.#delete(name, deadline));
@@ -36,6 +37,6 @@ export class Connection {
   async #delete(handle: string, deadline: number): Promise<void> {
     const { signal } = new AbortController();
     const call = new Call(this, { signal, deadline, retryMs: this.settings.retryMs });
-    await call.unary(DataService.method.delete, { handle }, "refusal").catch(ignoreQuernError);
+    await call.unary(DataService.method.delete, { handle }).catch(ignoreQuernError);
   }
 }

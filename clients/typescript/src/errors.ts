@@ -1,3 +1,5 @@
+// The error that a failed call rejects with, and its making from gRPC's statuses.
+
 import { fromBinary } from "@bufbuild/protobuf";
 import { anyUnpack } from "@bufbuild/protobuf/wkt";
 import { type StatusObject, status } from "@grpc/grpc-js";

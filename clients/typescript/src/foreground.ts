@@ -1,38 +1,21 @@
-// Calls whose work ends with them, from the caller's input to its output.
+// Runs the calls that are not jobs: converts the input, makes the call and converts the output.
 
-import {
-  create,
-  type DescMessage,
-  isMessage,
-  type Message,
-  type MessageShape,
-} from "@bufbuild/protobuf";
+import { create, type DescMessage, type MessageShape } from "@bufbuild/protobuf";
 import type { Any } from "@bufbuild/protobuf/wkt";
-import { type Call, type CallOptions, missingResponse } from "./call.js";
+import { type Call, missingResponse } from "./call.js";
 import type { Method } from "./channel.js";
-import { RunStepsRequestSchema } from "./gen/quern/v1/arrays_pb.js";
-import { ColumnFormat, EvaluateRequestSchema } from "./gen/quern/v1/formula_pb.js";
 import {
   JobService,
-  type Progress,
   ProgressSchema,
   RunWithProgressRequestSchema,
   type Work,
 } from "./gen/quern/v1/jobs_pb.js";
-import { StepRequestSchema, StreamStepsRequestSchema } from "./gen/quern/v1/life_pb.js";
-import { CreateAlignmentRequestSchema } from "./gen/quern/v1/likelihood_pb.js";
+import { WORKLOADS } from "./gen/work-methods.js";
+import type { ProgressHandler } from "./progress.js";
 import { Request } from "./request.js";
 import { readResponse } from "./response.js";
-import type { RepeatAfter } from "./retries.js";
 import type { Input, Output } from "./shapes.js";
-import { readWorkResponse, WORKLOADS, type Workload } from "./workloads.js";
-
-export type ProgressHandler = (progress: Output<Progress>) => void;
-
-export interface ProgressOptions extends CallOptions {
-  /** Hears how far the work has come, about ten times a second. If it throws, so does the call. */
-  onProgress?: ProgressHandler | undefined;
-}
+import { readWorkResponse, type Workload } from "./workloads.js";
 
 export async function runUnary<I extends DescMessage, O extends DescMessage>(
   call: Call,
@@ -40,7 +23,7 @@ export async function runUnary<I extends DescMessage, O extends DescMessage>(
   input: Input<MessageShape<I>>,
 ): Promise<Output<MessageShape<O>>> {
   await using request = await Request.prepare<I>(call, method.input, input);
-  const response = await call.unary<I, O>(method, request.message, repeatRuleOf(request));
+  const response = await callFor(call, request).unary<I, O>(method, request.message);
   return await readResponse<O>(call, method.output, response);
 }
 
@@ -50,7 +33,7 @@ export async function* runStream<I extends DescMessage, O extends DescMessage>(
   input: Input<MessageShape<I>>,
 ): AsyncGenerator<Output<MessageShape<O>>, void> {
   await using request = await Request.prepare<I>(call, method.input, input);
-  for await (const response of call.stream<I, O>(method, request.message, repeatRuleOf(request))) {
+  for await (const response of callFor(call, request).stream<I, O>(method, request.message)) {
     yield readResponse<O>(call, method.output, response);
   }
 }
@@ -64,9 +47,10 @@ export async function runWithProgress<W extends Workload>(
   await using request = await Request.prepare<DescMessage>(call, WORKLOADS[workload].input, input);
   const work = { request: { case: workload, value: request.message } as Work["request"] };
   const message = create(RunWithProgressRequestSchema, { work });
-  const packed = await call.retry(repeatRuleOf(request), async () => {
+  const method = JobService.method.runWithProgress;
+  const packed = await callFor(call, request).retry(method, message, async () => {
     let response: Any | undefined;
-    for await (const { event } of call.exchange(JobService.method.runWithProgress, [message])) {
+    for await (const { event } of call.exchange(method, [message])) {
       if (event.case === "response") response = event.value;
       if (event.case === "progress")
         onProgress(await readResponse(call, ProgressSchema, event.value));
@@ -77,20 +61,6 @@ export async function runWithProgress<W extends Workload>(
   return await readWorkResponse(call, packed, workload);
 }
 
-/** Uploads end with their daemon, so a request that has any cannot outlast a restart either. */
-function repeatRuleOf<I extends DescMessage>(request: Request<I>): RepeatAfter {
-  return request.hasLargeData || hasState(request.message) ? "refusal" : "refusal or outage";
-}
-
-/** Whether the request makes a handle or steps a resident board. */
-function hasState(request: Message | undefined): boolean {
-  if (isMessage(request, StreamStepsRequestSchema)) return hasState(request.step);
-  if (isMessage(request, StepRequestSchema)) {
-    return request.keepBoard || request.start.case === "boardHandle";
-  }
-  if (isMessage(request, EvaluateRequestSchema)) {
-    return request.keep || request.outputFormat === ColumnFormat.RESIDENT;
-  }
-  if (isMessage(request, RunStepsRequestSchema)) return request.keep.length > 0;
-  return isMessage(request, CreateAlignmentRequestSchema);
+function callFor<I extends DescMessage>(call: Call, request: Request<I>): Call {
+  return request.hasLargeData ? call.with({ needsSameDaemon: true }) : call;
 }

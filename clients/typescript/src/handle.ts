@@ -1,24 +1,26 @@
+// Ownership of data that stays on the daemon.
+
 const FREEING_TIMEOUT_MS = 5000;
 
 /** Owns data that stays on the daemon: a file, an array, an alignment, a board or an evaluation. */
 export class Handle implements AsyncDisposable {
   /** Such as "arrays/9f86d081...". It does not keep the data alive as the handle does. */
   readonly name: string;
-  readonly #lease: Lease;
+  readonly #ownership: Ownership;
 
-  constructor(lease: Lease) {
-    this.name = lease.name;
-    this.#lease = lease;
+  constructor(ownership: Ownership) {
+    this.name = ownership.name;
+    this.#ownership = ownership;
   }
 
   /** Frees the data. It never rejects: what cannot be freed now expires on the daemon. */
   free(): Promise<void> {
-    return this.#lease.end();
+    return this.#ownership.end();
   }
 
   /** Leaves the data on the daemon for another owner, and returns its name. */
   release(): string {
-    this.#lease.abandon();
+    this.#ownership.abandon();
     return this.name;
   }
 
@@ -29,14 +31,14 @@ export class Handle implements AsyncDisposable {
 
 type Delete = (name: string, deadline: number) => Promise<void>;
 
-/** The duty to delete a handle's data once. It outlives a handle that is garbage-collected. */
-class Lease {
+/** Deletes a handle's data at most once. It is apart from the handle so that it can outlive it. */
+class Ownership {
   readonly name: string;
   readonly #delete: Delete;
-  readonly #open: Set<Lease>;
+  readonly #open: Set<Ownership>;
   #ended: Promise<void> | undefined;
 
-  constructor(name: string, deleteData: Delete, open: Set<Lease>) {
+  constructor(name: string, deleteData: Delete, open: Set<Ownership>) {
     this.name = name;
     this.#delete = deleteData;
     this.#open = open.add(this);
@@ -53,27 +55,27 @@ class Lease {
   }
 }
 
-const forgotten = new FinalizationRegistry<Lease>((lease) => void lease.end());
+const garbageCollected = new FinalizationRegistry<Ownership>((ownership) => void ownership.end());
 
 /** The handles of one client. */
 export class Handles {
   readonly #delete: Delete;
-  readonly #open = new Set<Lease>();
+  readonly #open = new Set<Ownership>();
 
   constructor(deleteData: Delete) {
     this.#delete = deleteData;
   }
 
   adopt(name: string): Handle {
-    const lease = new Lease(name, this.#delete, this.#open);
-    const handle = new Handle(lease);
-    forgotten.register(handle, lease);
+    const ownership = new Ownership(name, this.#delete, this.#open);
+    const handle = new Handle(ownership);
+    garbageCollected.register(handle, ownership);
     return handle;
   }
 
   /** In turn, so as not to fill the daemon's queue, and within one time limit for all. */
   async freeAll(): Promise<void> {
     const deadline = Date.now() + FREEING_TIMEOUT_MS;
-    for (const lease of this.#open) await lease.end(deadline);
+    for (const ownership of this.#open) await ownership.end(deadline);
   }
 }

@@ -1,10 +1,11 @@
+// Submits jobs, finds them and waits for them.
+
 import { randomUUID } from "node:crypto";
 import { create, type DescMessage } from "@bufbuild/protobuf";
 import { anyUnpack } from "@bufbuild/protobuf/wkt";
 import { type Call, type CallOptions, missingResponse } from "./call.js";
 import type { Connection } from "./connection.js";
 import { errorFromStatus, type QuernError } from "./errors.js";
-import type { ProgressHandler, ProgressOptions } from "./foreground.js";
 import { type Operation, Operations } from "./gen/google/longrunning/operations_pb.js";
 import {
   type JobMetadata,
@@ -13,14 +14,15 @@ import {
   WatchJobRequestSchema,
   type Work,
 } from "./gen/quern/v1/jobs_pb.js";
+import { WORKLOADS } from "./gen/work-methods.js";
+import type { ProgressHandler, ProgressOptions } from "./progress.js";
 import { Request } from "./request.js";
 import { readResponse } from "./response.js";
-import { Retries } from "./retries.js";
+import type { Retries } from "./retries.js";
 import type { Output } from "./shapes.js";
 import {
   checkWorkload,
   readWorkResponse,
-  WORKLOADS,
   type WorkInput,
   type Workload,
   type WorkOutput,
@@ -37,6 +39,11 @@ export type JobStatus = Output<JobMetadata> & {
 export interface SubmitOptions extends CallOptions {
   /** While a job has this id, submitting again returns that job. By default a new UUID. */
   requestId?: string | undefined;
+}
+
+export interface GetJobOptions<W extends Workload> extends CallOptions {
+  /** What the job was submitted as. It types the result of `wait`, which checks it. */
+  workload?: W | undefined;
 }
 
 export interface ListJobsOptions extends CallOptions {
@@ -59,7 +66,7 @@ export class Job<W extends Workload = Workload> {
     this.#workload = workload;
   }
 
-  /** As last heard. `refresh`, `wait` and `cancel` bring it up to date. */
+  /** The last known status. `refresh`, `wait` and `cancel` bring it up to date. */
   get status(): JobStatus {
     return this.#status;
   }
@@ -83,15 +90,14 @@ export class Job<W extends Workload = Workload> {
   /** Stops the job. The status says whether it was cancelled or had already ended. */
   async cancel(options?: CallOptions): Promise<JobStatus> {
     const call = this.#connection.begin(options);
-    await call.unary(Operations.method.cancelOperation, { name: this.name }, "refusal or outage");
+    await call.unary(Operations.method.cancelOperation, { name: this.name });
     return this.#refresh(call);
   }
 
   /** Forgets a job that is done, which ends the handles in its response. */
   async delete(options?: CallOptions): Promise<void> {
-    // If only the answer was lost, a second attempt would report an unknown job.
     const call = this.#connection.begin(options);
-    await call.unary(Operations.method.deleteOperation, { name: this.name }, "refusal");
+    await call.unary(Operations.method.deleteOperation, { name: this.name });
   }
 
   async #refresh(call: Call): Promise<JobStatus> {
@@ -110,40 +116,48 @@ export class Job<W extends Workload = Workload> {
 }
 
 export async function submitJob<W extends Workload>(
-  call: Call,
+  connection: Connection,
   workload: W,
   input: WorkInput<W>,
-  requestId: string | undefined,
+  options: SubmitOptions,
 ): Promise<Job<W>> {
+  const call = connection.begin(options);
   checkWorkload(workload);
   await using request = await Request.prepare<DescMessage>(call, WORKLOADS[workload].input, input);
   const work = { request: { case: workload, value: request.message } as Work["request"] };
-  const submission = { work, requestId: requestId || randomUUID() };
-  const operation = await call.unary(JobService.method.submitJob, submission, "refusal or outage");
-  return await jobOf(call, operation, workload);
+  const submission = { work, requestId: options.requestId || randomUUID() };
+  const operation = await call.unary(JobService.method.submitJob, submission);
+  return await jobOf(connection, call, operation, workload);
 }
 
 export async function getJob<W extends Workload>(
-  call: Call,
+  connection: Connection,
   name: string,
-  workload: W | undefined,
+  options: GetJobOptions<W>,
 ): Promise<Job<W>> {
+  const call = connection.begin(options);
+  const { workload } = options;
   if (workload !== undefined) checkWorkload(workload);
-  return jobOf(call, await getOperation(call, name), workload);
+  return jobOf(connection, call, await getOperation(call, name), workload);
 }
 
-export async function* listJobs(call: Call, filter = ""): AsyncGenerator<Job, void> {
+export async function* listJobs(
+  connection: Connection,
+  options: ListJobsOptions,
+): AsyncGenerator<Job, void> {
+  const call = connection.begin(options);
+  const { filter = "" } = options;
   let pageToken = "";
   do {
     const request = { filter, pageToken };
-    const page = await call.unary(Operations.method.listOperations, request, "refusal or outage");
-    for (const operation of page.operations) yield jobOf(call, operation);
+    const page = await call.unary(Operations.method.listOperations, request);
+    for (const operation of page.operations) yield jobOf(connection, call, operation);
     pageToken = page.nextPageToken;
   } while (pageToken);
 }
 
 function getOperation(call: Call, name: string): Promise<Operation> {
-  return call.unary(Operations.method.getOperation, { name }, "refusal or outage");
+  return call.unary(Operations.method.getOperation, { name });
 }
 
 async function* watch(call: Call, name: string): AsyncGenerator<Operation, void> {
@@ -157,14 +171,19 @@ async function* watch(call: Call, name: string): AsyncGenerator<Operation, void>
       }
       return;
     } catch (error) {
-      outage ??= new Retries("refusal or outage", call.patience);
+      outage ??= call.retriesFor(JobService.method.watchJob, request);
       await outage.pauseOrThrow(error);
     }
   }
 }
 
-async function jobOf<W extends Workload>(call: Call, operation: Operation, workload?: W) {
-  return new Job(call.connection, operation.name, await statusOf(call, operation), workload);
+async function jobOf<W extends Workload>(
+  connection: Connection,
+  call: Call,
+  operation: Operation,
+  workload?: W,
+) {
+  return new Job(connection, operation.name, await statusOf(call, operation), workload);
 }
 
 async function statusOf(call: Call, { metadata, done, result }: Operation): Promise<JobStatus> {

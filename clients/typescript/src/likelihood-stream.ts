@@ -1,3 +1,5 @@
+// Sends batches of trees on one stream, and yields their answers in order.
+
 import { create } from "@bufbuild/protobuf";
 import { type Call, missingResponse } from "./call.js";
 import type { Source } from "./channel.js";
@@ -24,7 +26,7 @@ export async function* streamLikelihoods(
   inputs: Source<Input<ComputeLikelihoodRequest>>,
 ): AsyncGenerator<Output<ComputeLikelihoodResponse> | QuernError, void> {
   const ending = new AbortController();
-  const call = whole.with({ signal: AbortSignal.any([whole.patience.signal, ending.signal]) });
+  const call = whole.with({ signal: AbortSignal.any([whole.limits.signal, ending.signal]) });
   const unanswered: Batch[] = [];
 
   async function* requests() {
@@ -37,7 +39,7 @@ export async function* streamLikelihoods(
         // Uploads escape the stream's flow control, and would pile up on the daemon.
         await lastLarge?.finished.promise;
         lastLarge = batch;
-        await request.sendAhead();
+        await request.uploadLargeData();
       }
       yield create(StreamLikelihoodsRequestSchema, { batch: request.message });
     }

@@ -1,3 +1,5 @@
+// Converts a caller's plain object to a request message, and uploads its large data.
+
 import { inspect } from "node:util";
 import {
   type DescField,
@@ -31,7 +33,7 @@ export class Request<Schema extends DescMessage> implements AsyncDisposable {
   readonly #uploads: Handle[] = [];
   // The message has only their names, which would not keep the garbage collector from them.
   readonly #borrowed = new Set<Handle>();
-  #room = MAX_TOTAL_INLINE_BYTES;
+  #inlineBytesLeft = MAX_TOTAL_INLINE_BYTES;
 
   constructor(call: Call, schema: Schema, input: Input<MessageShape<Schema>>) {
     this.#call = call;
@@ -45,7 +47,7 @@ export class Request<Schema extends DescMessage> implements AsyncDisposable {
     input: Input<MessageShape<Schema>>,
   ): Promise<Request<Schema>> {
     const request = new Request(call, schema, input);
-    await request.sendAhead();
+    await request.uploadLargeData();
     return request;
   }
 
@@ -54,7 +56,7 @@ export class Request<Schema extends DescMessage> implements AsyncDisposable {
   }
 
   /** Uploads the large data, without which the message is not complete. */
-  async sendAhead(): Promise<void> {
+  async uploadLargeData(): Promise<void> {
     try {
       for (const { data, holder } of this.#largeData) {
         const handle = await upload(this.#call, data);
@@ -83,8 +85,8 @@ export class Request<Schema extends DescMessage> implements AsyncDisposable {
       const field = message.fields.find(({ localName }) => localName === name);
       if (!field) throw new TypeError(`${path} has no field "${name}"`);
       if (value === undefined) continue;
-      const rival = field.oneof && message.oneofCase(field.oneof);
-      if (rival) throw new TypeError(`${path} may have ${rival.localName} or ${name}, not both`);
+      const chosen = field.oneof && message.oneofCase(field.oneof);
+      if (chosen) throw new TypeError(`${path} may have ${chosen.localName} or ${name}, not both`);
       try {
         this.#set(message, field, value, `${path}.${name}`);
       } catch (error) {
@@ -150,10 +152,11 @@ export class Request<Schema extends DescMessage> implements AsyncDisposable {
   }
 
   #deferIfLarge(schema: DescMessage, data: Packed): ReflectMessage | undefined {
-    const fits = data.bytes.length <= Math.max(Math.min(this.#room, MAX_INLINE_BYTES), SMALL_BYTES);
+    const fits =
+      data.bytes.length <= Math.max(Math.min(this.#inlineBytesLeft, MAX_INLINE_BYTES), SMALL_BYTES);
     // In a round robin, the upload would go to one daemon and the request to the next.
     if (fits || this.#call.connection.settings.roundRobin) {
-      this.#room -= data.bytes.length;
+      this.#inlineBytesLeft -= data.bytes.length;
       return undefined;
     }
     const holder = reflect(schema);

@@ -1,3 +1,5 @@
+// Converts a response message to a plain object, and downloads its files.
+
 import { constants, isUtf8 } from "node:buffer";
 import { type DescField, type DescMessage, isMessage, type MessageShape } from "@bufbuild/protobuf";
 import { type ReflectMessage, reflect } from "@bufbuild/protobuf/reflect";
@@ -56,7 +58,7 @@ class Reader {
     try {
       for (const { handle, holder, key } of this.#files) {
         const bytes = (await download(this.#call, handle.name, Uint8Array)) as Uint8Array;
-        // Round numbers are UTF-8 by chance.
+        // Packed doubles can be valid UTF-8 by chance.
         holder[key] = key === "doubles" ? bytes : textOrBytes(bytes);
         await handle.free();
       }

@@ -1,3 +1,5 @@
+// Decides whether a failed attempt is retried, and when.
+
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Limits } from "./channel.js";
 import { QuernError } from "./errors.js";
@@ -5,26 +7,25 @@ import { QuernError } from "./errors.js";
 const FIRST_PAUSE_MS = 50;
 const LONGEST_PAUSE_MS = 1000;
 
-/**
- * After what a call may be repeated. A refused call did nothing, so it always may. One that met an
- * outage may have run, so it must be harmless to run twice.
- */
-export type RepeatAfter = "refusal" | "refusal or outage";
-
-export interface Patience extends Limits {
+export interface RetryLimits extends Limits {
   /** For how long after the first failure new attempts may start. */
   readonly retryMs: number;
+  /** Whether the request names uploads, which a daemon that restarts would not have. */
+  readonly needsSameDaemon?: boolean;
 }
 
-/** Paces the attempts that follow one failure. */
+/**
+ * Paces the attempts that follow one failure. An error with a retry delay is always retried, since
+ * the daemon did nothing. UNAVAILABLE leaves that open, so it is retried only if `retriesOutages`.
+ */
 export class Retries {
-  readonly #repeatAfter: RepeatAfter;
+  readonly #retriesOutages: boolean;
   readonly #signal: AbortSignal;
   readonly #end: number;
   #backoffMs = FIRST_PAUSE_MS;
 
-  constructor(repeatAfter: RepeatAfter, { signal, deadline, retryMs }: Patience) {
-    this.#repeatAfter = repeatAfter;
+  constructor(retriesOutages: boolean, { signal, deadline, retryMs }: RetryLimits) {
+    this.#retriesOutages = retriesOutages;
     this.#signal = signal;
     this.#end = Math.min(deadline, Date.now() + retryMs);
   }
@@ -42,7 +43,7 @@ export class Retries {
 
   #delayAfter({ code, retryDelayMs }: QuernError): number {
     if (retryDelayMs !== undefined) return retryDelayMs;
-    if (code !== "UNAVAILABLE" || this.#repeatAfter === "refusal") return Infinity;
+    if (code !== "UNAVAILABLE" || !this.#retriesOutages) return Infinity;
     const delayMs = this.#backoffMs;
     this.#backoffMs = Math.min(2 * delayMs, LONGEST_PAUSE_MS);
     return delayMs;

@@ -1,4 +1,7 @@
+// Likelihood sessions, which carry out BEAGLE-style commands on one stream.
+
 import { PassThrough } from "node:stream";
+import { create } from "@bufbuild/protobuf";
 import { type Call, missingResponse } from "./call.js";
 import { QuernError } from "./errors.js";
 import {
@@ -30,7 +33,8 @@ export class LikelihoodSession implements AsyncDisposable {
 
   static open(call: Call, setup: Input<SessionSetup>): Promise<LikelihoodSession> {
     // A session's memory is freed with its stream, so a failed attempt leaves nothing.
-    return call.retry("refusal or outage", async () => {
+    const method = LikelihoodSessionService.method.runSession;
+    return call.retry(method, create(RunSessionRequestSchema), async () => {
       const session = new LikelihoodSession(call);
       await session.#send({ setup });
       return session;

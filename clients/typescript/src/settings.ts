@@ -1,3 +1,5 @@
+// A client's options, and their defaults from the environment.
+
 import { readFileSync } from "node:fs";
 import { ChannelCredentials } from "@grpc/grpc-js";
 import { isLocalTarget } from "./target.js";

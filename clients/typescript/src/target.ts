@@ -1,3 +1,5 @@
+// Tells whether an address is on this host, which decides if a token may go there without TLS.
+
 import { BlockList, isIPv6 } from "node:net";
 
 // A connection to the unspecified address goes to loopback too.

@@ -1,3 +1,5 @@
+// Uploads and downloads, in chunks.
+
 import { create } from "@bufbuild/protobuf";
 import { type Call, missingResponse, onlyResponse } from "./call.js";
 import { type ArrayType, arrayTypeOf, type NumericArray, type Packed } from "./elements.js";
@@ -8,7 +10,7 @@ import type { Handle } from "./handle.js";
 const CHUNK_BYTES = 2 * 2 ** 20;
 
 export async function upload(call: Call, data: Packed, device = ""): Promise<Handle> {
-  const { handle } = await call.retry("refusal", () =>
+  const { handle } = await call.retry(DataService.method.upload, create(UploadRequestSchema), () =>
     onlyResponse(call.exchange(DataService.method.upload, uploadRequests(data, device))),
   );
   return call.connection.handles.adopt(handle);
@@ -29,7 +31,7 @@ export function download(
   expected?: ArrayType,
 ): Promise<Uint8Array | NumericArray> {
   const request = create(DownloadRequestSchema, { handle });
-  return call.retry("refusal or outage", async () => {
+  return call.retry(DataService.method.download, request, async () => {
     let whole: { type: ArrayType; bytes: Uint8Array<ArrayBuffer> } | undefined;
     let received = 0;
     for await (const response of call.exchange(DataService.method.download, [request])) {

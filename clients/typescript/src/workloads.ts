@@ -3,29 +3,13 @@
 import type { DescMethodUnary, MessageShape } from "@bufbuild/protobuf";
 import { type Any, anyIs, anyUnpack } from "@bufbuild/protobuf/wkt";
 import type { Call } from "./call.js";
-import { ArrayService } from "./gen/quern/v1/arrays_pb.js";
-import { CollatzService } from "./gen/quern/v1/collatz_pb.js";
-import { FormulaService } from "./gen/quern/v1/formula_pb.js";
 import type { Work } from "./gen/quern/v1/jobs_pb.js";
-import { LifeService } from "./gen/quern/v1/life_pb.js";
-import { LikelihoodService } from "./gen/quern/v1/likelihood_pb.js";
+import { WORKLOADS } from "./gen/work-methods.js";
 import { readResponse } from "./response.js";
 import type { Input, Output } from "./shapes.js";
 
 /** The name of a method that can run as a job. */
 export type Workload = NonNullable<Work["request"]["case"]>;
-
-export const WORKLOADS = {
-  computeLikelihood: LikelihoodService.method.computeLikelihood,
-  step: LifeService.method.step,
-  stepBatch: LifeService.method.stepBatch,
-  verify: CollatzService.method.verify,
-  scan: CollatzService.method.scan,
-  computeChecksum: CollatzService.method.computeChecksum,
-  evaluate: FormulaService.method.evaluate,
-  recalculate: FormulaService.method.recalculate,
-  runSteps: ArrayService.method.runSteps,
-} as const satisfies Record<Workload, DescMethodUnary>;
 
 export type WorkInput<W extends Workload> = {
   [K in Workload]: Input<MessageShape<(typeof WORKLOADS)[K]["input"]>>;

@@ -1,28 +1,28 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { QuernError } from "../src/errors.js";
-import { type RepeatAfter, Retries } from "../src/retries.js";
+import { Retries } from "../src/retries.js";
 import { resolveSettings } from "../src/settings.js";
 
 const OUTAGE = new QuernError("UNAVAILABLE", "gone");
 const refusal = (retryDelayMs?: number) =>
   new QuernError("RESOURCE_EXHAUSTED", "no", { retryDelayMs });
 
-function pauseAfter(error: unknown, rule: RepeatAfter, deadline = Infinity): Promise<void> {
+function pauseAfter(error: unknown, retriesOutages: boolean, deadline = Infinity): Promise<void> {
   const { signal } = new AbortController();
-  return new Retries(rule, { signal, deadline, retryMs: 60_000 }).pauseOrThrow(error);
+  return new Retries(retriesOutages, { signal, deadline, retryMs: 60_000 }).pauseOrThrow(error);
 }
 
-test("an outage repeats only what is harmless, and a refusal anything", async () => {
-  await pauseAfter(refusal(1), "refusal");
-  await pauseAfter(OUTAGE, "refusal or outage");
-  await assert.rejects(pauseAfter(OUTAGE, "refusal"), OUTAGE);
+test("an outage is retried only if that is allowed, and a refusal always", async () => {
+  await pauseAfter(refusal(1), false);
+  await pauseAfter(OUTAGE, true);
+  await assert.rejects(pauseAfter(OUTAGE, false), OUTAGE);
 });
 
 test("there is no retry that cannot help", async () => {
-  await assert.rejects(pauseAfter(refusal(), "refusal or outage"));
-  await assert.rejects(pauseAfter(refusal(61_000), "refusal"));
-  await assert.rejects(pauseAfter(refusal(2000), "refusal", Date.now() + 1000));
+  await assert.rejects(pauseAfter(refusal(), true));
+  await assert.rejects(pauseAfter(refusal(61_000), false));
+  await assert.rejects(pauseAfter(refusal(2000), false, Date.now() + 1000));
 });
 
 test("settings are trimmed or refused", () => {

@@ -13,7 +13,8 @@ const TEXT = `aliases assumptions cell checksum column device error family fetch
 test("every string of the API is known to be text, an integer or a handle", async () => {
   const files = await Promise.all(
     readdirSync(GENERATED)
-      .filter((name) => name.endsWith(".js"))
+      // Its messages are options, and are never sent.
+      .filter((name) => name.endsWith(".js") && name !== "idempotency_pb.js")
       .map((name) => import(`${GENERATED}${name}`)),
   );
   const names = files

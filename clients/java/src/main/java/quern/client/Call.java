@@ -17,24 +17,24 @@ import java.util.function.Supplier;
 /**
  * The RPCs behind one call of the client, which share a deadline.
  *
- * @param patience for how long after a first failure new attempts may start
+ * @param retryPeriod for how long after a first failure new attempts may start
  */
-record Call(ManagedChannel channel, CallOptions options, Duration patience) {
+record Call(ManagedChannel channel, CallOptions options, Duration retryPeriod) {
   private static final long FIRST_PAUSE_MILLIS = 50;
   private static final long LONGEST_PAUSE_MILLIS = 1000;
 
   Call withTimeout(Duration timeout) {
     long nanos = TimeUnit.NANOSECONDS.convert(timeout);
-    return new Call(channel, options.withDeadlineAfter(nanos, TimeUnit.NANOSECONDS), patience);
+    return new Call(channel, options.withDeadlineAfter(nanos, TimeUnit.NANOSECONDS), retryPeriod);
   }
 
-  Call withPatience(Duration period) {
+  Call withRetryPeriod(Duration period) {
     return new Call(channel, options, period);
   }
 
   <Q extends Message, R> R unary(MethodDescriptor<Q, R> method, Q request) {
     return retry(
-        Repeatable.test(request),
+        request,
         () -> {
           try {
             return ClientCalls.blockingUnaryCall(channel, method, options, request);
@@ -44,29 +44,41 @@ record Call(ManagedChannel channel, CallOptions options, Duration patience) {
         });
   }
 
-  /** It is repeated only until the first response, so that none comes twice. */
+  /** One attempt at a streaming method. */
+  <Q, R> StreamAttempt<Q, R> open(MethodDescriptor<Q, R> method) {
+    return new StreamAttempt<>(channel, options, method);
+  }
+
+  /** Starts a stream of responses. It is retried only until the first, so that none comes twice. */
+  <Q extends Message, R> StreamAttempt<Q, R> start(MethodDescriptor<Q, R> method, Q request) {
+    return retry(request, () -> open(method).start(request));
+  }
+
   <Q extends Message, R> void stream(
       MethodDescriptor<Q, R> method, Q request, Consumer<R> receiver) {
-    try (Exchange<Q, R> exchange =
-        retry(Repeatable.test(request), () -> Exchange.answered(this, method, request))) {
-      for (R response = exchange.read(); response != null; response = exchange.read()) {
+    try (StreamAttempt<Q, R> stream = start(method, request)) {
+      for (R response = stream.read(); response != null; response = stream.read()) {
         receiver.accept(response);
       }
     }
   }
 
-  /** A refusal did nothing, and can always be repeated. A lost call may have taken effect. */
-  <T> T retry(boolean isRepeatable, Supplier<T> attempt) {
+  /**
+   * Makes attempts to send a request. An error with a retry delay is always retried, since the
+   * daemon did nothing. UNAVAILABLE leaves that open, so it is retried only if the request is
+   * idempotent.
+   */
+  <T> T retry(Message request, Supplier<T> attempt) {
     Deadline end = null;
     for (long pause = FIRST_PAUSE_MILLIS; ; pause = Math.min(2 * pause, LONGEST_PAUSE_MILLIS)) {
       try {
         return attempt.get();
       } catch (QuernException e) {
         boolean isOutage = e.code() == Status.Code.UNAVAILABLE && !channel.isShutdown();
-        if (e.retryDelay().isEmpty() && !(isRepeatable && isOutage)) {
+        if (e.retryDelay().isEmpty() && !(isOutage && Idempotency.isIdempotent(request))) {
           throw e;
         }
-        end = end == null ? endOfPatience() : end;
+        end = end == null ? endOfRetries() : end;
         // Callers that failed together should not all come back together.
         long delay =
             Math.max(e.retryDelay().orElse(Duration.ZERO).toMillis(), pause)
@@ -81,8 +93,8 @@ record Call(ManagedChannel channel, CallOptions options, Duration patience) {
     }
   }
 
-  private Deadline endOfPatience() {
-    Deadline end = Deadline.after(TimeUnit.NANOSECONDS.convert(patience), TimeUnit.NANOSECONDS);
+  private Deadline endOfRetries() {
+    Deadline end = Deadline.after(TimeUnit.NANOSECONDS.convert(retryPeriod), TimeUnit.NANOSECONDS);
     return options.getDeadline() == null ? end : end.minimum(options.getDeadline());
   }
 

@@ -16,19 +16,12 @@ import java.util.List;
 import java.util.UUID;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
-import quern.v1.ArrayServiceGrpc;
 import quern.v1.CollatzServiceGrpc;
-import quern.v1.ComputeChecksumRequest;
-import quern.v1.ComputeChecksumResponse;
-import quern.v1.ComputeLikelihoodRequest;
-import quern.v1.ComputeLikelihoodResponse;
 import quern.v1.CountSurvivorsRequest;
 import quern.v1.CountSurvivorsResponse;
 import quern.v1.CreateAlignmentRequest;
 import quern.v1.CreateAlignmentResponse;
 import quern.v1.DeviceServiceGrpc;
-import quern.v1.EvaluateRequest;
-import quern.v1.EvaluateResponse;
 import quern.v1.ExplainRequest;
 import quern.v1.ExplainResponse;
 import quern.v1.FormulaServiceGrpc;
@@ -45,16 +38,9 @@ import quern.v1.MergeRangesResponse;
 import quern.v1.PingRequest;
 import quern.v1.PingResponse;
 import quern.v1.Progress;
-import quern.v1.RecalculateRequest;
-import quern.v1.RecalculateResponse;
-import quern.v1.RunStepsRequest;
-import quern.v1.RunStepsResponse;
+import quern.v1.RunSessionRequest;
 import quern.v1.RunWithProgressRequest;
-import quern.v1.ScanRequest;
-import quern.v1.ScanResponse;
 import quern.v1.SessionSetup;
-import quern.v1.StepBatchRequest;
-import quern.v1.StepBatchResponse;
 import quern.v1.StepRequest;
 import quern.v1.StepResponse;
 import quern.v1.StreamRecordsRequest;
@@ -63,8 +49,6 @@ import quern.v1.StreamStepsRequest;
 import quern.v1.SubmitJobRequest;
 import quern.v1.TraceTrajectoryRequest;
 import quern.v1.TraceTrajectoryResponse;
-import quern.v1.VerifyRequest;
-import quern.v1.VerifyResponse;
 
 /**
  * A connection to quernd, which threads may share. Its messages are those of proto/quern/v1.
@@ -72,7 +56,7 @@ import quern.v1.VerifyResponse;
  * <p>Calls block, and interrupting their thread cancels them. One that fails throws a {@link
  * QuernException}. Files of any size may be given, and those of a response hold their contents.
  */
-public final class Client implements AutoCloseable {
+public final class Client extends WorkMethods implements AutoCloseable {
   private final Call untimed;
   private final Duration timeout; // Null for none.
 
@@ -94,14 +78,16 @@ public final class Client implements AutoCloseable {
     return new ClientBuilder(System.getenv());
   }
 
-  /** One on the same connection whose calls each end after so long, with transfers and retries. */
+  /**
+   * A client on the same connection whose calls each end after so long, with transfers and retries.
+   */
   public Client withTimeout(Duration limit) {
     return new Client(untimed, limit);
   }
 
-  /** One on the same connection that tries again for so long, instead of five seconds. */
+  /** A client on the same connection that tries again for so long, instead of five seconds. */
   public Client withRetriesFor(Duration period) {
-    return new Client(untimed.withPatience(period), timeout);
+    return new Client(untimed.withRetryPeriod(period), timeout);
   }
 
   /** The standard health check, which needs no token. */
@@ -130,44 +116,14 @@ public final class Client implements AutoCloseable {
     return unary(LikelihoodServiceGrpc.getCreateAlignmentMethod(), request);
   }
 
-  /** Computes the likelihood of each tree, after fitting whatever is free. */
-  public ComputeLikelihoodResponse computeLikelihood(ComputeLikelihoodRequest request) {
-    return unary(LikelihoodServiceGrpc.getComputeLikelihoodMethod(), request);
-  }
-
-  /** Advances a Life pattern. */
-  public StepResponse step(StepRequest request) {
-    return unary(LifeServiceGrpc.getStepMethod(), request);
-  }
-
-  /** Advances many small Life boards, and says how each ends. */
-  public StepBatchResponse stepBatch(StepBatchRequest request) {
-    return unary(LifeServiceGrpc.getStepBatchMethod(), request);
-  }
-
-  /** Shows that every number of a Collatz range leads to a smaller one. */
-  public VerifyResponse verify(VerifyRequest request) {
-    return unary(CollatzServiceGrpc.getVerifyMethod(), request);
-  }
-
   /** Gives the witness of why a number needs no more walking. */
   public ExplainResponse explain(ExplainRequest request) {
     return unary(CollatzServiceGrpc.getExplainMethod(), request);
   }
 
-  /** Finds the exact winners and sums of a Collatz range. */
-  public ScanResponse scan(ScanRequest request) {
-    return unary(CollatzServiceGrpc.getScanMethod(), request);
-  }
-
   /** Joins the results of adjacent ranges. */
   public MergeRangesResponse mergeRanges(MergeRangesRequest request) {
     return unary(CollatzServiceGrpc.getMergeRangesMethod(), request);
-  }
-
-  /** Computes the two counters of David Barina's kernel for one of its tasks. */
-  public ComputeChecksumResponse computeChecksum(ComputeChecksumRequest request) {
-    return unary(CollatzServiceGrpc.getComputeChecksumMethod(), request);
   }
 
   /** Follows one number of any size to 1. */
@@ -180,21 +136,6 @@ public final class Client implements AutoCloseable {
     return unary(CollatzServiceGrpc.getCountSurvivorsMethod(), request);
   }
 
-  /** Fills formulas down over a table. */
-  public EvaluateResponse evaluate(EvaluateRequest request) {
-    return unary(FormulaServiceGrpc.getEvaluateMethod(), request);
-  }
-
-  /** Gives every formula of a workbook a fresh value. */
-  public RecalculateResponse recalculate(RecalculateRequest request) {
-    return unary(FormulaServiceGrpc.getRecalculateMethod(), request);
-  }
-
-  /** Runs array algorithms one after another, on one device. */
-  public RunStepsResponse runSteps(RunStepsRequest request) {
-    return unary(ArrayServiceGrpc.getRunStepsMethod(), request);
-  }
-
   /** Opens a stream for a search or a sampler. A timeout applies to its whole life. */
   public LikelihoodStream openLikelihoodStream() {
     return new LikelihoodStream(begin());
@@ -203,7 +144,8 @@ public final class Client implements AutoCloseable {
   /** Opens a session for a program that walks trees itself. A timeout applies to its whole life. */
   public LikelihoodSession openLikelihoodSession(SessionSetup setup) {
     Call call = begin();
-    return call.retry(true, () -> new LikelihoodSession(call, setup));
+    var request = RunSessionRequest.newBuilder().setSetup(setup).build();
+    return call.retry(request, () -> new LikelihoodSession(call, request));
   }
 
   /** Advances a Life pattern, hands over each sample as it is reached, and returns the end. */
@@ -311,10 +253,11 @@ public final class Client implements AutoCloseable {
     return timeout == null ? untimed : untimed.withTimeout(timeout);
   }
 
-  private <Q extends Message, R extends Message> R unary(MethodDescriptor<Q, R> method, Q request) {
+  @Override
+  <Q extends Message, R extends Message> R unary(MethodDescriptor<Q, R> method, Q request) {
     Call call = begin();
     try (LargeFiles files = new LargeFiles(call)) {
-      return LargeFiles.collect(call, call.unary(method, files.sendAhead(request)));
+      return LargeFiles.collect(call, call.unary(method, files.upload(request)));
     }
   }
 
@@ -323,7 +266,7 @@ public final class Client implements AutoCloseable {
     try (LargeFiles files = new LargeFiles(call)) {
       call.stream(
           method,
-          files.sendAhead(request),
+          files.upload(request),
           response -> receiver.accept(LargeFiles.collect(call, response)));
     }
   }

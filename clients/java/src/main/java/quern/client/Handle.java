@@ -25,8 +25,8 @@ public final class Handle implements AutoCloseable {
 
   Handle(Call call, String name) {
     this.name = name;
-    Call untimed = new Call(call.channel(), CallOptions.DEFAULT, call.patience());
-    cleanable = CLEANER.register(this, new Freeing(untimed, name, isOwned));
+    Call untimed = new Call(call.channel(), CallOptions.DEFAULT, call.retryPeriod());
+    cleanable = CLEANER.register(this, new DeleteAction(untimed, name, isOwned));
   }
 
   /** What requests call the data, such as "arrays/9f86d081...". */
@@ -56,7 +56,7 @@ public final class Handle implements AutoCloseable {
     cleanable.clean();
   }
 
-  private record Freeing(Call call, String name, AtomicBoolean isOwned) implements Runnable {
+  private record DeleteAction(Call call, String name, AtomicBoolean isOwned) implements Runnable {
     @Override
     public void run() {
       if (!isOwned.getAndSet(false)) {

@@ -59,7 +59,7 @@ public final class Job<R extends Message> {
    * the client's timeout passes or the thread is interrupted, the job goes on.
    */
   public R await(Consumer<Progress> onProgress) {
-    Call call = calls.get().withPatience(LONGEST_OUTAGE);
+    Call call = calls.get().withRetryPeriod(LONGEST_OUTAGE);
     Operation done = null;
     while (done == null) {
       done = watch(call, onProgress);
@@ -74,7 +74,7 @@ public final class Job<R extends Message> {
   private Operation watch(Call call, Consumer<Progress> onProgress) {
     var request = WatchJobRequest.newBuilder().setName(name).build();
     var method = JobServiceGrpc.getWatchJobMethod();
-    try (var updates = call.retry(true, () -> Exchange.answered(call, method, request))) {
+    try (var updates = call.start(method, request)) {
       Operation operation = updates.readExpected();
       while (!operation.getDone()) {
         onProgress.accept(new JobStatus(operation).metadata().getProgress());

@@ -28,7 +28,7 @@ final class LargeFiles implements AutoCloseable {
   }
 
   /** The request with handles in the place of its large files. */
-  <M extends Message> M sendAhead(M request) {
+  <M extends Message> M upload(M request) {
     return replaceFiles(
         request,
         file -> {

@@ -5,16 +5,15 @@ import quern.v1.LikelihoodSessionServiceGrpc;
 import quern.v1.RunSessionRequest;
 import quern.v1.RunSessionResponse;
 import quern.v1.SessionCommand;
-import quern.v1.SessionSetup;
 
 /** Partial likelihoods on a device, until this is closed. It is for one thread at a time. */
 public final class LikelihoodSession implements AutoCloseable {
-  private final Exchange<RunSessionRequest, RunSessionResponse> exchange;
+  private final StreamAttempt<RunSessionRequest, RunSessionResponse> stream;
 
-  LikelihoodSession(Call call, SessionSetup setup) {
-    exchange = new Exchange<>(call, LikelihoodSessionServiceGrpc.getRunSessionMethod());
-    exchange.write(RunSessionRequest.newBuilder().setSetup(setup).build());
-    exchange.readExpected();
+  LikelihoodSession(Call call, RunSessionRequest setup) {
+    stream = call.open(LikelihoodSessionServiceGrpc.getRunSessionMethod());
+    stream.write(setup);
+    stream.readExpected();
   }
 
   /**
@@ -22,8 +21,8 @@ public final class LikelihoodSession implements AutoCloseable {
    * took effect, and the session goes on.
    */
   public RunSessionResponse run(SessionCommand... commands) {
-    exchange.write(RunSessionRequest.newBuilder().addAllCommands(List.of(commands)).build());
-    RunSessionResponse response = exchange.readExpected();
+    stream.write(RunSessionRequest.newBuilder().addAllCommands(List.of(commands)).build());
+    RunSessionResponse response = stream.readExpected();
     if (response.hasError()) {
       throw new QuernException(response.getError());
     }
@@ -32,6 +31,6 @@ public final class LikelihoodSession implements AutoCloseable {
 
   @Override
   public void close() {
-    exchange.close();
+    stream.close();
   }
 }

@@ -11,12 +11,12 @@ import quern.v1.StreamLikelihoodsResponse;
 /** Batches of trees, which are answered in order. One thread may send while another receives. */
 public final class LikelihoodStream implements AutoCloseable {
   private final Call call;
-  private final Exchange<StreamLikelihoodsRequest, StreamLikelihoodsResponse> exchange;
+  private final StreamAttempt<StreamLikelihoodsRequest, StreamLikelihoodsResponse> stream;
   private final Queue<LargeFiles> unanswered = new ConcurrentLinkedQueue<>();
 
   LikelihoodStream(Call call) {
     this.call = call;
-    exchange = new Exchange<>(call, LikelihoodServiceGrpc.getStreamLikelihoodsMethod());
+    stream = call.open(LikelihoodServiceGrpc.getStreamLikelihoodsMethod());
   }
 
   /** One round trip. A batch that fails throws its error, and the stream goes on. */
@@ -31,14 +31,14 @@ public final class LikelihoodStream implements AutoCloseable {
   /** Starts a batch. It waits only if the daemon, or whoever receives, has fallen far behind. */
   public void send(ComputeLikelihoodRequest batch) {
     LargeFiles files = new LargeFiles(call);
-    var request = StreamLikelihoodsRequest.newBuilder().setBatch(files.sendAhead(batch)).build();
+    var request = StreamLikelihoodsRequest.newBuilder().setBatch(files.upload(batch)).build();
     unanswered.add(files);
-    exchange.write(request);
+    stream.write(request);
   }
 
   /** The answer to the oldest batch, or its error. */
   public ComputeLikelihoodResponse receive() {
-    StreamLikelihoodsResponse response = exchange.readExpected();
+    StreamLikelihoodsResponse response = stream.readExpected();
     unanswered.remove().close();
     if (response.hasError()) {
       throw new QuernException(response.getError());
@@ -48,7 +48,7 @@ public final class LikelihoodStream implements AutoCloseable {
 
   @Override
   public void close() {
-    exchange.close();
+    stream.close();
     unanswered.forEach(LargeFiles::close);
   }
 }

@@ -1,6 +1,7 @@
 package quern.client;
 
 import com.google.protobuf.Any;
+import com.google.protobuf.InvalidProtocolBufferException;
 import com.google.rpc.ErrorInfo;
 import com.google.rpc.RetryInfo;
 import io.grpc.Status;
@@ -23,11 +24,15 @@ public final class QuernException extends RuntimeException {
     ErrorInfo foundInfo = ErrorInfo.newBuilder().setReason(code.name()).build();
     Duration foundDelay = null;
     for (Any detail : status.getDetailsList()) {
-      if (detail.is(ErrorInfo.class)) {
-        foundInfo = Messages.unpack(detail, ErrorInfo.class);
-      } else if (detail.is(RetryInfo.class)) {
-        var delay = Messages.unpack(detail, RetryInfo.class).getRetryDelay();
-        foundDelay = Duration.ofSeconds(delay.getSeconds(), delay.getNanos());
+      try {
+        if (detail.is(ErrorInfo.class)) {
+          foundInfo = detail.unpack(ErrorInfo.class);
+        } else if (detail.is(RetryInfo.class)) {
+          var delay = detail.unpack(RetryInfo.class).getRetryDelay();
+          foundDelay = Duration.ofSeconds(delay.getSeconds(), delay.getNanos());
+        }
+      } catch (InvalidProtocolBufferException e) {
+        throw new QuernException(Status.Code.INTERNAL, "cannot read " + detail.getTypeUrl());
       }
     }
     info = foundInfo;

@@ -37,41 +37,41 @@ final class Transfers {
             .setDevice(device)
             .build();
     return call.retry(
-        false,
+        first,
         () -> {
-          try (var exchange = new Exchange<>(call, DataServiceGrpc.getUploadMethod())) {
-            boolean isOpen = exchange.write(first);
+          try (var stream = call.open(DataServiceGrpc.getUploadMethod())) {
+            boolean isOpen = stream.write(first);
             for (int start = 0, count; isOpen && start < length; start += count) {
               count = Math.min(CHUNK_BYTES / elements.width, length - start);
               ByteString chunk = slicer.slice(start, count);
-              isOpen = exchange.write(UploadRequest.newBuilder().setChunk(chunk).build());
+              isOpen = stream.write(UploadRequest.newBuilder().setChunk(chunk).build());
             }
-            exchange.endWrites();
-            Handle handle = new Handle(call, exchange.readExpected().getHandle());
-            exchange.read(); // Cancelling before the status came would count as a failed call.
+            stream.endWrites();
+            Handle handle = new Handle(call, stream.readExpected().getHandle());
+            stream.read(); // Cancelling before the status came would count as a failed call.
             return handle;
           }
         });
   }
 
   static <A> A download(Call call, Elements<A> elements, String name) {
-    Assembly<A> assembly = new Assembly<>(elements, name);
+    DownloadBuffer<A> buffer = new DownloadBuffer<>(elements, name);
     DownloadRequest request = DownloadRequest.newBuilder().setHandle(name).build();
-    call.stream(DataServiceGrpc.getDownloadMethod(), request, assembly);
-    if (assembly.array == null || assembly.filled < elements.lengthOf(assembly.array)) {
+    call.stream(DataServiceGrpc.getDownloadMethod(), request, buffer);
+    if (buffer.array == null || buffer.filled < elements.lengthOf(buffer.array)) {
       throw new QuernException(Status.Code.DATA_LOSS, "only a part of " + name + " came");
     }
-    return assembly.array;
+    return buffer.array;
   }
 
-  private static final class Assembly<A> implements Consumer<DownloadResponse> {
+  private static final class DownloadBuffer<A> implements Consumer<DownloadResponse> {
     private final Elements<A> elements;
     private final String name;
     private A array;
     private int filled;
     private ByteString partial = ByteString.EMPTY; // A chunk may end inside an element.
 
-    Assembly(Elements<A> elements, String name) {
+    DownloadBuffer(Elements<A> elements, String name) {
       this.elements = elements;
       this.name = name;
     }

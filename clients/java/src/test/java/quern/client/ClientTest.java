@@ -103,7 +103,7 @@ class ClientTest {
             .putMatrices("M", Messages.data(new byte[9 << 20]))
             .build();
     try (LargeFiles files = new LargeFiles(client.begin())) {
-      assertTrue(files.sendAhead(request).getMatricesOrThrow("M").hasHandle());
+      assertTrue(files.upload(request).getMatricesOrThrow("M").hasHandle());
     }
   }
 

@@ -1,5 +1,7 @@
 package quern.client;
 
+import io.grpc.CallOptions;
+import io.grpc.Channel;
 import io.grpc.MethodDescriptor;
 import io.grpc.Status;
 import io.grpc.StatusException;
@@ -7,23 +9,22 @@ import io.grpc.stub.BlockingClientCall;
 import io.grpc.stub.ClientCalls;
 
 /** One attempt at a streaming method. Closing it cancels what has not ended. */
-final class Exchange<Q, R> implements AutoCloseable {
+final class StreamAttempt<Q, R> implements AutoCloseable {
   private final BlockingClientCall<Q, R> messages;
   private R unread;
 
-  Exchange(Call call, MethodDescriptor<Q, R> method) {
+  StreamAttempt(Channel channel, CallOptions options, MethodDescriptor<Q, R> method) {
     // All kinds of method are streams in both directions on the wire.
     var twoWay = method.toBuilder().setType(MethodDescriptor.MethodType.BIDI_STREAMING).build();
-    messages = ClientCalls.blockingBidiStreamingCall(call.channel(), twoWay, call.options());
+    messages = ClientCalls.blockingBidiStreamingCall(channel, twoWay, options);
   }
 
-  /** Sends the only request and waits for the first response, in whose place a refusal shows. */
-  static <Q, R> Exchange<Q, R> answered(Call call, MethodDescriptor<Q, R> method, Q request) {
-    Exchange<Q, R> exchange = new Exchange<>(call, method);
-    exchange.write(request);
-    exchange.endWrites();
-    exchange.unread = exchange.read();
-    return exchange;
+  /** Sends the only request and waits for the first response, which is when a refusal comes. */
+  StreamAttempt<Q, R> start(Q request) {
+    write(request);
+    endWrites();
+    unread = read();
+    return this;
   }
 
   /** False if the call has ended, which the next read explains. */
