@@ -58,6 +58,23 @@ def type_of(field: Descriptor, message: Descriptor) -> str:
     return name
 
 
+def idempotency(options: Descriptor) -> str:
+    """Puts a method's options of idempotency.proto in words."""
+    rule = options.get("[quern.v1.idempotent]")
+    if rule is None:
+        return "yes" if "idempotencyLevel" in options else "no"
+    conditions = [
+        f"`{each['field']}` is " + (f"`{each['value']}`" if "value" in each else "set")
+        for each in rule.get("unless", [])
+    ]
+    parts = [
+        conditions and "unless " + " or ".join(conditions),
+        "ifSet" in rule and f"if `{rule['ifSet']}` is set",
+        "sameAs" in rule and f"if `{rule['sameAs']}` is",
+    ]
+    return ", and ".join(part for part in parts if isinstance(part, str))
+
+
 class File:
     def __init__(self, descriptor: Descriptor) -> None:
         self.descriptor = descriptor
@@ -87,10 +104,13 @@ class File:
                 f"`{method['name']}`",
                 "stream of " * method.get("clientStreaming", False) + link(method["inputType"]),
                 "stream of " * method.get("serverStreaming", False) + link(method["outputType"]),
+                idempotency(method.get("options", {})),
             ]
             for method in service["method"]
         ]
-        return self.section(service["name"], place, ["Method", "Takes", "Gives"], rows)
+        return self.section(
+            service["name"], place, ["Method", "Takes", "Gives", "Idempotent"], rows
+        )
 
     def message(self, message: Descriptor, name: str, place: Place) -> Iterator[str]:
         rows = [[f"`{each['name']}`", type_of(each, message)] for each in message.get("field", [])]

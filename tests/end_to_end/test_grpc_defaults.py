@@ -26,7 +26,7 @@ def daemon(experiments, tmp_path):
 
 
 def test_the_daemon_serves_calls_streams_and_jobs(daemon):
-    assert daemon.json("collatz", "trajectory", 27)["delay"] == "111"
+    assert daemon.json("collatz", "trajectory", 27)["delay"] == 111
     assert output_of(daemon.quern("collatz", "records", 1, 100)).count("\n") > 1
     name = output_of(daemon.quern("--detach", "collatz", "scan", 1, 10**6)).strip()
     assert daemon.json("jobs", "wait", name)["delay"]["n"] == "837799"
