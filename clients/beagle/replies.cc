@@ -1,6 +1,5 @@
 #include "clients/beagle/replies.h"
 
-#include <algorithm>
 #include <concepts>
 #include <type_traits>
 
@@ -95,7 +94,7 @@ class Reader {
   void CopyTo(void* start, size_t size) {
     is_short_ |= size > rest_.size();
     if (is_short_) return;
-    std::copy_n(rest_.data(), size, static_cast<char*>(start));
+    rest_.copy(static_cast<char*>(start), size);
     rest_.remove_prefix(size);
   }
 
