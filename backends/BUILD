@@ -60,14 +60,14 @@ cc_library(
         ":gpu",
         "//backends/cpu:host_buffer",
         "//base:archive",
-        "//base:lanes",
+        "//base:parallel_transfer",
     ],
 )
 
 cc_library(
-    name = "arriving_data",
-    srcs = ["arriving_data.cc"],
-    hdrs = ["arriving_data.h"],
+    name = "upload_buffer",
+    srcs = ["upload_buffer.cc"],
+    hdrs = ["upload_buffer.h"],
     deps = [
         ":resident_data",
         "@env//:boost",

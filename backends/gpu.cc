@@ -4,12 +4,12 @@
 
 namespace quern {
 
-Gpu::Gpu(DeviceInfo info, Parts parts, ProgramCache::Options cache_options)
+Gpu::Gpu(DeviceInfo info, Components components, ProgramCache::Options cache_options)
     : Device(std::move(info)),
-      buffers_(std::move(parts.allocator), /*max_idle_bytes=*/this->info().memory_bytes / 8),
-      programs_(std::move(parts.compiler), std::move(cache_options)),
-      stream_(std::move(parts.stream)),
-      staging_(buffers_.allocator(), std::move(parts.copy_stream)) {}
+      buffers_(std::move(components.allocator), /*max_idle_bytes=*/this->info().memory_bytes / 8),
+      programs_(std::move(components.compiler), std::move(cache_options)),
+      stream_(std::move(components.stream)),
+      staging_(buffers_.allocator(), std::move(components.copy_stream)) {}
 
 absl::StatusOr<Buffer> Gpu::Allocate(size_t bytes) {
   // OpenCL allocates lazily, and would only fail at some later launch.

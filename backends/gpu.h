@@ -20,14 +20,14 @@ namespace quern {
 // A back end supplies the Components, and everything else is common to both. Thread-safe.
 class Gpu final : public Device {
  public:
-  struct Parts {
+  struct Components {
     std::unique_ptr<Allocator> allocator;
     std::unique_ptr<Compiler> compiler;
     std::unique_ptr<Stream> stream;
     std::unique_ptr<Stream> copy_stream;
   };
 
-  Gpu(DeviceInfo info, Parts parts, ProgramCache::Options cache_options);
+  Gpu(DeviceInfo info, Components components, ProgramCache::Options cache_options);
 
   Gpu* AsGpu() override { return this; }
 

@@ -1,6 +1,6 @@
 #include "backends/resident_data.h"
 
-#include "base/lanes.h"
+#include "base/parallel_transfer.h"
 #include "base/work_context.h"
 
 namespace quern {
@@ -12,11 +12,11 @@ constexpr size_t kBytesToDevicePerYield = size_t{256} << 20;
 constexpr size_t kBytesToHostPerYield = size_t{32} << 20;
 
 absl::StatusOr<Buffer> CopyTo(Gpu& gpu, std::span<const std::byte> bytes) {
-  if (LanesFor(bytes.size()) == 1) return gpu.Upload(bytes);
+  if (TransferThreadsFor(bytes.size()) == 1) return gpu.Upload(bytes);
   ASSIGN_OR_RETURN(Buffer copy, gpu.AllocateIdle(bytes.size()));
   for (size_t first = 0; first < bytes.size(); first += kBytesToDevicePerYield) {
     Yield();
-    const auto move = [&](size_t /*lane*/, size_t offset, size_t size) {
+    const auto move = [&](size_t /*thread*/, size_t offset, size_t size) {
       offset += first;
       return gpu.staging().CopyIn(copy, offset, size, [&](std::span<std::byte> pinned) {
         std::memcpy(pinned.data(), &bytes[std::exchange(offset, offset + pinned.size())],
@@ -24,7 +24,8 @@ absl::StatusOr<Buffer> CopyTo(Gpu& gpu, std::span<const std::byte> bytes) {
         return absl::OkStatus();
       });
     };
-    RETURN_IF_ERROR(InLanes(std::min(kBytesToDevicePerYield, bytes.size() - first), move));
+    RETURN_IF_ERROR(
+        TransferInParallel(std::min(kBytesToDevicePerYield, bytes.size() - first), move));
   }
   return copy;
 }

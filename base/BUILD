@@ -109,8 +109,8 @@ cc_library(
 )
 
 cc_library(
-    name = "lanes",
-    hdrs = ["lanes.h"],
+    name = "parallel_transfer",
+    hdrs = ["parallel_transfer.h"],
     deps = [
         ":arithmetic",
         "@env//:absl",

@@ -37,8 +37,8 @@ std::string SharedMemoryName(std::string_view secret) {
   return "/quern-" + absl::BytesToHexString(Sha256(secret).substr(0, 16));
 }
 
-absl::StatusOr<ForeignSegment> ForeignSegment::Open(std::string_view secret, size_t offset,
-                                                    size_t size, bool for_writing) {
+absl::StatusOr<ClientSegment> ClientSegment::Open(std::string_view secret, size_t offset,
+                                                  size_t size, bool for_writing) {
   if (secret.size() < kLeastSecretBytes) {
     return Refusal(
         absl::StrCat("its secret must have at least ", kLeastSecretBytes, " characters"));
@@ -50,7 +50,7 @@ absl::StatusOr<ForeignSegment> ForeignSegment::Open(std::string_view secret, siz
     const std::string cause = std::system_category().message(errno);
     return Refusal(absl::StrCat("the daemon cannot open ", name, ": ", cause));
   }
-  ForeignSegment segment(file, offset);
+  ClientSegment segment(file, offset);
   struct stat facts{};
   // A second link could be to another client's segment.
   if (fstat(file, &facts) != 0 || !S_ISREG(facts.st_mode) || facts.st_nlink != 1) {
@@ -64,18 +64,18 @@ absl::StatusOr<ForeignSegment> ForeignSegment::Open(std::string_view secret, siz
   return segment;
 }
 
-ForeignSegment::ForeignSegment(ForeignSegment&& other) noexcept
+ClientSegment::ClientSegment(ClientSegment&& other) noexcept
     : file_(std::exchange(other.file_, -1)), offset_(other.offset_) {}
 
-ForeignSegment::~ForeignSegment() {
+ClientSegment::~ClientSegment() {
   if (file_ >= 0) close(file_);
 }
 
-absl::Status ForeignSegment::Read(size_t offset, std::span<std::byte> to) const {
+absl::Status ClientSegment::Read(size_t offset, std::span<std::byte> to) const {
   return Transfer(pread, file_, offset_ + offset, to);
 }
 
-absl::Status ForeignSegment::Write(size_t offset, std::span<const std::byte> from) const {
+absl::Status ClientSegment::Write(size_t offset, std::span<const std::byte> from) const {
   return Transfer(pwrite, file_, offset_ + offset, from);
 }
 

@@ -17,19 +17,19 @@ std::string SharedMemoryName(std::string_view secret);
 
 // A range of a segment that another process owns, and may change or shrink at any time. It is
 // never mapped, so the worst that can happen is an error. Thread-safe.
-class ForeignSegment {
+class ClientSegment {
  public:
-  static absl::StatusOr<ForeignSegment> Open(std::string_view secret, size_t offset, size_t size,
-                                             bool for_writing);
-  ForeignSegment(ForeignSegment&& other) noexcept;
-  ~ForeignSegment();
+  static absl::StatusOr<ClientSegment> Open(std::string_view secret, size_t offset, size_t size,
+                                            bool for_writing);
+  ClientSegment(ClientSegment&& other) noexcept;
+  ~ClientSegment();
 
   // These offsets are within the range.
   absl::Status Read(size_t offset, std::span<std::byte> to) const;
   absl::Status Write(size_t offset, std::span<const std::byte> from) const;
 
  private:
-  ForeignSegment(int file, size_t offset) : file_(file), offset_(offset) {}
+  ClientSegment(int file, size_t offset) : file_(file), offset_(offset) {}
 
   int file_;
   size_t offset_;

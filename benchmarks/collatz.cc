@@ -35,14 +35,14 @@ absl::Status Check(Engine& engine, collatz::VerifyRequest request) {
 absl::Status Check(Engine& engine, collatz::ScanRequest request) {
   const mpz_class record("28019077177231758495");
   request.range = Around(record, request.range);
-  ASSIGN_OR_RETURN(const collatz::Scan result, RunAlone(engine.Start(request)));
+  ASSIGN_OR_RETURN(const collatz::ScanResult result, RunAlone(engine.Start(request)));
   const mpz_class delay = reference::WalkEveryTrajectory(record, 1).delay.value;
   return CheckAnswer(result.delay == Record{collatz::FromBig(record), delay});
 }
 
 // What the original kernel gives for task 2^31 of size 40.
 absl::Status Check(Engine& engine, const collatz::ChecksumRequest& request) {
-  ASSIGN_OR_RETURN(const collatz::Sweep result, RunAlone(engine.Start(request)));
+  ASSIGN_OR_RETURN(const collatz::SweepResult result, RunAlone(engine.Start(request)));
   return CheckAnswer(result.sum == 1645228160485 && result.overflow_count == 0);
 }
 
@@ -60,7 +60,7 @@ Workload Timing(std::string id, Workload::Scale scale, const Request& request) {
 std::vector<Workload> CollatzWorkloads() {
   using collatz::ScanRequest, collatz::VerifyRequest;
   using enum Workload::Scale;
-  constexpr collatz::Rules kFull{collatz::Sieve::kFull};
+  constexpr collatz::WalkOptions kFull{collatz::Sieve::kFull};
   return {Timing("C1", kAccelerator, VerifyRequest{From(71, 40), kFull}),
           Timing("C2", kAccelerator, VerifyRequest{From(71, 40)}),
           Timing("C3", kAccelerator, ScanRequest{From(71, 36), {.delay = true}}),

@@ -8,8 +8,10 @@ namespace {
 
 using Scale = Workload::Scale;
 
-absl::StatusOr<life::Board> Step(life::Engine& engine, life::Start start, uint64_t generations) {
-  ASSIGN_OR_RETURN(life::Outcome outcome, RunAlone(engine.Step(std::move(start), {generations})));
+absl::StatusOr<life::Board> Step(life::Engine& engine, life::StepInput start,
+                                 uint64_t generations) {
+  ASSIGN_OR_RETURN(life::StepResult outcome,
+                   RunAlone(engine.Step(std::move(start), {generations})));
   return std::move(outcome.board);
 }
 
@@ -54,12 +56,12 @@ Workload Soups(std::string id, Scale scale, size_t count) {
                                                           .first_soup = {.width = 64, .height = 64},
                                                           .soups = count});
             ASSIGN_OR_RETURN(batch->rule, life::ParseRule("B3/S23:T64"));
-            ASSIGN_OR_RETURN(const life::Fates fates, RunAlone(engine->StepBatch(*batch)));
+            ASSIGN_OR_RETURN(const life::BatchResult results, RunAlone(engine->StepBatch(*batch)));
             life::Engine on_host(host);
             for (life::Soup soup = batch->first_soup; soup.seed < count; soup.seed += count / 50) {
               ASSIGN_OR_RETURN(const life::Board end,
                                Step(on_host, {{batch->rule}, soup}, batch->generations));
-              RETURN_IF_ERROR(CheckAnswer(end.Population() == fates.populations[soup.seed]));
+              RETURN_IF_ERROR(CheckAnswer(end.Population() == results.populations[soup.seed]));
             }
             return [=] { return RunAlone(engine->StepBatch(*batch)).status(); };
           }};

@@ -103,7 +103,8 @@ absl::StatusOr<TimedCall> SetUpStream(Device& device, Cpu& host) {
 }  // namespace
 
 absl::StatusOr<LikelihoodInput> LikelihoodInput::Make(const LikelihoodSize& size) {
-  ASSIGN_OR_RETURN(const likelihood::DataNeeded data, likelihood::DataNeededBy(size.model, {}));
+  ASSIGN_OR_RETURN(const likelihood::DataRequirement data,
+                   likelihood::DataRequirementOf(size.model, {}));
   ASSIGN_OR_RETURN(const likelihood::GeneticCode code, likelihood::GeneticCode::Find(1));
   const Alphabet alphabet = data.kind == likelihood::DataKind::kDna       ? Alphabet::Dna()
                             : data.kind == likelihood::DataKind::kProtein ? Alphabet::Protein()

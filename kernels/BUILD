@@ -19,8 +19,8 @@ cc_library(
 )
 
 cc_library(
-    name = "demand",
-    hdrs = ["demand.h"],
+    name = "resource_estimate",
+    hdrs = ["resource_estimate.h"],
     deps = ["//backends:resident_data"],
 )
 
@@ -35,18 +35,18 @@ cc_library(
 )
 
 cc_library(
-    name = "slice_pacer",
-    srcs = ["slice_pacer.cc"],
-    hdrs = ["slice_pacer.h"],
+    name = "slice_sizer",
+    srcs = ["slice_sizer.cc"],
+    hdrs = ["slice_sizer.h"],
     deps = ["//base:work_context"],
 )
 
 cc_test(
-    name = "slice_pacer_test",
+    name = "slice_sizer_test",
     size = "small",
-    srcs = ["slice_pacer_test.cc"],
+    srcs = ["slice_sizer_test.cc"],
     deps = [
-        ":slice_pacer",
+        ":slice_sizer",
         "//base:testing",
     ],
 )

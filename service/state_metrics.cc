@@ -54,7 +54,7 @@ void ReadPrograms(Registry& registry, Gpu& gpu) {
   }
 }
 
-void ReadSensors(Registry& registry, const Labels& device, const cuda::CardReadings& readings) {
+void ReadSensors(Registry& registry, const Labels& device, const cuda::GpuReadings& readings) {
   Gauge(registry, "quern_gpu_utilization_ratio", "Share of time in which any process ran a kernel.",
         device, readings.utilization);
   Gauge(registry, "quern_gpu_power_watts", "Power that the card draws.", device,

@@ -23,9 +23,9 @@ cc_library(
 cc_library(
     name = "cuda",
     srcs = [
+        "cuda_components.cc",
+        "cuda_components.h",
         "cuda_devices.cc",
-        "cuda_parts.cc",
-        "cuda_parts.h",
     ],
     hdrs = ["cuda_devices.h"],
     visibility = ["//backends:__pkg__"],

@@ -4,7 +4,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
-#include "backends/cuda/cuda_parts.h"
+#include "backends/cuda/cuda_components.h"
 
 namespace quern::cuda {
 namespace {
@@ -46,8 +46,9 @@ absl::StatusOr<std::unique_ptr<Device>> OpenDevice(const std::shared_ptr<const D
   info.has_warp_instructions = true;
   info.tensor_rows = TensorRowsOfNvidia(major);
   info.runs_nvcc_code = version >= CUDA_VERSION && major * 10 + minor >= 75;
-  ASSIGN_OR_RETURN(Gpu::Parts parts, MakeParts(driver, device, info, std::move(nvrtc)));
-  return std::make_unique<Gpu>(std::move(info), std::move(parts), cache_options);
+  ASSIGN_OR_RETURN(Gpu::Components components,
+                   MakeComponents(driver, device, info, std::move(nvrtc)));
+  return std::make_unique<Gpu>(std::move(info), std::move(components), cache_options);
 }
 
 }  // namespace

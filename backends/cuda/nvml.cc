@@ -21,10 +21,10 @@ absl::StatusOr<Nvml> Nvml::Load() {
   return nvml;
 }
 
-CardReadings Nvml::Read(std::string_view uuid) const {
+GpuReadings Nvml::Read(std::string_view uuid) const {
   std::string name = absl::BytesToHexString(uuid);
   for (const size_t dash : {20, 16, 12, 8}) name.insert(dash, "-");
-  CardReadings readings;
+  GpuReadings readings;
   DeviceHandle card = nullptr;
   if (find_device_(("GPU-" + name).c_str(), &card) != 0) return readings;
   if (Utilization use{}; get_utilization_(card, &use) == 0) {

@@ -11,7 +11,7 @@
 namespace quern::cuda {
 
 // Of the whole card, whichever processes use it. Each is absent if the card does not tell.
-struct CardReadings {
+struct GpuReadings {
   std::optional<double> utilization;  // The share of the last moments in which a kernel ran.
   std::optional<double> power_watts;
   std::optional<double> memory_used_bytes;
@@ -23,7 +23,7 @@ class Nvml {
   static absl::StatusOr<Nvml> Load();
 
   // `uuid` is that of DeviceInfo.
-  CardReadings Read(std::string_view uuid) const;
+  GpuReadings Read(std::string_view uuid) const;
 
  private:
   // The few parts of NVML's stable C interface that are needed. Each function returns 0 on success.

@@ -3,9 +3,9 @@ load("@rules_cc//cc:defs.bzl", "cc_library")
 cc_library(
     name = "opencl",
     srcs = [
+        "opencl_components.cc",
+        "opencl_components.h",
         "opencl_devices.cc",
-        "opencl_parts.cc",
-        "opencl_parts.h",
     ],
     hdrs = ["opencl_devices.h"],
     visibility = ["//backends:__pkg__"],

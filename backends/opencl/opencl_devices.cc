@@ -4,7 +4,7 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "backends/opencl/opencl_parts.h"
+#include "backends/opencl/opencl_components.h"
 
 namespace quern::opencl {
 namespace {
@@ -51,8 +51,8 @@ absl::StatusOr<std::unique_ptr<Device>> OpenDevice(const cl::Platform& platform,
       .tensor_rows = TensorRowsOfNvidia(NvidiaComputeMajor(device)),
   };
   if (info.is_accelerator) info.uuid = UuidOf(device);
-  ASSIGN_OR_RETURN(Gpu::Parts parts, MakeParts(device, info));
-  return std::make_unique<Gpu>(std::move(info), std::move(parts), cache_options);
+  ASSIGN_OR_RETURN(Gpu::Components components, MakeComponents(device, info));
+  return std::make_unique<Gpu>(std::move(info), std::move(components), cache_options);
 }
 
 }  // namespace

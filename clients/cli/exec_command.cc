@@ -1,5 +1,6 @@
 // `quern exec`: runs a program with Quern's libhmsbeagle in place of BEAGLE's.
 
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -43,6 +44,23 @@ void ExportOptions(const Invocation& invocation) {
   if (Variable(kPollingVariable) == kPollingSetting) unsetenv(kPollingVariable);
 }
 
+// gRPC's threads cannot be stopped, and one that is starting another during execvp fails loudly.
+// So a child process uses gRPC. Only that child returns an error, for main to print; the parent
+// then ends with the child's exit status.
+absl::Status PingFromChild(const Invocation& invocation) {
+  const pid_t child = fork();
+  if (child < 0) return absl::ErrnoToStatus(errno, "cannot start a process");
+  if (child == 0) {
+    ASSIGN_OR_RETURN(const client::Client client, invocation.Connect());
+    RETURN_IF_ERROR(client.Ping());
+    _exit(0);
+  }
+  int status = 0;
+  TEMP_FAILURE_RETRY(waitpid(child, &status, 0));
+  if (status != 0) _exit(WIFEXITED(status) ? WEXITSTATUS(status) : 1);
+  return absl::OkStatus();
+}
+
 absl::Status Exec(const Invocation& invocation, std::vector<std::string> words) {
   if (invocation.detach || invocation.timeout_seconds > 0) {
     return InvalidInput("command", "exec takes neither --detach nor --timeout");
@@ -53,10 +71,7 @@ absl::Status Exec(const Invocation& invocation, std::vector<std::string> words) 
     return absl::NotFoundError("there is no libhmsbeagle.so.1 in " + folder.string());
   }
   // Some programs would quietly compute without the library instead.
-  if (!invocation.server.empty()) {
-    ASSIGN_OR_RETURN(const client::Client client, invocation.Connect());
-    RETURN_IF_ERROR(client.Ping());
-  }
+  if (!invocation.server.empty()) RETURN_IF_ERROR(PingFromChild(invocation));
   ExportOptions(invocation);
   const std::string_view others = Variable("LD_LIBRARY_PATH");
   Export("LD_LIBRARY_PATH", absl::StrCat(folder.string(), others.empty() ? "" : ":", others));

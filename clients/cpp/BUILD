@@ -125,7 +125,7 @@ cc_library(
         ":options",
         ":shared_segment",
         "//base:crypto",
-        "//base:lanes",
+        "//base:parallel_transfer",
         "//base:spin",
         "//proto:collatz_grpc",
         "//proto:data_grpc",

@@ -3,7 +3,7 @@
 #include "absl/strings/cord.h"
 #include "absl/synchronization/notification.h"
 #include "base/errors.h"
-#include "base/lanes.h"
+#include "base/parallel_transfer.h"
 #include "clients/cpp/call.h"
 
 namespace quern::client {
@@ -106,7 +106,7 @@ absl::StatusOr<Handle> Client::UploadFile(std::string_view bytes) const {
 
 absl::StatusOr<Handle> Client::UploadBytes(std::span<const std::byte> bytes, v1::ElementType type,
                                            const Transfer& how) const {
-  if (how.segment != nullptr || LanesFor(bytes.size()) == 1) {
+  if (how.segment != nullptr || TransferThreadsFor(bytes.size()) == 1) {
     auto request = UploadHeader<v1::UploadRequest>(bytes.size(), type, how.device);
     if (how.segment != nullptr) {
       ASSIGN_OR_RETURN(*request.mutable_shared_memory(),
@@ -123,7 +123,7 @@ absl::StatusOr<Handle> Client::UploadBytes(std::span<const std::byte> bytes, v1:
       Call(timed).Unary(connection_->data, &Stub::StartUpload,
                         UploadHeader<v1::StartUploadRequest>(bytes.size(), type, how.device)));
   Handle upload = Adopt(started.upload());
-  RETURN_IF_ERROR(InLanes(bytes.size(), [&](size_t lane, size_t offset, size_t size) {
+  RETURN_IF_ERROR(TransferInParallel(bytes.size(), [&](size_t lane, size_t offset, size_t size) {
     v1::UploadRequest part;
     part.set_upload(upload.name());
     part.set_offset_bytes(offset);
@@ -163,7 +163,7 @@ absl::Status Client::DownloadBytes(const std::string& handle, v1::ElementType ty
     ASSIGN_OR_RETURN(*whole.mutable_shared_memory(), LocationIn(to, *segment));
   }
   if (segment != nullptr || is_file) return timed.Receive(0, whole, to).status();
-  return InLanes(to.size(), [&](size_t lane, size_t offset, size_t size) {
+  return TransferInParallel(to.size(), [&](size_t lane, size_t offset, size_t size) {
     v1::DownloadRequest part = whole;
     part.set_offset_bytes(offset);
     part.set_limit_bytes(size);

@@ -3,7 +3,7 @@
 #include <climits>
 
 #include "base/errors.h"
-#include "base/lanes.h"
+#include "base/parallel_transfer.h"
 #include "clients/cpp/local_target.h"
 
 namespace quern::client {
@@ -80,7 +80,7 @@ Client::Connection::Connection(const std::string& address, const Credentials& cr
 
 v1::DataService::Stub& Client::Connection::DataLane(size_t lane) {
   if (lane == 0) return data;
-  const absl::MutexLock lock(lanes_mutex);
+  const std::scoped_lock lock(lanes_mutex);
   if (!lanes.contains(lane)) {
     lanes.emplace(lane, OpenChannel(address, credentials, round_robin, lane));
   }
@@ -89,8 +89,8 @@ v1::DataService::Stub& Client::Connection::DataLane(size_t lane) {
 
 absl::Status Client::Connection::ConnectLanes() {
   const auto deadline = absl::ToChronoTime(absl::Now() + absl::Minutes(1));
-  const absl::MutexLock lock(lanes_mutex);
-  for (size_t lane = 1; lane < kMaxLanes; ++lane) {
+  const std::scoped_lock lock(lanes_mutex);
+  for (size_t lane = 1; lane < kMaxTransferThreads; ++lane) {
     const auto opened = OpenChannel(address, credentials, round_robin, lane);
     if (!opened->WaitForConnected(deadline))
       return absl::UnavailableError("cannot connect to " + address);

@@ -7,6 +7,7 @@
 
 #include <map>
 #include <memory>
+#include <mutex>
 #include <string>
 
 #include "absl/status/statusor.h"
@@ -43,7 +44,7 @@ struct Client::Connection {
   // An error if the token may not be sent to the address. Every call then fails with it.
   const absl::Status token_error;
   const std::string authorization;
-  absl::Mutex lanes_mutex;
+  std::mutex lanes_mutex;
   std::map<size_t, v1::DataService::Stub> lanes ABSL_GUARDED_BY(lanes_mutex);
 
   const std::shared_ptr<grpc::Channel> channel;

@@ -178,7 +178,7 @@ absl::StatusOr<Array> Histogram(Primitives& primitives, const Array& array, uint
 
 absl::StatusOr<ArrayAsCells> AsCells(Primitives& primitives, const Array& array) {
   if (array.cells) return ArrayAsCells{{array.data, array.cells->content, array.cells->texts}};
-  const absl::MutexLock lock(array.facts->mutex);
+  const std::scoped_lock lock(array.facts->mutex);
   std::optional<ArrayAsCells>& known = array.facts->as_cells;
   if (known) return *known;
 

@@ -157,10 +157,11 @@ double BytesOf(const Slot& slot) {
 Engine::Engine(Device& device, Cpu& host)
     : device_(device), primitives_(MakePrimitives(device)), formulas_(device, host) {}
 
-Demand Engine::Estimate(const Script& script) const {
+ResourceEstimate Engine::Estimate(const Script& script) const {
   const std::vector<Slot>& slots = script.slots();
-  Demand demand{.launches = 4.0 * script.steps().size(),
-                .advice = "split the work into several calls, or the arrays into slices"};
+  ResourceEstimate estimate{
+      .launches = 4.0 * script.steps().size(),
+      .advice = "split the work into several calls, or the arrays into slices"};
   double held = 0;
   for (size_t i = 0; i < script.steps().size(); ++i) {
     const Step& step = script.steps()[i];
@@ -178,17 +179,18 @@ Demand Engine::Estimate(const Script& script) const {
     const double check = step.inputs.empty() ? 0
                                              : step.operation->check_bytes(
                                                    step, slots[step.inputs.back()].type, elements);
-    demand.device_bytes = std::max(demand.device_bytes, held + made + scratch * elements + check);
+    estimate.device_bytes =
+        std::max(estimate.device_bytes, held + made + scratch * elements + check);
     held += made - freed;
-    demand.checkpoint_bytes = std::max(demand.checkpoint_bytes, held);
+    estimate.checkpoint_bytes = std::max(estimate.checkpoint_bytes, held);
     // These algorithms are bound by memory, and each byte takes about as long as this many
     // operations.
-    demand.integer_operations += (device_.AsGpu() ? 5 : 10) * (16 + 2 * scratch) * elements;
+    estimate.integer_operations += (device_.AsGpu() ? 5 : 10) * (16 + 2 * scratch) * elements;
   }
   for (size_t slot = 0; slot < script.inputs().size(); ++slot) {
-    if (slots[slot].steps_needed > 0) demand.AddInput(*script.inputs()[slot].data, device_);
+    if (slots[slot].steps_needed > 0) estimate.AddInput(*script.inputs()[slot].data, device_);
   }
-  return demand;
+  return estimate;
 }
 
 absl::StatusOr<std::unique_ptr<TaskFor<std::vector<Array>>>> Engine::Run(Script script) {

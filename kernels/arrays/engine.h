@@ -9,8 +9,8 @@
 #include "absl/status/statusor.h"
 #include "kernels/arrays/elements/primitives.h"
 #include "kernels/arrays/script.h"
-#include "kernels/demand.h"
 #include "kernels/formula/engine.h"
+#include "kernels/resource_estimate.h"
 #include "kernels/task.h"
 
 namespace quern::arrays {
@@ -22,7 +22,7 @@ class Engine {
   Engine(Device& device, Cpu& host);
 
   // Assumes that the results stay on the device.
-  Demand Estimate(const Script& script) const;
+  ResourceEstimate Estimate(const Script& script) const;
 
   // Gives the script's results. A formula runs in slices of its own; any other step is one slice.
   absl::StatusOr<std::unique_ptr<TaskFor<std::vector<Array>>>> Run(Script script);

@@ -18,7 +18,7 @@ cc_library(
     hdrs = ["engine.h"],
     visibility = ["//kernels:users"],
     deps = [
-        "//kernels:demand",
+        "//kernels:resource_estimate",
         "//kernels/collatz/scan",
         "//kernels/collatz/verify",
     ],

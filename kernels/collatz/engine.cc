@@ -19,7 +19,7 @@ absl::StatusOr<ChecksumRequest> ChecksumRequest::Parse(std::string_view task_id,
   return ChecksumRequest{{std::max<u128>(first, 1), first + ((u128{1} << task_size) - 1)}};
 }
 
-Demand Engine::Estimate(const VerifyRequest& request) const {
+ResourceEstimate Engine::Estimate(const VerifyRequest& request) const {
   const int table_bits = TableBits(request);
   if (table_bits == 0) return {};  // The host walks them, whatever the device.
   const bool is_full = request.options.sieve == Sieve::kFull;
@@ -31,25 +31,25 @@ Demand Engine::Estimate(const VerifyRequest& request) const {
           .device_bytes = table_bytes};
 }
 
-Demand Engine::Estimate(const ScanRequest& request) const {
+ResourceEstimate Engine::Estimate(const ScanRequest& request) const {
   const std::optional<VerifyRequest> verification = request.verification();
-  Demand demand = verification ? Estimate(*verification) : Demand();
-  for (const int kind : request.sweeps()) AddSweep(kind, request.range, demand);
-  return demand;
+  ResourceEstimate estimate = verification ? Estimate(*verification) : ResourceEstimate();
+  for (const int kind : request.sweeps()) AddSweep(kind, request.range, estimate);
+  return estimate;
 }
 
-Demand Engine::Estimate(const ChecksumRequest& request) const {
-  Demand demand;
-  AddSweep(SWEEP_ALPHA, request.range, demand);
-  return demand;
+ResourceEstimate Engine::Estimate(const ChecksumRequest& request) const {
+  ResourceEstimate estimate;
+  AddSweep(SWEEP_ALPHA, request.range, estimate);
+  return estimate;
 }
 
-void Engine::AddSweep(int kind, const Range& range, Demand& demand) const {
+void Engine::AddSweep(int kind, const Range& range, ResourceEstimate& estimate) const {
   const double per_number = kind <= SWEEP_DELAY_AND_PEAK ? BitLength(range.last) : 5;
-  demand.integer_operations += per_number * (device_.AsGpu() ? 1 : 8) * range.size();
-  demand.launches += 20;
-  demand.host_bytes += sweeps_.TableBytes(kind, range);
-  demand.device_bytes += sweeps_.TableBytes(kind, range);
+  estimate.integer_operations += per_number * (device_.AsGpu() ? 1 : 8) * range.size();
+  estimate.launches += 20;
+  estimate.host_bytes += sweeps_.TableBytes(kind, range);
+  estimate.device_bytes += sweeps_.TableBytes(kind, range);
 }
 
 absl::StatusOr<std::unique_ptr<TaskFor<Verification>>> Engine::Start(VerifyRequest request,

@@ -11,7 +11,7 @@
 #include "kernels/collatz/scan/scan_task.h"
 #include "kernels/collatz/scan/sweep_task.h"
 #include "kernels/collatz/verify/verify_task.h"
-#include "kernels/demand.h"
+#include "kernels/resource_estimate.h"
 #include "kernels/task.h"
 
 namespace quern::collatz {
@@ -32,9 +32,9 @@ class Engine {
   Engine(Device& device, Cpu& host)
       : device_(device), host_(host), filters_(device), sweeps_(device) {}
 
-  Demand Estimate(const VerifyRequest& request) const;
-  Demand Estimate(const ScanRequest& request) const;
-  Demand Estimate(const ChecksumRequest& request) const;
+  ResourceEstimate Estimate(const VerifyRequest& request) const;
+  ResourceEstimate Estimate(const ScanRequest& request) const;
+  ResourceEstimate Estimate(const ChecksumRequest& request) const;
 
   absl::StatusOr<std::unique_ptr<TaskFor<Verification>>> Start(VerifyRequest request,
                                                                Part part = {});
@@ -44,7 +44,7 @@ class Engine {
                                                               Part part = {});
 
  private:
-  void AddSweep(int kind, const Range& range, Demand& demand) const;
+  void AddSweep(int kind, const Range& range, ResourceEstimate& estimate) const;
 
   Device& device_;
   Cpu& host_;

@@ -20,7 +20,7 @@ void OnEveryDevice(const std::function<void(Engine&)>& test) {
   }
 }
 
-Record RecordOf(const reference::Best& best) { return {FromBig(best.n), best.value}; }
+Record RecordOf(const reference::Maximum& best) { return {FromBig(best.n), best.value}; }
 
 ScanResult Reference(const Range& range) {
   const auto whole = reference::WalkEveryTrajectory(ToBig(range.first), range.count());
@@ -80,7 +80,7 @@ TEST(CollatzChecksum, MatchesTheRuleInBigIntegers) {
   }
   for (const auto& [id, size] : tasks) {
     SCOPED_TRACE(id.get_str());
-    const reference::Alpha expected = reference::SumAlpha(id << size, 1 << size);
+    const reference::AlphaChecksum expected = reference::SumAlpha(id << size, 1 << size);
     std::vector<u128> overflows;
     overflows.reserve(expected.overflows.size());
     for (const mpz_class& n : expected.overflows) overflows.push_back(FromBig(n));

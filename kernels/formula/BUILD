@@ -13,8 +13,8 @@ cc_library(
     ],
     visibility = ["//kernels:users"],
     deps = [
-        "//kernels:demand",
-        "//kernels:slice_pacer",
+        "//kernels:resource_estimate",
+        "//kernels:slice_sizer",
         "//kernels:task",
         "//kernels/formula/batch:cpu_executor",
         "//kernels/formula/batch:gpu_executor",
@@ -26,6 +26,7 @@ cc_library(
     testonly = True,
     srcs = ["testing.cc"],
     hdrs = ["testing.h"],
+    visibility = ["//kernels/formula:__subpackages__"],
     deps = [
         ":engine",
         "//backends:testing",

@@ -48,53 +48,53 @@ Recalculated WholeGridOf(Recalculation& work) {
 
 Engine::Engine(Device& device, Cpu& host)
     : device_(device),
-      processors_{device.AsGpu(), host, SlicePacer(1e6 * device.info().compute_units),
-                  SlicePacer(1e6 * host.info().compute_units)} {}
+      processors_{device.AsGpu(), host, SliceSizer(1e6 * device.info().compute_units),
+                  SliceSizer(1e6 * host.info().compute_units)} {}
 
-void Engine::AddWork(const Formula& formula, double rows, Demand& demand) const {
+void Engine::AddWork(const Formula& formula, double rows, ResourceEstimate& estimate) const {
   constexpr double kRangeCost = 30;
   const bool is_gpu = processors_.gpu != nullptr;
   const double column_bytes = rows * sizeof(double);
-  demand.width = std::max(demand.width, rows / (is_gpu ? 1024 : 8192));
-  demand.launches += 4;
-  demand.device_bytes += column_bytes;
-  demand.checkpoint_bytes += column_bytes;
+  estimate.width = std::max(estimate.width, rows / (is_gpu ? 1024 : 8192));
+  estimate.launches += 4;
+  estimate.device_bytes += column_bytes;
+  estimate.checkpoint_bytes += column_bytes;
   double row_cost = 1;
   for (const Node& node : formula.nodes) {
     if (!node.varies) continue;
     if (node.Calls(&Function::needs_characters) || node.shape == Shape::kArray) {
       // The host computes text and arrays, whatever the device.
-      demand.copied_bytes += 2 * column_bytes;
+      estimate.copied_bytes += 2 * column_bytes;
       return;
     }
     row_cost += node.function == nullptr   ? 1
                 : node.function->is_scalar ? node.function->cost
                                            : kRangeCost;
   }
-  demand.double_operations += (is_gpu ? 2 : 6) * rows * row_cost;
+  estimate.double_operations += (is_gpu ? 2 : 6) * rows * row_cost;
 }
 
-Demand Engine::Estimate(const Table& table, std::span<const Formula> formulas) const {
+ResourceEstimate Engine::Estimate(const Table& table, std::span<const Formula> formulas) const {
   const auto rows = static_cast<double>(table.rows());
   // Aggregate trees and windows take about as much as one more column, at most.
-  Demand demand{.width = 1, .device_bytes = rows * sizeof(double)};
-  for (const Formula& formula : formulas) AddWork(formula, rows, demand);
+  ResourceEstimate estimate{.width = 1, .device_bytes = rows * sizeof(double)};
+  for (const Formula& formula : formulas) AddWork(formula, rows, estimate);
   for (const int index : InputColumns(table, formulas))
-    demand.AddInput(*table.columns[index].cells, device_);
-  return demand;
+    estimate.AddInput(*table.columns[index].cells, device_);
+  return estimate;
 }
 
-Demand Engine::Estimate(const Grid& grid) const {
-  Demand demand{.width = 1};
+ResourceEstimate Engine::Estimate(const Grid& grid) const {
+  ResourceEstimate estimate{.width = 1};
   for (const Group& group : grid.groups)
-    AddWork(group.formula, static_cast<double>(group.rows()), demand);
+    AddWork(group.formula, static_cast<double>(group.rows()), estimate);
   for (const auto& [id, column] : grid.columns) {
     const double bytes = static_cast<double>(column.length()) * sizeof(double);
-    demand.host_bytes += bytes;
-    if (!column.groups.empty()) demand.checkpoint_bytes += bytes;
-    if (processors_.gpu != nullptr) demand.copied_bytes += bytes;
+    estimate.host_bytes += bytes;
+    if (!column.groups.empty()) estimate.checkpoint_bytes += bytes;
+    if (processors_.gpu != nullptr) estimate.copied_bytes += bytes;
   }
-  return demand;
+  return estimate;
 }
 
 absl::StatusOr<std::unique_ptr<TaskFor<Results>>> Engine::Evaluate(const Table& table,

@@ -12,9 +12,9 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "kernels/demand.h"
 #include "kernels/formula/grid/table_grid.h"
 #include "kernels/formula/recalculation.h"
+#include "kernels/resource_estimate.h"
 #include "kernels/task.h"
 
 namespace quern::formula {
@@ -39,8 +39,8 @@ class Engine {
   Engine(Device& device, Cpu& host);
 
   // The estimates assume that the results stay on the device.
-  Demand Estimate(const Table& table, std::span<const Formula> formulas) const;
-  Demand Estimate(const Grid& grid) const;
+  ResourceEstimate Estimate(const Table& table, std::span<const Formula> formulas) const;
+  ResourceEstimate Estimate(const Grid& grid) const;
 
   // Unless `waits_for_kernels` is set, the host computes any group whose kernel is still compiling.
   absl::StatusOr<std::unique_ptr<TaskFor<Results>>> Evaluate(const Table& table,
@@ -51,7 +51,7 @@ class Engine {
                                                                      bool waits_for_kernels = true);
 
  private:
-  void AddWork(const Formula& formula, double rows, Demand& demand) const;
+  void AddWork(const Formula& formula, double rows, ResourceEstimate& estimate) const;
 
   Device& device_;
   Processors processors_;

@@ -72,13 +72,13 @@ absl::StatusOr<std::unique_ptr<Recalculation::Batch>> Recalculation::Prepare(
     if (auto* executor = std::get_if<std::unique_ptr<BatchExecutor>>(&made)) {
       placement = {kGpu};
       batch->executor = std::move(*executor);
-      batch->pacer = &processors_.gpu_pacer;
+      batch->sizer = &processors_.gpu_sizer;
       return batch;
     }
     placement.reason = std::get<std::string_view>(made);
   }
   batch->executor = MakeCpuExecutor(processors_.host, grid_, batch->plan);
-  batch->pacer = &processors_.host_pacer;
+  batch->sizer = &processors_.host_sizer;
   return batch;
 }
 
@@ -108,7 +108,7 @@ bool Recalculation::AreInputsReady(const Group& group) {
 
 absl::Status Recalculation::RunSlice() {
   // One step may take a whole slice, so another follows only early in the slice.
-  const auto deadline = std::chrono::steady_clock::now() + SlicePacer::kSliceDuration / 4;
+  const auto deadline = std::chrono::steady_clock::now() + SliceSizer::kSliceDuration / 4;
   while (position_ < schedule_.size()) {
     RETURN_IF_ERROR(Step());
     if (position_ < schedule_.size() && std::chrono::steady_clock::now() > deadline)
@@ -140,7 +140,7 @@ absl::Status Recalculation::Step() {
   if (batch == nullptr) return resolver_.Advance(group);
 
   const BatchPlan& plan = batch->plan;
-  RETURN_IF_ERROR(batch->pacer->Run([&](double budget) -> absl::StatusOr<double> {
+  RETURN_IF_ERROR(batch->sizer->Run([&](double budget) -> absl::StatusOr<double> {
     const auto rows =
         static_cast<int64_t>(PiecesWithin(budget, plan.row_cost, plan.length() - batch->next));
     RETURN_IF_ERROR(batch->executor->Run(batch->next, batch->next + rows));

@@ -12,14 +12,14 @@
 #include "kernels/formula/batch/batch_plan.h"
 #include "kernels/formula/grid/schedule.h"
 #include "kernels/formula/interpreter/dependency_resolver.h"
-#include "kernels/slice_pacer.h"
+#include "kernels/slice_sizer.h"
 
 namespace quern::formula {
 
 struct Processors {
   Gpu* gpu;  // Null if the host does everything.
   Cpu& host;
-  SlicePacer gpu_pacer, host_pacer;
+  SliceSizer gpu_sizer, host_sizer;
 };
 
 // How a group was computed.
@@ -52,7 +52,7 @@ class Recalculation {
   struct Batch {
     BatchPlan plan;
     std::unique_ptr<BatchExecutor> executor;
-    SlicePacer* pacer = nullptr;
+    SliceSizer* sizer = nullptr;
     bool is_started = false;
     int64_t next = 0;
   };

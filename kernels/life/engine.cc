@@ -52,13 +52,13 @@ absl::Status CheckAlgorithm(const Board& board, Algorithm algorithm) {
   return absl::OkStatus();
 }
 
-Engine::Engine(Device& device, SlicePacer::Duration slice)
+Engine::Engine(Device& device, SliceSizer::Duration slice)
     : device_(device),
       slice_(std::chrono::duration_cast<Clock::duration>(slice)),
-      dense_pacer_(1e7 * device.info().compute_units),
-      batch_pacer_(1e7 * device.info().compute_units) {}
+      dense_sizer_(1e7 * device.info().compute_units),
+      batch_sizer_(1e7 * device.info().compute_units) {}
 
-Demand Engine::Estimate(const StepInput& start, const StepOptions& options) const {
+ResourceEstimate Engine::Estimate(const StepInput& start, const StepOptions& options) const {
   const bool is_gpu = device_.AsGpu() != nullptr;
   const auto& [transition, grid] = start.board.rule;
   const double generations = AtMost(options.generations + options.max_period, 1e15);
@@ -74,41 +74,43 @@ Demand Engine::Estimate(const StepInput& start, const StepOptions& options) cons
                             generations < kHashLifeGenerations &&
                             8 * bytes < DenseCostOn(device_, transition).max_cells;
   const Raster* raster = start.soup ? nullptr : start.board.raster();
-  Demand demand{.advice = "take a smaller grid, or none and let the engine be chosen"};
+  ResourceEstimate estimate{.advice = "take a smaller grid, or none and let the engine be chosen"};
   if (must_be_dense || may_be_dense || start.soup) {
-    demand.integer_operations =
+    estimate.integer_operations =
         (is_gpu ? kGpuOperations : kCpuOperations) * cells * (generations + 1);
     // The fewest bytes of a board that keep a GPU's multiprocessor or a CPU's core busy.
-    demand.width = std::max(1.0, cells / 8 / (is_gpu ? 64 << 10 : 32 << 10));
-    demand.launches = 5 + generations / 4;
+    estimate.width = std::max(1.0, cells / 8 / (is_gpu ? 64 << 10 : 32 << 10));
+    estimate.launches = 5 + generations / 4;
     // Passes alternate between two buffers. A soup, or a board that needs a new frame, takes a
     // third.
     const bool keeps_frame = raster != nullptr && raster->frame == frame;
-    if (generations > 0) demand.device_bytes = (keeps_frame ? 2 : 3) * bytes;
-    if (generations == 0 && start.soup) demand.device_bytes = bytes;
-    demand.checkpoint_bytes = bytes;
-    if (raster != nullptr) demand.AddInput(*raster->words, device_);
+    if (generations > 0) estimate.device_bytes = (keeps_frame ? 2 : 3) * bytes;
+    if (generations == 0 && start.soup) estimate.device_bytes = bytes;
+    estimate.checkpoint_bytes = bytes;
+    if (raster != nullptr) estimate.AddInput(*raster->words, device_);
   } else {
-    demand.checkpoint_bytes =
+    estimate.checkpoint_bytes =
         raster != nullptr ? raster->words->size() : start.board.tree()->bytes();
   }
   // Rules out a GPU, which would only wait for the host.
-  if (!must_be_dense && is_gpu && !may_be_dense) demand.launches = 1e18;
+  if (!must_be_dense && is_gpu && !may_be_dense) estimate.launches = 1e18;
   if (!must_be_dense && !is_gpu && !start.soup && growth == 0) {
     const double tile_cells = std::min(1e30, 64 * 64 * SparseTiles(start.board));
-    demand.integer_operations = kCpuOperations * std::min(cells, tile_cells) * generations;
+    estimate.integer_operations = kCpuOperations * std::min(cells, tile_cells) * generations;
   }
-  if (start.simulation != nullptr) demand.device_bytes = 0;
+  if (start.simulation != nullptr) estimate.device_bytes = 0;
   if (options.sample_detail == Detail::kPicture) {
-    demand.host_bytes = (AtMost(options.generations / options.interval, 1e9) + 2) *
-                        std::min(1.0 * options.picture_side * options.picture_side,
-                                 options.window || !grid.is_finite() ? INFINITY : width * height);
-    demand.checkpoint_bytes += demand.host_bytes;
+    estimate.host_bytes = (AtMost(options.generations / options.interval, 1e9) + 2) *
+                          std::min(1.0 * options.picture_side * options.picture_side,
+                                   options.window || !grid.is_finite() ? INFINITY : width * height);
+    estimate.checkpoint_bytes += estimate.host_bytes;
   }
-  return demand;
+  return estimate;
 }
 
-Demand Engine::Estimate(const Batch& batch) const { return EstimateBatch(batch, device_); }
+ResourceEstimate Engine::Estimate(const Batch& batch) const {
+  return EstimateBatch(batch, device_);
+}
 
 absl::StatusOr<std::unique_ptr<Simulation>> Engine::MakeDense(const Rule& rule,
                                                               const RasterOps& raster_ops,
@@ -120,7 +122,7 @@ absl::StatusOr<std::unique_ptr<Simulation>> Engine::MakeDense(const Rule& rule,
   } else {
     stepper = MakeCpuStepper(*device_.AsCpu(), rule, cpu_rules_.Get(rule.transition));
   }
-  return MakeDenseSimulation(std::move(stepper), raster_ops, dense_pacer_);
+  return MakeDenseSimulation(std::move(stepper), raster_ops, dense_sizer_);
 }
 
 absl::StatusOr<std::unique_ptr<Simulation>> Engine::MakeSimulation(const Rule& rule,
@@ -160,7 +162,7 @@ absl::StatusOr<std::unique_ptr<TaskFor<StepResult>>> Engine::Step(StepInput star
 
 absl::StatusOr<std::unique_ptr<TaskFor<BatchResult>>> Engine::StepBatch(const Batch& batch,
                                                                         Part part) {
-  return MakeBatchTask(device_, batch, part, batch_pacer_,
+  return MakeBatchTask(device_, batch, part, batch_sizer_,
                        [&] { return rule_sources_.Get(batch.rule.transition); });
 }
 

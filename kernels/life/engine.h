@@ -7,13 +7,13 @@
 
 #include "absl/status/statusor.h"
 #include "backends/device.h"
-#include "kernels/demand.h"
 #include "kernels/life/batch/batch.h"
 #include "kernels/life/rule_cache.h"
 #include "kernels/life/rules/circuit.h"
 #include "kernels/life/simd/cpu_rule.h"
 #include "kernels/life/step_options.h"
-#include "kernels/slice_pacer.h"
+#include "kernels/resource_estimate.h"
+#include "kernels/slice_sizer.h"
 #include "kernels/task.h"
 
 namespace quern::life {
@@ -25,11 +25,11 @@ absl::Status CheckAlgorithm(const Board& board, Algorithm algorithm);
 // HashLife run on the host, whatever the device.
 class Engine {
  public:
-  explicit Engine(Device& device, SlicePacer::Duration slice = SlicePacer::kSliceDuration);
+  explicit Engine(Device& device, SliceSizer::Duration slice = SliceSizer::kSliceDuration);
 
   // A pattern on an infinite grid may grow past the estimate.
-  Demand Estimate(const StepInput& start, const StepOptions& options) const;
-  Demand Estimate(const Batch& batch) const;
+  ResourceEstimate Estimate(const StepInput& start, const StepOptions& options) const;
+  ResourceEstimate Estimate(const Batch& batch) const;
 
   absl::StatusOr<std::unique_ptr<TaskFor<StepResult>>> Step(StepInput start,
                                                             const StepOptions& options);
@@ -48,8 +48,8 @@ class Engine {
 
   Device& device_;
   const Clock::duration slice_;
-  SlicePacer dense_pacer_;
-  SlicePacer batch_pacer_;
+  SliceSizer dense_sizer_;
+  SliceSizer batch_sizer_;
   RuleCache<CpuRule> cpu_rules_;
   RuleCache<RuleSource> rule_sources_;
 };

@@ -4,6 +4,7 @@
 #include <bit>
 #include <cmath>
 
+#include "base/bulk_memory.h"
 #include "base/work_context.h"
 
 namespace quern::life {
@@ -42,13 +43,7 @@ Populations DotPopulations(const Tree& tree, const View& view) {
     return mpz_class((first + (mpz_class(index) << level) - edge) >> view.scale).get_ui();
   };
   const size_t across = view.across();
-  Populations values;
-  values.reserve(across * view.down());
-  // Grown a row at a time, so as to yield while new pages are cleared.
-  for (uint32_t y = 0; y < view.down(); ++y) {
-    YieldAfter(across);
-    values.resize(values.size() + across);
-  }
+  Populations values = ZerosYielding<double>(across * view.down());
   tree.ForEachRow(level, [&](int64_t y, std::span<const Tree::Placed> squares) {
     double* const row = &values[dot(corner.y, y, view.area.top) * across];
     for (const auto [x, id] : squares) row[dot(corner.x, x, view.area.left)] += populations[id];

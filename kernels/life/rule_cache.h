@@ -5,9 +5,10 @@
 #include <algorithm>
 #include <deque>
 #include <memory>
+#include <mutex>
 #include <utility>
 
-#include "absl/synchronization/mutex.h"
+#include "absl/base/thread_annotations.h"
 #include "kernels/life/rules/rule.h"
 
 namespace quern::life {
@@ -18,12 +19,12 @@ class RuleCache {
  public:
   std::shared_ptr<const Compiled> Get(const Transition& transition) {
     {
-      const absl::MutexLock lock(mutex_);
+      const std::scoped_lock lock(mutex_);
       const auto found = std::ranges::find(entries_, transition, &Entry::first);
       if (found != entries_.end()) return found->second;
     }
     auto compiled = std::make_shared<const Compiled>(Compiled::For(transition));
-    const absl::MutexLock lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     if (entries_.size() == kCapacity) entries_.pop_back();
     entries_.emplace_front(transition, compiled);
     return compiled;
@@ -33,7 +34,7 @@ class RuleCache {
   static constexpr size_t kCapacity = 64;
   using Entry = std::pair<Transition, std::shared_ptr<const Compiled>>;
 
-  absl::Mutex mutex_;
+  std::mutex mutex_;
   std::deque<Entry> entries_ ABSL_GUARDED_BY(mutex_);
 };
 

@@ -152,7 +152,7 @@ TEST(LifeStepOptions, RestartsOnOtherDevicesChangeNothing) {
       std::list<Engine> engines;  // New ones, so that slices start small.
       const auto create = [&] {
         return engines
-            .emplace_back(engines.size() % 2 == 0 ? TestCpu() : device, SlicePacer::Duration())
+            .emplace_back(engines.size() % 2 == 0 ? TestCpu() : device, SliceSizer::Duration())
             .Step({start->board, start->soup}, options);
       };
       int restarts = 0;

@@ -41,8 +41,8 @@ cc_library(
     ],
     deps = [
         ":scheme",
-        "//kernels:demand",
-        "//kernels:slice_pacer",
+        "//kernels:resource_estimate",
+        "//kernels:slice_sizer",
         "//kernels:task",
         "//kernels/likelihood/fit",
         "//kernels/likelihood/formats:trees",

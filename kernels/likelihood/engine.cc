@@ -48,16 +48,16 @@ size_t WaveSize(const Request& request, const Device& device) {
 // evaluated together.
 class LikelihoodTask final : public TaskFor<std::vector<Result>> {
  public:
-  LikelihoodTask(Device& device, SlicePacer& pacer, Request request)
+  LikelihoodTask(Device& device, SliceSizer& sizer, Request request)
       : device_(device),
-        pacer_(pacer),
+        sizer_(sizer),
         request_(std::move(request)),
         machine_(device.AsGpu() != nullptr ? MakeGpuMachine(*device.AsGpu())
                                            : MakeCpuMachine(*device.AsCpu())) {}
 
   absl::Status RunSlice() override {
     RETURN_IF_ERROR(PrepareMore());
-    RETURN_IF_ERROR(pacer_.Run([&](double budget) { return round_->Advance(budget); }));
+    RETURN_IF_ERROR(sizer_.Run([&](double budget) { return round_->Advance(budget); }));
     if (round_->done()) EndRound();
     return absl::OkStatus();
   }
@@ -140,7 +140,7 @@ class LikelihoodTask final : public TaskFor<std::vector<Result>> {
   }
 
   Device& device_;
-  SlicePacer& pacer_;
+  SliceSizer& sizer_;
   const Request request_;
   const std::unique_ptr<Machine> machine_;
   std::vector<Result> results_;
@@ -166,9 +166,9 @@ Batch LargestShape(const Request& request, const Partition& partition, u32 nodes
 
 }  // namespace
 
-Engine::Engine(Device& device) : device_(device), pacer_(1e4 * device.info().compute_units) {}
+Engine::Engine(Device& device) : device_(device), sizer_(1e4 * device.info().compute_units) {}
 
-Demand Engine::Estimate(const Request& request) const {
+ResourceEstimate Engine::Estimate(const Request& request) const {
   constexpr double kOperationsPerStep = 30 * int{TILE_PATTERNS};
   constexpr double kFitBytesPerCoordinate = 600;
   const Scheme& scheme = *request.scheme;
@@ -178,11 +178,11 @@ Demand Engine::Estimate(const Request& request) const {
   const u32 nodes = std::ranges::max_element(request.trees, {}, &Tree::branch_count)->nodes.size();
   const double value_bytes = request.value_count() * sizeof(double);
 
-  Demand demand{.double_operations =
-                    kOperationsPerStep * rounds * request.result_count() * RoundCost(request),
-                .width = 0,
-                .launches = 5 * rounds * request.result_count() / wave,
-                .copied_bytes = value_bytes};
+  ResourceEstimate estimate{.double_operations = kOperationsPerStep * rounds *
+                                                 request.result_count() * RoundCost(request),
+                            .width = 0,
+                            .launches = 5 * rounds * request.result_count() / wave,
+                            .copied_bytes = value_bytes};
   // A batch takes the memory that all jobs need, up to its limit, but at least what one job needs.
   struct MemoryNeed {
     double one = 0;
@@ -203,9 +203,9 @@ Demand Engine::Estimate(const Request& request) const {
     tables.Add(TableBytes(shape), jobs);
     tiles.Add(TileBytes(shape), jobs * partition.group->tile_count());
     models += (partition.free_count > 0 ? jobs : 1) * partition.model->constants()->size();
-    demand.width += jobs * partition.group->tile_count();
+    estimate.width += jobs * partition.group->tile_count();
     if (inputs.insert(partition.patterns.get()).second)
-      demand.AddInput(partition.patterns->codes, device_);
+      estimate.AddInput(partition.patterns->codes, device_);
   }
   const double fits = scheme.linkage == Linkage::kSeparate ? scheme.partitions.size() : 1;
   const double fit_bytes =
@@ -215,18 +215,18 @@ Demand Engine::Estimate(const Request& request) const {
   const double text_bytes = request.fits_lengths || request.fits_scale()
                                 ? 40.0 * nodes * fits * request.result_count()
                                 : 0;
-  demand.checkpoint_bytes =
+  estimate.checkpoint_bytes =
       value_bytes + text_bytes + fit_bytes +
       sizeof(PartitionResult) * 1.0 * request.result_count() * scheme.partitions.size();
   // The host holds the steps, which are reckoned at a quarter of the size of their tables.
-  demand.host_bytes = 2 * (demand.checkpoint_bytes + models) + std::min(tables.all / 4, limit);
-  demand.device_bytes += models + 1.25 * tables.Within(limit) + tiles.Within(2 * limit);
-  return demand;
+  estimate.host_bytes = 2 * (estimate.checkpoint_bytes + models) + std::min(tables.all / 4, limit);
+  estimate.device_bytes += models + 1.25 * tables.Within(limit) + tiles.Within(2 * limit);
+  return estimate;
 }
 
 absl::StatusOr<std::unique_ptr<TaskFor<std::vector<Result>>>> Engine::Compute(Request request) {
   RETURN_IF_ERROR(request.Check());
-  return std::make_unique<LikelihoodTask>(device_, pacer_, std::move(request));
+  return std::make_unique<LikelihoodTask>(device_, sizer_, std::move(request));
 }
 
 }  // namespace quern::likelihood

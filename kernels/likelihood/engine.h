@@ -8,9 +8,9 @@
 
 #include "absl/status/statusor.h"
 #include "backends/device.h"
-#include "kernels/demand.h"
 #include "kernels/likelihood/request.h"
-#include "kernels/slice_pacer.h"
+#include "kernels/resource_estimate.h"
+#include "kernels/slice_sizer.h"
 #include "kernels/task.h"
 
 namespace quern::likelihood {
@@ -20,13 +20,13 @@ class Engine {
  public:
   explicit Engine(Device& device);
 
-  Demand Estimate(const Request& request) const;
+  ResourceEstimate Estimate(const Request& request) const;
 
   absl::StatusOr<std::unique_ptr<TaskFor<std::vector<Result>>>> Compute(Request request);
 
  private:
   Device& device_;
-  SlicePacer pacer_;
+  SliceSizer sizer_;
 };
 
 }  // namespace quern::likelihood

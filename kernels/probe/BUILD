@@ -28,7 +28,7 @@ cc_library(
         "//backends:gpu",
         "//backends/cpu",
         "//base:crypto",
-        "//kernels:demand",
+        "//kernels:resource_estimate",
     ],
 )
 

@@ -24,7 +24,7 @@ absl::Status CheckKnownAnswers(Device& device) {
     for (uint32_t round = 0; round < kRounds; ++round) integer = integer * integer + kAddend;
     // x -> kAddend - x is its own inverse, so an odd number of rounds equals one.
     if (integers[i] != integer || doubles[i] != static_cast<double>(kAddend - (kFirstDouble + i))) {
-      return WithReason(absl::InternalError("it gave a wrong answer"), "DEVICE_FAILURE");
+      return WithReason(absl::InternalError("it gave a wrong answer"), Reason::kDeviceFailure);
     }
   }
   return absl::OkStatus();

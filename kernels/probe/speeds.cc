@@ -71,12 +71,12 @@ std::optional<Speeds> Read(const std::filesystem::path& path) {
 
 }  // namespace
 
-double Speeds::SecondsFor(const Demand& demand, const DeviceInfo& device) const {
-  const double busy_share = std::min(1.0, demand.width / device.compute_units);
-  return (demand.integer_operations / integer_operations_per_second +
-          demand.double_operations / double_operations_per_second) /
+double Speeds::SecondsFor(const ResourceEstimate& estimate, const DeviceInfo& device) const {
+  const double busy_share = std::min(1.0, estimate.width / device.compute_units);
+  return (estimate.integer_operations / integer_operations_per_second +
+          estimate.double_operations / double_operations_per_second) /
              busy_share +
-         demand.launches * launch_seconds + demand.copied_bytes / copied_bytes_per_second;
+         estimate.launches * launch_seconds + estimate.copied_bytes / copied_bytes_per_second;
 }
 
 absl::StatusOr<Speeds> FindSpeeds(Device& device, const std::filesystem::path& cache_folder) {

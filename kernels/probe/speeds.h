@@ -6,7 +6,7 @@
 
 #include "absl/status/statusor.h"
 #include "backends/device.h"
-#include "kernels/demand.h"
+#include "kernels/resource_estimate.h"
 
 namespace quern::probe {
 
@@ -18,7 +18,7 @@ struct Speeds {
 
   bool operator==(const Speeds&) const = default;
 
-  double SecondsFor(const Demand& demand, const DeviceInfo& device) const;
+  double SecondsFor(const ResourceEstimate& estimate, const DeviceInfo& device) const;
 };
 
 // Measures for about 50 ms, on a device that nothing else is using, and keeps the result in

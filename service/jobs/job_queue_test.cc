@@ -25,7 +25,7 @@ class CountingComputation final : public Computation {
   }
 
   Info info() const override { return {1, "things"}; }
-  Demand DemandOn(const Device& /*device*/) const override { return {}; }
+  ResourceEstimate EstimateOn(const Device& /*device*/) const override { return {}; }
 
   absl::StatusOr<std::unique_ptr<Task>> Start(const Device& /*device*/, Part /*part*/) override {
     ++counts_.starts;

@@ -60,7 +60,7 @@ cc_library(
     deps = [
         ":device_pool",
         ":time_slicer",
-        "//kernels:demand",
+        "//kernels:resource_estimate",
     ],
 )
 

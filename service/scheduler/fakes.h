@@ -37,7 +37,8 @@ inline std::unique_ptr<DevicePool> MakeDevicePool(
                           .is_accelerator = gpu.is_accelerator,
                           .compute_units = 100,
                           .memory_bytes = 1'000'000'000};
-    inventory.devices.push_back(std::make_unique<Gpu>(info, Gpu::Parts(), ProgramCache::Options()));
+    inventory.devices.push_back(
+        std::make_unique<Gpu>(info, Gpu::Components(), ProgramCache::Options()));
     speeds[gpu.id] = {gpu.operations_per_second, gpu.operations_per_second, 1e-5, 1e10};
   }
   return Unwrap(DevicePool::Create(
@@ -73,9 +74,9 @@ class FakeTask final : public Task {
 
 struct FakeWork final : Work {
   Info info() const override { return {100, "things", max_parts}; }
-  Demand DemandOn(const Device& device) const override {
-    return special_demands.contains(device.info().id) ? special_demands.at(device.info().id)
-                                                      : demand;
+  ResourceEstimate EstimateOn(const Device& device) const override {
+    return special_estimates.contains(device.info().id) ? special_estimates.at(device.info().id)
+                                                        : estimate;
   }
 
   absl::StatusOr<std::unique_ptr<Task>> Start(const Device& device, Part) override {
@@ -87,8 +88,8 @@ struct FakeWork final : Work {
     return absl::OkStatus();
   }
 
-  Demand demand;
-  std::map<std::string, Demand> special_demands;
+  ResourceEstimate estimate;
+  std::map<std::string, ResourceEstimate> special_estimates;
   size_t max_parts = 1;
   int slices = 4;
   std::function<absl::Status(const Device&)> on_slice = [](auto&) { return absl::OkStatus(); };

@@ -24,14 +24,14 @@ struct Prediction {
   double seconds_in_queue;
 };
 
-Prediction PredictTimes(const ScheduledDevice& scheduled, const Demand& demand) {
-  double seconds = scheduled.speeds.SecondsFor(demand, scheduled.device.info());
-  if (scheduled.device.AsGpu() && demand.resident_bytes <= demand.copied_bytes) {
+Prediction PredictTimes(const ScheduledDevice& scheduled, const ResourceEstimate& estimate) {
+  double seconds = scheduled.speeds.SecondsFor(estimate, scheduled.device.info());
+  if (scheduled.device.AsGpu() && estimate.resident_bytes <= estimate.copied_bytes) {
     seconds += kGpuEntrySeconds;
   }
   // Queues come and go while a long job stays put, so the longest counts only four times.
   const double length = scheduled.physical.queue.length();
-  return {{&scheduled, demand}, seconds, seconds * (1 + 3 * length / (length + 2))};
+  return {{&scheduled, estimate}, seconds, seconds * (1 + 3 * length / (length + 2))};
 }
 
 }  // namespace
@@ -42,12 +42,13 @@ absl::StatusOr<Placement> Place(const Work& work,
   std::vector<Prediction> predictions;
   absl::Status refusal;
   for (const ScheduledDevice* scheduled : candidates) {
-    Demand demand = work.DemandOn(scheduled->device);
-    if (scheduled->device.AsCpu()) demand.device_bytes += std::exchange(demand.host_bytes, 0);
+    ResourceEstimate estimate = work.EstimateOn(scheduled->device);
+    if (scheduled->device.AsCpu()) estimate.device_bytes += std::exchange(estimate.host_bytes, 0);
     const absl::Status fits =
-        scheduled->physical.memory.CheckFits(demand.device_bytes + demand.resident_bytes);
-    if (fits.ok()) predictions.push_back(PredictTimes(*scheduled, demand));
-    refusal.Update(fits.ok() || demand.advice.empty() ? fits : WithContext(fits, demand.advice));
+        scheduled->physical.memory.CheckFits(estimate.device_bytes + estimate.resident_bytes);
+    if (fits.ok()) predictions.push_back(PredictTimes(*scheduled, estimate));
+    refusal.Update(fits.ok() || estimate.advice.empty() ? fits
+                                                        : WithContext(fits, estimate.advice));
   }
   if (predictions.empty()) return refusal;
   std::ranges::stable_sort(predictions, {}, &Prediction::seconds_in_queue);

@@ -16,7 +16,7 @@ namespace quern::service {
 struct Placement {
   struct Assignment {
     const ScheduledDevice* scheduled;
-    Demand demand;
+    ResourceEstimate estimate;
   };
 
   std::vector<Assignment> assignments;  // The quickest first.

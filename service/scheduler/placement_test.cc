@@ -28,30 +28,30 @@ class PlacementTest : public testing::Test {
 };
 
 TEST_F(PlacementTest, TinyWorkStaysOnTheCpuAndLargeWorkDoesNot) {
-  work.demand = {.double_operations = 1e7};
+  work.estimate = {.double_operations = 1e7};
   EXPECT_EQ(Where(), "cpu in 1");
   EXPECT_EQ(Where("CUDA:1"), "cuda:1 in 1");
-  work.demand = {.double_operations = 1e9};
+  work.estimate = {.double_operations = 1e9};
   EXPECT_EQ(Where(), "cuda:0 in 1");
 }
 
 TEST_F(PlacementTest, NarrowWorkAndManyLaunchesFavourTheCpu) {
-  work.demand = {.integer_operations = 1e10, .width = 1};
+  work.estimate = {.integer_operations = 1e10, .width = 1};
   EXPECT_EQ(Where(), "cpu in 1");
-  work.demand = {.integer_operations = 1e10, .launches = 1e5};
+  work.estimate = {.integer_operations = 1e10, .launches = 1e5};
   EXPECT_EQ(Where(), "cpu in 1");
 }
 
 TEST_F(PlacementTest, WorkGoesToItsData) {
-  work.demand = {.double_operations = 1e6, .copied_bytes = 1e6};
+  work.estimate = {.double_operations = 1e6, .copied_bytes = 1e6};
   for (const std::string id : {"cpu", "cuda:1"}) {
-    work.special_demands = {{id, {.double_operations = 1e6, .resident_bytes = 1e6}}};
+    work.special_estimates = {{id, {.double_operations = 1e6, .resident_bytes = 1e6}}};
     EXPECT_EQ(Where(), id + " in 1");
   }
 }
 
 TEST_F(PlacementTest, AnIdleGpuIsPreferredAndBothViewsOfACardShareAQueue) {
-  work.demand = {.double_operations = 1e12};
+  work.estimate = {.double_operations = 1e12};
   const DeviceQueue::Ticket busy(Unwrap(device_pool->Select("opencl:0")).front()->physical.queue,
                                  {});
   EXPECT_EQ(Where(), "cuda:1 in 1");
@@ -59,19 +59,19 @@ TEST_F(PlacementTest, AnIdleGpuIsPreferredAndBothViewsOfACardShareAQueue) {
 
 TEST_F(PlacementTest, LongDivisibleWorkSpreadsOverEachFastCardOnce) {
   work.max_parts = 1000;
-  work.demand = {.integer_operations = 1e11};
+  work.estimate = {.integer_operations = 1e11};
   EXPECT_EQ(Where(), "cuda:0 in 1");
-  work.demand = {.integer_operations = 2e13};
+  work.estimate = {.integer_operations = 2e13};
   EXPECT_EQ(Where(), "cuda:0 cuda:1 in 8");
   EXPECT_EQ(Where("opencl:0, cuda"), "opencl:0 cuda:1 in 8");
-  work.demand = {.integer_operations = 1e30};
+  work.estimate = {.integer_operations = 1e30};
   EXPECT_EQ(Where(), "cuda:0 cuda:1 in 64");
   work.max_parts = 1;
   EXPECT_EQ(Where(), "cuda:0 in 1");
 }
 
 TEST_F(PlacementTest, WorkThatDoesNotFitGoesElsewhereOrIsRefused) {
-  work.demand = {.double_operations = 1e12, .device_bytes = 1.1e9};
+  work.estimate = {.double_operations = 1e12, .device_bytes = 1.1e9};
   EXPECT_EQ(Where(), "cpu in 1");
   EXPECT_THAT(Place(work, Unwrap(device_pool->Select("cuda"))),
               FailsWith(absl::StatusCode::kResourceExhausted, "cuda:0: cannot allocate"));

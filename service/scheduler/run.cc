@@ -51,9 +51,9 @@ absl::Status Run::AddWorker(const Placement::Assignment& assignment) {
   if (options_.caller) {
     ASSIGN_OR_RETURN(leases[0], physical.calls.Take(*options_.caller));
   }
-  ASSIGN_OR_RETURN(leases[1], physical.memory.Reserve(assignment.demand.device_bytes));
-  ASSIGN_OR_RETURN(leases[2], HostMemory().Reserve(assignment.demand.host_bytes));
-  const double checkpoint_bytes = assignment.demand.checkpoint_bytes / part_count_;
+  ASSIGN_OR_RETURN(leases[1], physical.memory.Reserve(assignment.estimate.device_bytes));
+  ASSIGN_OR_RETURN(leases[2], HostMemory().Reserve(assignment.estimate.host_bytes));
+  const double checkpoint_bytes = assignment.estimate.checkpoint_bytes / part_count_;
   workers_.push_back({*assignment.scheduled, std::move(leases),
                       absl::Seconds(checkpoint_bytes / kLikelyStoredBytesPerSecond)});
   return absl::OkStatus();

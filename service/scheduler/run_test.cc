@@ -74,7 +74,7 @@ TEST_F(RunTest, AQueuedRunStopsWithoutWaitingForItsTurn) {
 }
 
 TEST_F(RunTest, AdmissionBoundsCallsAndMemoryUntilTheRunGoes) {
-  work.demand.device_bytes = 6e8;
+  work.estimate.device_bytes = 6e8;
   auto first = Unwrap(Admit(work, "cuda:0"));
   EXPECT_EQ(ReasonOf(Admit(work, "cuda:0").status()), "MEMORY_BUSY");
   FakeWork small;

@@ -9,7 +9,7 @@
 
 #include "absl/status/statusor.h"
 #include "backends/device.h"
-#include "kernels/demand.h"
+#include "kernels/resource_estimate.h"
 #include "kernels/task.h"
 
 namespace quern::service {
@@ -28,7 +28,7 @@ class Work {
   virtual ~Work() = default;
 
   virtual Info info() const = 0;
-  virtual Demand DemandOn(const Device& device) const = 0;
+  virtual ResourceEstimate EstimateOn(const Device& device) const = 0;
 
   // Called at most once for each part, perhaps for several at once.
   virtual absl::StatusOr<std::unique_ptr<Task>> Start(const Device& device, Part part) = 0;

@@ -15,7 +15,7 @@ cc_library(
     deps = [
         "//base:big_integer",
         "//clients/cli:npy",
-        "//kernels/arrays:steps",
+        "//kernels/arrays:script",
         "//kernels/formula/cells",
         "//kernels/formula/functions",
         "//kernels/formula/language",

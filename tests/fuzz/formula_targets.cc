@@ -2,7 +2,7 @@
 #include "base/status_macros.h"
 #include "base/text.h"
 #include "clients/cli/npy.h"
-#include "kernels/arrays/steps.h"
+#include "kernels/arrays/script.h"
 #include "kernels/formula/functions/number_format.h"
 #include "kernels/formula/functions/precision.h"
 #include "kernels/formula/functions/wildcards.h"
@@ -44,7 +44,7 @@ absl::Status TextFunctions(std::string_view input) {
     formula::Precision::Of(code).Round(number);
   }
   formula::TextPool pool(/*epoch=*/1462);
-  pool.Facts(formula::content_of(pool.Add(text)));
+  pool.Info(formula::payload_of(pool.Add(text)));
   formula::ShowText(text, code);
   const formula::Wildcards pattern(code);
   Require(!pattern.Matches(text) || text.empty() || pattern.Search(text, 0) == 0);

@@ -67,7 +67,8 @@ Alphabet AlphabetOf(DataKind kind) {
 }
 
 absl::Status Model(std::string_view model) {
-  ASSIGN_OR_RETURN(const likelihood::DataNeeded needed, likelihood::DataNeededBy(model, {}));
+  ASSIGN_OR_RETURN(const likelihood::DataRequirement needed,
+                   likelihood::DataRequirementOf(model, {}));
   const Alphabet alphabet = AlphabetOf(needed.kind);
   const std::vector<double> even(alphabet.size(), 1.0 / alphabet.size());
   return ParseModel(model, alphabet, even).status();

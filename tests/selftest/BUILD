@@ -24,6 +24,7 @@ cc_binary(
         "//kernels/collatz:verify_test_cases",
         "//kernels/formula:engine_test_cases",
         "//kernels/formula:properties_test_cases",
+        "//kernels/formula/expected:expected_test_cases",
         "//kernels/life:engine_test_cases",
         "//kernels/likelihood:engine_test_cases",
         "//kernels/likelihood/session:session_test_cases",

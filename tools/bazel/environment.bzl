@@ -35,7 +35,6 @@ _PACKAGES = {
     "vqsort": ["libhwy-contrib", "libhwy"],
     "zip": ["libzip"],
     "zlib": ["zlib"],
-    "zlib_ng": ["zlib-ng"],
 }
 
 # Target name: link options, for what has no pkg-config module. Headers need no options because
@@ -46,7 +45,6 @@ _LINK_OPTIONS = {
     "cuda_runtime": ["-lcudart_static", "-ldl", "-lrt"],
     "eigen": [],
     "gif": ["-lgif"],
-    "grpc_reflection": ["-Wl,--push-state,--no-as-needed", "-lgrpc++_reflection", "-Wl,--pop-state"],
     "gtest_main": ["-lgtest_main"],
     "indicators": [],
     "rapidcheck": ["-lrapidcheck"],

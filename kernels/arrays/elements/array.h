@@ -6,12 +6,13 @@
 #include <atomic>
 #include <cstdint>
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <string>
 #include <string_view>
 
+#include "absl/base/thread_annotations.h"
 #include "absl/status/statusor.h"
-#include "absl/synchronization/mutex.h"
 #include "backends/resident_data.h"
 #include "kernels/arrays/elements/element.h"
 #include "kernels/formula/table/table.h"
@@ -41,7 +42,7 @@ struct Array {
   // Facts about the elements that took a pass over them to find, kept for later calls.
   struct CachedFacts {
     std::atomic<bool> is_sorted = false;
-    absl::Mutex mutex;
+    std::mutex mutex;
     std::optional<ArrayAsCells> as_cells ABSL_GUARDED_BY(mutex);
   };
 

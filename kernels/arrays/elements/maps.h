@@ -12,7 +12,7 @@
 #include "kernels/arrays/elements/wide_integers.h"
 #include "kernels/formula/cells/cell.h"
 namespace quern::arrays {
-using formula::content_of, formula::error, formula::ERROR_NUM, formula::is_logical,
+using formula::payload_of, formula::error, formula::ERROR_NUM, formula::is_logical,
     formula::is_number, formula::is_text;
 #endif
 
@@ -222,7 +222,7 @@ FUNCTION bool apply_map(MapOp op, u64 i) {
     case MAP_FROM_CELLS: {
       double cell = double_of(bits);
       is_flagged = is_text(cell);
-      if (is_logical(cell)) cell = content_of(cell);
+      if (is_logical(cell)) cell = payload_of(cell);
       bits = op.p ? (u64)(is_number(cell) && cell != 0) : bits_of(cell);
       break;
     }

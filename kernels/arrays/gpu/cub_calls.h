@@ -28,12 +28,22 @@ template <typename T>
 int Select(TempStorage& storage, const T* in, const uint32_t* flags, T* out, uint32_t length,
            uint32_t* selected);
 
+// A stable sort by a range of the keys' bits. One call after another, from the lowest bits up,
+// sorts by all of them.
+struct SortRound {
+  int begin_bit;
+  int end_bit;
+  // Saves scratch memory the size of the input. The result may then end in the input's buffers.
+  bool may_overwrite_input;
+  bool has_ended_in_input = false;
+};
+
 template <typename Key>
-int SortKeys(TempStorage& storage, const Key* in, Key* out, uint32_t length);
+int SortKeys(TempStorage& storage, Key* in, Key* out, uint32_t length, SortRound& round);
 
 template <typename Key, typename Value>
-int SortPairs(TempStorage& storage, const Key* keys, Key* sorted_keys, const Value* values,
-              Value* sorted_values, uint32_t length);
+int SortPairs(TempStorage& storage, Key* keys, Key* sorted_keys, Value* values,
+              Value* sorted_values, uint32_t length, SortRound& round);
 
 const char* ErrorText(int error);
 

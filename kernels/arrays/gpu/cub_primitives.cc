@@ -1,5 +1,6 @@
 #include "kernels/arrays/gpu/cub_primitives.h"
 
+#include <algorithm>
 #include <bit>
 
 #include "absl/strings/str_cat.h"
@@ -60,26 +61,32 @@ class CubPrimitives final : public GpuPrimitives {
     return ArrayOf(array.type, array.length(), std::move(out));
   }
 
+  // A call of CUB cannot be paused. So a very large sort takes several rounds, with yields between.
   absl::StatusOr<Pairs> Sort(const Pairs& pairs) override {
-    const uint64_t length = pairs.keys.length();
-    const Array& carried = pairs.values ? *pairs.values : pairs.keys;
+    // An H100 moves this much, summed over a round's 8-bit digits, in under 20 ms.
+    constexpr size_t kMaxBytesPerRound = size_t{16} << 30;
+    const size_t bytes = pairs.keys.data->size() + (pairs.values ? pairs.values->data->size() : 0);
+    const int key_bits = 8 * SizeOf(pairs.keys.type);
+    const int round_bits =
+        8 * std::clamp<size_t>(kMaxBytesPerRound / std::max<size_t>(bytes, 1), 1, key_bits / 8);
+
     ASSIGN_OR_RETURN(const Buffer* keys, pairs.keys.data->On(gpu()));
-    ASSIGN_OR_RETURN(const Buffer* values, carried.data->On(gpu()));
-    ASSIGN_OR_RETURN(Buffer new_keys, Allocate(pairs.keys.type, length));
-    ASSIGN_OR_RETURN(Buffer new_values, Allocate(carried.type, pairs.values ? length : 0));
-    RETURN_IF_ERROR(Call([&](TempStorage& storage) {
-      return WithWord(pairs.keys.type, [&](auto key) {
-        if (!pairs.values) {
-          return cub_calls::SortKeys(storage, Pointer(*keys, key), Pointer(new_keys, key), length);
-        }
-        return WithWord(carried.type, [&](auto value) {
-          return cub_calls::SortPairs(storage, Pointer(*keys, key), Pointer(new_keys, key),
-                                      Pointer(*values, value), Pointer(new_values, value), length);
-        });
-      });
-    }));
-    Pairs sorted{ArrayOf(pairs.keys.type, length, std::move(new_keys))};
-    if (pairs.values) sorted.values = ArrayOf(carried.type, length, std::move(new_values));
+    ASSIGN_OR_RETURN(const Buffer* values, pairs.values ? pairs.values->data->On(gpu()) : keys);
+    ASSIGN_OR_RETURN(PairBuffers current, AllocateLike(pairs));
+    cub_calls::SortRound round{0, round_bits, /*may_overwrite_input=*/false};
+    RETURN_IF_ERROR(RunRound(pairs, *keys, *values, current, round));
+    ASSIGN_OR_RETURN(PairBuffers spare,
+                     round_bits < key_bits ? AllocateLike(pairs) : PairBuffers());
+    for (int bit = round_bits; bit < key_bits; bit += round_bits) {
+      RETURN_IF_ERROR(FinishAndYield());
+      round = {bit, std::min(bit + round_bits, key_bits), /*may_overwrite_input=*/true};
+      RETURN_IF_ERROR(RunRound(pairs, current.keys, current.values, spare, round));
+      if (!round.has_ended_in_input) std::swap(current, spare);
+    }
+    const uint64_t length = pairs.keys.length();
+    Pairs sorted{ArrayOf(pairs.keys.type, length, std::move(current.keys))};
+    if (pairs.values)
+      sorted.values = ArrayOf(pairs.values->type, length, std::move(current.values));
     return sorted;
   }
 
@@ -102,12 +109,45 @@ class CubPrimitives final : public GpuPrimitives {
   }
 
  private:
+  struct PairBuffers {
+    Buffer keys;
+    Buffer values;
+  };
+
+  absl::StatusOr<PairBuffers> AllocateLike(const Pairs& pairs) {
+    PairBuffers buffers;
+    ASSIGN_OR_RETURN(buffers.keys, Allocate(pairs.keys.type, pairs.keys.length()));
+    if (pairs.values) {
+      ASSIGN_OR_RETURN(buffers.values, Allocate(pairs.values->type, pairs.keys.length()));
+    }
+    return buffers;
+  }
+
+  // `pairs` gives only the types and the length.
+  absl::Status RunRound(const Pairs& pairs, const Buffer& keys, const Buffer& values,
+                        const PairBuffers& out, cub_calls::SortRound& round) {
+    const uint64_t length = pairs.keys.length();
+    return Call([&](TempStorage& storage) {
+      return WithWord(pairs.keys.type, [&](auto key) {
+        if (!pairs.values) {
+          return cub_calls::SortKeys(storage, Pointer(keys, key), Pointer(out.keys, key), length,
+                                     round);
+        }
+        return WithWord(pairs.values->type, [&](auto value) {
+          return cub_calls::SortPairs(storage, Pointer(keys, key), Pointer(out.keys, key),
+                                      Pointer(values, value), Pointer(out.values, value), length,
+                                      round);
+        });
+      });
+    });
+  }
+
   absl::Status Call(absl::FunctionRef<int(TempStorage&)> call) {
     const auto check = [](int error) {
       if (error == 0) return absl::OkStatus();
       return WithReason(
           absl::InternalError(absl::StrCat("CUB failed: ", cub_calls::ErrorText(error))),
-          "DEVICE_FAILURE");
+          Reason::kDeviceFailure);
     };
     ASSIGN_OR_RETURN(void* const stream, gpu().stream().BindForCudaLibrary());
     TempStorage storage{stream};

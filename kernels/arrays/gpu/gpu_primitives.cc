@@ -4,6 +4,7 @@
 #include <array>
 
 #include "base/arithmetic.h"
+#include "base/work_context.h"
 #include "kernels/arrays/gpu/maps_source.h"
 #include "kernels/arrays/gpu/radix_sort_source.h"
 #include "kernels/arrays/gpu/reduce_scan_source.h"
@@ -61,6 +62,19 @@ GpuPrimitives::ProgramOr GpuPrimitives::SortProgram(int key_type, std::optional<
 absl::Status GpuPrimitives::PrepareSort(int key_type, std::optional<int> value_type) {
   RETURN_IF_ERROR(PrepareFolds(FOLD_SUM, U32, /*by_segments=*/false));
   return SortProgram(key_type, value_type).status();
+}
+
+absl::StatusOr<Buffer> GpuPrimitives::Allocate(int type, uint64_t length) {
+  constexpr size_t kMaxBytesWithoutYield = size_t{1} << 30;
+  const size_t bytes = length * SizeOf(type);
+  if (bytes > kMaxBytesWithoutYield) RETURN_IF_ERROR(FinishAndYield());
+  return gpu_.Allocate(bytes);
+}
+
+absl::Status GpuPrimitives::FinishAndYield() {
+  RETURN_IF_ERROR(Finish());
+  Yield();
+  return absl::OkStatus();
 }
 
 size_t GpuPrimitives::BlocksFor(uint64_t items, size_t per_block) const {

@@ -31,9 +31,10 @@ class GpuPrimitives : public Primitives {
 
  protected:
   Gpu& gpu() const { return gpu_; }
-  absl::StatusOr<Buffer> Allocate(int type, uint64_t length) {
-    return gpu_.Allocate(length * SizeOf(type));
-  }
+  // For a very large result it first yields, so that others wait for one pass and not for a step.
+  absl::StatusOr<Buffer> Allocate(int type, uint64_t length);
+  // Waits for the launches so far, which would otherwise run in another task's turn.
+  absl::Status FinishAndYield();
   Array ArrayOf(int type, uint64_t length, Buffer buffer) {
     return {type,
             std::make_shared<const ResidentData>(gpu_, std::move(buffer), length * SizeOf(type))};

@@ -30,7 +30,7 @@ cc_library(
         ":sweep_source",
         "//backends:resident_data",
         "//backends/cpu",
-        "//kernels:slice_pacer",
+        "//kernels:slice_sizer",
         "//kernels/collatz/tables",
     ],
 )

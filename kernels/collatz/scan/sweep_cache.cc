@@ -39,7 +39,7 @@ absl::StatusOr<HostBuffer> DescentClasses(int depth) {
 }  // namespace
 
 SweepCache::SweepCache(Device& device)
-    : device_(device), pacers_(SWEEP_ALPHA + 1, SlicePacer(8192.0 * device.info().compute_units)) {}
+    : device_(device), sizers_(SWEEP_ALPHA + 1, SliceSizer(8192.0 * device.info().compute_units)) {}
 
 // A merged class ignores the values of its first `depth` steps. That is safe in a range of at least
 // 2^(depth + 8) numbers, one of which climbs far higher than any of those values.
@@ -76,12 +76,12 @@ absl::StatusOr<SweepCache::Entry> SweepCache::Get(int kind, const Range& range) 
 absl::StatusOr<std::shared_ptr<const ResidentData>> SweepCache::Table(Builder build, int bits) {
   const std::pair key(reinterpret_cast<uintptr_t>(build), bits);
   {
-    const absl::MutexLock lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     if (const auto found = tables_.find(key); found != tables_.end()) return found->second;
   }
   // Building yields, so it holds no lock.
   ASSIGN_OR_RETURN(HostBuffer bytes, build(bits));
-  const absl::MutexLock lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   return tables_.try_emplace(key, std::make_shared<ResidentData>(std::move(bytes))).first->second;
 }
 

@@ -5,14 +5,15 @@
 #include <array>
 #include <map>
 #include <memory>
+#include <mutex>
 #include <utility>
 
+#include "absl/base/thread_annotations.h"
 #include "absl/functional/function_ref.h"
-#include "absl/synchronization/mutex.h"
 #include "backends/device.h"
 #include "kernels/collatz/range.h"
 #include "kernels/collatz/scan/sweeper.h"
-#include "kernels/slice_pacer.h"
+#include "kernels/slice_sizer.h"
 
 namespace quern::collatz {
 
@@ -35,7 +36,7 @@ class SweepCache {
   double TableBytes(int kind, const Range& range) const;
 
   // Its unit is one walk. Use it only inside slices.
-  SlicePacer& pacer(int kind) { return pacers_[kind]; }
+  SliceSizer& sizer(int kind) { return sizers_[kind]; }
 
  private:
   using Builder = absl::StatusOr<HostBuffer> (*)(int bits);
@@ -44,8 +45,8 @@ class SweepCache {
   absl::StatusOr<std::shared_ptr<const ResidentData>> Table(Builder build, int bits);
 
   Device& device_;
-  std::vector<SlicePacer> pacers_;
-  absl::Mutex mutex_;
+  std::vector<SliceSizer> sizers_;
+  std::mutex mutex_;
   std::map<std::pair<uintptr_t, int>, std::shared_ptr<const ResidentData>> tables_
       ABSL_GUARDED_BY(mutex_);
 };

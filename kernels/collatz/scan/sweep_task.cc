@@ -23,7 +23,7 @@ class SweepTask final : public TaskFor<SweepResult> {
 
   absl::Status RunSlice() override {
     if (next_ <= last_for_host()) return WalkOnHost();
-    return cache_.pacer(kind_).Run([&](double budget) { return SweepChunk(budget); });
+    return cache_.sizer(kind_).Run([&](double budget) { return SweepChunk(budget); });
   }
 
   bool done() const override { return done_; }

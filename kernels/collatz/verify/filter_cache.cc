@@ -36,7 +36,7 @@ absl::StatusOr<std::shared_ptr<CachedFilter>> FilterCache::Get(int size_bits, bo
   };
   const auto has_shape = [&](const auto& cached) { return key(cached->shape) == key(shape); };
   {
-    const absl::MutexLock lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     if (const auto found = std::ranges::find_if(recent_, has_shape); found != recent_.end()) {
       recent_.splice(recent_.begin(), recent_, found);
       return recent_.front();
@@ -49,14 +49,14 @@ absl::StatusOr<std::shared_ptr<CachedFilter>> FilterCache::Get(int size_bits, bo
   ASSIGN_OR_RETURN(std::unique_ptr<Filter> filter, gpu != nullptr
                                                        ? MakeGpuFilter(*gpu, shape)
                                                        : MakeCpuFilter(*device_.AsCpu(), shape));
-  const SlicePacer initial_pacer(1024.0 * device_.info().compute_units);
-  const absl::MutexLock lock(mutex_);
+  const SliceSizer initial_sizer(1024.0 * device_.info().compute_units);
+  const std::scoped_lock lock(mutex_);
   if (const auto found = std::ranges::find_if(recent_, has_shape); found != recent_.end()) {
     return *found;
   }
   if (recent_.size() == kMaxFilters) recent_.pop_back();
   return recent_.emplace_front(
-      std::make_shared<CachedFilter>(shape, std::move(filter), 0, initial_pacer, initial_pacer));
+      std::make_shared<CachedFilter>(shape, std::move(filter), 0, initial_sizer, initial_sizer));
 }
 
 }  // namespace quern::collatz

@@ -5,12 +5,13 @@
 #include <cstddef>
 #include <list>
 #include <memory>
+#include <mutex>
 
+#include "absl/base/thread_annotations.h"
 #include "absl/status/statusor.h"
-#include "absl/synchronization/mutex.h"
 #include "backends/device.h"
 #include "kernels/collatz/verify/filter.h"
-#include "kernels/slice_pacer.h"
+#include "kernels/slice_sizer.h"
 
 namespace quern::collatz {
 
@@ -19,8 +20,8 @@ struct CachedFilter {
   SieveShape shape;
   std::unique_ptr<Filter> filter;
   size_t lookahead_words_built = 0;
-  SlicePacer lookahead_pacer;  // Its unit is a word.
-  SlicePacer pacer;            // Its unit is a class.
+  SliceSizer lookahead_sizer;  // Its unit is a word.
+  SliceSizer sizer;            // Its unit is a class.
 };
 
 // Thread-safe.
@@ -38,7 +39,7 @@ class FilterCache {
 
  private:
   Device& device_;
-  absl::Mutex mutex_;
+  std::mutex mutex_;
   std::list<std::shared_ptr<CachedFilter>> recent_ ABSL_GUARDED_BY(mutex_);  // The latest first.
 };
 

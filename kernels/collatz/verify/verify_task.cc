@@ -59,10 +59,10 @@ class VerifyTask final : public TaskFor<Verification> {
 
   absl::Status RunSlice() override {
     if (state_.next <= last_unfiltered()) {
-      return walk_pacer_.Run([&](double budget) { return WalkUnfiltered(budget); });
+      return walk_sizer_.Run([&](double budget) { return WalkUnfiltered(budget); });
     }
     if (cached_->lookahead_words_built < LookaheadWords(cached_->shape)) return BuildLookahead();
-    return cached_->pacer.Run([&](double budget) { return FilterClasses(budget); });
+    return cached_->sizer.Run([&](double budget) { return FilterClasses(budget); });
   }
 
   bool done() const override { return state_.done; }
@@ -182,7 +182,7 @@ class VerifyTask final : public TaskFor<Verification> {
 
   absl::Status BuildLookahead() {
     const Uninterruptible shared_by_tasks;
-    return cached_->lookahead_pacer.Run([&](double budget) -> absl::StatusOr<double> {
+    return cached_->lookahead_sizer.Run([&](double budget) -> absl::StatusOr<double> {
       size_t& built = cached_->lookahead_words_built;
       const size_t count = PiecesWithin(budget, 1, LookaheadWords(cached_->shape) - built);
       RETURN_IF_ERROR(cached_->filter->BuildLookahead(built, count));
@@ -269,7 +269,7 @@ class VerifyTask final : public TaskFor<Verification> {
   const int table_bits_;
   std::shared_ptr<CachedFilter> cached_;
   // In numbers. Under another map, one walk can take milliseconds.
-  SlicePacer walk_pacer_{request_.options.map.is_standard() ? 4096.0 : 16.0};
+  SliceSizer walk_sizer_{request_.options.map.is_standard() ? 4096.0 : 16.0};
   bool is_first_run_ = true;
   State state_;
 };

@@ -4,9 +4,10 @@
 #include "kernels/formula/workbook/xlsx_sheets.h"
 
 #include <deque>
+#include <mutex>
 
+#include "absl/base/thread_annotations.h"
 #include "absl/container/flat_hash_map.h"
-#include "absl/synchronization/mutex.h"
 #include "base/errors.h"
 
 namespace quern::formula {
@@ -81,7 +82,7 @@ class ChunkedSheet {
     std::unique_ptr<CellBuffer> buffer = TakeFreeBuffer();
     buffer->end = end;
     buffer->is_valid = Scan(start, end, *buffer).ok();
-    const absl::MutexLock lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     waiting_[start] = std::move(buffer);
     while (auto next = waiting_.extract(added_)) {
       CellBuffer& ready = *free_buffers_.emplace_back(std::move(next.mapped()));
@@ -95,7 +96,7 @@ class ChunkedSheet {
   // Parses the sheet again in one piece if any chunk failed. A chunk may have been too large or cut
   // inside a comment, and an error's line number is right only for the whole part.
   absl::Status ReadWholeIfFailed() {
-    const absl::MutexLock lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     if (!has_failed_) return absl::OkStatus();
     RawSheet fresh;
     fresh.name = sheet_.name;
@@ -107,7 +108,7 @@ class ChunkedSheet {
 
  private:
   std::unique_ptr<CellBuffer> TakeFreeBuffer() {
-    const absl::MutexLock lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     if (free_buffers_.empty()) return std::make_unique<CellBuffer>();
     std::unique_ptr<CellBuffer> buffer = std::move(free_buffers_.back());
     free_buffers_.pop_back();
@@ -125,7 +126,7 @@ class ChunkedSheet {
   RawSheet& sheet_;
   const XlsxSettings& settings_;
   const std::string_view xml_;
-  absl::Mutex mutex_;
+  std::mutex mutex_;
   CellAdder add_ ABSL_GUARDED_BY(mutex_){sheet_};
   // Parsed chunks that wait for earlier ones, by where they start.
   std::map<size_t, std::unique_ptr<CellBuffer>> waiting_ ABSL_GUARDED_BY(mutex_);

@@ -26,8 +26,8 @@ cc_library(
     copts = ["-O3"],
     deps = [
         ":batch_step_source",
-        "//kernels:demand",
-        "//kernels:slice_pacer",
+        "//kernels:resource_estimate",
+        "//kernels:slice_sizer",
         "//kernels:task",
         "//kernels/life/dense:raster_ops",
         "//kernels/life/simd",

@@ -67,13 +67,13 @@ size_t GroupsPerWave(const Wave& wave, const Device& device) {
 
 class BatchTask final : public TaskFor<BatchResult> {
  public:
-  BatchTask(Device& device, const Batch& batch, Part part, SlicePacer& pacer,
+  BatchTask(Device& device, const Batch& batch, Part part, SliceSizer& sizer,
             std::function<std::shared_ptr<const RuleSource>()> rule_source)
       : device_(device),
         batch_(batch),
         first_(batch.size() * part.index / part.count),
         count_(batch.size() * (part.index + 1) / part.count - first_),
-        pacer_(pacer),
+        sizer_(sizer),
         rule_source_(std::move(rule_source)),
         wave_(WaveOf(batch)) {}
 
@@ -85,7 +85,7 @@ class BatchTask final : public TaskFor<BatchResult> {
     const double cost =
         4.0 * stepper_->gates() * std::max(wave_.plane_words, 2048U) *
         std::max(running, device_.info().compute_units * (device_.AsGpu() != nullptr ? 4 : 1));
-    return pacer_.Run([&](double budget) -> absl::StatusOr<double> {
+    return sizer_.Run([&](double budget) -> absl::StatusOr<double> {
       const u32 generations = PiecesWithin(budget, cost, 1 << 20);
       RETURN_IF_ERROR(stepper_->Advance(generations, states_));
       return generations * cost;
@@ -178,7 +178,7 @@ class BatchTask final : public TaskFor<BatchResult> {
   const Batch& batch_;
   const size_t first_;
   const size_t count_;
-  SlicePacer& pacer_;
+  SliceSizer& sizer_;
   const std::function<std::shared_ptr<const RuleSource>()> rule_source_;
 
   std::unique_ptr<BatchStepper> stepper_;
@@ -214,7 +214,7 @@ absl::Status Batch::Check() const {
   return absl::OkStatus();
 }
 
-Demand EstimateBatch(const Batch& batch, Device& device) {
+ResourceEstimate EstimateBatch(const Batch& batch, Device& device) {
   constexpr double kUsualLifetime = 10'000;
   const Wave wave = WaveOf(batch);
   const size_t groups = DivideRoundingUp(batch.size(), GROUP_BOARDS);
@@ -229,10 +229,10 @@ Demand EstimateBatch(const Batch& batch, Device& device) {
 }
 
 absl::StatusOr<std::unique_ptr<TaskFor<BatchResult>>> MakeBatchTask(
-    Device& device, const Batch& batch, Part part, SlicePacer& pacer,
+    Device& device, const Batch& batch, Part part, SliceSizer& sizer,
     std::function<std::shared_ptr<const RuleSource>()> rule_source) {
   RETURN_IF_ERROR(batch.Check());
-  return std::make_unique<BatchTask>(device, batch, part, pacer, std::move(rule_source));
+  return std::make_unique<BatchTask>(device, batch, part, sizer, std::move(rule_source));
 }
 
 }  // namespace quern::life

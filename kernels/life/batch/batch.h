@@ -9,10 +9,10 @@
 
 #include "absl/status/statusor.h"
 #include "backends/device.h"
-#include "kernels/demand.h"
 #include "kernels/life/board/board.h"
 #include "kernels/life/rules/circuit.h"
-#include "kernels/slice_pacer.h"
+#include "kernels/resource_estimate.h"
+#include "kernels/slice_sizer.h"
 #include "kernels/task.h"
 
 namespace quern::life {
@@ -43,11 +43,11 @@ struct BatchResult {
   std::vector<uint32_t> periods;
 };
 
-Demand EstimateBatch(const Batch& batch, Device& device);
+ResourceEstimate EstimateBatch(const Batch& batch, Device& device);
 
-// The batch and the pacer must outlive the task.
+// The batch and the sizer must outlive the task.
 absl::StatusOr<std::unique_ptr<TaskFor<BatchResult>>> MakeBatchTask(
-    Device& device, const Batch& batch, Part part, SlicePacer& pacer,
+    Device& device, const Batch& batch, Part part, SliceSizer& sizer,
     std::function<std::shared_ptr<const RuleSource>()> rule_source);
 
 }  // namespace quern::life

@@ -4,6 +4,7 @@
 #include <bit>
 #include <utility>
 
+#include "base/bulk_memory.h"
 #include "base/errors.h"
 #include "base/work_context.h"
 
@@ -26,13 +27,7 @@ absl::Status InternPool::Reserve(size_t count) {
     return OutOfMemory("a quadtree", BytesAfterReserving(count), bytes());
   ASSIGN_OR_RETURN(HostBuffer records, HostBuffer::Allocate(capacity * record_bytes_));
   ASSIGN_OR_RETURN(HostBuffer slots, HostBuffer::Allocate(2 * capacity * sizeof(Slot)));
-  constexpr size_t kBytesPerYield = 1 << 20;
-  const std::span<const std::byte> old = records_.As<std::byte>();
-  for (size_t done = 0; done < old.size(); done += kBytesPerYield) {
-    if (done > 0) Yield();
-    std::copy_n(&old[done], std::min(kBytesPerYield, old.size() - done),
-                &records.As<std::byte>()[done]);
-  }
+  CopyYielding(records_.As<std::byte>(), records.As<std::byte>().data());
   records_ = std::move(records);
   std::swap(slots_, slots);
   capacity_ = capacity;

@@ -58,7 +58,7 @@ cc_library(
         ":interleave_source",
         ":raster_ops",
         ":step_source",
-        "//kernels:slice_pacer",
+        "//kernels:slice_sizer",
         "//kernels/life:simulation",
         "//kernels/life/simd",
     ],

@@ -8,7 +8,7 @@
 #include "base/arithmetic.h"
 #include "kernels/life/dense/stepper.h"
 #include "kernels/life/simd/slab.h"
-#include "kernels/slice_pacer.h"
+#include "kernels/slice_sizer.h"
 
 namespace quern::life {
 namespace {

@@ -35,8 +35,8 @@ uint64_t EpochLength(const Grid& grid, const Box& bounds, const mpz_class& gener
 
 class DenseSimulation final : public Simulation {
  public:
-  DenseSimulation(std::unique_ptr<Stepper> stepper, RasterOps raster_ops, SlicePacer& pacer)
-      : stepper_(std::move(stepper)), raster_ops_(std::move(raster_ops)), pacer_(pacer) {}
+  DenseSimulation(std::unique_ptr<Stepper> stepper, RasterOps raster_ops, SliceSizer& sizer)
+      : stepper_(std::move(stepper)), raster_ops_(std::move(raster_ops)), sizer_(sizer) {}
 
   Algorithm algorithm() const override { return Algorithm::kDense; }
 
@@ -65,7 +65,7 @@ class DenseSimulation final : public Simulation {
     if (left_in_epoch_ == 0) RETURN_IF_ERROR(StartEpoch(goal - generation));
     const uint64_t before = left_in_epoch_;
     RETURN_IF_ERROR(
-        pacer_.Run([&](double budget) { return stepper_->Advance(budget, left_in_epoch_); }));
+        sizer_.Run([&](double budget) { return stepper_->Advance(budget, left_in_epoch_); }));
     generation += before - left_in_epoch_;
     if (left_in_epoch_ > 0) return absl::OkStatus();
 
@@ -118,7 +118,7 @@ class DenseSimulation final : public Simulation {
 
   const std::unique_ptr<Stepper> stepper_;
   const RasterOps raster_ops_;
-  SlicePacer& pacer_;
+  SliceSizer& sizer_;
 
   Board board_;  // As it was when the epoch began.
   uint64_t left_in_epoch_ = 0;
@@ -129,8 +129,8 @@ class DenseSimulation final : public Simulation {
 }  // namespace
 
 std::unique_ptr<Simulation> MakeDenseSimulation(std::unique_ptr<Stepper> stepper,
-                                                RasterOps raster_ops, SlicePacer& pacer) {
-  return std::make_unique<DenseSimulation>(std::move(stepper), std::move(raster_ops), pacer);
+                                                RasterOps raster_ops, SliceSizer& sizer) {
+  return std::make_unique<DenseSimulation>(std::move(stepper), std::move(raster_ops), sizer);
 }
 
 Box DenseFrame(const Grid& grid, const Box& bounds, const mpz_class& generations) {

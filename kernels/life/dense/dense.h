@@ -7,13 +7,13 @@
 #include "kernels/life/dense/raster_ops.h"
 #include "kernels/life/dense/stepper.h"
 #include "kernels/life/simulation.h"
-#include "kernels/slice_pacer.h"
+#include "kernels/slice_sizer.h"
 
 namespace quern::life {
 
-// `pacer` must outlive the result.
+// `sizer` must outlive the result.
 std::unique_ptr<Simulation> MakeDenseSimulation(std::unique_ptr<Stepper> stepper,
-                                                RasterOps raster_ops, SlicePacer& pacer);
+                                                RasterOps raster_ops, SliceSizer& sizer);
 
 // The rectangle that the algorithm first uses for a pattern with these bounds.
 Box DenseFrame(const Grid& grid, const Box& bounds, const mpz_class& generations);

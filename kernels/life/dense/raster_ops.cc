@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "backends/cpu/cpu.h"
+#include "base/bulk_memory.h"
 #include "base/work_context.h"
 #include "kernels/life/dense/raster_ops_source.h"
 
@@ -127,13 +128,7 @@ absl::StatusOr<std::vector<u64>> RasterOps::SquareValues(const Raster& raster, c
   const i64 top = Offset(area.top, raster.frame.top);
   const u32 across = area.width.get_ui() >> scale;
   const u32 down = area.height.get_ui() >> scale;
-  std::vector<u64> values;
-  values.reserve(size_t{across} * down);
-  // Grown a row at a time, so as to yield while new pages are cleared.
-  for (uint32_t y = 0; y < down; ++y) {
-    YieldAfter(across);
-    values.resize(values.size() + across);
-  }
+  std::vector<u64> values = ZerosYielding<u64>(size_t{across} * down);
   if (Gpu* gpu = device_->AsGpu()) {
     ASSIGN_OR_RETURN(const Buffer* words, raster.words->On(*gpu));
     ASSIGN_OR_RETURN(const Buffer result, gpu->Allocate(std::span(values).size_bytes()));

@@ -155,7 +155,7 @@ absl::StatusOr<std::shared_ptr<const Patterns>> Alignment::Compress(
            std::ranges::equal(compressed.weights, weights);
   };
   {
-    const absl::MutexLock lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     if (const auto kept = std::ranges::find_if(recent_, matches); kept != recent_.end()) {
       recent_.splice(recent_.begin(), recent_, kept);
       return kept->patterns;
@@ -163,7 +163,7 @@ absl::StatusOr<std::shared_ptr<const Patterns>> Alignment::Compress(
   }
   // Compressing yields, so it holds no lock, and another call may finish the same patterns first.
   ASSIGN_OR_RETURN(auto patterns, Patterns::Find(*this, alphabet, groups, weights));
-  const absl::MutexLock lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   if (const auto kept = std::ranges::find_if(recent_, matches); kept != recent_.end()) {
     return kept->patterns;
   }

@@ -4,12 +4,13 @@
 
 #include <list>
 #include <memory>
+#include <mutex>
 #include <span>
 #include <string_view>
 #include <vector>
 
+#include "absl/base/thread_annotations.h"
 #include "absl/status/statusor.h"
-#include "absl/synchronization/mutex.h"
 #include "backends/cpu/host_buffer.h"
 #include "base/archive.h"
 #include "kernels/likelihood/data/patterns.h"
@@ -71,7 +72,7 @@ class Alignment {
   const Notation notation_;
   const Assumptions assumptions_;
 
-  mutable absl::Mutex mutex_;
+  mutable std::mutex mutex_;
   mutable std::list<Compressed> recent_ ABSL_GUARDED_BY(mutex_);  // The latest first.
 };
 

@@ -102,6 +102,6 @@ cc_library(
     visibility = ["//kernels/likelihood:__subpackages__"],
     deps = [
         ":machine",
-        "//kernels:slice_pacer",
+        "//kernels:slice_sizer",
     ],
 )

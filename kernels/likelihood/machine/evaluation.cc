@@ -7,7 +7,7 @@
 #include "base/arithmetic.h"
 #include "base/work_context.h"
 #include "kernels/likelihood/machine/mixing.h"
-#include "kernels/slice_pacer.h"
+#include "kernels/slice_sizer.h"
 
 namespace quern::likelihood {
 namespace {

@@ -106,8 +106,8 @@ cc_library(
     deps = [
         ":machine",
         ":planner",
-        "//kernels:demand",
-        "//kernels:slice_pacer",
+        "//kernels:resource_estimate",
+        "//kernels:slice_sizer",
         "//kernels:task",
     ],
 )

@@ -17,7 +17,7 @@ class Session::Runner final : public TaskFor<Answers> {
     if (!std::exchange(has_begun_, true)) {
       RETURN_IF_ERROR(session_.machine_->Begin(compiled_.script, numbers_));
     }
-    return session_.pacer_.Run([&](double budget) { return RunWithin(budget); });
+    return session_.sizer_.Run([&](double budget) { return RunWithin(budget); });
   }
 
   bool done() const override { return has_begun_ && launch_ == compiled_.script.launches.size(); }
@@ -67,7 +67,7 @@ class Session::Runner final : public TaskFor<Answers> {
   size_t item_ = 0;
 };
 
-Demand Session::Estimate(const Shape& shape, const Device& device) {
+ResourceEstimate Session::Estimate(const Shape& shape, const Device& device) {
   // Programs keep two buffers for each node, and a move changes a few of them.
   constexpr double kShareUpdated = 0.1;
   // Enough that the cost of starting on a device does not count.
@@ -99,7 +99,7 @@ Session::Session(const Shape& shape, Device& device)
       map_(shape, device.info()),
       machine_(device.AsGpu() ? MakeGpuMachine(*device.AsGpu(), map_)
                               : MakeCpuMachine(*device.AsCpu(), map_)),
-      pacer_(device.info().compute_units * (device.info().is_accelerator ? 2e8 : 2e7)) {}
+      sizer_(device.info().compute_units * (device.info().is_accelerator ? 2e8 : 2e7)) {}
 
 std::unique_ptr<TaskFor<Answers>> Session::Run() { return std::make_unique<Runner>(*this); }
 

@@ -5,10 +5,10 @@
 #include <memory>
 
 #include "absl/status/statusor.h"
-#include "kernels/demand.h"
 #include "kernels/likelihood/session/machine.h"
 #include "kernels/likelihood/session/planner.h"
-#include "kernels/slice_pacer.h"
+#include "kernels/resource_estimate.h"
+#include "kernels/slice_sizer.h"
 #include "kernels/task.h"
 
 namespace quern::likelihood::session {
@@ -18,7 +18,7 @@ namespace quern::likelihood::session {
 class Session {
  public:
   // The session's memory, and the time of a sampler's run in it. The shape must be valid.
-  static Demand Estimate(const Shape& shape, const Device& device);
+  static ResourceEstimate Estimate(const Shape& shape, const Device& device);
 
   // The first task compiles and allocates.
   static absl::StatusOr<std::unique_ptr<Session>> Open(const Shape& shape, Device& device);
@@ -39,7 +39,7 @@ class Session {
   const MemoryMap map_;
   Planner planner_{shape_, map_};
   const std::unique_ptr<Machine> machine_;
-  SlicePacer pacer_;
+  SliceSizer sizer_;
 };
 
 }  // namespace quern::likelihood::session

@@ -213,7 +213,7 @@ void PlayRandomCommands(Device& device, RandomCommands random) {
     Doubles floors;
     for (const Command& command : commands) {
       Unwrap(session->Add(command));
-      plain.Do(command);
+      plain.Execute(command);
       std::ranges::move(plain.TakeAnswers(), std::back_inserter(expected));
       floors.resize(expected.size(), std::holds_alternative<GetPartials>(command) ? 0 : 1e-2);
     }

@@ -48,7 +48,7 @@ class RunStepsComputation final : public Computation {
 
   Info info() const override { return {static_cast<double>(script_.steps().size()), "steps"}; }
 
-  Demand DemandOn(const Device& device) const override {
+  ResourceEstimate EstimateOn(const Device& device) const override {
     return engines_[device].Estimate(script_);
   }
 

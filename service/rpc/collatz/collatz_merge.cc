@@ -84,7 +84,7 @@ absl::StatusOr<Answered<collatz::VerifyRequest, collatz::Verification>> ReadResp
   return {{request, std::move(result)}};
 }
 
-absl::StatusOr<Answered<collatz::ScanRequest, collatz::Scan>> ReadResponse(
+absl::StatusOr<Answered<collatz::ScanRequest, collatz::ScanResult>> ReadResponse(
     const v1::ScanResponse& response) {
   ASSIGN_OR_RETURN(const collatz::Range range,
                    collatz::ParseRange(response.start(), response.end()));
@@ -92,23 +92,23 @@ absl::StatusOr<Answered<collatz::ScanRequest, collatz::Scan>> ReadResponse(
                                    response.has_glide(),     response.has_glide_peak(),
                                    response.has_delay_sum(), response.has_glide_sum()};
   Numbers read;
-  collatz::Scan result{read.Record(response.peak()),   read.Record(response.delay()),
-                       read.Record(response.glide()),  read.Record(response.glide_peak()),
-                       read.Big(response.delay_sum()), read.Big(response.glide_sum())};
+  collatz::ScanResult result{read.Record(response.peak()),   read.Record(response.delay()),
+                             read.Record(response.glide()),  read.Record(response.glide_peak()),
+                             read.Big(response.delay_sum()), read.Big(response.glide_sum())};
   RETURN_IF_ERROR(read.status());
   return {{{range, measures}, std::move(result)}};
 }
 
 absl::Status Join(auto& whole,
                   const Answered<collatz::VerifyRequest, collatz::Verification>& part) {
-  if (part.request.rules != whole.request.rules ||
+  if (part.request.options != whole.request.options ||
       part.request.peak_threshold != whole.request.peak_threshold) {
     return InvalidInput("ranges", "their sieves, step limits, maps or peak thresholds differ");
   }
   return whole.result.Merge(part.result, whole.request);
 }
 
-absl::Status Join(auto& whole, const Answered<collatz::ScanRequest, collatz::Scan>& part) {
+absl::Status Join(auto& whole, const Answered<collatz::ScanRequest, collatz::ScanResult>& part) {
   if (part.request.measures != whole.request.measures) {
     return InvalidInput("ranges", "they were scanned for different measures");
   }

@@ -10,7 +10,7 @@ namespace quern::service {
 namespace {
 
 using collatz::Measures;
-using collatz::Scan;
+using collatz::ScanResult;
 
 template <typename Integer>
 std::string Decimal(Integer value) {
@@ -23,7 +23,7 @@ void SetRangeFields(const collatz::Range& range, Response& response) {
   response.set_end(mpz_class(collatz::ToBig(range.last) + 1).get_str());
 }
 
-void ToProto(const collatz::Removed& removed, v1::SieveCounts& counts) {
+void ToProto(const collatz::RemovalCounts& removed, v1::SieveCounts& counts) {
   counts.set_by_residue(Decimal(removed.by_residue));
   counts.set_by_mod_9(Decimal(removed.by_mod_9));
   counts.set_by_lookahead(Decimal(removed.by_lookahead));
@@ -33,21 +33,22 @@ void ToProto(const collatz::Removed& removed, v1::SieveCounts& counts) {
 
 }  // namespace
 
-absl::StatusOr<collatz::Rules> ReadRules(v1::Sieve sieve, int32_t step_limit,
-                                         const v1::CollatzMap& map) {
+absl::StatusOr<collatz::WalkOptions> ReadWalkOptions(v1::Sieve sieve, int32_t step_limit,
+                                                     const v1::CollatzMap& map) {
   if (!v1::Sieve_IsValid(sieve)) return InvalidInput("request", "its sieve is unknown");
-  collatz::Rules rules;
-  if (sieve == v1::SIEVE_FULL) rules.sieve = collatz::Sieve::kFull;
-  if (step_limit != 0) rules.step_limit = step_limit;
-  ASSIGN_OR_RETURN(rules.map, collatz::ParseMap(map.multiplier(), map.addend()));
-  RETURN_IF_ERROR(rules.Check());
-  return rules;
+  collatz::WalkOptions options;
+  if (sieve == v1::SIEVE_FULL) options.sieve = collatz::Sieve::kFull;
+  if (step_limit != 0) options.step_limit = step_limit;
+  ASSIGN_OR_RETURN(options.map, collatz::ParseMap(map.multiplier(), map.addend()));
+  RETURN_IF_ERROR(options.Check());
+  return options;
 }
 
 absl::StatusOr<collatz::VerifyRequest> ReadRequest(const v1::VerifyRequest& request) {
   collatz::VerifyRequest read;
   ASSIGN_OR_RETURN(read.range, collatz::ParseRange(request.start(), request.end()));
-  ASSIGN_OR_RETURN(read.rules, ReadRules(request.sieve(), request.step_limit(), request.map()));
+  ASSIGN_OR_RETURN(read.options,
+                   ReadWalkOptions(request.sieve(), request.step_limit(), request.map()));
   if (const std::string& text = request.peak_threshold(); !text.empty()) {
     ASSIGN_OR_RETURN(read.peak_threshold, ParseBigInteger("peak threshold", text));
     if (read.peak_threshold < 1) return InvalidInput("peak threshold", Quote(text) + " is below 1");
@@ -79,11 +80,11 @@ absl::StatusOr<collatz::ChecksumRequest> ReadRequest(const v1::ComputeChecksumRe
 }
 
 absl::StatusOr<collatz::RecordSearch> ReadRequest(const v1::StreamRecordsRequest& request) {
-  const std::map<int, collatz::Record Scan::*> choices = {
-      {v1::COLLATZ_MEASURE_PEAK, &Scan::peak},
-      {v1::COLLATZ_MEASURE_DELAY, &Scan::delay},
-      {v1::COLLATZ_MEASURE_GLIDE, &Scan::glide},
-      {v1::COLLATZ_MEASURE_GLIDE_PEAK, &Scan::glide_peak}};
+  const std::map<int, collatz::Record ScanResult::*> choices = {
+      {v1::COLLATZ_MEASURE_PEAK, &ScanResult::peak},
+      {v1::COLLATZ_MEASURE_DELAY, &ScanResult::delay},
+      {v1::COLLATZ_MEASURE_GLIDE, &ScanResult::glide},
+      {v1::COLLATZ_MEASURE_GLIDE_PEAK, &ScanResult::glide_peak}};
   if (!choices.contains(request.measure())) {
     return InvalidInput("request", "its measure must be the peak, delay, glide or glide peak");
   }
@@ -124,12 +125,12 @@ void ToProto(const collatz::Record& record, v1::CollatzRecord& message) {
 
 void ToProto(const collatz::VerifyRequest& request, const collatz::Verification& result,
              v1::VerifyResponse& response) {
-  const collatz::Rules& rules = request.rules;
+  const collatz::WalkOptions& options = request.options;
   SetRangeFields(request.range, response);
-  response.set_sieve(rules.sieve == collatz::Sieve::kFull ? v1::SIEVE_FULL : v1::SIEVE_DESCENT);
-  response.set_step_limit(rules.step_limit);
-  response.mutable_map()->set_multiplier(absl::StrCat(rules.map.multiplier));
-  response.mutable_map()->set_addend(Decimal(rules.map.addend));
+  response.set_sieve(options.sieve == collatz::Sieve::kFull ? v1::SIEVE_FULL : v1::SIEVE_DESCENT);
+  response.set_step_limit(options.step_limit);
+  response.mutable_map()->set_multiplier(absl::StrCat(options.map.multiplier));
+  response.mutable_map()->set_addend(Decimal(options.map.addend));
   if (request.peak_threshold) response.set_peak_threshold(request.peak_threshold->get_str());
 
   ToProto(result.glide_peak, *response.mutable_glide_peak());
@@ -150,7 +151,7 @@ void ToProto(const collatz::VerifyRequest& request, const collatz::Verification&
   if (request.range.first > 2) {
     response.add_assumptions(absl::StrCat("every number below ", response.start(), " reaches 1"));
   }
-  if (rules.map.multiplier + rules.map.addend < 0) {
+  if (options.map.multiplier + options.map.addend < 0) {
     response.add_assumptions("no walk falls below 1");
   }
   response.mutable_long_walks()->set_count(result.long_walks.count);
@@ -159,7 +160,8 @@ void ToProto(const collatz::VerifyRequest& request, const collatz::Verification&
   ToProto(result.removed, *response.mutable_removed());
 }
 
-void ToProto(const collatz::ScanRequest& request, const Scan& result, v1::ScanResponse& response) {
+void ToProto(const collatz::ScanRequest& request, const ScanResult& result,
+             v1::ScanResponse& response) {
   const Measures& wanted = request.measures;
   SetRangeFields(request.range, response);
   if (wanted.peak) ToProto(result.peak, *response.mutable_peak());
@@ -170,7 +172,7 @@ void ToProto(const collatz::ScanRequest& request, const Scan& result, v1::ScanRe
   if (wanted.glide_sum) response.set_glide_sum(result.glide_sum.get_str());
 }
 
-void ToProto(const collatz::ChecksumRequest& /*request*/, const collatz::Sweep& result,
+void ToProto(const collatz::ChecksumRequest& /*request*/, const collatz::SweepResult& result,
              v1::ComputeChecksumResponse& response) {
   response.set_checksum_alpha(result.sum.get_str());
   response.set_overflow_count(result.overflow_count);

@@ -9,8 +9,8 @@
 
 namespace quern::service {
 
-absl::StatusOr<collatz::Rules> ReadRules(v1::Sieve sieve, int32_t step_limit,
-                                         const v1::CollatzMap& map);
+absl::StatusOr<collatz::WalkOptions> ReadWalkOptions(v1::Sieve sieve, int32_t step_limit,
+                                                     const v1::CollatzMap& map);
 
 absl::StatusOr<collatz::VerifyRequest> ReadRequest(const v1::VerifyRequest& request);
 absl::StatusOr<collatz::ScanRequest> ReadRequest(const v1::ScanRequest& request);
@@ -19,9 +19,9 @@ absl::StatusOr<collatz::RecordSearch> ReadRequest(const v1::StreamRecordsRequest
 
 void ToProto(const collatz::VerifyRequest& request, const collatz::Verification& result,
              v1::VerifyResponse& response);
-void ToProto(const collatz::ScanRequest& request, const collatz::Scan& result,
+void ToProto(const collatz::ScanRequest& request, const collatz::ScanResult& result,
              v1::ScanResponse& response);
-void ToProto(const collatz::ChecksumRequest& request, const collatz::Sweep& result,
+void ToProto(const collatz::ChecksumRequest& request, const collatz::SweepResult& result,
              v1::ComputeChecksumResponse& response);
 void ToProto(const collatz::Record& record, v1::CollatzRecord& message);
 

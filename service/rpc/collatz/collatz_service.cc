@@ -4,7 +4,7 @@
 
 #include "kernels/collatz/exact/explanation.h"
 #include "kernels/collatz/exact/plot.h"
-#include "kernels/collatz/tables/census.h"
+#include "kernels/collatz/tables/survivor_counts.h"
 #include "quern/v1/collatz.grpc.pb.h"
 #include "service/rpc/collatz/collatz_messages.h"
 #include "service/rpc/common/files.h"
@@ -35,7 +35,7 @@ class RangeComputation : public Computation {
     return {numbers, "numbers", static_cast<size_t>(std::min(numbers, 1e9)), /*is_exact=*/true};
   }
 
-  Demand DemandOn(const Device& device) const override {
+  ResourceEstimate EstimateOn(const Device& device) const override {
     return engines_[device].Estimate(parsed_);
   }
 
@@ -71,14 +71,15 @@ class RangeComputation : public Computation {
 
 using VerifyComputation =
     RangeComputation<v1::VerifyRequest, v1::VerifyResponse, collatz::Verification>;
-using ScanComputation = RangeComputation<v1::ScanRequest, v1::ScanResponse, collatz::Scan>;
+using ScanComputation = RangeComputation<v1::ScanRequest, v1::ScanResponse, collatz::ScanResult>;
 using ChecksumComputation =
-    RangeComputation<v1::ComputeChecksumRequest, v1::ComputeChecksumResponse, collatz::Sweep>;
+    RangeComputation<v1::ComputeChecksumRequest, v1::ComputeChecksumResponse, collatz::SweepResult>;
 
 // A stream of records is a series of scans, so it holds no device while its reader catches up.
 class StreamSegment final : public ScanComputation {
  public:
-  StreamSegment(CollatzEngines& engines, const collatz::ScanRequest& request, collatz::Scan& found)
+  StreamSegment(CollatzEngines& engines, const collatz::ScanRequest& request,
+                collatz::ScanResult& found)
       : ScanComputation(engines, request), found_(found) {}
 
   absl::Status Respond(Resources& /*resources*/, Message& /*message*/) override {
@@ -87,14 +88,14 @@ class StreamSegment final : public ScanComputation {
   }
 
  private:
-  collatz::Scan& found_;
+  collatz::ScanResult& found_;
 };
 
 absl::Status StreamRecordsTo(grpc::ServerWriter<v1::StreamRecordsResponse>& writer, Call& call,
                              CollatzEngines& engines, const v1::StreamRecordsRequest& request) {
   ASSIGN_OR_RETURN(collatz::RecordSearch search, ReadRequest(request));
   ASSIGN_OR_RETURN(const SchedulingOptions scheduling, SchedulingOptions::Of(request));
-  collatz::Scan found;
+  collatz::ScanResult found;
   const ComputeMethod segments{
       "collatz", &v1::StreamRecordsResponse::default_instance(), [&](const Message&, Resources&) {
         return std::make_unique<StreamSegment>(engines, search.next_scan(), found);
@@ -118,9 +119,9 @@ absl::Status Answer(Call& /*call*/, const v1::ExplainRequest& request,
                     v1::ExplainResponse& response) {
   constexpr size_t kMaxWalkBytes = 1 << 20;
   ASSIGN_OR_RETURN(const mpz_class n, collatz::ParseStart(request.n()));
-  ASSIGN_OR_RETURN(const collatz::Rules rules,
-                   ReadRules(request.sieve(), request.step_limit(), request.map()));
-  ASSIGN_OR_RETURN(const collatz::Explanation explanation, collatz::Explain(n, rules));
+  ASSIGN_OR_RETURN(const collatz::WalkOptions options,
+                   ReadWalkOptions(request.sieve(), request.step_limit(), request.map()));
+  ASSIGN_OR_RETURN(const collatz::Explanation explanation, collatz::Explain(n, options));
   const collatz::Walk& walk = explanation.walk;
   response.set_n(n.get_str());
   response.set_ending(ToProto(walk.ending));
@@ -133,7 +134,7 @@ absl::Status Answer(Call& /*call*/, const v1::ExplainRequest& request,
     response.set_smaller(explanation.smaller.get_str());
     response.set_smaller_steps(explanation.smaller_steps);
   }
-  for (std::string& value : collatz::ListValues(n, rules.map, walk.steps, kMaxWalkBytes)) {
+  for (std::string& value : collatz::ListValues(n, options.map, walk.steps, kMaxWalkBytes)) {
     response.add_walk(std::move(value));
   }
   return absl::OkStatus();
@@ -159,7 +160,8 @@ absl::Status Answer(Call& call, const v1::TraceTrajectoryRequest& request,
 
 absl::Status Answer(Call& /*call*/, const v1::CountSurvivorsRequest& request,
                     v1::CountSurvivorsResponse& response) {
-  ASSIGN_OR_RETURN(const collatz::Survivors survivors, collatz::CountSurvivors(request.depth()));
+  ASSIGN_OR_RETURN(const collatz::SurvivorCount survivors,
+                   collatz::CountSurvivors(request.depth()));
   response.set_survivors(survivors.count.get_str());
   if (survivors.residue_sum) response.set_residue_sum(survivors.residue_sum->get_str());
   return absl::OkStatus();

@@ -12,7 +12,7 @@ cc_library(
     ],
     visibility = ["//service:__pkg__"],
     deps = [
-        "//backends:arriving_data",
+        "//backends:upload_buffer",
         "//backends/cpu:try_in_parallel",
         "//base:shared_memory",
         "//proto:data_daemon_grpc",

@@ -5,9 +5,9 @@
 
 #include "absl/strings/cord.h"
 #include "absl/strings/str_cat.h"
-#include "backends/arriving_data.h"
 #include "backends/cpu/cpu.h"
 #include "backends/cpu/try_in_parallel.h"
+#include "backends/upload_buffer.h"
 #include "base/arithmetic.h"
 #include "base/errors.h"
 #include "base/shared_memory.h"
@@ -24,7 +24,7 @@ constexpr AnyCollection kUploads{"uploads"};
 
 struct Upload {
   std::optional<int> type;  // None for a file.
-  std::unique_ptr<ArrivingData> data;
+  std::unique_ptr<UploadBuffer> data;
 };
 
 absl::StatusOr<const ScheduledDevice*> DestinationOf(Call& call, const std::string& device) {
@@ -49,7 +49,7 @@ absl::StatusOr<Upload> Begin(Call& call, const auto& request) {
   ASSIGN_OR_RETURN(const ScheduledDevice* scheduled,
                    DestinationOf(call, upload.type ? request.device() : ""));
   ASSIGN_OR_RETURN(const Lease room, scheduled->physical.memory.Reserve(size));
-  ASSIGN_OR_RETURN(upload.data, ArrivingData::Create(scheduled->device.AsGpu(), size));
+  ASSIGN_OR_RETURN(upload.data, UploadBuffer::Create(scheduled->device.AsGpu(), size));
   return upload;
 }
 
@@ -67,7 +67,7 @@ absl::StatusOr<std::string> Finish(Call& call, const Upload& upload) {
 
 // A chunk still lies in the buffers that gRPC read it into, and is copied once from there.
 absl::Status ReceiveChunks(Call& call, grpc::ServerReader<v1::UploadRequest>& reader,
-                           v1::UploadRequest& message, size_t offset, ArrivingData& data) {
+                           v1::UploadRequest& message, size_t offset, UploadBuffer& data) {
   for (bool has_message = true; has_message;) {
     const absl::Cord& chunk = message.chunk();
     absl::Cord::CharIterator next = chunk.char_begin();
@@ -87,14 +87,14 @@ absl::Status ReceiveChunks(Call& call, grpc::ServerReader<v1::UploadRequest>& re
   return absl::OkStatus();
 }
 
-absl::StatusOr<ForeignSegment> OpenSegment(Call& call, const v1::SharedMemory& place, size_t size,
-                                           bool for_writing) {
+absl::StatusOr<ClientSegment> OpenSegment(Call& call, const v1::SharedMemory& place, size_t size,
+                                          bool for_writing) {
   if (!call.runtime().allows_shared_memory()) {
     return WithReason(
         absl::FailedPreconditionError("the daemon was not started with --shared-memory"),
         "NO_SHARED_MEMORY");
   }
-  return ForeignSegment::Open(place.secret(), place.offset_bytes(), size, for_writing);
+  return ClientSegment::Open(place.secret(), place.offset_bytes(), size, for_writing);
 }
 
 // Copies between memories on every processor, as the caller's host work.
@@ -111,8 +111,8 @@ absl::Status CopyInPieces(Call& call, size_t bytes,
   });
 }
 
-absl::Status ReceiveShared(Call& call, const v1::SharedMemory& place, ArrivingData& data) {
-  ASSIGN_OR_RETURN(const ForeignSegment segment, OpenSegment(call, place, data.size(), false));
+absl::Status ReceiveShared(Call& call, const v1::SharedMemory& place, UploadBuffer& data) {
+  ASSIGN_OR_RETURN(const ClientSegment segment, OpenSegment(call, place, data.size(), false));
   return CopyInPieces(call, data.size(), [&](size_t offset, size_t size) {
     return data.Write(offset, size, [&](std::span<std::byte> to) {
       return segment.Read(std::exchange(offset, offset + to.size()), to);
@@ -122,7 +122,7 @@ absl::Status ReceiveShared(Call& call, const v1::SharedMemory& place, ArrivingDa
 
 absl::Status SendShared(Call& call, const v1::SharedMemory& place, const ResidentData& data,
                         size_t first, size_t total) {
-  ASSIGN_OR_RETURN(const ForeignSegment segment, OpenSegment(call, place, total, true));
+  ASSIGN_OR_RETURN(const ClientSegment segment, OpenSegment(call, place, total, true));
   return CopyInPieces(call, total, [&](size_t offset, size_t size) {
     return data.Read(first + offset, size, [&](std::span<const std::byte> from) {
       return segment.Write(std::exchange(offset, offset + from.size()), from);

@@ -1,6 +1,5 @@
 #include "service/rpc/formula/cell_messages.h"
 
-#include <array>
 #include <cmath>
 
 #include "absl/strings/str_cat.h"
@@ -8,7 +7,26 @@
 
 namespace quern::service {
 
+namespace {
+
 using formula::Value;
+
+v1::FormulaWay WayToProto(formula::Placement::Way way) {
+  using enum formula::Placement::Way;
+  switch (way) {
+    case kReused:
+      return v1::FORMULA_WAY_REUSED;
+    case kGpu:
+      return v1::FORMULA_WAY_GPU;
+    case kVectors:
+      return v1::FORMULA_WAY_CPU_VECTORS;
+    case kInterpreter:
+      return v1::FORMULA_WAY_CPU_INTERPRETER;
+  }
+  return v1::FORMULA_WAY_UNSPECIFIED;
+}
+
+}  // namespace
 
 absl::StatusOr<Value> FromProto(const v1::Cell& cell) {
   if (cell.has_number()) {
@@ -24,14 +42,12 @@ absl::StatusOr<Value> FromProto(const v1::Cell& cell) {
 void ToProto(const Value& value, v1::Cell& cell) {
   if (formula::is_number(value.cell)) cell.set_number(value.cell);
   if (formula::is_text(value.cell)) cell.set_text(value.text);
-  if (formula::is_logical(value.cell)) cell.set_logical(formula::content_of(value.cell) != 0);
+  if (formula::is_logical(value.cell)) cell.set_logical(formula::payload_of(value.cell) != 0);
   if (formula::is_error(value.cell)) cell.set_error(formula::ErrorName(value.cell));
 }
 
 void ToProto(const formula::Placement& placement, v1::Placement& message) {
-  constexpr std::array kWays = {v1::FORMULA_WAY_REUSED, v1::FORMULA_WAY_GPU,
-                                v1::FORMULA_WAY_CPU_VECTORS, v1::FORMULA_WAY_CPU_INTERPRETER};
-  message.set_way(kWays.at(static_cast<size_t>(placement.way)));
+  message.set_way(WayToProto(placement.way));
   message.set_reason(placement.reason);
 }
 

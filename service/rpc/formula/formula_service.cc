@@ -50,14 +50,14 @@ class EvaluateComputation final : public Computation {
 
   Info info() const override { return {cells(), "cells"}; }
 
-  Demand DemandOn(const Device& device) const override {
+  ResourceEstimate EstimateOn(const Device& device) const override {
     constexpr double kBytesPerWrittenCell = 50;  // The number, and its text twice.
-    Demand demand = engines_[device].Estimate(table_, formulas_);
-    if (format_ == v1::COLUMN_FORMAT_RESIDENT) return demand;
-    if (device.info().is_accelerator) demand.copied_bytes += cells() * sizeof(double);
+    ResourceEstimate estimate = engines_[device].Estimate(table_, formulas_);
+    if (format_ == v1::COLUMN_FORMAT_RESIDENT) return estimate;
+    if (device.info().is_accelerator) estimate.copied_bytes += cells() * sizeof(double);
     const bool is_packed = format_ == v1::COLUMN_FORMAT_PACKED;
-    demand.host_bytes += cells() * (is_packed ? 3 * sizeof(double) : kBytesPerWrittenCell);
-    return demand;
+    estimate.host_bytes += cells() * (is_packed ? 3 * sizeof(double) : kBytesPerWrittenCell);
+    return estimate;
   }
 
   absl::StatusOr<std::unique_ptr<Task>> Start(const Device& device, Part /*part*/) override {

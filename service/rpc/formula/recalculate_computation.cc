@@ -107,7 +107,7 @@ absl::Status RecalculateComputation::Read(const Request& request, Resources& res
   formula_cells_ = OmittedCells(workbook_->grid());
   for (const formula::Group& group : workbook_->grid().groups) formula_cells_ += group.rows();
   for (const auto& [device, engine] : engines_.all())
-    demands_[device] = engine.Estimate(workbook_->grid());
+    estimates_[device] = engine.Estimate(workbook_->grid());
   return absl::OkStatus();
 }
 
@@ -128,6 +128,7 @@ absl::Status RecalculateComputation::Respond(Resources& resources, Message& mess
   const int limit = request_->has_max_listed() ? request_->max_listed() : kDefaultListed;
   response.set_formula_count(formula_cells_);
   ListGroups(result_, limit, response);
+  RETURN_IF_ERROR(workbook_->CheckLocale(grid));
   ListOmissions(grid, limit, response);
   ListWarnings(workbook_->warnings(), response);
 

@@ -23,7 +23,9 @@ class RecalculateComputation final : public Computation {
 
   absl::Status Read(const Request& request, Resources& resources);
   Info info() const override { return {static_cast<double>(formula_cells_), "cells"}; }
-  Demand DemandOn(const Device& device) const override { return demands_.at(&device); }
+  ResourceEstimate EstimateOn(const Device& device) const override {
+    return estimates_.at(&device);
+  }
   absl::StatusOr<std::unique_ptr<Task>> Start(const Device& device, Part part) override;
   absl::Status Collect(Task& task, Part part) override;
   absl::Status Respond(Resources& resources, Message& message) override;
@@ -35,7 +37,7 @@ class RecalculateComputation final : public Computation {
   std::vector<Lease> memory_;
   std::unique_ptr<formula::Workbook> workbook_;
   int64_t formula_cells_ = 0;
-  std::map<const Device*, Demand> demands_;
+  std::map<const Device*, ResourceEstimate> estimates_;
   formula::Recalculated result_;
 };
 

@@ -7,24 +7,25 @@ namespace {
 
 constexpr const char* kBlinker = "pattern { text: 'x = 3, y = 1\\n3o!' } ";
 
-absl::StatusOr<life::Plan> Read(const std::string& fields, bool is_stream = false) {
+absl::StatusOr<life::StepOptions> Read(const std::string& fields, bool is_stream = false) {
   InMemoryResources resources;
   std::vector<std::string> warnings;
   const auto request = ParseText<v1::StepRequest>(kBlinker + fields);
-  return ReadPlan(request, Unwrap(ReadStart(request, resources, warnings)), is_stream);
+  return ReadStepOptions(request, Unwrap(ReadStart(request, resources, warnings)), is_stream);
 }
 
 TEST(LifeMessages, AGifHasAboutAHundredFramesByDefault) {
-  const life::Plan plan = Unwrap(Read("generations: '1e3' output_format: PATTERN_FORMAT_GIF"));
-  EXPECT_EQ(plan.generations, 1000);
-  EXPECT_EQ(plan.interval, 10);
+  const life::StepOptions options =
+      Unwrap(Read("generations: '1e3' output_format: PATTERN_FORMAT_GIF"));
+  EXPECT_EQ(options.generations, 1000);
+  EXPECT_EQ(options.interval, 10);
 }
 
 TEST(LifeMessages, EachEngineKeepsItsMeaning) {
-  EXPECT_EQ(Unwrap(Read("")).method, life::Method::kAutomatic);
-  EXPECT_EQ(Unwrap(Read("engine: LIFE_ENGINE_DENSE")).method, life::Method::kDense);
-  EXPECT_EQ(Unwrap(Read("engine: LIFE_ENGINE_SPARSE")).method, life::Method::kSparse);
-  EXPECT_EQ(Unwrap(Read("engine: LIFE_ENGINE_HASHLIFE")).method, life::Method::kHashLife);
+  EXPECT_EQ(Unwrap(Read("")).method, life::Algorithm::kAutomatic);
+  EXPECT_EQ(Unwrap(Read("engine: LIFE_ENGINE_DENSE")).method, life::Algorithm::kDense);
+  EXPECT_EQ(Unwrap(Read("engine: LIFE_ENGINE_SPARSE")).method, life::Algorithm::kSparse);
+  EXPECT_EQ(Unwrap(Read("engine: LIFE_ENGINE_HASHLIFE")).method, life::Algorithm::kHashLife);
 }
 
 TEST(LifeMessages, OnlyAStreamMayHaveAnyNumberOfSamples) {

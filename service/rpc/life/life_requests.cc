@@ -74,42 +74,45 @@ absl::StatusOr<life::Box> ReadWindow(const v1::Bounds& bounds, const life::Grid&
   return window;
 }
 
-absl::Status ReadOutput(const v1::StepRequest& request, bool is_stream, life::Plan& plan) {
+absl::Status ReadOutput(const v1::StepRequest& request, bool is_stream,
+                        life::StepOptions& options) {
   const v1::PatternFormat format = request.output_format();
   const bool is_gif = format == v1::PATTERN_FORMAT_GIF;
   const Detail detail = format == v1::PATTERN_FORMAT_UNSPECIFIED     ? Detail::kNone
                         : is_gif || format == v1::PATTERN_FORMAT_PNG ? Detail::kPicture
                                                                      : Detail::kCells;
-  (is_stream || is_gif ? plan.sample_detail : plan.result_detail) = detail;
-  plan.shares_view = is_gif;
-  plan.picture_side = request.picture_side() > 0 ? request.picture_side() : is_gif ? 512 : 1024;
-  if (plan.picture_side < 16 || plan.picture_side > 4096) {
+  (is_stream || is_gif ? options.sample_detail : options.result_detail) = detail;
+  options.shares_view = is_gif;
+  options.picture_side = request.picture_side() > 0 ? request.picture_side() : is_gif ? 512 : 1024;
+  if (options.picture_side < 16 || options.picture_side > 4096) {
     return InvalidInput("request", "its picture_side is not from 16 to 4096");
   }
   if (!request.sample_interval().empty()) {
-    ASSIGN_OR_RETURN(plan.interval,
+    ASSIGN_OR_RETURN(options.interval,
                      ReadCount("interval", request.sample_interval(), 1, life::kMaxGenerationBits));
   } else if (is_gif) {
-    plan.interval = std::max<mpz_class>(1, (plan.generations + kUsualFrames - 1) / kUsualFrames);
+    options.interval =
+        std::max<mpz_class>(1, (options.generations + kUsualFrames - 1) / kUsualFrames);
   }
   if (is_stream) {
-    if (plan.interval > 0 && !is_gif && request.max_period() == 0) return absl::OkStatus();
+    if (options.interval > 0 && !is_gif && request.max_period() == 0) return absl::OkStatus();
     return InvalidInput("request",
                         "a stream needs a sample_interval, and takes no GIF or max_period");
   }
   const int most = is_gif ? kMaxFrames : kMaxSamples;
-  if (plan.interval == 0 || plan.generations <= plan.interval * most) return absl::OkStatus();
+  if (options.interval == 0 || options.generations <= options.interval * most)
+    return absl::OkStatus();
   return InvalidInput(
       "interval",
-      absl::StrCat("it gives ", life::Approximately(plan.generations / plan.interval),
+      absl::StrCat("it gives ", life::Approximately(options.generations / options.interval),
                    " samples, and the limit is ", most, "; lengthen it, or stream them"));
 }
 
 }  // namespace
 
-absl::StatusOr<life::Start> ReadStart(const v1::StepRequest& request, Resources& resources,
-                                      std::vector<std::string>& warnings) {
-  life::Start start;
+absl::StatusOr<life::StepInput> ReadStart(const v1::StepRequest& request, Resources& resources,
+                                          std::vector<std::string>& warnings) {
+  life::StepInput start;
   if (request.has_random()) {
     ASSIGN_OR_RETURN(start.board.rule, life::OverrideRule("", request.rule()));
     ASSIGN_OR_RETURN(start.soup, ReadSoup(request.random(), start.board.rule.grid));
@@ -122,30 +125,30 @@ absl::StatusOr<life::Start> ReadStart(const v1::StepRequest& request, Resources&
   return start;
 }
 
-absl::StatusOr<life::Plan> ReadPlan(const v1::StepRequest& request, const life::Start& start,
-                                    bool is_stream) {
+absl::StatusOr<life::StepOptions> ReadStepOptions(const v1::StepRequest& request,
+                                                  const life::StepInput& start, bool is_stream) {
   constexpr uint64_t kLeastHashLifeBytes = 4 << 20;
   if (!v1::PatternFormat_IsValid(request.output_format()) ||
       !v1::LifeEngine_IsValid(request.engine())) {
     return InvalidInput("request", "its output_format or its engine is unknown");
   }
-  life::Plan plan{.method = static_cast<life::Method>(request.engine()),
-                  .hashlife_bytes = request.hashlife_memory_bytes(),
-                  .max_period = request.max_period()};
-  if (plan.hashlife_bytes > 0 && plan.hashlife_bytes < kLeastHashLifeBytes) {
+  life::StepOptions options{.algorithm = static_cast<life::Algorithm>(request.engine()),
+                            .hashlife_bytes = request.hashlife_memory_bytes(),
+                            .max_period = request.max_period()};
+  if (options.hashlife_bytes > 0 && options.hashlife_bytes < kLeastHashLifeBytes) {
     return InvalidInput("request", "HashLife needs at least " + FormatBytes(kLeastHashLifeBytes));
   }
-  ASSIGN_OR_RETURN(plan.generations,
+  ASSIGN_OR_RETURN(options.generations,
                    ReadCount("generations", request.generations(), 0, life::kMaxGenerationBits));
   if (request.has_window()) {
-    ASSIGN_OR_RETURN(plan.window, ReadWindow(request.window(), start.board.rule.grid));
+    ASSIGN_OR_RETURN(options.window, ReadWindow(request.window(), start.board.rule.grid));
   }
-  RETURN_IF_ERROR(ReadOutput(request, is_stream, plan));
+  RETURN_IF_ERROR(ReadOutput(request, is_stream, options));
   if (request.output_format() == v1::PATTERN_FORMAT_PLAINTEXT) {
-    RETURN_IF_ERROR(CheckPlaintextTakes(start.board.rule));
+    RETURN_IF_ERROR(CheckPlaintextSupports(start.board.rule));
   }
-  RETURN_IF_ERROR(CheckMethod(start.board, plan.method));
-  return plan;
+  RETURN_IF_ERROR(CheckAlgorithm(start.board, options.algorithm));
+  return options;
 }
 
 absl::StatusOr<life::Batch> ReadBatch(const v1::StepBatchRequest& request, Resources& resources,

@@ -25,23 +25,24 @@ bool IsInverted(const life::Sample& sample, const life::Rule& rule) {
 }
 
 // Returns the zoom.
-uint32_t SetViewFields(const life::Sample& sample, const life::Plan& plan, v1::PictureView& view) {
+uint32_t SetViewFields(const life::Sample& sample, const life::StepOptions& options,
+                       v1::PictureView& view) {
   ToProto(sample.view.area, *view.mutable_area());
   view.set_scale(sample.view.scale);
-  view.set_zoom(ZoomFor(sample.picture, plan.picture_side));
+  view.set_zoom(ZoomFor(sample.picture, options.picture_side));
   return view.zoom();
 }
 
 // A StepResponse has the fields of a LifeSample.
 template <typename Message>
 absl::Status SetSampleFields(const life::Sample& sample, const life::Rule& rule,
-                             v1::PatternFormat format, const life::Plan& plan, Resources& resources,
-                             Message& message) {
+                             v1::PatternFormat format, const life::StepOptions& options,
+                             Resources& resources, Message& message) {
   message.set_generation(sample.generation.get_str());
   message.set_population(sample.population.get_str());
   message.set_inverted(IsInverted(sample, rule));
   ToProto(sample.bounds, *message.mutable_bounds());
-  if (plan.window) message.set_window_population(sample.window_population.get_str());
+  if (options.window) message.set_window_population(sample.window_population.get_str());
   if (sample.cells) {
     ASSIGN_OR_RETURN(std::string text, format == v1::PATTERN_FORMAT_RLE ? WriteRle(*sample.cells)
                                        : format == v1::PATTERN_FORMAT_PLAINTEXT
@@ -50,14 +51,15 @@ absl::Status SetSampleFields(const life::Sample& sample, const life::Rule& rule,
     return ReturnText(resources, std::move(text), *message.mutable_pattern());
   }
   if (format != v1::PATTERN_FORMAT_PNG || sample.picture.shades.empty()) return absl::OkStatus();
-  ASSIGN_OR_RETURN(std::string png,
-                   WritePng(sample.picture, SetViewFields(sample, plan, *message.mutable_view())));
+  ASSIGN_OR_RETURN(
+      std::string png,
+      WritePng(sample.picture, SetViewFields(sample, options, *message.mutable_view())));
   return ReturnData(resources, std::move(png), *message.mutable_pattern());
 }
 
-absl::Status Animate(std::vector<life::Sample> samples, const life::Plan& plan,
+absl::Status Animate(std::vector<life::Sample> samples, const life::StepOptions& options,
                      Resources& resources, v1::StepResponse& response) {
-  const uint32_t zoom = SetViewFields(samples.front(), plan, *response.mutable_view());
+  const uint32_t zoom = SetViewFields(samples.front(), options, *response.mutable_view());
   std::vector<life::Picture> frames;
   frames.reserve(samples.size());
   for (life::Sample& sample : samples) frames.push_back(std::move(sample.picture));
@@ -68,26 +70,27 @@ absl::Status Animate(std::vector<life::Sample> samples, const life::Plan& plan,
 }  // namespace
 
 absl::Status ToProto(const life::Sample& sample, const life::Rule& rule,
-                     const v1::StepRequest& request, const life::Plan& plan, Resources& resources,
-                     v1::LifeSample& message) {
-  return SetSampleFields(sample, rule, request.output_format(), plan, resources, message);
+                     const v1::StepRequest& request, const life::StepOptions& options,
+                     Resources& resources, v1::LifeSample& message) {
+  return SetSampleFields(sample, rule, request.output_format(), options, resources, message);
 }
 
-absl::Status ToProto(life::Outcome outcome, const v1::StepRequest& request, const life::Plan& plan,
-                     Resources& resources, v1::StepResponse& response) {
+absl::Status ToProto(life::StepResult outcome, const v1::StepRequest& request,
+                     const life::StepOptions& options, Resources& resources,
+                     v1::StepResponse& response) {
   const life::Rule& rule = outcome.board.rule;
-  RETURN_IF_ERROR(
-      SetSampleFields(outcome.result, rule, request.output_format(), plan, resources, response));
+  RETURN_IF_ERROR(SetSampleFields(outcome.final_sample, rule, request.output_format(), options,
+                                  resources, response));
   response.set_rule(FormatRule(rule));
-  response.set_max_period(plan.max_period);
-  response.set_engine(static_cast<v1::LifeEngine>(outcome.method));
+  response.set_max_period(options.max_period);
+  response.set_engine(static_cast<v1::LifeEngine>(outcome.algorithm));
   if (outcome.cycle.period > 0) {
     response.mutable_cycle()->set_period(outcome.cycle.period);
     response.mutable_cycle()->set_dx(outcome.cycle.dx);
     response.mutable_cycle()->set_dy(outcome.cycle.dy);
-  } else if (plan.max_period > 0) {
+  } else if (options.max_period > 0) {
     response.add_warnings(absl::StrCat("no period was found: the result does not come back within ",
-                                       plan.max_period, " generations"));
+                                       options.max_period, " generations"));
   }
   const auto is_inverted = [&](const life::Sample& sample) { return IsInverted(sample, rule); };
   if (response.inverted() || std::ranges::any_of(outcome.samples, is_inverted)) {
@@ -95,11 +98,11 @@ absl::Status ToProto(life::Outcome outcome, const v1::StepRequest& request, cons
   }
   if (!request.sample_interval().empty()) {
     for (const life::Sample& sample : outcome.samples) {
-      RETURN_IF_ERROR(ToProto(sample, rule, request, plan, resources, *response.add_samples()));
+      RETURN_IF_ERROR(ToProto(sample, rule, request, options, resources, *response.add_samples()));
     }
   }
   if (request.output_format() == v1::PATTERN_FORMAT_GIF) {
-    RETURN_IF_ERROR(Animate(std::move(outcome.samples), plan, resources, response));
+    RETURN_IF_ERROR(Animate(std::move(outcome.samples), options, resources, response));
   }
   if (request.keep_board()) {
     ASSIGN_OR_RETURN(
@@ -109,7 +112,7 @@ absl::Status ToProto(life::Outcome outcome, const v1::StepRequest& request, cons
   return absl::OkStatus();
 }
 
-void ToProto(const life::Batch& batch, const std::vector<life::Fates>& parts,
+void ToProto(const life::Batch& batch, const std::vector<life::BatchResult>& parts,
              v1::StepBatchResponse& response) {
   response.set_rule(FormatRule(batch.rule));
   response.set_max_period(batch.max_period);

@@ -9,9 +9,9 @@ namespace {
 
 using LifeEngines = Engines<life::Engine>;
 
-Work::Info WorkInfoOf(const life::Plan& plan) {
+Work::Info WorkInfoOf(const life::StepOptions& options) {
   constexpr double kMost = 1e300;
-  return {.amount = plan.generations < kMost ? plan.generations.get_d() : kMost,
+  return {.amount = options.generations < kMost ? options.generations.get_d() : kMost,
           .unit = "generations",
           .is_exact = true};
 }
@@ -26,22 +26,22 @@ class StepComputation final : public Computation {
   absl::Status Read(const Request& request, Resources& resources) {
     request_ = &request;
     ASSIGN_OR_RETURN(start_, ReadStart(request, resources, warnings_));
-    ASSIGN_OR_RETURN(plan_, ReadPlan(request, start_, /*is_stream=*/false));
+    ASSIGN_OR_RETURN(options_, ReadStepOptions(request, start_, /*is_stream=*/false));
     return absl::OkStatus();
   }
 
-  Info info() const override { return WorkInfoOf(plan_); }
+  Info info() const override { return WorkInfoOf(options_); }
 
-  Demand DemandOn(const Device& device) const override {
-    return engines_[device].Estimate(start_, plan_);
+  ResourceEstimate EstimateOn(const Device& device) const override {
+    return engines_[device].Estimate(start_, options_);
   }
 
   absl::StatusOr<std::unique_ptr<Task>> Start(const Device& device, Part /*part*/) override {
-    return engines_[device].Step(std::move(start_), plan_);
+    return engines_[device].Step(std::move(start_), options_);
   }
 
   absl::Status Collect(Task& task, Part /*part*/) override {
-    outcome_ = TakeResult<life::Outcome>(task);
+    outcome_ = TakeResult<life::StepResult>(task);
     outcome_.simulation.reset();
     return absl::OkStatus();
   }
@@ -49,51 +49,51 @@ class StepComputation final : public Computation {
   absl::Status Respond(Resources& resources, Message& message) override {
     auto& response = static_cast<Response&>(message);
     response.mutable_warnings()->Add(warnings_.begin(), warnings_.end());
-    return ToProto(std::move(outcome_), *request_, plan_, resources, response);
+    return ToProto(std::move(outcome_), *request_, options_, resources, response);
   }
 
  private:
   LifeEngines& engines_;
   const Request* request_ = nullptr;
-  life::Start start_;
-  life::Plan plan_;
-  life::Outcome outcome_;
+  life::StepInput start_;
+  life::StepOptions options_;
+  life::StepResult outcome_;
   std::vector<std::string> warnings_;
 };
 
 // A stream is computed in segments of a few samples each, so that it holds no device while its
 // reader catches up. This is what passes from one segment to the next.
 struct StreamState {
-  life::Start start;  // Of the next segment.
-  life::Plan rest;
-  life::Outcome outcome;  // Of the last segment.
+  life::StepInput start;  // Of the next segment.
+  life::StepOptions rest;
+  life::StepResult outcome;  // Of the last segment.
 };
 
 class StreamSegment final : public Computation {
  public:
   StreamSegment(LifeEngines& engines, StreamState& stream, uint32_t intervals)
-      : engines_(engines), stream_(stream), plan_(stream.rest) {
-    plan_.generations = std::min<mpz_class>(plan_.generations, intervals * plan_.interval);
+      : engines_(engines), stream_(stream), options_(stream.rest) {
+    options_.generations = std::min<mpz_class>(options_.generations, intervals * options_.interval);
   }
 
-  Info info() const override { return WorkInfoOf(plan_); }
+  Info info() const override { return WorkInfoOf(options_); }
 
   // The first segment chooses the device for all.
-  Demand DemandOn(const Device& device) const override {
-    life::Plan whole = stream_.rest;
+  ResourceEstimate EstimateOn(const Device& device) const override {
+    life::StepOptions whole = stream_.rest;
     whole.sample_detail = life::Detail::kNone;
     return engines_[device].Estimate(stream_.start, whole);
   }
 
   absl::StatusOr<std::unique_ptr<Task>> Start(const Device& device, Part /*part*/) override {
-    return engines_[device].Step(std::move(stream_.start), plan_);
+    return engines_[device].Step(std::move(stream_.start), options_);
   }
 
   absl::Status Collect(Task& task, Part /*part*/) override {
-    life::Outcome& outcome = stream_.outcome = TakeResult<life::Outcome>(task);
+    life::StepResult& outcome = stream_.outcome = TakeResult<life::StepResult>(task);
     stream_.start = {.board = std::move(outcome.board),
                      .simulation = std::move(outcome.simulation)};
-    stream_.rest.generations -= plan_.generations;
+    stream_.rest.generations -= options_.generations;
     stream_.rest.samples_start = false;
     return absl::OkStatus();
   }
@@ -105,7 +105,7 @@ class StreamSegment final : public Computation {
  private:
   LifeEngines& engines_;
   StreamState& stream_;
-  life::Plan plan_;
+  life::StepOptions options_;
 };
 
 absl::Status Stream(Call& call, LifeEngines& engines, const v1::StepRequest& request,
@@ -116,7 +116,7 @@ absl::Status Stream(Call& call, LifeEngines& engines, const v1::StepRequest& req
   std::vector<std::string> warnings;
   RETURN_IF_ERROR(call.OnHost([&]() -> absl::Status {
     ASSIGN_OR_RETURN(stream.start, ReadStart(request, call, warnings));
-    ASSIGN_OR_RETURN(stream.rest, ReadPlan(request, stream.start, /*is_stream=*/true));
+    ASSIGN_OR_RETURN(stream.rest, ReadStepOptions(request, stream.start, /*is_stream=*/true));
     return absl::OkStatus();
   }));
   const life::Rule rule = stream.start.board.rule;
@@ -174,7 +174,9 @@ class StepBatchComputation final : public Computation {
             /*is_exact=*/true};
   }
 
-  Demand DemandOn(const Device& device) const override { return engines_[device].Estimate(batch_); }
+  ResourceEstimate EstimateOn(const Device& device) const override {
+    return engines_[device].Estimate(batch_);
+  }
 
   absl::StatusOr<std::unique_ptr<Task>> Start(const Device& device, Part part) override {
     return engines_[device].StepBatch(batch_, part);
@@ -182,7 +184,7 @@ class StepBatchComputation final : public Computation {
 
   absl::Status Collect(Task& task, Part part) override {
     parts_.resize(part.count);
-    parts_[part.index] = TakeResult<life::Fates>(task);
+    parts_[part.index] = TakeResult<life::BatchResult>(task);
     return absl::OkStatus();
   }
 
@@ -196,7 +198,7 @@ class StepBatchComputation final : public Computation {
  private:
   LifeEngines& engines_;
   life::Batch batch_;
-  std::vector<life::Fates> parts_;
+  std::vector<life::BatchResult> parts_;
   std::vector<std::string> warnings_;
 };
 

@@ -28,7 +28,7 @@ class LikelihoodComputation final : public Computation {
     return {static_cast<double>(results_.size()), "trees", results_.size()};
   }
 
-  Demand DemandOn(const Device& device) const override {
+  ResourceEstimate EstimateOn(const Device& device) const override {
     return engines_[device].Estimate(request_);
   }
 

@@ -32,8 +32,8 @@ class SessionComputation final : public Computation {
 
   Info info() const override { return {1, "requests"}; }
 
-  Demand DemandOn(const Device& device) const override {
-    return state_.session ? Demand{} : Session::Estimate(state_.shape, device);
+  ResourceEstimate EstimateOn(const Device& device) const override {
+    return state_.session ? ResourceEstimate{} : Session::Estimate(state_.shape, device);
   }
 
   absl::StatusOr<std::unique_ptr<Task>> Start(const Device& device, Part /*part*/) override {

@@ -12,7 +12,8 @@
 namespace quern::cuda {
 
 // An allocator, a compiler and streams on the device's primary context.
-absl::StatusOr<Gpu::Parts> MakeParts(std::shared_ptr<const Driver> driver, CUdevice device,
-                                     const DeviceInfo& info, NvrtcCompiler nvrtc);
+absl::StatusOr<Gpu::Components> MakeComponents(std::shared_ptr<const Driver> driver,
+                                               CUdevice device, const DeviceInfo& info,
+                                               NvrtcCompiler nvrtc);
 
 }  // namespace quern::cuda

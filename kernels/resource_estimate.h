@@ -11,7 +11,7 @@
 namespace quern {
 
 // The time need only be good enough to choose a device. The memory should not be too low.
-struct Demand {
+struct ResourceEstimate {
   // The work takes as long as this many multiply-adds, whose speed kernels/probe measures.
   double integer_operations = 0;
   double double_operations = 0;

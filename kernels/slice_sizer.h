@@ -12,7 +12,7 @@ namespace quern {
 
 // An engine keeps one between tasks, so only its first task starts with small slices. Not
 // thread-safe: it is used inside slices, of which only one runs at a time.
-class SlicePacer {
+class SliceSizer {
  public:
   using Duration = std::chrono::duration<double>;
 
@@ -22,7 +22,7 @@ class SlicePacer {
   // `least_budget` is in the engine's own unit of work, and about enough to occupy the device.
   // Slices start there and never get smaller: on a device that another process shares, even an
   // empty slice can take too long, and shrinking it further would only multiply the waits.
-  explicit SlicePacer(double least_budget) : least_budget_(least_budget), budget_(least_budget) {}
+  explicit SliceSizer(double least_budget) : least_budget_(least_budget), budget_(least_budget) {}
 
   // Times `work`, which does about `budget` units, at least one indivisible piece, and returns how
   // many it did.

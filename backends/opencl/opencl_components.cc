@@ -1,4 +1,4 @@
-#include "backends/opencl/opencl_parts.h"
+#include "backends/opencl/opencl_components.h"
 
 #include <bit>
 #include <mutex>
@@ -172,7 +172,7 @@ absl::Status Check(cl_int result, std::string_view action) {
              : WithReason(absl::InternalError(message), Reason::kDeviceFailure);
 }
 
-absl::StatusOr<Gpu::Parts> MakeParts(const cl::Device& device, const DeviceInfo& info) {
+absl::StatusOr<Gpu::Components> MakeComponents(const cl::Device& device, const DeviceInfo& info) {
   cl_int result = CL_SUCCESS;
   const cl::Context context(device, nullptr, nullptr, nullptr, &result);
   RETURN_IF_ERROR(Check(result, "open the device"));
@@ -180,7 +180,7 @@ absl::StatusOr<Gpu::Parts> MakeParts(const cl::Device& device, const DeviceInfo&
   RETURN_IF_ERROR(Check(result, "create a queue"));
   const cl::CommandQueue copy_queue(context, device, 0, &result);
   RETURN_IF_ERROR(Check(result, "create a queue"));
-  return Gpu::Parts{
+  return Gpu::Components{
       .allocator = std::make_unique<OpenClAllocator>(context, copy_queue),
       .compiler = std::make_unique<OpenClCompiler>(context, device, info),
       .stream = std::make_unique<OpenClStream>(std::move(queue)),

@@ -1,4 +1,4 @@
-#include "kernels/slice_pacer.h"
+#include "kernels/slice_sizer.h"
 
 #include <algorithm>
 
@@ -7,14 +7,14 @@
 
 namespace quern {
 
-absl::Status SlicePacer::Run(absl::FunctionRef<absl::StatusOr<double>(double)> work) {
+absl::Status SliceSizer::Run(absl::FunctionRef<absl::StatusOr<double>(double)> work) {
   const auto start = WorkTime();
   ASSIGN_OR_RETURN(const double units, work(budget_));
   Record(units, WorkTime() - start);
   return absl::OkStatus();
 }
 
-void SlicePacer::Record(double units, Duration elapsed) {
+void SliceSizer::Record(double units, Duration elapsed) {
   constexpr double kMaxChange = 16;
   const double fitting = units * (kSliceDuration / std::max(elapsed, Duration(1e-9)));
   if (elapsed > kSliceDuration) {

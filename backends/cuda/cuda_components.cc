@@ -1,4 +1,4 @@
-#include "backends/cuda/cuda_parts.h"
+#include "backends/cuda/cuda_components.h"
 
 #include <mutex>
 #include <string>
@@ -186,14 +186,15 @@ class CudaStream final : public Stream {
 
 }  // namespace
 
-absl::StatusOr<Gpu::Parts> MakeParts(std::shared_ptr<const Driver> driver, CUdevice device,
-                                     const DeviceInfo& info, NvrtcCompiler nvrtc) {
+absl::StatusOr<Gpu::Components> MakeComponents(std::shared_ptr<const Driver> driver,
+                                               CUdevice device, const DeviceInfo& info,
+                                               NvrtcCompiler nvrtc) {
   CUcontext primary = nullptr;
   RETURN_IF_ERROR(
       driver->Check(driver->cuDevicePrimaryCtxRetain(&primary, device), "open the device"));
   const auto context = std::make_shared<const Context>(std::move(driver), device, primary);
-  Gpu::Parts parts{std::make_unique<CudaAllocator>(context),
-                   std::make_unique<CudaCompiler>(context, info.name, std::move(nvrtc))};
+  Gpu::Components parts{std::make_unique<CudaAllocator>(context),
+                        std::make_unique<CudaCompiler>(context, info.name, std::move(nvrtc))};
   for (std::unique_ptr<Stream>* part : {&parts.stream, &parts.copy_stream}) {
     CUstream stream = nullptr;
     RETURN_IF_ERROR(

@@ -15,10 +15,10 @@
 
 namespace quern {
 
-class ArrivingData {
+class UploadBuffer {
  public:
   // On the host if `gpu` is null.
-  static absl::StatusOr<std::unique_ptr<ArrivingData>> Create(Gpu* gpu, size_t size);
+  static absl::StatusOr<std::unique_ptr<UploadBuffer>> Create(Gpu* gpu, size_t size);
 
   size_t size() const { return size_; }
 
@@ -29,7 +29,7 @@ class ArrivingData {
   absl::StatusOr<std::shared_ptr<const ResidentData>> Finish();
 
  private:
-  ArrivingData(Gpu* gpu, size_t size) : gpu_(gpu), size_(size) {}
+  UploadBuffer(Gpu* gpu, size_t size) : gpu_(gpu), size_(size) {}
 
   Gpu* const gpu_;
   const size_t size_;

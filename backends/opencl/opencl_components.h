@@ -16,6 +16,6 @@ namespace quern::opencl {
 absl::Status Check(cl_int result, std::string_view action);
 
 // An allocator, a compiler and an in-order queue on a context of the device's own.
-absl::StatusOr<Gpu::Parts> MakeParts(const cl::Device& device, const DeviceInfo& info);
+absl::StatusOr<Gpu::Components> MakeComponents(const cl::Device& device, const DeviceInfo& info);
 
 }  // namespace quern::opencl
