@@ -113,10 +113,13 @@ absl::StatusOr<std::shared_ptr<Program>> ProgramCache::GetBy(absl::Time deadline
   std::shared_ptr<Program> stored = was_queued ? nullptr : Load(text);
   {
     const std::scoped_lock lock(mutex_);
-    if (stored != nullptr) return entry->program = std::move(stored);
     const bool is_ready = entry->program.ok() && *entry->program != nullptr;
     if (is_ready || entry->is_queued) ++counters_.memory_hits;
     if (is_ready) return entry->program;
+    if (stored != nullptr && !entry->is_queued) {
+      ++counters_.disk_hits;
+      return entry->program = std::move(stored);
+    }
     if (deadline != absl::InfiniteFuture()) {
       if (queue_.size() >= options_.max_loaded_programs) return nullptr;
       entry->is_wanted_later = true;
@@ -188,9 +191,7 @@ std::shared_ptr<Program> ProgramCache::Load(const std::string& text) {
   if (options_.folder.empty()) return nullptr;
   const Uninterruptible in_driver;
   const std::optional<std::string> stored = ReadIntact(PathOf(text));
-  std::shared_ptr<Program> program = stored ? compiler_->Load(*stored).value_or(nullptr) : nullptr;
-  if (program != nullptr) ++counters_.disk_hits;
-  return program;
+  return stored ? compiler_->Load(*stored).value_or(nullptr) : nullptr;
 }
 
 absl::StatusOr<std::shared_ptr<Program>> ProgramCache::Compile(const std::string& text) {

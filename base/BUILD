@@ -1,5 +1,4 @@
 load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
-load("//tools/bazel:copts.bzl", "UNOPTIMISED")
 
 package(default_visibility = ["//visibility:public"])
 
@@ -158,7 +157,6 @@ cc_test(
         "host_limits_test.cc",
         "memory_budget_test.cc",
     ],
-    copts = UNOPTIMISED,
     deps = [
         ":testing",
         ":work_context",

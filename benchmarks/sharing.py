@@ -25,6 +25,7 @@ LONG_WORK = {
     "collatz": ["collatz", "verify", "2^71", "2^71+2^50"],
 }
 ENDLESS = ["life", "step", "--random", "1", "--rule", "B2/S:T16384", "-n", "2^60"]
+LARGE_SORT = ["array", "x = random(f64, 2^30, 1)", *["y = sort(x)"] * 8, "n = reduce(y)"]
 SMALL_CALL = {"random": {}, "rule": "B3/S23:T256", "generations": "16"}
 STOP_TRIALS = 15
 # Heavy work is watched for at most this long, and cancelled at these shares of that time.
@@ -90,9 +91,9 @@ class Benchmark:
             call.terminate()
         return cancelled - start, self.await_no_calls() - cancelled
 
-    def phases(self) -> None:
+    def measure_work(self, commands: dict[str, list[str]]) -> None:
         print("| Work | A cancellation, ms | A small call beside it: p99, ms | Longest |")
-        for label, work in heavy_commands(self.folder).items():
+        for label, work in commands.items():
             self.await_no_calls()
             length, first = self.cancel_after(work, WATCH_SECONDS)
             stop = max(first, *(self.cancel_after(work, at * length)[1] for at in CANCEL_AT))
@@ -101,6 +102,13 @@ class Benchmark:
             figures = (stop, small["p99_seconds"], small["max_seconds"])
             shown = " | ".join(f"{1e3 * figure:.0f}" for figure in figures)
             print(f"| {label} | {shown} |", small["failures"] or "", flush=True)
+
+    def phases(self) -> None:
+        self.measure_work(heavy_commands(self.folder))
+
+    def large_sort(self) -> None:
+        self.ann.run(*LARGE_SORT)  # Compiles.
+        self.measure_work({"A sort of 2^30 doubles": LARGE_SORT})
 
     def rate_of(self, user: User, job: str) -> float:
         def sample() -> tuple[float, float]:
@@ -194,6 +202,7 @@ class Benchmark:
 PARTS: dict[str, Callable[[Benchmark], None]] = {
     "phases": Benchmark.phases,
     "shares": Benchmark.shares,
+    "large-sort": Benchmark.large_sort,
     "long-jobs": Benchmark.long_jobs,
     "stopping": Benchmark.stopping,
 }

@@ -1,5 +1,4 @@
 load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_library", "cc_test")
-load("//tools/bazel:copts.bzl", "UNOPTIMISED")
 
 package(default_visibility = ["//service:__subpackages__"])
 
@@ -46,7 +45,6 @@ cc_test(
     name = "heap_hooks_test",
     size = "small",
     srcs = ["heap_hooks_test.cc"],
-    copts = UNOPTIMISED,
     deps = [
         ":heap_hooks",
         "//base:testing",
@@ -151,7 +149,6 @@ cc_test(
     name = "handle_store_test",
     size = "small",
     srcs = ["handle_store_test.cc"],
-    copts = UNOPTIMISED,
     deps = [
         ":handle_store",
         "//base:testing",

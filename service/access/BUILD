@@ -1,5 +1,4 @@
 load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
-load("//tools/bazel:copts.bzl", "UNOPTIMISED")
 
 package(default_visibility = ["//service:__subpackages__"])
 
@@ -85,7 +84,6 @@ cc_test(
         "access_test.cc",
         "local_users_test.cc",
     ],
-    copts = UNOPTIMISED,
     deps = [
         ":local_users",
         ":tokens",

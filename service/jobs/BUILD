@@ -1,5 +1,4 @@
 load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
-load("//tools/bazel:copts.bzl", "UNOPTIMISED")
 
 package(default_visibility = ["//service:__subpackages__"])
 
@@ -117,7 +116,6 @@ cc_test(
     name = "job_queue_test",
     size = "small",
     srcs = ["job_queue_test.cc"],
-    copts = UNOPTIMISED,
     deps = [
         ":job_queue",
         "//service/rpc/common:testing",
@@ -136,7 +134,6 @@ cc_test(
         "store_fixture.h",
         "waiting_jobs_test.cc",
     ],
-    copts = UNOPTIMISED,
     deps = [
         ":crash_record",
         ":salvage",

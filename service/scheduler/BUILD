@@ -1,5 +1,4 @@
 load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
-load("//tools/bazel:copts.bzl", "UNOPTIMISED")
 
 package(default_visibility = ["//service:__subpackages__"])
 
@@ -84,6 +83,5 @@ cc_test(
         "run_test.cc",
         "time_slicer_test.cc",
     ],
-    copts = UNOPTIMISED,
     deps = [":fakes"],
 )

@@ -3,8 +3,8 @@ load("@rules_cc//cc:defs.bzl", "cc_library")
 exports_files(["embed.sh"])
 
 config_setting(
-    name = "no_precompiled_headers",
-    define_values = {"precompiled_headers": "false"},
+    name = "compile_separately",
+    define_values = {"compile_separately": "true"},
     visibility = ["//visibility:public"],
 )
 

@@ -1,6 +1,7 @@
 """Tests that run on every device, and so also make up quern-selftest."""
 
 load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
+load(":copts.bzl", "LIGHTLY_OPTIMISED")
 
 def device_test(name, srcs, deps):
     """Defines the test `name` and the library `name_cases`, which holds its cases.
@@ -14,6 +15,7 @@ def device_test(name, srcs, deps):
         name = name + "_cases",
         testonly = True,
         srcs = srcs,
+        copts = LIGHTLY_OPTIMISED,
         visibility = ["//tests:__subpackages__"],
         deps = deps + ["//backends:testing"],
         alwayslink = True,

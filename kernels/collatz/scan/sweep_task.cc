@@ -10,7 +10,7 @@
 namespace quern::collatz {
 namespace {
 
-constexpr uint32_t kCheckpointVersion = 1;
+constexpr uint32_t kSweepCheckpointVersion = 1;
 constexpr size_t kMaxOverflowsListed = 10'000;
 constexpr u128 kMinDeviceRange = 256;
 
@@ -33,7 +33,7 @@ class SweepTask final : public TaskFor<SweepResult> {
   }
 
   absl::Status Save(ArchiveWriter& checkpoint) const override {
-    checkpoint.PutVersion(kCheckpointVersion);
+    checkpoint.PutVersion(kSweepCheckpointVersion);
     checkpoint.Put(done_, result_.overflow_count);
     for (const Record& record : {Record{next_, result_.sum}, result_.delay, result_.peak}) {
       record.Save(checkpoint);
@@ -43,7 +43,7 @@ class SweepTask final : public TaskFor<SweepResult> {
   }
 
   absl::Status Restore(ArchiveReader& checkpoint) override {
-    checkpoint.GetVersion("Collatz sweep checkpoint", kCheckpointVersion);
+    checkpoint.GetVersion("Collatz sweep checkpoint", kSweepCheckpointVersion);
     const auto done = checkpoint.Get<bool>();
     const auto overflow_count = checkpoint.Get<uint64_t>();
     const Record place = Record::Load(checkpoint);

@@ -9,7 +9,9 @@
 namespace quern::formula {
 namespace {
 
-constexpr size_t kMaxCachedResults = size_t{1} << 18;
+constexpr size_t kMaxCachedAggregates = size_t{1} << 18;
+
+}  // namespace
 
 struct Predicate {
   bool Passes(int64_t row) const { return criterion->Matches(cell_at(view, row)); }
@@ -19,8 +21,6 @@ struct Predicate {
   Rect range;
   ColumnView view;  // Shifted so that its rows match those of the values.
 };
-
-}  // namespace
 
 // The work for one column of each range. Row numbers are those of the range of values.
 struct ConditionalAggregator::Query {
@@ -149,7 +149,7 @@ Accumulator ConditionalAggregator::OverColumn(Query& query) {
   }
   accumulator = query.Scan(accumulator, scan_from, query.end);
   if (tried > kShortRange || query.end - scan_from > kShortRange) {
-    if (results_.size() == kMaxCachedResults) results_.clear();
+    if (results_.size() == kMaxCachedAggregates) results_.clear();
     results_[cache_key] = accumulator;
   }
   return accumulator;

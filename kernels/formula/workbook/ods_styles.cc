@@ -33,7 +33,7 @@ struct CellStyle {
   std::string parent, data_style;
 };
 
-class StyleReader final : public XmlReader {
+class OdsStyleReader final : public XmlReader {
  public:
   Precision PrecisionOf(std::string_view cell_style) const {
     const DataStyle* style = DataStyleOf(cell_style);
@@ -128,7 +128,7 @@ class StyleReader final : public XmlReader {
 absl::StatusOr<OdsPrecisions> OdsPrecisions::Read(const Package& package, std::string_view content,
                                                   RawWorkbook& raw) {
   constexpr std::string_view kStylesPart = "styles.xml";
-  StyleReader reader;
+  OdsStyleReader reader;
   if (package.Has(kStylesPart)) {
     ASSIGN_OR_RETURN(const HostBuffer xml, package.Read(kStylesPart));
     RETURN_IF_ERROR(reader.Read(kStylesPart, TextOf(xml)));

@@ -1,5 +1,7 @@
 #include "kernels/formula/workbook/ods_writer.h"
 
+#include "kernels/formula/workbook/iso_8601.h"
+
 #include <cmath>
 
 #include "absl/strings/str_cat.h"
@@ -12,7 +14,6 @@
 namespace quern::formula {
 namespace {
 
-constexpr double kDaySeconds = 86'400;
 
 // A number keeps the type that the cell had.
 std::string_view NumberType(std::string_view tag, double value) {

@@ -15,7 +15,7 @@ namespace {
 
 using enum XlsxCell::Kind;
 
-constexpr size_t kChunkBytes = 1 << 18;
+constexpr size_t kParseChunkBytes = 1 << 18;
 constexpr size_t kMaxBufferedCells = 1 << 17;
 constexpr std::string_view kNumberedRow = "<row r=\"";
 
@@ -74,7 +74,7 @@ class ChunkedSheet {
 
   // Where the chunk that begins at `start` ends.
   size_t EndOf(size_t start) const {
-    return std::min(xml_.size(), xml_.find(kNumberedRow, start + kChunkBytes));
+    return std::min(xml_.size(), xml_.find(kNumberedRow, start + kParseChunkBytes));
   }
   size_t size() const { return xml_.size(); }
 

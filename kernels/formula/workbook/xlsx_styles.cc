@@ -10,7 +10,7 @@
 namespace quern::formula {
 namespace {
 
-class StyleReader final : public XmlReader {
+class XlsxStyleReader final : public XmlReader {
  public:
   // Format codes by id. It starts with the built-in formats that round, without their symbols.
   std::map<int, std::string> codes = {
@@ -40,7 +40,7 @@ class StyleReader final : public XmlReader {
 absl::StatusOr<std::vector<const Precision*>> ReadXlsxPrecisions(std::string_view part,
                                                                  std::string_view xml,
                                                                  RawWorkbook& raw) {
-  StyleReader reader;
+  XlsxStyleReader reader;
   RETURN_IF_ERROR(reader.Read(part, xml));
   std::map<int, const Precision*> by_format;
   std::vector<const Precision*> by_style;

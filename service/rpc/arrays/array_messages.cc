@@ -4,7 +4,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "base/errors.h"
-#include "kernels/arrays/elements/passes.h"
+#include "kernels/arrays/elements/maps.h"
 
 namespace quern::service {
 namespace {

@@ -1,5 +1,4 @@
 load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
-load("//tools/bazel:copts.bzl", "UNOPTIMISED")
 
 cc_library(
     name = "messages",
@@ -33,7 +32,6 @@ cc_test(
     name = "collatz_messages_test",
     size = "small",
     srcs = ["collatz_messages_test.cc"],
-    copts = UNOPTIMISED,
     deps = [
         ":messages",
         "//service/rpc/common:testing",

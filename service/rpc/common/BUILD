@@ -1,5 +1,4 @@
 load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
-load("//tools/bazel:copts.bzl", "UNOPTIMISED")
 
 package(default_visibility = ["//service:__subpackages__"])
 
@@ -61,7 +60,6 @@ cc_test(
     name = "files_test",
     size = "small",
     srcs = ["files_test.cc"],
-    copts = UNOPTIMISED,
     deps = [
         ":files",
         ":testing",

@@ -22,10 +22,10 @@ TEST(LifeMessages, AGifHasAboutAHundredFramesByDefault) {
 }
 
 TEST(LifeMessages, EachEngineKeepsItsMeaning) {
-  EXPECT_EQ(Unwrap(Read("")).method, life::Algorithm::kAutomatic);
-  EXPECT_EQ(Unwrap(Read("engine: LIFE_ENGINE_DENSE")).method, life::Algorithm::kDense);
-  EXPECT_EQ(Unwrap(Read("engine: LIFE_ENGINE_SPARSE")).method, life::Algorithm::kSparse);
-  EXPECT_EQ(Unwrap(Read("engine: LIFE_ENGINE_HASHLIFE")).method, life::Algorithm::kHashLife);
+  EXPECT_EQ(Unwrap(Read("")).algorithm, life::Algorithm::kAutomatic);
+  EXPECT_EQ(Unwrap(Read("engine: LIFE_ENGINE_DENSE")).algorithm, life::Algorithm::kDense);
+  EXPECT_EQ(Unwrap(Read("engine: LIFE_ENGINE_SPARSE")).algorithm, life::Algorithm::kSparse);
+  EXPECT_EQ(Unwrap(Read("engine: LIFE_ENGINE_HASHLIFE")).algorithm, life::Algorithm::kHashLife);
 }
 
 TEST(LifeMessages, OnlyAStreamMayHaveAnyNumberOfSamples) {

@@ -1,5 +1,4 @@
 load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
-load("//tools/bazel:copts.bzl", "UNOPTIMISED")
 
 cc_library(
     name = "messages",
@@ -28,7 +27,6 @@ cc_test(
     name = "session_commands_test",
     size = "small",
     srcs = ["session_commands_test.cc"],
-    copts = UNOPTIMISED,
     deps = [
         ":messages",
         "//service/rpc/common:testing",

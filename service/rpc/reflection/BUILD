@@ -1,5 +1,4 @@
 load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
-load("//tools/bazel:copts.bzl", "UNOPTIMISED")
 
 cc_library(
     name = "descriptor_lookup",
@@ -26,7 +25,6 @@ cc_test(
     name = "descriptor_lookup_test",
     size = "small",
     srcs = ["descriptor_lookup_test.cc"],
-    copts = UNOPTIMISED,
     deps = [
         ":descriptor_lookup",
         "//proto:life",
