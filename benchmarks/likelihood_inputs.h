@@ -1,3 +1,5 @@
+// The sizes and the simulated inputs that the likelihood benchmarks share.
+
 #pragma once
 
 #include <array>

@@ -1,3 +1,5 @@
+// What a benchmark supplies to quern-bench, and the benchmarks of each workload.
+
 #pragma once
 
 #include <cstdint>

@@ -133,7 +133,6 @@ cc_binary(
     ],
     visibility = ["//visibility:public"],
     deps = [
-        ":heap_hooks",
         ":metrics_server",
         ":server",
         "//backends:discovery",
@@ -142,7 +141,10 @@ cc_binary(
         "//service/jobs:salvage",
         "//service/jobs:state_folder",
         "@env//:cli11",
-    ],
+    ] + select({
+        "//tools/bazel:thread_sanitizer": [],
+        "//conditions:default": [":heap_hooks"],
+    }),
 )
 
 cc_test(

@@ -31,7 +31,7 @@ export scratch
 printf '%s\n' "$@" | xargs -P 0 -n 1 bash -o pipefail -c \
   'test_daemon_in "$scratch/$1" >"$scratch/$1.log" 2>&1 && touch "$scratch/$1.passed"' - || true
 
+for sanitizer; do cat "$scratch/$sanitizer.log"; done
 for sanitizer; do
-  cat "$scratch/$sanitizer.log"
   [[ -e $scratch/$sanitizer.passed ]] || fail "the $sanitizer build has the problems above"
 done

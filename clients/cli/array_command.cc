@@ -26,7 +26,7 @@ namespace {
 
 constexpr std::string_view kTypePrefix = "ELEMENT_TYPE_";
 
-struct Arguments {
+struct ArrayArguments {
   std::vector<std::string> steps;
   std::vector<std::string> inputs;
   std::vector<std::string> outputs;
@@ -139,7 +139,7 @@ absl::Status CheckOutputs(const std::vector<std::string>& outputs) {
   return absl::OkStatus();
 }
 
-absl::Status Run(const Invocation& invocation, const Arguments& arguments) {
+absl::Status Run(const Invocation& invocation, const ArrayArguments& arguments) {
   if (invocation.detach && !arguments.outputs.empty()) {
     return absl::InvalidArgumentError("a job writes no files; --keep its arrays instead");
   }
@@ -205,7 +205,7 @@ absl::Status Print(const v1::RunStepsResponse& response) {
 
 Command AddArrayCommand(CLI::App& app) {
   RegisterReport<v1::RunStepsResponse>(Print);
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<ArrayArguments>();
   CLI::App* parser = app.add_subcommand("array", "Sort, scan, reduce and search arrays");
   const auto has_name = [](const std::string& text) {
     return text.find('=') == std::string::npos ? "start with a name and =" : "";

@@ -15,7 +15,7 @@ namespace quern::cli {
 namespace {
 
 // The arguments of all the subcommands.
-struct Arguments {
+struct CollatzArguments {
   std::string start;  // Or the one number.
   std::string end;
   std::string sieve = "descent";
@@ -39,14 +39,15 @@ const std::map<std::string, v1::CollatzMeasure>& Measures() {
 }
 
 template <typename Request>
-Request& WithRange(const Invocation& invocation, const Arguments& arguments, Request* request) {
+Request& WithRange(const Invocation& invocation, const CollatzArguments& arguments,
+                   Request* request) {
   request->set_start(arguments.start);
   request->set_end(arguments.end);
   return invocation.SetDeviceAndPriority(request);
 }
 
 template <typename Request>
-void SetRules(const Arguments& arguments, Request& request) {
+void SetRules(const CollatzArguments& arguments, Request& request) {
   request.set_sieve(arguments.sieve == "full" ? v1::SIEVE_FULL : v1::SIEVE_DESCENT);
   request.set_step_limit(arguments.step_limit);
   *request.mutable_map() = arguments.map;
@@ -72,7 +73,7 @@ absl::Status Show(const Invocation& invocation, const absl::StatusOr<Response>& 
   return invocation.json ? PrintJson(*response) : Print(*response);
 }
 
-absl::Status Verify(const Invocation& invocation, const Arguments& arguments) {
+absl::Status Verify(const Invocation& invocation, const CollatzArguments& arguments) {
   v1::Work work;
   v1::VerifyRequest& request = WithRange(invocation, arguments, work.mutable_verify());
   SetRules(arguments, request);
@@ -80,14 +81,14 @@ absl::Status Verify(const Invocation& invocation, const Arguments& arguments) {
   return invocation.RunWork(std::move(work));
 }
 
-absl::Status Scan(const Invocation& invocation, const Arguments& arguments) {
+absl::Status Scan(const Invocation& invocation, const CollatzArguments& arguments) {
   v1::Work work;
   v1::ScanRequest& request = WithRange(invocation, arguments, work.mutable_scan());
   for (const std::string& name : arguments.measures) request.add_measures(Measures().at(name));
   return invocation.RunWork(std::move(work));
 }
 
-absl::Status Checksum(const Invocation& invocation, const Arguments& arguments) {
+absl::Status Checksum(const Invocation& invocation, const CollatzArguments& arguments) {
   v1::Work work;
   v1::ComputeChecksumRequest& request =
       invocation.SetDeviceAndPriority(work.mutable_compute_checksum());
@@ -96,7 +97,7 @@ absl::Status Checksum(const Invocation& invocation, const Arguments& arguments) 
   return invocation.RunWork(std::move(work));
 }
 
-absl::Status Records(const Invocation& invocation, const Arguments& arguments) {
+absl::Status Records(const Invocation& invocation, const CollatzArguments& arguments) {
   v1::StreamRecordsRequest request;
   WithRange(invocation, arguments, &request).set_above(arguments.threshold);
   const std::string& kind = arguments.record_kind;
@@ -114,7 +115,7 @@ absl::Status Records(const Invocation& invocation, const Arguments& arguments) {
   });
 }
 
-absl::Status Explain(const Invocation& invocation, const Arguments& arguments) {
+absl::Status Explain(const Invocation& invocation, const CollatzArguments& arguments) {
   v1::ExplainRequest request;
   request.set_n(arguments.start);
   SetRules(arguments, request);
@@ -122,7 +123,7 @@ absl::Status Explain(const Invocation& invocation, const Arguments& arguments) {
   return Show(invocation, client.Explain(request));
 }
 
-absl::Status Trajectory(const Invocation& invocation, const Arguments& arguments) {
+absl::Status Trajectory(const Invocation& invocation, const CollatzArguments& arguments) {
   if (!arguments.plot.empty() && arguments.plot == arguments.values) {
     return absl::InvalidArgumentError("the plot and the values need different places");
   }
@@ -145,14 +146,14 @@ absl::Status Trajectory(const Invocation& invocation, const Arguments& arguments
   return Show<v1::TraceTrajectoryResponse>(invocation, response);
 }
 
-absl::Status Survivors(const Invocation& invocation, const Arguments& arguments) {
+absl::Status Survivors(const Invocation& invocation, const CollatzArguments& arguments) {
   v1::CountSurvivorsRequest request;
   request.set_depth(arguments.bits);
   ASSIGN_OR_RETURN(const client::Client client, ConnectToHost(invocation));
   return Show(invocation, client.CountSurvivors(request));
 }
 
-absl::Status Merge(const Invocation& invocation, const Arguments& arguments) {
+absl::Status Merge(const Invocation& invocation, const CollatzArguments& arguments) {
   v1::MergeRangesRequest request;
   for (const std::string& path : arguments.results) {
     ASSIGN_OR_RETURN(const std::string json, ReadFile(path));
@@ -174,13 +175,13 @@ absl::Status Merge(const Invocation& invocation, const Arguments& arguments) {
                            : Show<v1::VerifyResponse>(invocation, merged.verification());
 }
 
-void AddRange(CLI::App& parser, Arguments& arguments) {
+void AddRange(CLI::App& parser, CollatzArguments& arguments) {
   parser.add_option("START", arguments.start, "The first number, such as 1, 1e9 or 2^71")
       ->required();
   parser.add_option("END", arguments.end, "One past the last, such as 2^71+2^40")->required();
 }
 
-void AddRules(CLI::App& parser, Arguments& arguments) {
+void AddRules(CLI::App& parser, CollatzArguments& arguments) {
   parser
       .add_option("--sieve", arguments.sieve,
                   "full is faster, but keeps only all-time path records")
@@ -204,7 +205,7 @@ std::vector<Command> AddCollatzCommands(CLI::App& app) {
   RegisterReport<v1::VerifyResponse>(Print);
   RegisterReport<v1::ScanResponse>(Print);
   RegisterReport<v1::ComputeChecksumResponse>(Print);
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<CollatzArguments>();
   CLI::App& collatz = *app.add_subcommand("collatz", "The 3n+1 problem")->require_subcommand(1);
   std::vector<Command> commands;
   const auto add = [&](const std::string& name, auto run, const std::string& help) -> CLI::App& {

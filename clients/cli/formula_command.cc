@@ -14,7 +14,7 @@
 namespace quern::cli {
 namespace {
 
-struct Arguments {
+struct FormulaArguments {
   std::string table;
   std::vector<std::string> formulas;
   std::vector<std::string> names;
@@ -42,7 +42,7 @@ const std::map<std::string, v1::DecimalMark>& DecimalMarks() {
   return marks;
 }
 
-absl::Status Evaluate(const Invocation& invocation, const Arguments& arguments) {
+absl::Status Evaluate(const Invocation& invocation, const FormulaArguments& arguments) {
   v1::Work work;
   v1::EvaluateRequest& request = invocation.SetDeviceAndPriority(work.mutable_evaluate());
   request.mutable_formulas()->Assign(arguments.formulas.begin(), arguments.formulas.end());
@@ -98,7 +98,7 @@ absl::Status Print(const v1::EvaluateResponse& response) {
 
 Command AddFormulaCommand(CLI::App& app) {
   RegisterReport<v1::EvaluateResponse>(Print);
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<FormulaArguments>();
   CLI::App* parser =
       app.add_subcommand("formula", "Fill formulas down a table and print their columns as CSV");
   parser->add_option("TABLE", arguments->table, "A CSV or TSV file; its header is row 1")

@@ -21,7 +21,7 @@ namespace {
 using client::Client;
 using client::Operation;
 
-struct Arguments {
+struct JobsArguments {
   std::string name;
   std::string state;
   std::string owner;
@@ -45,7 +45,8 @@ std::string LocalTime(const google::protobuf::Timestamp& time) {
                           absl::LocalTimeZone());
 }
 
-absl::Status List(const Invocation& invocation, const Client& client, const Arguments& arguments) {
+absl::Status List(const Invocation& invocation, const Client& client,
+                  const JobsArguments& arguments) {
   google::longrunning::ListOperationsRequest request;
   google::longrunning::ListOperationsResponse all;
   std::vector<std::string> terms;
@@ -76,7 +77,8 @@ absl::Status List(const Invocation& invocation, const Client& client, const Argu
   return absl::OkStatus();
 }
 
-absl::Status Show(const Invocation& invocation, const Client& client, const Arguments& arguments) {
+absl::Status ShowJob(const Invocation& invocation, const Client& client,
+                     const JobsArguments& arguments) {
   ASSIGN_OR_RETURN(const Operation job, client.GetJob(arguments.name));
   if (invocation.json) return PrintJson(job);
   const v1::JobMetadata metadata = MetadataOf(job);
@@ -112,7 +114,8 @@ absl::Status CheckOutput(const google::protobuf::Message& response, const std::s
   return is_table ? CheckExtension(output, "a table", kTableExtensions) : absl::OkStatus();
 }
 
-absl::Status Wait(const Invocation& invocation, const Client& client, const Arguments& arguments) {
+absl::Status Wait(const Invocation& invocation, const Client& client,
+                  const JobsArguments& arguments) {
   ASSIGN_OR_RETURN(const client::AnyResponse response,
                    client.WaitForJob(arguments.name, ProgressBar()));
   RETURN_IF_ERROR(CheckOutput(*response, arguments.output));
@@ -121,13 +124,13 @@ absl::Status Wait(const Invocation& invocation, const Client& client, const Argu
 
 // Shows the job too, since it may have ended first.
 absl::Status Cancel(const Invocation& invocation, const Client& client,
-                    const Arguments& arguments) {
+                    const JobsArguments& arguments) {
   RETURN_IF_ERROR(client.CancelJob(arguments.name));
-  return Show(invocation, client, arguments);
+  return ShowJob(invocation, client, arguments);
 }
 
 absl::Status Delete(const Invocation& invocation, const Client& client,
-                    const Arguments& arguments) {
+                    const JobsArguments& arguments) {
   RETURN_IF_ERROR(client.DeleteJob(arguments.name));
   return invocation.json ? PrintJson(google::protobuf::Empty()) : absl::OkStatus();
 }
@@ -139,7 +142,7 @@ std::string WithPrefix(const std::string& name) {
 }  // namespace
 
 std::vector<Command> AddJobsCommands(CLI::App& app) {
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<JobsArguments>();
   CLI::App* jobs = app.add_subcommand("jobs", "Work that was submitted with --detach");
   jobs->require_subcommand(1);
   std::vector<Command> commands;
@@ -166,7 +169,7 @@ std::vector<Command> AddJobsCommands(CLI::App& app) {
   CLI::App* wait =
       add("wait", "Wait for a job and print its result; Ctrl-C leaves it running", Wait);
   wait->add_option("-o,--output", arguments->output, "Write the result's pattern or table here");
-  for (CLI::App* parser : {wait, add("show", "Show a job's state and progress", Show),
+  for (CLI::App* parser : {wait, add("show", "Show a job's state and progress", ShowJob),
                            add("cancel", "Stop a job", Cancel),
                            add("delete", "Forget a job that is done, and its result", Delete)}) {
     parser->add_option("NAME", arguments->name, "As --detach printed it")

@@ -14,7 +14,7 @@ namespace quern::cli {
 namespace {
 
 // The arguments of all three subcommands.
-struct Arguments {
+struct LifeArguments {
   std::vector<std::string> patterns;
   std::string board;
   std::optional<uint64_t> seed;
@@ -45,7 +45,7 @@ const std::map<std::string, v1::PatternFormat>& Formats() {
   return formats;
 }
 
-absl::StatusOr<v1::PatternFormat> OutputFormat(const Arguments& arguments) {
+absl::StatusOr<v1::PatternFormat> OutputFormat(const LifeArguments& arguments) {
   const std::string extension = LowerCaseExtension(arguments.output);
   if (extension.empty()) return Formats().at(arguments.format.empty() ? "rle" : arguments.format);
   const v1::PatternFormat format = Formats().at(extension);
@@ -54,7 +54,7 @@ absl::StatusOr<v1::PatternFormat> OutputFormat(const Arguments& arguments) {
                                                  arguments.format, "; leave that option out"));
 }
 
-void DescribeSoup(const Arguments& arguments, v1::RandomBoard& random) {
+void DescribeSoup(const LifeArguments& arguments, v1::RandomBoard& random) {
   random.set_seed(arguments.seed.value_or(0));
   random.set_density(arguments.density);
   if (arguments.size.empty()) return;
@@ -62,7 +62,7 @@ void DescribeSoup(const Arguments& arguments, v1::RandomBoard& random) {
   random.set_height(arguments.size.back());
 }
 
-absl::Status FillIn(const Arguments& arguments, v1::StepRequest& request) {
+absl::Status FillIn(const LifeArguments& arguments, v1::StepRequest& request) {
   request.set_generations(arguments.generations);
   request.set_rule(arguments.rule);
   request.set_engine(arguments.engine);
@@ -93,13 +93,13 @@ absl::Status FillIn(const Arguments& arguments, v1::StepRequest& request) {
   return absl::OkStatus();
 }
 
-absl::Status CheckKeepable(const Invocation& invocation, const Arguments& arguments) {
+absl::Status CheckKeepable(const Invocation& invocation, const LifeArguments& arguments) {
   if (!arguments.keeps_board || !invocation.server.empty()) return absl::OkStatus();
   return absl::FailedPreconditionError(
       "a kept board needs a daemon that stays: name one with --server or QUERN_SERVER");
 }
 
-absl::Status Step(const Invocation& invocation, const Arguments& arguments) {
+absl::Status Step(const Invocation& invocation, const LifeArguments& arguments) {
   RETURN_IF_ERROR(CheckKeepable(invocation, arguments));
   v1::Work work;
   RETURN_IF_ERROR(FillIn(arguments, invocation.SetDeviceAndPriority(work.mutable_step())));
@@ -114,7 +114,7 @@ std::string FrameName(const std::string& output, const std::string& generation) 
                                       path.extension().string());
 }
 
-absl::Status Watch(const Invocation& invocation, const Arguments& arguments) {
+absl::Status Watch(const Invocation& invocation, const LifeArguments& arguments) {
   if (invocation.detach) {
     return absl::InvalidArgumentError("a stream is no job; detach `life step --every` instead");
   }
@@ -135,7 +135,7 @@ absl::Status Watch(const Invocation& invocation, const Arguments& arguments) {
   return client.StreamSteps(std::move(request), show).status();
 }
 
-absl::Status StepBatch(const Invocation& invocation, const Arguments& arguments) {
+absl::Status StepBatch(const Invocation& invocation, const LifeArguments& arguments) {
   v1::Work work;
   v1::StepBatchRequest& request = invocation.SetDeviceAndPriority(work.mutable_step_batch());
   request.set_generations(arguments.generations);
@@ -154,7 +154,7 @@ absl::Status StepBatch(const Invocation& invocation, const Arguments& arguments)
 }
 
 CLI::App& AddSubcommand(CLI::App& life, const std::string& name, const std::string& description,
-                        Arguments& arguments) {
+                        LifeArguments& arguments) {
   CLI::App& parser = *life.add_subcommand(name, description);
   CLI::Option* pattern = parser.add_option("PATTERN", arguments.patterns,
                                            "RLE, plaintext, Life 1.05 or 1.06, or macrocell");
@@ -178,7 +178,7 @@ CLI::App& AddSubcommand(CLI::App& life, const std::string& name, const std::stri
 }
 
 // The options that `step` and `watch` share.
-void AddSteppingOptions(CLI::App& parser, Arguments& arguments) {
+void AddSteppingOptions(CLI::App& parser, LifeArguments& arguments) {
   const std::map<std::string, v1::LifeEngine> engines = {{"auto", v1::LIFE_ENGINE_UNSPECIFIED},
                                                          {"dense", v1::LIFE_ENGINE_DENSE},
                                                          {"sparse", v1::LIFE_ENGINE_SPARSE},
@@ -217,7 +217,7 @@ void AddSteppingOptions(CLI::App& parser, Arguments& arguments) {
 std::vector<Command> AddLifeCommands(CLI::App& app) {
   RegisterReport<v1::StepResponse>(Print);
   RegisterReport<v1::StepBatchResponse>(Print);
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<LifeArguments>();
   CLI::App& life =
       *app.add_subcommand("life", "Life and the cellular automata like it")->require_subcommand(1);
 

@@ -11,7 +11,7 @@
 namespace quern::cli {
 namespace {
 
-struct Arguments {
+struct LikelihoodArguments {
   std::string alignment;
   std::string trees;
   std::string model;
@@ -28,7 +28,7 @@ struct Arguments {
 
 // As in IQ-TREE, a model may name a matrix by its path. A bare word is never taken for one, so that
 // a stray file called LG changes nothing.
-std::vector<std::string> MatrixPaths(const Arguments& arguments) {
+std::vector<std::string> MatrixPaths(const LikelihoodArguments& arguments) {
   std::vector<std::string> paths = arguments.matrices;
   for (const std::string_view word : absl::StrSplit(arguments.model, absl::ByAnyChar("+*{},: "))) {
     std::error_code ignored;
@@ -40,7 +40,7 @@ std::vector<std::string> MatrixPaths(const Arguments& arguments) {
   return paths;
 }
 
-absl::Status Compute(const Invocation& invocation, const Arguments& arguments) {
+absl::Status Compute(const Invocation& invocation, const LikelihoodArguments& arguments) {
   v1::Work work;
   v1::ComputeLikelihoodRequest& request =
       invocation.SetDeviceAndPriority(work.mutable_compute_likelihood());
@@ -80,7 +80,7 @@ void AddChoice(CLI::App& parser, const std::string& name, Choice& choice,
 
 Command AddLikelihoodCommand(CLI::App& app) {
   RegisterReport<v1::ComputeLikelihoodResponse>(Print);
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<LikelihoodArguments>();
   CLI::App* parser =
       app.add_subcommand("likelihood", "Compute the likelihood of trees, and fit what is free");
   parser

@@ -17,7 +17,7 @@ namespace {
 
 using client::Client;
 
-struct Arguments {
+struct LoadArguments {
   std::string work;
   bool stream = false;
   double seconds = 5;
@@ -106,7 +106,7 @@ void PrintAsTable(const std::list<Scenario>& scenarios) {
       median(0) / median(1), median(2) / median(3));
 }
 
-absl::Status Load(const Invocation& invocation, const Arguments& arguments) {
+absl::Status Load(const Invocation& invocation, const LoadArguments& arguments) {
   std::unique_ptr<BareEcho> echo;
   if (arguments.work.empty()) {
     ASSIGN_OR_RETURN(
@@ -143,7 +143,7 @@ absl::Status Load(const Invocation& invocation, const Arguments& arguments) {
 }  // namespace
 
 Command AddLoadCommand(CLI::App& app) {
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<LoadArguments>();
   CLI::App* parser = app.add_subcommand(
       "load",
       "Measure the rate and latency of empty calls beside a bare gRPC echo, or of real work");

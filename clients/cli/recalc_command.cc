@@ -14,7 +14,7 @@
 namespace quern::cli {
 namespace {
 
-struct Arguments {
+struct RecalcArguments {
   std::string workbook;
   std::string output;
   bool check = false;
@@ -23,7 +23,7 @@ struct Arguments {
   uint64_t seed = 0;
 };
 
-absl::Status Recalculate(const Invocation& invocation, const Arguments& arguments) {
+absl::Status Recalculate(const Invocation& invocation, const RecalcArguments& arguments) {
   v1::Work work;
   v1::RecalculateRequest& request = invocation.SetDeviceAndPriority(work.mutable_recalculate());
   request.set_check_only(arguments.check);
@@ -85,7 +85,7 @@ absl::Status ExitStatusOf(const v1::RecalculateResponse& response) {
 
 Command AddRecalcCommand(CLI::App& app) {
   RegisterReport<v1::RecalculateResponse>(Print);
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<RecalcArguments>();
   CLI::App* parser = app.add_subcommand("recalc", "Recalculate a workbook");
   parser->footer(
       "The exit status is 3 if some cells kept their old values, and 4 if --check found "

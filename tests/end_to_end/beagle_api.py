@@ -76,5 +76,5 @@ class Beagle:
 
     def create(self, *sizes, resources=(), preferred=0, required=0):
         details = Details()
-        wishes = [list(resources) or None, len(resources), preferred, required]
-        return self.CreateInstance(*sizes, *wishes, ctypes.byref(details)), details
+        preferences = [list(resources) or None, len(resources), preferred, required]
+        return self.CreateInstance(*sizes, *preferences, ctypes.byref(details)), details

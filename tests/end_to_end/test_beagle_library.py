@@ -59,8 +59,8 @@ def beagle(connect, daemon):
     return connect(daemon)
 
 
-def start_small(beagle, **wishes):
-    instance, details = beagle.create(*SMALL, **wishes)
+def start_small(beagle, **preferences):
+    instance, details = beagle.create(*SMALL, **preferences)
     vectors, inverse = np.array([[1.0, 2], [1, -2]]), np.array([[0.5, 0.5], [0.25, -0.25]])
     inverse = inverse.T if details.flags & TRANSPOSED else inverse
     assert beagle.SetEigenDecomposition(instance, 0, vectors, inverse, [0.0, -2.0]) == 0

@@ -1,3 +1,5 @@
+// The parsers that the fuzzer runs, each with its seed inputs.
+
 #pragma once
 
 #include <cstdio>

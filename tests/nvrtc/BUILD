@@ -3,7 +3,7 @@ load("@rules_cc//cc:defs.bzl", "cc_test")
 cc_test(
     name = "kernels_compile_test",
     srcs = ["kernels_compile_test.cc"],
-    # One for each card.
+    # One for each architecture.
     shard_count = 4,
     deps = [
         "//backends/cuda:nvrtc",

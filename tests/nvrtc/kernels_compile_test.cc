@@ -59,12 +59,12 @@ class CompileOnly : public Compiler {
   cuda::NvrtcCompiler nvrtc_;
 };
 
-struct Card {
-  int architecture;
+struct Architecture {
+  int compute_capability;  // Times ten.
   size_t shared_kib;
 };
 
-class KernelsCompile : public testing::TestWithParam<Card> {
+class KernelsCompile : public testing::TestWithParam<Architecture> {
  protected:
   template <typename Result>
   static void Prepare(absl::StatusOr<std::unique_ptr<TaskFor<Result>>> task) {
@@ -73,25 +73,26 @@ class KernelsCompile : public testing::TestWithParam<Card> {
 
   uint64_t compilations() { return gpu.programs().counters().compilations; }
 
-  Gpu gpu{{.id = "cuda:0",
-           .is_accelerator = true,
-           .compute_units = 1,
-           .memory_bytes = size_t{16} << 30,
-           .max_buffer_bytes = size_t{16} << 30,
-           .max_block_threads = 1024,
-           .block_shared_bytes = GetParam().shared_kib << 10,
-           .has_warp_instructions = true,
-           .tensor_rows = TensorRowsOfNvidia(GetParam().architecture / 10)},
-          {std::make_unique<NoMemory>(), std::make_unique<CompileOnly>(GetParam().architecture),
-           std::make_unique<NoStream>()},
-          {}};
+  Gpu gpu{
+      {.id = "cuda:0",
+       .is_accelerator = true,
+       .compute_units = 1,
+       .memory_bytes = size_t{16} << 30,
+       .max_buffer_bytes = size_t{16} << 30,
+       .max_block_threads = 1024,
+       .block_shared_bytes = GetParam().shared_kib << 10,
+       .has_warp_instructions = true,
+       .tensor_rows = TensorRowsOfNvidia(GetParam().compute_capability / 10)},
+      {std::make_unique<NoMemory>(), std::make_unique<CompileOnly>(GetParam().compute_capability),
+       std::make_unique<NoStream>()},
+      {}};
 };
 
 // A T4, the oldest card that CUDA 13 serves; an A100 and an H100, whose tensor cores differ; and
 // one newer than NVRTC, which gets PTX.
 INSTANTIATE_TEST_SUITE_P(Cards, KernelsCompile,
-                         testing::Values(Card{75, 64}, Card{80, 163}, Card{90, 227},
-                                         Card{990, 99}));
+                         testing::Values(Architecture{75, 64}, Architecture{80, 163},
+                                         Architecture{90, 227}, Architecture{990, 99}));
 
 TEST_P(KernelsCompile, Likelihood) {
   struct Variant {

@@ -14,6 +14,12 @@ config_setting(
     visibility = ["//visibility:public"],
 )
 
+config_setting(
+    name = "thread_sanitizer",
+    define_values = {"thread_sanitizer": "true"},
+    visibility = ["//visibility:public"],
+)
+
 # --config=tsan links every program with this.
 cc_library(
     name = "private_templates",

@@ -13,7 +13,6 @@
 namespace quern::formula {
 namespace {
 
-
 // Reads a number of `least` to `most` digits, or returns -1.
 int TakeField(Scanner& in, size_t least, size_t most) {
   const std::string_view digits = in.TakeWhile(absl::ascii_isdigit);

@@ -1,7 +1,5 @@
 #include "kernels/formula/workbook/ods_writer.h"
 
-#include "kernels/formula/workbook/iso_8601.h"
-
 #include <cmath>
 
 #include "absl/strings/str_cat.h"
@@ -9,11 +7,11 @@
 #include "absl/time/civil_time.h"
 #include "absl/time/time.h"
 #include "base/text.h"
+#include "kernels/formula/workbook/iso_8601.h"
 #include "kernels/formula/workbook/xml.h"
 
 namespace quern::formula {
 namespace {
-
 
 // A number keeps the type that the cell had.
 std::string_view NumberType(std::string_view tag, double value) {
