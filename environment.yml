@@ -34,7 +34,6 @@ dependencies:
   - gmp=6.3.0
   - icu=78.3
   - zlib=1.3.2
-  - zlib-ng=2.3.3
   - isa-l=2.32.1
   - libpng=1.6.59
   - giflib=6.1.3
